@@ -1,0 +1,3 @@
+"""Git hooks and a CI check that keep a held-out evaluation set honest."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from holdout_guard.cli import main
+
+raise SystemExit(main())

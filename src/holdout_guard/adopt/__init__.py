@@ -1,0 +1,1 @@
+"""Putting the guard into repositories."""

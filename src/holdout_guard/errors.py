@@ -1,0 +1,35 @@
+"""The failures that end a command with a message and an exit code, never with a traceback."""
+
+
+class GuardError(Exception):
+    exit_code = 3
+
+
+class Refused(GuardError):
+    """The request was understood, and a rule says no."""
+
+    exit_code = 1
+
+
+class UsageError(GuardError):
+    """Bad arguments, or a missing or invalid policy."""
+
+    exit_code = 2
+
+
+class NoPolicy(UsageError):
+    """Neither the tree nor what it replaces has a policy."""
+
+
+class CannotCheck(GuardError):
+    """Something needed for a verdict was out of reach."""
+
+    exit_code = 3
+
+
+class FormatError(UsageError):
+    """A file cannot be read as what it should be."""
+
+    def __init__(self, path: str, line: int | None, cause: str) -> None:
+        super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
+        self.path, self.line, self.cause = path, line, cause

@@ -1,0 +1,80 @@
+"""Files in the work tree's folder: reading those that git does not hold, and writing ours safely."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from holdout_guard.errors import Refused
+from holdout_guard.git.objects import CHUNK
+from holdout_guard.paths import PathSet
+
+if TYPE_CHECKING:
+    from holdout_guard.git.repository import Repository
+
+
+def read_file(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def replace_file(path: str, content: bytes, mode: int | None = None) -> None:
+    """All or nothing: a kill or a full disk leaves the old content. The file's permissions are kept."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    if mode is None and os.path.exists(path):
+        mode = stat.S_IMODE(os.stat(path).st_mode)
+    # The name marks it as litter, so one that a kill leaves behind is never taken for data.
+    draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.getpid()}-{os.path.basename(path)}")
+    try:
+        with open(draft, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+class WorkFolder:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+
+    def size(self, path: str) -> int | None:
+        place = self._repository.path(path)
+        return os.path.getsize(place) if os.path.isfile(place) else None
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        with open(self._repository.path(path), "rb") as file:
+            while chunk := file.read(CHUNK):
+                yield chunk
+
+    def ignored(self, patterns: PathSet) -> list[str]:
+        if not patterns:
+            return []
+        roots = [root or "." for root in patterns.roots]
+        listed = self._repository.git.records("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *roots)
+        return [path for path in listed if path in patterns and self.size(path) is not None]
+
+    def read(self, path: str) -> bytes | None:
+        return read_file(self._repository.path(path))
+
+    def writable_path(self, path: str) -> str:
+        """A repository's content must not be able to send our writes elsewhere."""
+        place = self._repository.path(path)
+        if os.path.normcase(os.path.realpath(place)) != os.path.normcase(place):
+            raise Refused(f"{path} is, or lies behind, a symbolic link: make it an ordinary file of the repository")
+        return place
+
+    def write(self, path: str, content: bytes) -> None:
+        replace_file(self.writable_path(path), content)

@@ -1,0 +1,125 @@
+"""Reads objects through long-lived `git cat-file` processes, so that no file costs a process."""
+
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import IO, cast
+
+from holdout_guard.git.process import Git, GitError
+
+CHUNK = 1 << 20
+_BATCH = 48  # ids written at once: they fit the smallest pipe, so writing never blocks
+_BULK = 2000
+# Without these, git maps a whole pack and inflates a whole blob before it writes a byte.
+_STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m", "-c", "core.bigFileThreshold=1m")
+
+
+class Objects:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._sizes: dict[str, int] = {}
+
+    def stream(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
+        """The size and the chunks of each object, in order. Calls may be nested."""
+        if not oids:
+            return
+        bulk = len(oids) >= _BULK
+        process = self._start_bulk(oids) if bulk else self._idle.pop() if self._idle else self._start()
+        replies = cast(IO[bytes], process.stdout)
+        reusable = False
+        try:
+            for number, oid in enumerate(oids):
+                if not bulk and number % _BATCH == 0:
+                    _ask(process, oids[number : number + _BATCH])
+                size = self._sizes[oid] = _size(process, replies.readline(), oid)
+                if size <= CHUNK:
+                    data = _exactly(process, size)
+                    replies.read(1)
+                    reusable = not bulk and number + 1 == len(oids)
+                    yield size, iter((data,))
+                else:
+                    chunks = _chunks(process, size)
+                    yield size, chunks
+                    for _ in chunks:
+                        pass
+                    replies.read(1)
+            reusable = not bulk
+        finally:
+            if reusable:
+                self._idle.append(process)
+            else:
+                stop(process)
+
+    def read(self, oid: str) -> bytes:
+        return b"".join([chunk for _, chunks in self.stream([oid]) for chunk in chunks])
+
+    def sizes(self, oids: Sequence[str]) -> list[int]:
+        unknown = [oid for oid in dict.fromkeys(oids) if oid not in self._sizes]
+        if unknown:
+            lines = self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(unknown)).splitlines()
+            lines += [b""] * (len(unknown) - len(lines))
+            self._sizes.update((oid, _size(None, line, oid)) for oid, line in zip(unknown, lines, strict=True))
+        return [self._sizes[oid] for oid in oids]
+
+    def close(self) -> None:
+        while self._idle:
+            stop(self._idle.pop())
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return self._git.start(*_STREAMING, "cat-file", "--batch")
+
+    def _start_bulk(self, oids: Sequence[str]) -> subprocess.Popen[bytes]:
+        import tempfile
+
+        with tempfile.TemporaryFile() as requests:
+            requests.write(_lines(oids))
+            requests.seek(0)
+            return self._git.start("-c", "core.bigFileThreshold=1m", "cat-file", "--batch", "--buffer", stdin=requests)
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            with suppress(OSError):
+                pipe.close()
+    process.wait()
+
+
+def _lines(oids: Sequence[str]) -> bytes:
+    return ("\n".join(oids) + "\n").encode()
+
+
+def _ask(process: subprocess.Popen[bytes], oids: Sequence[str]) -> None:
+    requests = cast(IO[bytes], process.stdin)
+    try:
+        requests.write(_lines(oids))
+        requests.flush()
+    except OSError:
+        raise _died(process) from None
+
+
+def _size(process: subprocess.Popen[bytes] | None, header: bytes, oid: str) -> int:
+    fields = header.split()
+    if len(fields) == 3 and fields[2].isdigit():
+        return int(fields[2])
+    if process and not header:
+        raise _died(process)
+    raise GitError(["cat-file"], f"object {oid} is missing: fetch it, or look for damage with `git fsck`".encode())
+
+
+def _exactly(process: subprocess.Popen[bytes], size: int) -> bytes:
+    data = cast(IO[bytes], process.stdout).read(size)
+    if len(data) < size:
+        raise _died(process)
+    return data
+
+
+def _chunks(process: subprocess.Popen[bytes], size: int) -> Iterator[bytes]:
+    for offset in range(0, size, CHUNK):
+        yield _exactly(process, min(CHUNK, size - offset))
+
+
+def _died(process: subprocess.Popen[bytes]) -> GitError:
+    return GitError(["cat-file"], cast(IO[bytes], process.stderr).read())

@@ -1,0 +1,101 @@
+"""Starts git, with a fixed locale and with nothing that could disguise history."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+from holdout_guard.errors import CannotCheck
+
+_FIXED = {
+    "LC_ALL": "C",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.path.join(os.path.dirname(__file__), "no-grafts"),  # must not exist
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+}
+
+
+class GitError(CannotCheck):
+    def __init__(self, arguments: Sequence[str], stderr: bytes) -> None:
+        self.detail = without_credentials(stderr.decode(errors="replace").strip()) or "it gave no reason"
+        command = next((word for word in arguments if not word.startswith("-") and "=" not in word), "")
+        super().__init__(f"git {command} failed: {self.detail}")
+
+
+def without_credentials(text: str) -> str:
+    import re
+
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)
+
+
+def decode(raw: bytes) -> str:
+    """Paths are bytes to git; those that are not UTF-8 survive the round trip."""
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+class Git:
+    """Runs git in one folder. The caller's GIT_INDEX_FILE and quarantine variables are kept."""
+
+    def __init__(self, folder: str, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self.env = {**os.environ, **_FIXED, **(env or {})}
+
+    def start(
+        self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, env: Mapping[str, str] | None = None
+    ) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                ["git", *arguments],
+                cwd=self.folder,
+                env={**self.env, **env} if env else self.env,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=1 << 16,
+            )
+        except OSError as error:
+            raise CannotCheck(f"git could not be started ({error.strerror}): is it installed and on PATH?") from None
+
+    def attempt(
+        self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> tuple[int, bytes, bytes]:
+        """The exit status, standard output and standard error, whatever the outcome."""
+        process = self.start(*arguments, env=env)
+        try:
+            stdout, stderr = process.communicate(input, timeout)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+            raise GitError(arguments, f"no answer in {timeout:g} seconds".encode()) from None
+        return process.returncode, stdout, stderr
+
+    def run(
+        self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> bytes:
+        status, stdout, stderr = self.attempt(*arguments, input=input, env=env, timeout=timeout)
+        if status:
+            raise GitError(arguments, stderr)
+        return stdout
+
+    def text(self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return decode(self.run(*arguments, input=input, env=env)).rstrip("\r\n")
+
+    def optional(self, *arguments: str) -> str | None:
+        """For commands whose exit status 1 means "there is none"."""
+        status, stdout, stderr = self.attempt(*arguments)
+        if status not in (0, 1):
+            raise GitError(arguments, stderr)
+        return None if status else decode(stdout).rstrip("\r\n")
+
+    def records(self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None) -> list[str]:
+        """The NUL-terminated records of a command that was given -z."""
+        return decode(self.run(*arguments, input=input, env=env)).split("\0")[:-1]

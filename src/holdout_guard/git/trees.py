@@ -1,0 +1,164 @@
+"""The trees that git stores: a commit's, and the index as its difference from HEAD."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from holdout_guard.errors import CannotCheck
+from holdout_guard.git.process import decode
+from holdout_guard.model import Blob, Entry, File, Tree
+
+if TYPE_CHECKING:
+    from holdout_guard.git.repository import Repository
+
+_FOLDER = "40000"
+_FOLDERS_READ_ONE_BY_ONE = 200
+RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+
+
+def new_entry(header: str) -> Entry | None:
+    """The new side of a raw diff's `:mode mode id id status`; None if the file is gone."""
+    _, mode, _, oid, _ = header.split(" ")
+    return None if mode == "000000" else Entry(mode, oid)
+
+
+def raw_changes(records: Sequence[str]) -> dict[str, Entry | None]:
+    return {path: new_entry(header) for header, path in zip(records[::2], records[1::2], strict=True)}
+
+
+class StoredTree(Tree):
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+
+    def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
+        wanted = [(path, entry) for path, entry in files if not entry.is_submodule]
+        contents = self.repository.objects.stream([entry.oid for _, entry in wanted])
+        for (size, chunks), (path, entry) in zip(contents, wanted, strict=True):
+            yield Blob(path, entry, size, chunks)
+
+    def sizes(self, files: Iterable[File]) -> list[int]:
+        entries = [entry for _, entry in files]
+        sizes = iter(self.repository.objects.sizes([entry.oid for entry in entries if not entry.is_submodule]))
+        return [0 if entry.is_submodule else next(sizes) for entry in entries]
+
+    def differences(self, other: Tree) -> Collection[str]:
+        return {path for path, _ in self.under("").items() ^ other.under("").items()}
+
+
+class EmptyTree(StoredTree):
+    def entry(self, path: str) -> Entry | None:
+        return None
+
+    def under(self, folder: str) -> Mapping[str, Entry]:
+        return {}
+
+
+class CommitTree(StoredTree):
+    """Reads folders as they are asked for, so that a large repository costs no more than a small one."""
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        super().__init__(repository)
+        self.commit = commit
+        self._folders: dict[str, dict[str, Entry]] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
+
+    def entry(self, path: str) -> Entry | None:
+        if "" in self._listings:
+            return self._listings[""].get(path)
+        folder, _, name = path.rpartition("/")
+        entry = self._folder(folder).get(name)
+        return entry if entry and entry.mode != _FOLDER else None
+
+    def under(self, folder: str) -> Mapping[str, Entry]:
+        if folder not in self._listings:
+            walked = self._walk(folder) if folder else None
+            self._listings[folder] = self._list(folder) if walked is None else walked
+        return self._listings[folder]
+
+    def differences(self, other: Tree) -> Collection[str]:
+        if not isinstance(other, CommitTree):
+            return super().differences(other)
+        return self.repository.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)[1::2]
+
+    def _walk(self, top: str) -> dict[str, Entry] | None:
+        """None where there are so many folders that one `ls-tree` is quicker."""
+        files, folders = {}, [top]
+        for folder in folders:
+            if len(folders) > _FOLDERS_READ_ONE_BY_ONE:
+                return None
+            for name, entry in self._folder(folder).items():
+                if entry.mode == _FOLDER:
+                    folders.append(f"{folder}/{name}")
+                else:
+                    files[f"{folder}/{name}"] = entry
+        return files
+
+    def _list(self, folder: str) -> dict[str, Entry]:
+        only = ("--", f"{folder}/") if folder else ()
+        files = {}
+        for record in self.repository.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit, *only):
+            facts, _, path = record.partition("\t")
+            files[path] = Entry(facts[:6], facts.rpartition(" ")[2])
+        return files
+
+    def _folder(self, folder: str) -> dict[str, Entry]:
+        if folder not in self._folders:
+            if folder:
+                parent, _, name = folder.rpartition("/")
+                entry = self._folder(parent).get(name)
+                oid = entry.oid if entry and entry.mode == _FOLDER else None
+            else:
+                oid = f"{self.commit}^{{tree}}"
+            self._folders[folder] = self._parse(self.repository.objects.read(oid)) if oid else {}
+        return self._folders[folder]
+
+    def _parse(self, raw: bytes) -> dict[str, Entry]:
+        width, entries, at = len(self.commit) // 2, {}, 0
+        while at < len(raw):
+            end = raw.index(b"\0", at)
+            mode, _, name = decode(raw[at:end]).partition(" ")
+            at = end + 1 + width
+            entries[name] = Entry(mode.lstrip("0"), raw[end + 1 : at].hex())
+        return entries
+
+
+class IndexTree(StoredTree):
+    """What `git commit` would store now, from the index that GIT_INDEX_FILE names."""
+
+    def __init__(self, repository: Repository, *, resolving: Collection[str] = ()) -> None:
+        """Paths in `resolving` may be in conflict, and then count as they are in HEAD."""
+        super().__init__(repository)
+        self._head = repository.tree(repository.head)
+        self._resolving = resolving
+        self._listings: dict[str, dict[str, Entry]] = {}
+
+    @cached_property
+    def _staged(self) -> dict[str, Entry | None]:
+        git = self.repository.git
+        base = self.repository.head or git.text("hash-object", "-t", "tree", "--stdin")
+        records = git.records("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
+        staged = raw_changes(records)
+        for header, path in zip(records[::2], records[1::2], strict=True):
+            if header.endswith("U"):
+                if path not in self._resolving:
+                    raise CannotCheck(f"{path} has a merge conflict: resolve it and `git add` it first")
+                del staged[path]
+        return staged
+
+    def entry(self, path: str) -> Entry | None:
+        return self._staged[path] if path in self._staged else self._head.entry(path)
+
+    def under(self, folder: str) -> Mapping[str, Entry]:
+        if folder not in self._listings:
+            prefix = f"{folder}/" if folder else ""
+            files = {**self._head.under(folder), **{p: e for p, e in self._staged.items() if p.startswith(prefix)}}
+            self._listings[folder] = {path: entry for path, entry in files.items() if entry}
+        return self._listings[folder]
+
+    def differences(self, other: Tree) -> Collection[str]:
+        if other is self._head:
+            return self._staged.keys()
+        committed = set(self._head.differences(other)).difference(self._staged)
+        return committed | {path for path, entry in self._staged.items() if entry != other.entry(path)}

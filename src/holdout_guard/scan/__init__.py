@@ -1,0 +1,1 @@
+"""Scanners: they read files and say what is in them."""
