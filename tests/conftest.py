@@ -1,0 +1,64 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from sandbox import Repo, build_guarded, build_unguarded
+
+GIT_CONFIG = """\
+[user]
+name = Test Author
+email = author@example.com
+[init]
+defaultBranch = main
+[core]
+editor = true
+[pull]
+rebase = false
+[advice]
+detachedHead = false
+[gc]
+auto = 0
+[maintenance]
+auto = false
+"""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_environment(tmp_path_factory):
+    """No test sees the developer's git settings, a CI's variables or the real GitHub."""
+    home = tmp_path_factory.mktemp("home")
+    (home / "gitconfig").write_text(GIT_CONFIG)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name == "CI" or name.startswith(("GIT_", "GITHUB_", "GH_", "PRE_COMMIT", "HOLDOUT_GUARD_")):
+                patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("XDG_CONFIG_HOME", str(home))
+        patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(scope="session")
+def guarded_template(tmp_path_factory, isolated_environment):
+    folder = tmp_path_factory.mktemp("template")
+    build_guarded(folder)
+    return folder
+
+
+@pytest.fixture
+def repo(guarded_template, tmp_path):
+    """A clone of ../origin.git with a policy, a frozen set and two logged reads. No hooks are installed."""
+    shutil.copytree(guarded_template, tmp_path, symlinks=True, dirs_exist_ok=True)
+    clone = Repo(tmp_path / "app")
+    clone.git("update-index", "-q", "--refresh")
+    return clone
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """A repository with a set and its runner, and no policy."""
+    return build_unguarded(tmp_path / "plain")
