@@ -1,0 +1,168 @@
+"""Sets up one clone's hooks and merge driver, takes them out again, and says which of them are off."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from holdout_guard.adopt import hook_driver, hook_husky
+from holdout_guard.adopt.hook_folder import Hook
+from holdout_guard.adopt.hook_paths import HooksPath
+from holdout_guard.adopt.hook_text import is_executable, is_ours, remove_blocks, shown
+from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.errors import Refused
+from holdout_guard.git.repository import Repository
+
+CLONE_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
+SERVER_HOOKS = ("pre-receive",)
+_PYTHON = "holdout-guard.python"
+_OVERRIDDEN = "core.hooksPath is overridden by this shell's environment, so git looks elsewhere for hooks"
+
+
+def install(repository: Repository, logs: Iterable[str], transaction: Transaction) -> list[str]:
+    """Returns lines to print. Whatever a hook relies on is in place before the hook is, in case of a kill."""
+    names, paths = _hook_names(repository), HooksPath(repository)
+    transaction.set_config(repository, _PYTHON, sys.executable.replace(os.sep, "/"))
+    if paths.shared:
+        paths.write_forwarders(transaction, names)
+        lines = _install_shims(repository, paths.private, names, transaction)
+        paths.point_at_ours(transaction)
+        lines.append(
+            f"{paths.theirs} is shared with other repositories, so it is left alone: "
+            "this clone's core.hooksPath now names a folder that runs those hooks too."
+        )
+    else:
+        lines = _install_in(repository, paths.theirs, names, transaction)
+        paths.remove_ours(transaction)
+    if not repository.bare:
+        hook_driver.install(repository, logs, transaction)
+        lines.insert(1, "Installed the merge driver for read logs.")
+    if paths.overridden:
+        lines.append(f"Warning: {_OVERRIDDEN}.")
+    if os.environ.get("PYTHONPATH") and not _tool_is_there(repository):
+        lines.append("Warning: hooks ignore PYTHONPATH, so they will not find holdout-guard until it is installed.")
+    return lines
+
+
+def uninstall(repository: Repository, transaction: Transaction) -> list[str]:
+    """Returns lines to print. Also looks where the hooks were before core.hooksPath was last changed."""
+    names, paths = _hook_names(repository), HooksPath(repository)
+    lines = []
+    if paths.remove_ours(transaction):
+        lines.append(f"Unset this clone's core.hooksPath: git runs the hooks in {paths.theirs} directly again.")
+    if os.path.isdir(paths.private):
+        lines.append(f"Other hooks are left in {shown(repository, paths.private)}, where git no longer looks.")
+    for folder in dict.fromkeys([paths.default] if paths.shared else [paths.default, paths.theirs]):
+        for hook in (Hook(folder, name) for name in names):
+            had_earlier = os.path.lexists(hook.earlier)
+            if hook.uninstall(transaction):
+                restored = ", and put back the hook that was there before" if had_earlier else ""
+                lines.append(f"Removed holdout-guard from {shown(repository, hook.path)}{restored}.")
+            if os.path.lexists(hook.earlier):
+                lines.append(f"Left {shown(repository, hook.earlier)}: another hook has since taken its place.")
+    if not repository.bare:
+        scripts = hook_husky.scripts_folder(paths.theirs) or repository.path(".husky")
+        for path in (os.path.join(scripts, name) for name in names):
+            if remove_blocks(transaction, path):
+                lines.append(f"Removed holdout-guard from {shown(repository, path)}.")
+        if hook_driver.uninstall(repository, transaction):
+            lines.append("Removed the merge driver.")
+    transaction.set_config(repository, _PYTHON, None)
+    transaction.remove_if_empty(repository.private_path())
+    return lines or ["Nothing to remove: holdout-guard is not installed in this clone."]
+
+
+def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
+    """A phrase for each part that would not really run now."""
+    names, paths = _hook_names(repository), HooksPath(repository)
+    faults = [_OVERRIDDEN] if paths.overridden else []
+    for name in names:
+        if fault := _fault(repository, paths, name):
+            faults.append(f"the {name} hook {fault}")
+    if paths.current == paths.private:
+        faults += [f"the shared {name} hook is not forwarded to" for name in paths.not_forwarded()]
+    if not repository.bare:
+        faults += hook_driver.missing(repository, logs)
+    if not _tool_is_there(repository):
+        faults.append("hooks cannot find holdout-guard: it is neither in the Python that installed them nor on PATH")
+    return faults
+
+
+def _hook_names(repository: Repository) -> tuple[str, ...]:
+    if repository.bare and repository.git.text("rev-parse", "--is-bare-repository") == "true":
+        return SERVER_HOOKS
+    repository.need_work_tree("Managing a clone's hooks")
+    return CLONE_HOOKS
+
+
+def _install_in(repository: Repository, folder: str, names: tuple[str, ...], transaction: Transaction) -> list[str]:
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise Refused(f"git looks for hooks in {folder}, which is no folder: remove it, or unset core.hooksPath")
+    if scripts := hook_husky.scripts_folder(folder):
+        for name in names:
+            hook_husky.install(transaction, os.path.join(scripts, name))
+        lines = [f"Installed {_listed(names)} in husky's scripts in {shown(repository, scripts)}."]
+        if not os.path.isdir(folder):
+            lines.append("Warning: no hook runs until husky is set up in this work tree: run `npx husky`.")
+        return lines + _work_tree_note(repository, scripts)
+    lines = _install_shims(repository, folder, names, transaction) + _work_tree_note(repository, folder)
+    if os.path.isdir(repository.path(".husky")) and not folder.startswith(repository.path(".husky")):
+        lines.append("husky will displace these hooks once it is set up: run `holdout-guard install` again then.")
+    return lines
+
+
+def _install_shims(repository: Repository, folder: str, names: tuple[str, ...], transaction: Transaction) -> list[str]:
+    lines = [f"Installed {_listed(names)} in {shown(repository, folder)}."]
+    for hook in (Hook(folder, name) for name in names):
+        if set_aside := hook.install(transaction):
+            lines.append(f"A {hook.name} hook that another has replaced is kept as {shown(repository, set_aside)}.")
+        if hook.manager:
+            lines.append(f"{hook.manager} keeps the {hook.name} hook, and runs ours as {hook.name}.legacy.")
+        if os.path.lexists(hook.earlier) and not is_ours(hook.earlier):
+            state = "runs first" if is_executable(hook.earlier) else "stays off, as it is not executable"
+            lines.append(f"Your earlier {hook.name} hook is now {shown(repository, hook.earlier)}, and {state}.")
+    return lines
+
+
+def _work_tree_note(repository: Repository, folder: str) -> list[str]:
+    """Says so where the change reaches beyond this clone's git directory."""
+    real = os.path.join(os.path.realpath(folder), "")
+    if real.startswith(os.path.join(os.path.realpath(repository.common_dir), "")):
+        return []
+    if repository.bare or not real.startswith(os.path.join(repository.root, "")):
+        return [f"{real} lies outside this work tree: any other repository that uses it now runs holdout-guard too."]
+    name = shown(repository, real) or "."
+    if not repository.git.run("status", "--porcelain", "--untracked-files=all", "--", name):
+        return []
+    return [
+        f"This changes files in {name}, which git tracks or would track. They hold no path of this machine: "
+        "commit them, and everyone who uses these hooks will need holdout-guard."
+    ]
+
+
+def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
+    if hook_husky.scripts_folder(paths.current):
+        return hook_husky.fault(paths.current, name)
+    fault = Hook(paths.current, name).fault()
+    if fault and paths.current != paths.default:
+        return f"{fault} (core.hooksPath names {shown(repository, paths.current)})"
+    return fault
+
+
+def _tool_is_there(repository: Repository) -> bool:
+    """Looks where the shims look, and starts what it finds: a launcher can outlive its package."""
+    python, launcher = repository.config(_PYTHON), shutil.which("holdout-guard")
+    commands = [[python, "-E", "-P", "-c", "import holdout_guard.cli"]] if python else []
+    for command in [*commands, [launcher, "--help"]] if launcher else commands:
+        try:
+            env = {**os.environ, "PYTHONPATH": ""}
+            if not subprocess.run(command, env=env, input=b"", capture_output=True, timeout=60).returncode:
+                return True
+        except (OSError, subprocess.TimeoutExpired):
+            continue
+    return False
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return f"the {', '.join(names[:-1])} and {names[-1]} hooks" if names[1:] else f"the {names[0]} hook"
