@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO
 
 from holdout_guard.errors import CannotCheck
@@ -40,6 +40,10 @@ def decode(raw: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def nul_terminated(paths: Iterable[str]) -> bytes:
+    return b"".join(encode(path) + b"\0" for path in paths)
 
 
 class Git:
@@ -99,3 +103,15 @@ class Git:
     def records(self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None) -> list[str]:
         """The NUL-terminated records of a command that was given -z."""
         return decode(self.run(*arguments, input=input, env=env)).split("\0")[:-1]
+
+    def later(self, *arguments: str, magic: bool = False) -> Callable[[], list[str]]:
+        """Start a command now and get its records when they are wanted. `magic` lets pathspecs be more than paths."""
+        process = self.start(*arguments, env={"GIT_LITERAL_PATHSPECS": "0"} if magic else None)
+
+        def finish() -> list[str]:
+            stdout, stderr = process.communicate()
+            if process.returncode:
+                raise GitError(arguments, stderr)
+            return decode(stdout).split("\0")[:-1]
+
+        return finish

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from functools import cached_property
 
 from holdout_guard.errors import CannotCheck, UsageError
 from holdout_guard.git.objects import Objects
-from holdout_guard.git.process import Git, GitError, decode, encode
+from holdout_guard.git.process import Git, GitError, decode, nul_terminated
 from holdout_guard.git.trees import CommitTree, EmptyTree, StoredTree
 
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
@@ -35,6 +36,8 @@ class Repository:
         if self.root != folder:
             self._keep_locations(folder)
         self.objects = Objects(self.git)
+        self.resources = ExitStack()  # closed with the repository
+        self.resources.callback(self.objects.close)
         self._trees: dict[str, CommitTree] = {}
         if self.head is None and self.branch() is None:
             raise CannotCheck("HEAD names neither a commit nor a branch: look for damage with `git fsck`")
@@ -49,7 +52,7 @@ class Repository:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.objects.close()
+        self.resources.close()
 
     # --- Places ---
 
@@ -137,8 +140,7 @@ class Repository:
 
     def stage(self, paths: Iterable[str]) -> None:
         """Add to the index, past ignore rules and outside a sparse checkout too."""
-        names = b"".join(encode(path) + b"\0" for path in paths)
-        self.git.run("update-index", "--add", "--remove", "-z", "--stdin", input=names)
+        self.git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(paths))
 
 
 def _words(path: str) -> list[str]:

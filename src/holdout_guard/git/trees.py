@@ -19,8 +19,9 @@ RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submod
 
 
 def new_entry(header: str) -> Entry | None:
-    """The new side of a raw diff's `:mode mode id id status`; None if the file is gone."""
-    _, mode, _, oid, _ = header.split(" ")
+    """The new side of a raw diff's `:mode… id… status`, which comes after each parent's; None if the file is gone."""
+    fields = header.split(" ")
+    mode, oid = fields[len(fields) // 2 - 1], fields[-2]
     return None if mode == "000000" else Entry(mode, oid)
 
 

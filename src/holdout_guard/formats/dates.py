@@ -1,0 +1,92 @@
+"""Dates in the spellings that people and spreadsheets use."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+)
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d(?!:))"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? {1,3})?"
+_CLOCK = (
+    r"(?:(?:T|,? {1,3}|_| at )(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d{1,9})?)?"
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?:Z\b|UTC\b|GMT\b|(?P<zone>[+-]\d\d:?\d\d)))?)?"
+)
+_SPELLINGS = (
+    r"(?P<year>\d{4})[-/.年_‐-–] ?(?P<month>\d{1,2})[-/.月_‐-–] ?(?P<day>\d{1,2})日?(?!\d)" + _CLOCK,
+    r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:[T_-]?\d{4}(?:\d\d)?Z?)?(?!\d)" + _CLOCK,
+    r"(?P<one>\d{1,2})(?P<mark>[-/.]) ?(?P<two>\d{1,2})(?P=mark) ?" + _YEAR + r"(?!\d)" + _CLOCK,
+    _DAY + r"(?: of |[-/ ])?" + _MONTH + r"[-/, ]{0,3}" + _YEAR + r"(?!\d)" + _CLOCK,
+    _MONTH + r"[-/ ]{1,2}" + _DAY + r"[-/, ]{1,3}" + _YEAR + r"(?!\d)" + _CLOCK,
+    _MONTH + r" {1,2}" + _DAY + _CLOCK + r"(?: [a-z]{2,5})? (?P<year>\d{4})(?!\d)",  # as `date` prints it
+    r"(?P<year>\d{4})[-/ ]" + _MONTH + r"[-/ ]" + _DAY + r"(?!\d)" + _CLOCK,
+)
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def leading_date(text: str) -> tuple[tuple[datetime, ...], str]:
+    """What the date at the start of `text` can mean, and the text after it.
+
+    There is no reading if it starts with no date, and there are two for one such as 04/09/2026. Times are UTC.
+    """
+    for spelling in _SPELLINGS:
+        if (match := re.match(_WEEKDAY + spelling, text, re.IGNORECASE)) and (found := _readings(match.groupdict())):
+            return found, text[match.end() :]
+    return (), text
+
+
+def parse_date(text: str) -> tuple[datetime, ...]:
+    """The readings of a text that is a date and nothing else."""
+    text = text.strip()
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC),)
+    readings, rest = leading_date(text)
+    return () if rest.strip() else readings
+
+
+def _readings(parts: dict[str, str | None]) -> tuple[datetime, ...]:
+    number = {name: int(text) for name, text in parts.items() if text and text.isdigit()}
+    if "one" in number:
+        orders = [(number["two"], number["one"])]
+        if parts["mark"] != ".":  # with dots, the day comes first everywhere
+            orders.append((number["one"], number["two"]))
+    else:
+        name = parts.get("name")
+        orders = [(_MONTHS.index(name[:3].casefold()) + 1 if name else number["month"], number["day"])]
+    year, hour = number["year"], number.get("hour", 0)
+    if year < 100:
+        year += 2000 if year < 70 else 1900
+    if half := parts["half"]:
+        hour = hour % 12 + (12 if half.lower() == "p" else 0)
+    zone = parts["zone"] or "+0000"
+    offset = timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[-2:]))
+    clock = timedelta(hours=hour, minutes=number.get("minute", 0), seconds=number.get("second", 0))
+    readings = set()
+    for month, day in orders:
+        with suppress(ValueError, OverflowError):
+            readings.add(datetime(year, month, day, tzinfo=UTC) + clock - offset)
+    return tuple(sorted(readings))
+
+
+def period_start(moment: datetime, per: str) -> datetime:
+    day = moment.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    if per == "week":
+        return day - timedelta(days=day.weekday())
+    if per == "ever":
+        return datetime.min.replace(tzinfo=UTC)
+    months = {"month": 1, "quarter": 3, "year": 12}[per]
+    return day.replace(month=(day.month - 1) // months * months + 1, day=1)
+
+
+def period_end(moment: datetime, per: str) -> datetime | None:
+    """When the next period starts."""
+    days = {"week": 7, "month": 31, "quarter": 92, "year": 366}.get(per)
+    return period_start(period_start(moment, per) + timedelta(days=days), per) if days else None

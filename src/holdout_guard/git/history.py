@@ -1,0 +1,135 @@
+"""The commits of a change, read in two processes however many they are."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import RAW_DIFF, new_entry
+from holdout_guard.model import Entry, Step, Tree
+
+Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
+
+
+def commit_graph(repository: Repository, tips: Sequence[str], bases: Sequence[str] = ()) -> Graph:
+    if not tips:
+        return {}
+    wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{base}\n" for base in bases)]).encode()
+    lines = repository.git.text("rev-list", "--parents", "--topo-order", "--reverse", "--stdin", input=wanted)
+    return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
+
+
+def commit_changes(
+    repository: Repository, requests: Sequence[str], *options: str
+) -> Iterator[tuple[str, str, Entry | None]]:
+    """(commit, path, new entry) for each request, which is a commit, or a commit and the parent to compare it with."""
+    if not requests:
+        return
+    wanted = ("\n".join(requests) + "\n").encode()
+    records = iter(repository.git.records("diff-tree", "--stdin", "--root", *RAW_DIFF, *options, input=wanted))
+    commit = ""
+    for record in records:
+        if record.startswith(":"):
+            yield commit, next(records), new_entry(record)
+        else:
+            commit = record.split()[0]
+
+
+class GitHistory:
+    def __init__(
+        self,
+        repository: Repository,
+        tips: Sequence[str],
+        *,
+        bases: Sequence[str] | None = None,
+        pending: Tree | None = None,
+        replaced: str | None = None,
+        squashed: bool = False,
+    ) -> None:
+        """The change is the commits from `bases` (None: no commits) to the tip, then `pending` on top of the tips."""
+        self._repository = repository
+        self._tips, self._bases = tips, bases
+        self._pending, self._replaced, self._squashed = pending, replaced, squashed
+        self._steps: dict[tuple[frozenset[str], bool], list[Step]] = {}
+        self.examined = 0
+
+    @cached_property
+    def _own(self) -> Graph:
+        return {} if self._bases is None else commit_graph(self._repository, self._tips, self._bases)
+
+    @cached_property
+    def _all(self) -> Graph:
+        return commit_graph(self._repository, self._tips)
+
+    def _graph(self, past: bool) -> Graph:
+        graph = self._all if past else self._own
+        self.examined = max(self.examined, len(graph))
+        return graph
+
+    def gap(self, *, past: bool) -> str | None:
+        for commit in self._repository.shallow & self._graph(past).keys():
+            if b"\nparent " in self._repository.objects.read(commit).partition(b"\n\n")[0]:
+                return (
+                    f"this is a shallow clone, whose history stops at {commit[:10]}: run `git fetch --unshallow` "
+                    "(in GitHub Actions, check out with `fetch-depth: 0`)"
+                )
+        return None
+
+    def versions(self) -> Iterator[tuple[str, str, Entry]]:
+        # With -c, a merge brings in only what differs from all of its parents.
+        changes = commit_changes(self._repository, list(self._graph(past=False)), "-c")
+        return ((commit, path, entry) for commit, path, entry in changes if entry)
+
+    def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
+        for (known, with_past), steps in self._steps.items():
+            if with_past == past and known.issuperset(paths):
+                return steps
+        steps = self._steps[frozenset(paths), past] = self._walk(frozenset(paths), self._graph(past))
+        return steps
+
+    def _walk(self, paths: frozenset[str], graph: Graph) -> list[Step]:
+        changed: dict[str, dict[str, Entry | None]] = {}
+        requests = [" ".join([commit, *parents[:1]]) for commit, parents in graph.items()]
+        for commit, path, entry in commit_changes(self._repository, requests, "--", *sorted(paths)):
+            if path in paths:
+                changed.setdefault(commit, {})[path] = entry
+
+        steps: list[Step] = []
+        standing: dict[str, Step] = {}  # the step that stands for each commit
+
+        def add(commit: str | None, files: Mapping[str, Entry], parents: list[Step], inside: bool, merges: bool) -> Step:
+            tree = partial(self._tree, commit)
+            steps.append(Step(commit, files, list(dict.fromkeys(parents)), tree, inside=inside, merges=merges))
+            return steps[-1]
+
+        def step_at(commit: str) -> Step:
+            if commit not in standing:
+                standing[commit] = add(commit, _watched(self._tree(commit), paths), [], False, False)
+            return standing[commit]
+
+        for commit, parent_ids in graph.items():
+            parents = [step_at(parent) for parent in parent_ids]
+            if commit not in changed and len(set(parents)) == 1:
+                standing[commit] = parents[0]
+                continue
+            files = {**(parents[0].files if parents else {}), **changed.get(commit, {})}
+            inside = commit in self._own
+            merges = len(parents) > 1 or (inside and self._squashed)
+            standing[commit] = add(commit, {p: e for p, e in files.items() if e}, parents, inside, merges)
+
+        tips = [step_at(tip) for tip in self._tips]
+        if self._pending is not None:
+            add(None, _watched(self._pending, paths), tips, True, len(tips) > 1)
+        elif self._replaced:
+            # A force-push answers to the tip that it replaces as a merge answers to a parent.
+            replaced = add(self._replaced, _watched(self._tree(self._replaced), paths), [], False, False)
+            add(self._tips[0], tips[0].files, [tips[0], replaced], True, True)
+        return steps
+
+    def _tree(self, commit: str | None) -> Tree:
+        return self._pending if commit is None and self._pending is not None else self._repository.tree(commit)
+
+
+def _watched(tree: Tree, paths: Collection[str]) -> dict[str, Entry]:
+    return {path: entry for path in paths if (entry := tree.entry(path))}

@@ -1,0 +1,28 @@
+"""Asks ripgrep which files on disk can be left unread. It never decides that a file is at fault."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Collection
+
+from holdout_guard.git.process import decode
+
+_OPTIONS = ("--no-config", "--no-messages", "--hidden", "--glob=!.git", "--text", "--encoding=none", "--no-unicode")
+
+
+def available() -> bool:
+    return shutil.which("rg") is not None
+
+
+def files_without(root: str, needles: Collection[bytes]) -> set[str]:
+    """Files that were searched and hold no needle. One that ripgrep skips or fails on is simply not named."""
+    patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in needles)
+    command = [shutil.which("rg") or "rg", *_OPTIONS, "--ignore-case", "--files-without-match", "--null", "-f", "-", "."]
+    try:
+        done = subprocess.run(command, cwd=root, input=patterns.encode(), capture_output=True)
+    except OSError:
+        return set()
+    if done.returncode not in (0, 1, 2):
+        return set()
+    names = ("\0" + decode(done.stdout).replace(os.sep, "/")).replace("\0./", "\0")
+    return set(names.split("\0")[1:-1])

@@ -1,0 +1,163 @@
+"""Hashes files as a freeze does, and compares a tree with its freeze."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats.freeze import Listed, Manifest, may_be_manifest, parse_manifest
+from holdout_guard.formats.gitignore import Ignores
+from holdout_guard.model import Disk, Entry, Tree
+from holdout_guard.paths import folder_of, is_litter, join
+
+_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
+_LARGEST_FOLLOWED = 64 << 20
+
+
+def lfs_oid(content: bytes) -> str | None:
+    match = len(content) < 1024 and content.startswith(b"version ") and re.fullmatch(_LFS_POINTER, content)
+    return match[1].decode() if match else None
+
+
+def sha256(chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
+    """An LFS pointer stands for its content, and a submodule is its commit id."""
+    found = {path: entry.oid for path, entry in files.items() if entry.is_submodule}
+    for blob in tree.blobs(files.items()):
+        if blob.size < 1024:
+            content = blob.read()
+            found[blob.path] = lfs_oid(content) or sha256([content])
+        else:
+            found[blob.path] = sha256(blob.chunks)
+    return found
+
+
+def with_other_line_ends(chunks: Iterable[bytes]) -> set[str]:
+    """The hashes that the content would have with LF and with CRLF throughout."""
+    unix, windows, held = hashlib.sha256(), hashlib.sha256(), b""
+    for chunk in chunks:
+        chunk = held + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""
+        text = chunk.removesuffix(held).replace(b"\r\n", b"\n")
+        unix.update(text)
+        windows.update(text.replace(b"\n", b"\r\n"))
+    unix.update(held)
+    windows.update(held)
+    return {unix.hexdigest(), windows.hexdigest()}
+
+
+class Frozen(NamedTuple):
+    path: str
+    sha256: str
+    manifest: str  # the file that lists it
+    external: bool  # not expected in git
+
+
+State = Literal["same", "differs", "line ends", "missing", "absent", "skipped"]
+
+
+class Verdict(NamedTuple):
+    file: Frozen
+    state: State
+    found: str = ""  # the hash that it has now
+
+
+def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) -> list[Frozen]:
+    """A manifest's names as paths from the root. The base that finds more of them is taken to be meant."""
+
+    def place(base: str, item: Listed) -> str:
+        exact = join(base, item.name)
+        return exact if tree.entry(exact) else posixpath.normpath(exact.replace("\\", "/").strip()).lstrip("/")
+
+    def hits(base: str) -> int:
+        return sum(tree.entry(place(base, item)) is not None for item in manifest.listed)
+
+    bases = [folder_of(path), ""] if prefer_folder else ["", folder_of(path)]
+    if folder_of(path):
+        written_from_root = any(item.name.startswith(f"{folder_of(path)}/") for item in manifest.listed)
+        bases = [""] if written_from_root and manifest.ours else bases
+        bases.sort(key=lambda base: (-hits(base), bool(base) and written_from_root) if len(bases) > 1 else (0, False))
+    located = []
+    for item in manifest.listed:
+        places = [place(base, item) for base in bases]
+        present = next((place for place in places if tree.entry(place)), None)
+        chosen = present or places[0]
+        if (present or item.certain) and chosen != path and not is_litter(chosen):
+            located.append(Frozen(chosen, item.sha256, path, item.external))
+    return located
+
+
+def followed(tree: Tree, files: Mapping[str, Entry]) -> Iterator[tuple[str, list[Frozen]]]:
+    """Those of the files that are hash manifests, each with what it lists."""
+    candidates = [(path, entry) for path, entry in files.items() if may_be_manifest(path)]
+    texts = [
+        (blob.path, content)
+        for blob in tree.blobs(candidates)
+        if blob.size <= _LARGEST_FOLLOWED and re.search(rb"[0-9a-fA-F\0]{64}", content := blob.read())
+    ]
+    for path, content in texts:
+        try:
+            listed = locate(parse_manifest(content, path), path, tree, prefer_folder=True)
+        except FormatError:
+            continue  # its own hash is checked, and it is no manifest
+        if listed:
+            yield path, listed
+
+
+class Comparison:
+    """Checks listed files against a tree, and against the disk for data that git does not hold."""
+
+    def __init__(self, tree: Tree, disk: Disk | None, wanted: Callable[[str], bool] = lambda path: True) -> None:
+        self._tree, self._disk, self._wanted = tree, disk, wanted
+        self._ignores = Ignores(tree)
+
+    def verify(self, files: list[Frozen], manifest: Manifest) -> list[Verdict]:
+        """Also follows each listed manifest that is itself intact, to any depth."""
+        verdicts: list[Verdict] = []
+        seen, strict = set(manifest.unfollowed), manifest.ours
+        while files:
+            level = self.compare(files, strict=strict)
+            verdicts += level
+            intact = {v.file.path for v in level if v.state in ("same", "skipped")} - seen
+            seen |= intact
+            entries = {path: e for path in sorted(intact) if may_be_manifest(path) and (e := self._tree.entry(path))}
+            files, strict = [file for _, listed in followed(self._tree, entries) for file in listed], False
+        return verdicts
+
+    def compare(self, files: list[Frozen], *, strict: bool) -> list[Verdict]:
+        """With `strict`, only a file marked external may be outside git; otherwise any ignored one may."""
+        stored = {f.path: entry for f in files if self._wanted(f.path) and (entry := self._tree.entry(f.path))}
+        hashes = digests(self._tree, stored)
+        differing = {f.path: stored[f.path] for f in files if hashes.get(f.path, f.sha256) != f.sha256}
+        variants = {blob.path: with_other_line_ends(blob.chunks) for blob in self._tree.blobs(differing.items())}
+        verdicts = []
+        for file in files:
+            if not self._wanted(file.path):
+                verdicts.append(Verdict(file, "skipped"))
+            elif file.path in hashes:
+                verdicts.append(_verdict(file, hashes[file.path], variants.get(file.path, ())))
+            elif file.external or (not strict and file.path in self._ignores):
+                verdicts.append(self._on_disk(file._replace(external=True)))
+            else:
+                verdicts.append(Verdict(file, "missing"))
+        return verdicts
+
+    def _on_disk(self, file: Frozen) -> Verdict:
+        if self._disk is None or file.path.startswith("../") or self._disk.size(file.path) is None:
+            return Verdict(file, "absent")
+        found = sha256(self._disk.chunks(file.path))
+        return _verdict(file, found, () if found == file.sha256 else with_other_line_ends(self._disk.chunks(file.path)))
+
+
+def _verdict(file: Frozen, found: str, variants: Iterable[str]) -> Verdict:
+    if found == file.sha256:
+        return Verdict(file, "same", found)
+    return Verdict(file, "line ends" if file.sha256 in variants else "differs", found)
