@@ -5,7 +5,7 @@ holdout_guard() {
     if [ -x "$guard_python" ]; then
         "$guard_python" -E -P -c 'import sys
 try: from holdout_guard.cli import main
-except ModuleNotFoundError: sys.exit(127)
+except ImportError: sys.exit(127)
 sys.exit(main())' "$@" && return
         guard_status=$?
         [ "$guard_status" = 127 ] || return "$guard_status"

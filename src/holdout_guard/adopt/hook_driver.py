@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from holdout_guard.adopt.hook_text import is_ours, remove_blocks, with_block, without_blocks, write_script
+from holdout_guard.adopt.hook_text import append_block, exact_pattern, is_ours, remove_blocks, write_script
 from holdout_guard.adopt.transaction import Transaction
 from holdout_guard.git.process import encode
 from holdout_guard.git.repository import Repository
@@ -21,8 +21,7 @@ def install(repository: Repository, logs: Iterable[str], transaction: Transactio
     transaction.set_config(repository, _KEY, _COMMAND)
     patterns = [_USUAL_LOG, *(_pattern(log) for log in sorted(set(logs)))]
     body = "".join(f"{pattern} merge={_NAME}\n" for pattern in patterns)
-    path = os.path.realpath(_attributes(repository))
-    transaction.write(path, encode(with_block(without_blocks(path), body)))
+    append_block(transaction, _attributes(repository), body)
 
 
 def uninstall(repository: Repository, transaction: Transaction) -> bool:
@@ -50,6 +49,6 @@ def _attributes(repository: Repository) -> str:
 
 def _pattern(path: str) -> str:
     """Git undoes C quoting first, and then reads what is left as a glob."""
-    glob = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path)
+    glob = exact_pattern(path)
     quoted = re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", glob)
     return glob if quoted == glob and " " not in glob else f'"{quoted}"'

@@ -15,6 +15,11 @@ _MANAGERS = {
 }
 
 
+def _manager(path: str) -> str | None:
+    text = read_text(path) if is_executable(path) else ""
+    return next((name for name, sign in _MANAGERS.items() if sign in text), None)
+
+
 class Hook:
     def __init__(self, folder: str, name: str) -> None:
         self.name = name
@@ -25,8 +30,17 @@ class Hook:
 
     @property
     def manager(self) -> str | None:
-        text = read_text(self.path) if is_executable(self.path) else ""
-        return next((name for name, sign in _MANAGERS.items() if sign in text), None)
+        return _manager(self.path)
+
+    @property
+    def theirs(self) -> str | None:
+        """The hook that git would run if it were not for us."""
+        path = self.earlier if is_ours(self.path) else self.path
+        return path if is_executable(path) else None
+
+    @property
+    def is_lefthooks(self) -> bool:
+        return self.theirs is not None and _manager(self.theirs) == "lefthook"
 
     @property
     def place(self) -> str:
@@ -47,13 +61,9 @@ class Hook:
             # A copy and not a move, so that there is no moment at which git finds no hook.
             transaction.copy(place, self.earlier)
         write_script(transaction, place, "shim", self.name)
-        self.remove_displaced(transaction)
-        return set_aside
-
-    def remove_displaced(self, transaction: Transaction) -> None:
-        """lefthook refuses to sync while the name that it would move our shim to is taken."""
         if is_ours(self.old):
-            transaction.remove(self.old)
+            transaction.remove(self.old)  # lefthook refuses to sync while that name is taken
+        return set_aside
 
     def uninstall(self, transaction: Transaction) -> bool:
         places = [place for place in (self.path, self.legacy, self.old) if is_ours(place)]

@@ -55,7 +55,7 @@ def without_blocks(path: str) -> str | None:
     if not os.path.exists(path):
         return None
     text, made = read_text(path), False
-    while match := _BLOCK.search(text):
+    for match in reversed(list(_BLOCK.finditer(text))):
         before, after = text[: match.start()], text[match.end() :]
         made = made or match[1].startswith(_NEW_FILE)
         text = before.removesuffix("\n") if match[1].startswith(_NEW_BREAK) and not after else before + after
@@ -71,6 +71,16 @@ def with_block(text: str | None, body: str, at: int | None = None, indent: int =
     if before and not before.endswith("\n"):
         before, note = before + "\n", _NEW_BREAK
     return before + textwrap.indent(f"{_BEGIN}\n{body}{_END}{note}\n", " " * indent) + after
+
+
+def append_block(transaction: Transaction, path: str, body: str) -> None:
+    """For git's own lists, in which the last line that matches wins."""
+    transaction.write(os.path.realpath(path), encode(with_block(without_blocks(path), body)))
+
+
+def exact_pattern(path: str) -> str:
+    """The pattern of an attributes or ignore file that matches this path alone."""
+    return "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", path)
 
 
 def remove_blocks(transaction: Transaction, path: str) -> bool:

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 from holdout_guard.adopt import hook_driver, hook_husky
 from holdout_guard.adopt.hook_folder import Hook
+from holdout_guard.adopt.hook_lefthook import Lefthook, in_other_work_trees
 from holdout_guard.adopt.hook_paths import HooksPath
-from holdout_guard.adopt.hook_text import is_executable, is_ours, remove_blocks, shown
+from holdout_guard.adopt.hook_text import append_block, exact_pattern, is_executable, is_ours, remove_blocks, shown
 from holdout_guard.adopt.transaction import Transaction
 from holdout_guard.errors import Refused
 from holdout_guard.git.repository import Repository
@@ -26,7 +27,8 @@ def install(repository: Repository, logs: Iterable[str], transaction: Transactio
     transaction.set_config(repository, _PYTHON, sys.executable.replace(os.sep, "/"))
     if paths.shared:
         paths.write_forwarders(transaction, names)
-        lines = _install_shims(repository, paths.private, names, transaction)
+        lines = [f"Installed {_listed(names)} in {shown(repository, paths.private)}."]
+        lines += _install_shims(repository, [Hook(paths.private, name) for name in names], transaction)
         paths.point_at_ours(transaction)
         lines.append(
             f"{paths.theirs} is shared with other repositories, so it is left alone: "
@@ -66,6 +68,10 @@ def uninstall(repository: Repository, transaction: Transaction) -> list[str]:
         for path in (os.path.join(scripts, name) for name in names):
             if remove_blocks(transaction, path):
                 lines.append(f"Removed holdout-guard from {shown(repository, path)}.")
+        for lefthook in (Lefthook(repository.root), *in_other_work_trees(repository)):
+            if lefthook.uninstall(transaction, names):
+                lines.append(f"Removed holdout-guard from {shown(repository, lefthook.local)}.")
+        remove_blocks(transaction, _excludes(repository))
         if hook_driver.uninstall(repository, transaction):
             lines.append("Removed the merge driver.")
     transaction.set_config(repository, _PYTHON, None)
@@ -106,15 +112,57 @@ def _install_in(repository: Repository, folder: str, names: tuple[str, ...], tra
         if not os.path.isdir(folder):
             lines.append("Warning: no hook runs until husky is set up in this work tree: run `npx husky`.")
         return lines + _work_tree_note(repository, scripts)
-    lines = _install_shims(repository, folder, names, transaction) + _work_tree_note(repository, folder)
+    hooks = [Hook(folder, name) for name in names]
+    lines = [f"Installed {_listed(names)} in {shown(repository, folder)}."]
+    if not repository.bare and (Lefthook(repository.root).in_use or any(hook.is_lefthooks for hook in hooks)):
+        lines += _install_beside_lefthook(repository, hooks, transaction)
+    else:
+        lines += _install_shims(repository, hooks, transaction)
+    lines += _work_tree_note(repository, folder)
     if os.path.isdir(repository.path(".husky")) and not folder.startswith(repository.path(".husky")):
         lines.append("husky will displace these hooks once it is set up: run `holdout-guard install` again then.")
     return lines
 
 
-def _install_shims(repository: Repository, folder: str, names: tuple[str, ...], transaction: Transaction) -> list[str]:
-    lines = [f"Installed {_listed(names)} in {shown(repository, folder)}."]
-    for hook in (Hook(folder, name) for name in names):
+def _install_beside_lefthook(repository: Repository, hooks: list[Hook], transaction: Transaction) -> list[str]:
+    """A shim serves each hook until lefthook takes it over, and our entry in its configuration from then on."""
+    here = Lefthook(repository.root)
+    # An entry makes lefthook take the hook over, which must not be what stops somebody else's from running.
+    names = [hook.name for hook in hooks if not hook.theirs or hook.is_lefthooks or here.configures(hook.name)]
+    written = here.install(transaction, names) if here.in_use else []
+    local = shown(repository, here.local)
+    if written:
+        lines = [
+            f"lefthook runs holdout-guard through {local}, which belongs to one work tree: "
+            "run `holdout-guard install` in each that you add later."
+        ]
+        if repository.git.run("ls-files", "--", local):
+            lines.append(f"Warning: git tracks {local}, which has changed. It is meant to stay uncommitted.")
+    else:
+        lines = [
+            f"Warning: holdout-guard could not be added to {local}, so lefthook's next sync will displace it. "
+            "Run `holdout-guard install` after each sync, or write that file as plain block-style YAML."
+        ]
+    taken = [hook for hook in hooks if written and hook.is_lefthooks]
+    for other in in_other_work_trees(repository) if written else []:
+        added = other.install(transaction, names)
+        written += added
+        if not added:
+            lines.append(f"Warning: holdout-guard could not be added to {other.local}, so it is off in that work tree.")
+    if written:
+        append_block(transaction, _excludes(repository), "".join(f"{exact_pattern(p)}\n" for p in sorted({*written})))
+    for hook in taken:
+        hook.uninstall(transaction)
+    return lines + _install_shims(repository, [hook for hook in hooks if hook not in taken], transaction)
+
+
+def _excludes(repository: Repository) -> str:
+    return os.path.join(repository.common_dir, "info", "exclude")
+
+
+def _install_shims(repository: Repository, hooks: list[Hook], transaction: Transaction) -> list[str]:
+    lines = []
+    for hook in hooks:
         if set_aside := hook.install(transaction):
             lines.append(f"A {hook.name} hook that another has replaced is kept as {shown(repository, set_aside)}.")
         if hook.manager:
@@ -144,7 +192,10 @@ def _work_tree_note(repository: Repository, folder: str) -> list[str]:
 def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
     if hook_husky.scripts_folder(paths.current):
         return hook_husky.fault(paths.current, name)
-    fault = Hook(paths.current, name).fault()
+    hook = Hook(paths.current, name)
+    if hook.manager == "lefthook" and Lefthook(repository.root).runs_us(name):
+        return None
+    fault = hook.fault()
     if fault and paths.current != paths.default:
         return f"{fault} (core.hooksPath names {shown(repository, paths.current)})"
     return fault
@@ -153,7 +204,7 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
 def _tool_is_there(repository: Repository) -> bool:
     """Looks where the shims look, and starts what it finds: a launcher can outlive its package."""
     python, launcher = repository.config(_PYTHON), shutil.which("holdout-guard")
-    commands = [[python, "-E", "-P", "-c", "import holdout_guard.cli"]] if python else []
+    commands = [[python, "-E", "-P", "-c", "from holdout_guard.cli import main"]] if python else []
     for command in [*commands, [launcher, "--help"]] if launcher else commands:
         try:
             env = {**os.environ, "PYTHONPATH": ""}
