@@ -77,21 +77,29 @@ def pushed(
     lenient: bool = True,
 ) -> Change:
     """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
-    default = repository.default_branch(remote)
-    published = "refs/heads/" if repository.bare else f"refs/remotes/{remote}/"
-    trunk = repository.find(published + default) if default else None
+    default, tip = trunk(repository, remote)
     if old and not repository.find(old):
-        if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, trunk)):
+        if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, tip)):
             raise CannotCheck(f"this clone lacks {old[:10]}, the commit that the push replaces: `git fetch` first")
         old = None
-    if trunk and not (old and ref == f"refs/heads/{default}"):
-        bases = repository.merge_bases(trunk, new)
+    if tip and not (old and ref == f"refs/heads/{default}"):
+        bases = repository.merge_bases(tip, new)
     else:
         bases = [old] if old else []
     if not bases and ref:
-        bases = _published_part(repository, new, list(repository.refs(published).values()))
+        bases = _published_part(repository, new, list(repository.refs(_published(repository, remote)).values()))
     replaced = old if ref and ref.startswith("refs/heads/") else None
     return between(repository, bases, new, replaced=replaced, lenient=lenient)
+
+
+def trunk(repository: Repository, remote: str = "origin") -> tuple[str | None, str | None]:
+    """The default branch's name, and its tip as the remote has it."""
+    default = repository.default_branch(remote)
+    return default, repository.find(_published(repository, remote) + default) if default else None
+
+
+def _published(repository: Repository, remote: str) -> str:
+    return "refs/heads/" if repository.bare else f"refs/remotes/{remote}/"
 
 
 def _published_part(repository: Repository, head: str, published: Sequence[str]) -> list[str]:

@@ -17,7 +17,8 @@ _CLOCK = (
     r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?:Z\b|UTC\b|GMT\b|(?P<zone>[+-]\d\d:?\d\d)))?)?"
 )
 _SPELLINGS = (
-    r"(?P<year>\d{4})[-/.年_‐-–] ?(?P<month>\d{1,2})[-/.月_‐-–] ?(?P<day>\d{1,2})日?(?!\d)" + _CLOCK,
+    r"(?P<year>\d{4})[-/.年_\u2010-\u2013] ?(?P<month>\d{1,2})[-/.月_\u2010-\u2013] ?(?P<day>\d{1,2})日?(?!\d)"
+    + _CLOCK,
     r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:[T_-]?\d{4}(?:\d\d)?Z?)?(?!\d)" + _CLOCK,
     r"(?P<one>\d{1,2})(?P<mark>[-/.]) ?(?P<two>\d{1,2})(?P=mark) ?" + _YEAR + r"(?!\d)" + _CLOCK,
     _DAY + r"(?: of |[-/ ])?" + _MONTH + r"[-/, ]{0,3}" + _YEAR + r"(?!\d)" + _CLOCK,

@@ -26,7 +26,7 @@ class Listed(NamedTuple):
 class Manifest(NamedTuple):
     listed: list[Listed]
     ours: bool = False  # in the layout that `freeze` writes
-    unfollowed: frozenset[str] = frozenset()
+    complete: bool = False  # it already lists what its manifests list
     settings: Mapping[str, Any] = {}
 
 
@@ -46,11 +46,14 @@ def render_freeze(
     settings: Mapping[str, Any],
     files: Mapping[str, str],
     external: Mapping[str, str],
-    unfollowed: list[str],
+    followed: Mapping[str, str],
 ) -> bytes:
-    document = {"version": 1, "frozen_at": at, "commit": commit, "settings": settings}
-    optional = {"external": dict(sorted(external.items())), "unfollowed": sorted(unfollowed)}
-    document |= {"files": dict(sorted(files.items()))} | {key: value for key, value in optional.items() if value}
+    document: dict[str, Any] = {"version": 1, "frozen_at": at, "commit": commit, "settings": settings}
+    document["files"] = dict(sorted(files.items()))
+    if external:
+        document["external"] = dict(sorted(external.items()))
+    if any(map(may_be_manifest, files)):
+        document["followed"] = dict(sorted(followed.items()))
     return (json.dumps(document, indent=2) + "\n").encode()
 
 
@@ -71,32 +74,27 @@ def parse_manifest(raw: bytes, path: str) -> Manifest:
 
 
 def _is_ours(document: Any) -> bool:
-    keys = {"version", "frozen_at", "commit", "settings", "files", "external", "unfollowed"}
+    keys = {"version", "frozen_at", "commit", "settings", "files", "external", "followed"}
     return (
         isinstance(document, dict)
         and document.get("version") == 1
         and document.keys() <= keys
         and isinstance(document.get("files"), dict)
-        and isinstance(document.get("external", {}), dict)
+        and all(isinstance(document.get(section, {}), dict) for section in ("external", "followed"))
     )
 
 
 def _ours(document: dict[str, Any], text: str, path: str) -> Manifest:
     listed = []
-    for section in ("files", "external"):
+    for section in ("files", "external", "followed"):
         for name, value in document.get(section, {}).items():
             is_commit = isinstance(value, str) and re.fullmatch("[0-9a-f]{40}", value)  # of a submodule
             sha = value if is_commit else _hash_in(value)
             if not sha:
                 raise _no_hash(name, text, path)
             listed.append(Listed(name, sha, external=section == "external"))
-    unfollowed, settings = document.get("unfollowed"), document.get("settings")
-    return Manifest(
-        listed,
-        ours=True,
-        unfollowed=frozenset(map(str, unfollowed if isinstance(unfollowed, list) else ())),
-        settings=settings if isinstance(settings, dict) else {},
-    )
+    settings = document["settings"] if isinstance(document.get("settings"), dict) else {}
+    return Manifest(listed, ours=True, complete="followed" in document, settings=settings)
 
 
 def _no_hash(name: str, text: str, path: str) -> FormatError:

@@ -15,7 +15,7 @@ from holdout_guard.formats.dates import leading_date, parse_date, period_start, 
 from holdout_guard.formats.text import decode_text
 from holdout_guard.model import Budget
 
-_BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|(?<=\|) *\d{1,4} *\|){0,40}"""  # noqa: RUF001
+_BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|\d{1,4} *\|){0,40}"""  # noqa: RUF001
 
 
 def numbered_lines(raw: bytes | None) -> list[tuple[int, str]]:

@@ -124,7 +124,11 @@ POLICY = s.Record(
 
 
 def json_schema() -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "holdout-guard policy", **POLICY.schema()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "holdout-guard policy",
+        **POLICY.schema(),
+    }
 
 
 if __name__ == "__main__":

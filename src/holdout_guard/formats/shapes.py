@@ -251,7 +251,9 @@ def _distinct(node: Node, where: str, problems: Problems, *, fold: bool) -> dict
         name = key.value.strip().lower() if fold else key.value.strip()
         if name in pairs:
             first = pairs[name][0].line
-            problems.append((key.line, f"duplicate key {name!r} in {where or 'the file'}; the first is on line {first}"))
+            problems.append(
+                (key.line, f"duplicate key {name!r} in {where or 'the file'}; the first is on line {first}")
+            )
         else:
             pairs[name] = key, value
     return pairs

@@ -1,6 +1,7 @@
 """Text as people save it: with or without a byte-order mark, in UTF-8, UTF-16 or a Windows code page."""
 
 import codecs
+from collections.abc import Iterable
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -70,3 +71,10 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 def listing(names: list[str], most: int = 5) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def appended(existing: bytes, lines: Iterable[str]) -> bytes:
+    """The file with more lines, which start on a line of their own."""
+    text = "".join(f"{line}\n" for line in lines)
+    unfinished = text and decode_text(existing)[-1:] not in ("", "\n")
+    return existing + encode_like(f"\n{text}" if unfinished else text, existing)

@@ -32,7 +32,7 @@ def parse(text: str, path: str) -> Node:
     stack: list[tuple[str, int, str | None, list[Node]]] = [("list", 1, None, top)]
     try:
         for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-            line, anchor = event.start_mark.line + 1, getattr(event, "anchor", None)
+            line, anchor = event.start_mark.line + 1 if event.start_mark else 1, getattr(event, "anchor", None)
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(stack) > MAX_DEPTH:
                     raise FormatError(path, line, f"nested more than {MAX_DEPTH} levels deep")

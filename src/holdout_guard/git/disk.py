@@ -26,7 +26,7 @@ def read_file(path: str) -> bytes | None:
 
 def replace_file(path: str, content: bytes, mode: int | None = None) -> None:
     """All or nothing: a kill or a full disk leaves the old content. The file's permissions are kept."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
     # The name marks it as litter, so one that a kill leaves behind is never taken for data.

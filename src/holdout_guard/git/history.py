@@ -98,7 +98,9 @@ class GitHistory:
         steps: list[Step] = []
         standing: dict[str, Step] = {}  # the step that stands for each commit
 
-        def add(commit: str | None, files: Mapping[str, Entry], parents: list[Step], inside: bool, merges: bool) -> Step:
+        def add(
+            commit: str | None, files: Mapping[str, Entry], parents: list[Step], inside: bool, merges: bool
+        ) -> Step:
             tree = partial(self._tree, commit)
             steps.append(Step(commit, files, list(dict.fromkeys(parents)), tree, inside=inside, merges=merges))
             return steps[-1]

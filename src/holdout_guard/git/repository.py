@@ -60,6 +60,10 @@ class Repository:
         """Where a path of the repository lies on disk."""
         return os.path.join(self.root, *name.split("/"))
 
+    @property
+    def index_path(self) -> str:
+        return os.path.join(self.root, self.git.env.get("GIT_INDEX_FILE") or os.path.join(self.git_dir, "index"))
+
     def private_path(self, *names: str) -> str:
         """A place of ours in the git directory, shared by all linked worktrees."""
         return os.path.join(self.common_dir, "holdout-guard", *names)
@@ -140,7 +144,12 @@ class Repository:
 
     def stage(self, paths: Iterable[str]) -> None:
         """Add to the index, past ignore rules and outside a sparse checkout too."""
-        self.git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(paths))
+        wanted = set(paths)
+        listed = self.git.records("ls-files", "-z", "-v") if wanted else []
+        trusted = [record[2:] for record in listed if record[0] in "hSs" and record[2:] in wanted]
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if trusted else ():
+            self.git.run("update-index", flag, "-z", "--stdin", input=nul_terminated(trusted))
+        self.git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
 
 
 def _words(path: str) -> list[str]:

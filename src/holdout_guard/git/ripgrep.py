@@ -17,7 +17,16 @@ def available() -> bool:
 def files_without(root: str, needles: Collection[bytes]) -> set[str]:
     """Files that were searched and hold no needle. One that ripgrep skips or fails on is simply not named."""
     patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in needles)
-    command = [shutil.which("rg") or "rg", *_OPTIONS, "--ignore-case", "--files-without-match", "--null", "-f", "-", "."]
+    command = [
+        shutil.which("rg") or "rg",
+        *_OPTIONS,
+        "--ignore-case",
+        "--files-without-match",
+        "--null",
+        "-f",
+        "-",
+        ".",
+    ]
     try:
         done = subprocess.run(command, cwd=root, input=patterns.encode(), capture_output=True)
     except OSError:

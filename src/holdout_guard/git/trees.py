@@ -128,11 +128,11 @@ class CommitTree(StoredTree):
 class IndexTree(StoredTree):
     """What `git commit` would store now, from the index that GIT_INDEX_FILE names."""
 
-    def __init__(self, repository: Repository, *, resolving: Collection[str] = ()) -> None:
-        """Paths in `resolving` may be in conflict, and then count as they are in HEAD."""
+    def __init__(self, repository: Repository, *, conflicts_allowed: bool = False) -> None:
+        """A path in conflict, if that is allowed, counts as it is in HEAD."""
         super().__init__(repository)
         self._head = repository.tree(repository.head)
-        self._resolving = resolving
+        self._conflicts_allowed = conflicts_allowed
         self._listings: dict[str, dict[str, Entry]] = {}
 
     @cached_property
@@ -143,7 +143,7 @@ class IndexTree(StoredTree):
         staged = raw_changes(records)
         for header, path in zip(records[::2], records[1::2], strict=True):
             if header.endswith("U"):
-                if path not in self._resolving:
+                if not self._conflicts_allowed:
                     raise CannotCheck(f"{path} has a merge conflict: resolve it and `git add` it first")
                 del staged[path]
         return staged

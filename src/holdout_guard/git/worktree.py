@@ -44,7 +44,9 @@ class WorkTree(StoredTree):
         new = git.later("ls-files", "-z", "--others", "--exclude-standard")
         files, trusted = _index(git)
         # Git takes these on trust. A sparse checkout's absent files are as the index has them.
-        flagged = [path for path, sparse in trusted.items() if not sparse or os.path.lexists(self.repository.path(path))]
+        flagged = [
+            path for path, sparse in trusted.items() if not sparse or os.path.lexists(self.repository.path(path))
+        ]
         suspects = [*edited(), *flagged, *(path for path in new() if not path.endswith("/"))]
         if not suspects:
             return files
@@ -62,9 +64,7 @@ class WorkTree(StoredTree):
         return self.repository.resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
 
     def _copy_of_index(self) -> str:
-        named = self.repository.git.env.get("GIT_INDEX_FILE")
-        index = os.path.join(self.repository.root, named or os.path.join(self.repository.git_dir, "index"))
-        copy = os.path.join(self._scratch, "index")
+        index, copy = self.repository.index_path, os.path.join(self._scratch, "index")
         if os.path.exists(index):
             shutil.copy2(index, copy)  # git compares the index's own time with each file's
         return copy
@@ -132,7 +132,9 @@ class WorkTree(StoredTree):
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
         if len(files) < _WORTH_RIPGREP or not needles or not ripgrep.available():
             return files
-        converted = self.repository.git.later("ls-files", "-z", "-co", "--exclude-standard", "--", _CONVERTED, magic=True)
+        converted = self.repository.git.later(
+            "ls-files", "-z", "-co", "--exclude-standard", "--", _CONVERTED, magic=True
+        )
         clear = ripgrep.files_without(self.repository.root, needles).difference(converted())
         if files is self._files:
             return {path: files[path] for path in sorted(files.keys() - clear)}

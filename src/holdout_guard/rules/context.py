@@ -5,7 +5,8 @@ from functools import cached_property
 
 from holdout_guard.formats.log import Log
 from holdout_guard.formats.policy import valid_policy
-from holdout_guard.model import Change, HeldOutSet, Policy
+from holdout_guard.model import POLICY_FILE, Change, HeldOutSet, Policy
+from holdout_guard.rules.lineage import Timeline, timeline
 
 
 class Context:
@@ -27,4 +28,21 @@ class Context:
 
     @cached_property
     def earlier_policies(self) -> Sequence[Policy]:
-        return [policy for parent in self.change.parents if (policy := valid_policy(parent))]
+        """Those of the parents, where they differ from this one."""
+        own = self.tree.entry(POLICY_FILE)
+        others = (parent for parent in self.change.parents if parent.entry(POLICY_FILE) != own)
+        return [policy for parent in others if (policy := valid_policy(parent))]
+
+    def timeline(self, *, past: bool) -> Timeline:
+        return timeline(self.change.history, [self.policy, *self.earlier_policies], past=past)
+
+    @property
+    def thorough(self) -> bool:
+        """False where a fault in an untouched file could only be a warning, and so is not worth a long wait."""
+        return self.change.whole or not self.change.lenient or POLICY_FILE in self.change.touched
+
+
+def command(policy: Policy, words: str, held_out: HeldOutSet) -> str:
+    """The command as the user must type it: with the set's name only where there is a choice."""
+    name = "" if list(policy.sets) == [held_out.name] else f" {held_out.name}"
+    return f"holdout-guard {words}{name}"

@@ -12,7 +12,9 @@ from holdout_guard.formats.gitignore import Ignores
 from holdout_guard.model import Disk, Entry, Tree
 from holdout_guard.paths import folder_of, is_litter, join
 
-_LFS_POINTER = rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
+_LFS_POINTER = (
+    rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
+)
 _LARGEST_FOLLOWED = 64 << 20
 
 
@@ -81,10 +83,10 @@ def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) ->
         return sum(tree.entry(place(base, item)) is not None for item in manifest.listed)
 
     bases = [folder_of(path), ""] if prefer_folder else ["", folder_of(path)]
-    if folder_of(path):
-        written_from_root = any(item.name.startswith(f"{folder_of(path)}/") for item in manifest.listed)
-        bases = [""] if written_from_root and manifest.ours else bases
-        bases.sort(key=lambda base: (-hits(base), bool(base) and written_from_root) if len(bases) > 1 else (0, False))
+    if not folder_of(path) or any(item.name.startswith(f"{folder_of(path)}/") for item in manifest.listed):
+        bases = [""] if manifest.ours else ["", folder_of(path)]
+    if len(set(bases)) > 1:
+        bases.sort(key=hits, reverse=True)
     located = []
     for item in manifest.listed:
         places = [place(base, item) for base in bases]
@@ -122,10 +124,13 @@ class Comparison:
     def verify(self, files: list[Frozen], manifest: Manifest) -> list[Verdict]:
         """Also follows each listed manifest that is itself intact, to any depth."""
         verdicts: list[Verdict] = []
-        seen, strict = set(manifest.unfollowed), manifest.ours
+        seen: set[str] = set()
+        strict = manifest.ours
         while files:
             level = self.compare(files, strict=strict)
             verdicts += level
+            if manifest.complete:
+                break
             intact = {v.file.path for v in level if v.state in ("same", "skipped")} - seen
             seen |= intact
             entries = {path: e for path in sorted(intact) if may_be_manifest(path) and (e := self._tree.entry(path))}

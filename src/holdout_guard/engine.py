@@ -1,0 +1,109 @@
+"""Picks the policy, runs the rules, and applies waivers and leniency. Every check goes through here."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from holdout_guard.errors import CannotCheck, NoPolicy
+from holdout_guard.formats.policy import read_policy, valid_policy
+from holdout_guard.model import POLICY_FILE, Change, Entry, Finding, Outcome, Policy, Report, Step, Unchecked, Waiver
+from holdout_guard.rules import RULES, Rule
+from holdout_guard.rules.context import Context
+
+_WAIVED_BY_SETS = frozenset({"reference", "copy"})
+
+
+def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:
+    context = Context(change, policy or judging_policy(change))
+    rules = [rule for rule in RULES.values() if not only or rule.name in only]
+    outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
+    if change.whole and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
+        outcomes += _unused_waivers(context, used)
+    if change.lenient:
+        outcomes = [_softened(outcome) for outcome in outcomes]
+    return Report(
+        outcomes, files=len(change.files if change.whole else change.touched), commits=change.history.examined
+    )
+
+
+def judging_policy(change: Change) -> Policy:
+    """The newer policy; where the change removes it, the last one that there was."""
+    if policy := read_policy(change.after):
+        return policy
+    steps = reversed(change.history.steps([POLICY_FILE], past=False))
+    for tree in (*change.parents, *(step.tree() for step in steps if step.files)):
+        if policy := valid_policy(tree):
+            return policy
+    raise NoPolicy(f"there is no {POLICY_FILE} here, so nothing was checked: run `holdout-guard init`")
+
+
+def _run(rule: Rule, context: Context) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    try:
+        for outcome in rule.module.check(context):  # what was found before a failure still counts
+            outcomes.append(outcome)
+        if context.change.lenient and not rule.knows_origin:
+            return _compared_with_parents(rule, context, outcomes)
+    except (CannotCheck, OSError) as error:
+        outcomes.append(Unchecked(rule.name, str(error)))
+    return outcomes
+
+
+class _NoHistory:
+    examined = 0
+
+    def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
+        return ()
+
+    def versions(self) -> Iterator[tuple[str, str, Entry]]:
+        return iter(())
+
+    def gap(self, *, past: bool) -> None:
+        return None
+
+
+def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]) -> list[Outcome]:
+    """Mark the errors that a parent, under its own policy, had in just the same way."""
+
+    def identity(finding: Finding) -> object:
+        return finding.set, finding.path, finding.marks
+
+    change = context.change
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
+    had = set()
+    for parent in change.parents if errors else ():
+        if policy := valid_policy(parent):
+            before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
+            before.touched = change.touched.union(error.path for error in errors if error.path)
+            earlier = rule.module.check(Context(before, policy))
+            had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}
+    return [o._replace(inherited=True) if isinstance(o, Finding) and identity(o) in had else o for o in outcomes]
+
+
+def _softened(outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Finding) and outcome.inherited and outcome.severity == "error":
+        return outcome._replace(severity="warning", message=f"{outcome.message} (from before this change)")
+    return outcome
+
+
+def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[Waiver]]:
+    """What is left after the waivers, and the waivers that were needed."""
+    kept, used = [], set()
+    applicable: dict[tuple[object, ...], list[Waiver]] = {}
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and outcome.path and outcome.rule in _WAIVED_BY_SETS and outcome.set:
+            key = outcome.set, outcome.path
+            if key not in applicable:
+                applicable[key] = [waiver for waiver in policy.sets[outcome.set].allow if outcome.path in waiver.path]
+            waivers = [w for w in applicable[key] if w.lines is None or not w.lines.isdisjoint(outcome.marks)]
+            used.update(waivers)
+            if waivers and all(any(w.lines is None or mark in w.lines for w in waivers) for mark in outcome.marks):
+                continue
+        kept.append(outcome)
+    return kept, used
+
+
+def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
+    for held_out in context.live_sets:
+        for waiver in (waiver for waiver in held_out.allow if waiver not in used):
+            message = f"the waiver for {waiver.path.patterns[0]} is unused"
+            fix = "remove it, so that it cannot let something new through"
+            yield Finding("policy", message, fix, "warning", held_out.name, POLICY_FILE, waiver.line)

@@ -1,0 +1,36 @@
+"""The registry: every rule, in the order in which findings are shown.
+
+Each module has `check(context)`, which returns outcomes and neither runs git nor prints.
+Its docstring is what `holdout-guard explain` shows.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+
+class Rule(NamedTuple):
+    name: str
+    why: str
+    # True: the rule itself says which findings are inherited. False: the engine asks it about each parent.
+    knows_origin: bool = False
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"{__name__}.{self.name}")
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        Rule(
+            "reference",
+            "a set stays independent only while no choice that you ship was made with its help",
+            knows_origin=True,
+        ),
+        Rule("log", "a score means little unless everyone can count the reads behind it", knows_origin=True),
+        Rule("freeze", "scores can be compared only while the data and the system are the ones that were frozen"),
+        Rule("owners", "a change to the set or its rules must be seen by someone who answers for them"),
+        Rule("policy", "a guard that watches nothing, or is quietly relaxed, passes everything"),
+    )
+}

@@ -1,0 +1,177 @@
+"""Every file of a set, and of the system under test, has the hash that its freeze lists.
+
+A score belongs to one version of the data and one of the system. If either can change unnoticed, a
+hard case can be dropped or a prompt nudged, and the next score is a different measurement under the
+old name. Changing them is allowed; it takes a new freeze, with a reason in the log.
+
+  the change was an accident    git restore --staged --worktree FILE
+  a case really was wrong       git add FILE; holdout-guard freeze --reason "..."
+  work on the system goes on    holdout-guard thaw --reason "..."
+  another tool wrote the file   holdout-guard freeze --adopt --reason "..."
+"""
+
+from collections.abc import Callable, Iterator
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats.freeze import freeze_ids, parse_manifest
+from holdout_guard.formats.log import Log
+from holdout_guard.formats.text import listing, plural
+from holdout_guard.model import Finding, HeldOutSet, Note, Outcome, Step
+from holdout_guard.paths import PathSet
+from holdout_guard.rules.context import Context, command
+from holdout_guard.scan.frozen import Comparison, Frozen, Verdict, locate
+
+# A commit hook re-hashes files that the commit leaves alone only while they are this few and this small.
+_QUICK_FILES, _QUICK_BYTES = 300, 2 << 20
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for held_out in context.live_sets:
+        yield from _Check(context, held_out).outcomes()
+
+
+class _Check:
+    def __init__(self, context: Context, held_out: HeldOutSet) -> None:
+        self.context, self.held_out = context, held_out
+        self.change, self.tree, self.log = context.change, context.tree, context.log(held_out)
+        self.refreeze = f'{command(context.policy, "freeze", held_out)} --reason "..."'
+        self.thorough = context.thorough or not self.change.touched.isdisjoint((held_out.freeze, held_out.log))
+
+    def finding(self, message: str, fix: str, path: str | None = None, mark: str = "") -> Finding:
+        return Finding("freeze", message, fix, "error", self.held_out.name, path or self.held_out.freeze, marks=(mark,))
+
+    def outcomes(self) -> Iterator[Outcome]:
+        raw = self.tree.read(self.held_out.freeze)
+        if raw is None:
+            yield self.no_freeze()
+            return
+        ids = freeze_ids(raw)
+        yield from self.unlogged(ids)
+        if self.log.thawed == "data":
+            message = "the data is thawed, so its files are not checked and it cannot be read"
+            yield self.finding(message, f"when it is right again: {self.refreeze}")._replace(severity="warning")
+            return
+        rewrite = f"restore it from git, or write a new one: {self.refreeze}"
+        try:
+            manifest = parse_manifest(raw, self.held_out.freeze)
+        except FormatError as error:
+            yield self.finding(f"the freeze is unreadable: {error.cause}", rewrite, mark=ids[0])._replace(
+                line=error.line
+            )
+            return
+        listed = locate(manifest, self.held_out.freeze, self.tree, prefer_folder=False)
+        if not listed:
+            yield self.finding("the freeze lists no file with its hash", rewrite, mark=ids[0])
+            return
+        listed += supplement(self.log, ids, self.held_out.log)
+        verdicts = Comparison(self.tree, self.change.disk, self.wanted(listed)).verify(listed, manifest)
+        verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
+        yield from self.differences(verdicts)
+        yield from self.unlisted({verdict.file.path for verdict in verdicts})
+        if self.change.whole and not manifest.ours:
+            own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
+            yield Note(f"{self.held_out.freeze}: {sum(v.state == 'same' for v in own)} of {len(own)} files verify")
+
+    def held(self, path: str) -> bool:
+        return not self.log.thawed or path in self.held_out.paths
+
+    def wanted(self, listed: list[Frozen]) -> Callable[[str], bool]:
+        if self.thorough:
+            return self.held
+        if len(listed) <= _QUICK_FILES and not any(file.external for file in listed):
+            stored = [(file.path, entry) for file in listed if (entry := self.tree.entry(file.path))]
+            if sum(self.tree.sizes(stored)) <= _QUICK_BYTES:
+                named = {file.path for file in listed} | self.change.touched
+                return lambda path: path in named and self.held(path)
+        return lambda path: path in self.change.touched and self.held(path)
+
+    def no_freeze(self) -> Finding:
+        before = [s.freeze for policy in self.context.earlier_policies for s in policy.sets.values() if self.is_same(s)]
+        places = (self.held_out.freeze, *before)
+        if self.log.last_freeze or any(parent.entry(path) for parent in self.change.parents for path in places):
+            return self.finding("the freeze is deleted", f"restore it from git, or write a new one: {self.refreeze}")
+        fix = command(self.context.policy, "freeze", self.held_out)
+        return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix)._replace(severity="warning")
+
+    def is_same(self, other: HeldOutSet) -> bool:
+        return other.name == self.held_out.name or other.log == self.held_out.log
+
+    def differences(self, verdicts: list[Verdict]) -> Iterator[Finding]:
+        for file, state, found in verdicts:
+            fix = f"undo the change, or stage it and freeze again: {self.refreeze}"
+            if file.path not in self.held_out.paths:
+                thaw = command(self.context.policy, "thaw", self.held_out)
+                fix += f'\nto go on working on the system: {thaw} --reason "..."'
+            if state == "differs":
+                yield self.finding(f"differs from its hash in {file.manifest}", fix, file.path, found + file.sha256)
+            elif state == "missing":
+                yield self.finding(f"is listed in {file.manifest}, and is missing", fix, file.path, "missing")
+            elif state == "line ends":
+                fix = f"save it with its old line ends, or hash what git stores: {self.refreeze}"
+                message = f"differs from its hash in {file.manifest} by line ends alone (CRLF against LF)"
+                yield self.finding(message, fix, file.path, found + file.sha256)
+        if absent := [verdict.file.path for verdict in verdicts if verdict.state == "absent"]:
+            message = (
+                f"{plural(len(absent), 'file')} kept outside git, absent here and so not checked: {listing(absent)}"
+            )
+            fix = "run `holdout-guard check` where the data is on disk"
+            yield self.finding(message, fix, absent[0])._replace(severity="warning")
+
+    def unlisted(self, listed: set[str]) -> Iterator[Finding]:
+        policy, held_out = self.context.policy, self.held_out
+        data = list(policy.data(held_out, self.tree))
+        if self.change.whole and self.change.disk:
+            data += [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
+        fix = f"move it out, or stage it and freeze again: {self.refreeze}"
+        for path in sorted(set(data) - listed):
+            yield self.finding(f'is in the set "{held_out.name}" but not in {held_out.freeze}', fix, path, "unlisted")
+        new = [] if self.log.thawed else sorted(policy.system(held_out, self.tree).keys() - listed)
+        frozen = PathSet(p for p in held_out.system if new and any(map(PathSet([p]).__contains__, listed)))
+        for path in (path for path in new if path in frozen):
+            yield self.finding(f"is new in the frozen system, and not in {held_out.freeze}", fix, path, "unlisted")
+        if never := [path for path in new if path not in frozen]:
+            message = f"the freeze omits {plural(len(never), 'file')} of the system: {listing(never)}"
+            yield self.finding(message, self.refreeze, mark="omits")._replace(severity="warning")
+
+    def unlogged(self, ids: tuple[str, str]) -> Iterator[Finding]:
+        """A freeze that differs from every parent's needs an entry that no parent had."""
+
+        def vouching(log: Log) -> int:
+            return sum((entry.text("sha256") or "").lower() in ids for entry in log.events("freeze"))
+
+        latest = self.log.last_freeze
+        if latest and (latest.text("sha256") or "").lower() in ids:
+            return
+        steps, policies = self.context.timeline(past=self.change.whole)
+        step: Step | None = steps[-1] if steps else None
+        while step and (same := next((parent for parent in step.parents if self.has(parent, ids)), None)):
+            step = same
+        cut_off = step and not step.parents and (not self.change.whole or self.change.history.gap(past=True))
+        if step and policies[step] and (step.inside or not cut_off):
+            logs = (parent.tree().read(self.held_out.log) for parent in step.parents)
+            if vouching(self.log) > max((vouching(Log.parse(raw)) for raw in logs), default=0):
+                return
+        elif vouching(self.log) or not any(entry.text("sha256") for entry in self.log.events("freeze")):
+            return  # it is older than the policy, or than this change
+        adopt = f'{command(self.context.policy, "freeze", self.held_out)} --adopt --reason "..."'
+        finding = self.finding(
+            "the freeze changed with no entry in the log", f"restore it, or log it: {adopt}", mark=ids[1]
+        )
+        yield finding._replace(commit=step.commit if step and not cut_off else None)
+
+    def has(self, step: Step, ids: tuple[str, str]) -> bool:
+        entry = step.files.get(self.held_out.freeze)
+        if entry is None or entry == self.tree.entry(self.held_out.freeze):
+            return entry is not None
+        return freeze_ids(self.tree.content(self.held_out.freeze, entry))[1] == ids[1]
+
+
+def supplement(log: Log, ids: tuple[str, str], log_path: str) -> list[Frozen]:
+    """An adopted manifest stays as it is; the entry that adopts it holds the hashes that it lacks."""
+    entries = [entry for entry in log.events("freeze") if entry.text("sha256") in ids]
+    return [
+        Frozen(path, sha, log_path, external=key == "external")
+        for entry in entries[-1:]
+        for key in ("files", "external")
+        for path, sha in entry.hashes(key).items()
+    ]

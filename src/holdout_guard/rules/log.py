@@ -1,0 +1,88 @@
+"""A set's log is append-only: no line is lost, changed, moved or inserted before the end.
+
+Each look at a held-out set leaks a little of it into your choices, so the number of looks is part of
+every score. The log is that number's evidence, and is worth something only if nobody can tidy it.
+
+An ordinary commit keeps its parent's log as a prefix. A merge, a squash or a force-push may change the
+order but may lose no line. Line ends, trailing blanks and blank lines are not compared.
+
+  a line is wrong     append a correction; the wrong line stays
+  lines were lost     holdout-guard log repair --reason "..."
+  a merge conflict    holdout-guard log merge
+"""
+
+from collections.abc import Iterator
+
+from holdout_guard.formats.log import Log, missing_from, period_words
+from holdout_guard.formats.policy import LOG_NAME
+from holdout_guard.formats.text import plural
+from holdout_guard.model import Finding, Outcome, Unchecked
+from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.log_breaks import Break, Track, Walk, still_lost
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    change = context.change
+    tracks = {} if change.whole else Walk(context.tree).tracks(context.timeline(past=False))
+    # The past can excuse a break, which may be the undoing of an older one, and knows logs that outlived their set.
+    past = change.whole or any(track.breaks for track in tracks.values()) or _touches_stray_log(context, tracks)
+    if past:
+        tracks = Walk(context.tree).tracks(context.timeline(past=True))
+    if gap := change.history.gap(past=change.whole):
+        yield Unchecked("log", f"the log's history could not be checked: {gap}")
+    for path, track in tracks.items():
+        yield from (finding for finding in _judge(context, path, track) if change.whole or not finding.inherited)
+    for held_out in context.live_sets:
+        used, budget = context.log(held_out).used(held_out.budget), held_out.budget
+        if used > budget.reads:
+            yield Finding(
+                "log",
+                f"{plural(used, 'read')} {period_words(budget)}, with a budget of {budget.reads}",
+                f"state the number of reads beside any score; if they steered your choices, "
+                f'{command(context.policy, "log burn", held_out)} --reason "..."',
+                "warning",
+                held_out.name,
+                held_out.log,
+            )
+
+
+def _touches_stray_log(context: Context, tracks: dict[str, Track]) -> bool:
+    strays = (path for path in context.change.touched if path.endswith(LOG_NAME) and path not in tracks)
+    return any(parent.entry(path) for path in strays for parent in context.change.parents)
+
+
+def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
+    raw = context.tree.read(path)
+    log = Log.parse(raw)
+    repair = f'{command(context.policy, "log repair", track.held_out)} --reason "..."'
+    base = Finding("log", "", "", set=track.held_out.name, path=path)
+    if raw is None and track.existed and not track.breaks:
+        had = any(parent.entry(path) for parent in context.change.parents)
+        yield base._replace(message="the log is deleted", fix=f"bring it back: {repair}", inherited=not had)
+    for broken, missing in still_lost(track, log.lines):
+        commit = broken.step.commit
+        finding = base._replace(commit=commit, line=broken.line if raw else None, inherited=not broken.step.inside)
+        who = f"commit {commit[:10]}" if commit else "this change"
+        if missing:
+            replaces = broken.step.merges and broken.step.parents[0].commit == commit
+            source = f" --from {broken.source.commit}" if replaces else ""
+            who = "the force-push" if replaces else who
+            what = "deletes the log, with" if raw is None else "removes or changes"
+            yield finding._replace(
+                message=f"{who} {what} {plural(len(missing), 'line')}; the log may only grow",
+                fix=f"append what was lost, and say why: {repair}{source}",
+            )
+        elif broken.lost:
+            if broken in track.undone or not missing_from(log.lines, broken.lost):
+                message = f"{who} removed or changed {plural(len(broken.lost), 'line')}, now back in the log"
+                yield finding._replace(severity="warning", message=message, fix="nothing: this stays on record")
+        elif broken.step.inside and broken not in track.undone and not _owned_up(broken, log):
+            message = f"{who} inserts or moves lines before the end of the log; the log may only grow"
+            yield finding._replace(message=message, fix=f"new lines go last. To put this right: {repair}")
+        else:
+            message = f"{who} inserted or moved lines before the end of the log; none was lost"
+            yield finding._replace(severity="warning", message=message, fix="nothing: this stays on record")
+
+
+def _owned_up(broken: Break, log: Log) -> bool:
+    return any(repair.line not in broken.after for repair in log.events("repair"))

@@ -1,0 +1,72 @@
+"""CODEOWNERS gives every guarded path to the set's owners, and to nobody else.
+
+Guarded paths are the set, its log, its freeze and its runners; and also the policy, CODEOWNERS itself
+and the workflow that runs the check, since whoever can change those can switch the rest off.
+
+GitHub reads only the first of .github/CODEOWNERS, CODEOWNERS and docs/CODEOWNERS, and in it only the
+last line that matches a path. So a broad line near the end, such as `*.jsonl @data-team`, takes a set
+away from its owners. Keep the set's lines last; `holdout-guard init` adds any that are missing.
+
+A set with no `owners` is a solo project, and this rule leaves it alone.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from holdout_guard.formats.codeowners import LOCATIONS, CodeOwners, pattern_for
+from holdout_guard.model import Finding, Note, Outcome
+from holdout_guard.rules.context import Context
+from holdout_guard.rules.guarded import Guard, guard_of, guards
+
+_QUICK_FILES = 300
+_MOST_PER_CAUSE = 50
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    change = context.change
+    if change.whole:
+        ownerless = (held_out.name for held_out in context.live_sets if not held_out.owners)
+        yield from (Note(f'approval is not enforced: the set "{name}" has no owners') for name in ownerless)
+    codeowners = CodeOwners.in_force(context.tree)
+    all_guards = guards(context.policy, context.live_sets, context.tree, codeowners)
+    paths = list(dict.fromkeys(path for guard in all_guards for path in guard.files(context.tree)))
+    if len(paths) > _QUICK_FILES and not context.thorough and change.touched.isdisjoint(LOCATIONS):
+        paths = [path for path in paths if path in change.touched]
+    reported: Counter[str] = Counter()
+    for path in paths:
+        guard = guard_of(path, all_guards)
+        if guard and (cause := fault(codeowners, path, guard)):
+            reported[cause] += 1
+            if reported[cause] <= _MOST_PER_CAUSE or (change.parents and path in change.touched):
+                yield _finding(codeowners, path, guard, cause)
+    for cause, count in reported.items():
+        if count > _MOST_PER_CAUSE:
+            yield Note(f"owners: {count:,} paths in all have this fault: {cause}")
+
+
+def fault(codeowners: CodeOwners, path: str, guard: Guard) -> str | None:
+    line = codeowners.deciding_line(path)
+    if line and line.owners and {owner.lower() for owner in line.owners} <= {owner.lower() for owner in guard.owners}:
+        return None
+    if codeowners.path is None:
+        return "there is no CODEOWNERS file"
+    if codeowners.fault:
+        return f"{codeowners.path} {codeowners.fault}, so GitHub reads none of it"
+    if skipped := codeowners.skipped_line(path):
+        return f"GitHub skips {codeowners.path}:{skipped.number}, where {skipped.fault}"
+    if line is None:
+        return f"no line of {codeowners.path} matches it"
+    return f"{codeowners.path}:{line.number} gives it to {' '.join(line.owners) or 'nobody'}"
+
+
+def _finding(codeowners: CodeOwners, path: str, guard: Guard, cause: str) -> Finding:
+    owners = " ".join(guard.owners)
+    fix = f"run `holdout-guard init`, or end {codeowners.path or LOCATIONS[0]} with: {pattern_for(path)} {owners}"
+    return Finding(
+        "owners",
+        f"is {guard.what} and must belong to {owners}, but {cause}",
+        f"save {codeowners.path} as UTF-8, under 3 MB" if codeowners.fault else fix,
+        set=guard.set,
+        path=path,
+        marks=tuple(sorted(owner.lower() for owner in codeowners.owners(path))),
+    )

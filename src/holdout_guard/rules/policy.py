@@ -1,0 +1,116 @@
+"""The policy guards something, and is not removed or loosened in silence.
+
+A set whose paths match no file is an error, because a typing mistake there would pass every check. So
+is removing a set, or the whole policy, before its log says `retire`.
+
+Loosening is allowed and always named: a higher budget, a new runner or waiver, a narrower path. That
+puts it in front of the reviewer. A waiver that no longer waives anything is named too.
+
+  a set is no longer needed    holdout-guard log retire SET --reason "...", commit, then remove it
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats.freeze import freeze_ids, parse_manifest
+from holdout_guard.formats.log import log_lines
+from holdout_guard.formats.policy import valid_policy
+from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Note, Outcome, Policy, Tree
+from holdout_guard.paths import PathSet
+from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.freeze import supplement
+from holdout_guard.rules.lineage import successor
+from holdout_guard.rules.log_breaks import Walk
+from holdout_guard.scan.frozen import locate
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    present = context.tree.entry(POLICY_FILE) is not None
+    if present:
+        for held_out in context.live_sets:
+            yield from _matches_nothing(context, held_out)
+    elif context.policy.pools or context.policy.banned:
+        fix = "to stop checking, first commit a policy that says only `version: 1`"
+        yield Finding("policy", "the policy is removed, with its pools or bans", fix, path=POLICY_FILE)
+    yield from _removed_sets(context, present)
+    for parent in context.change.parents if present and POLICY_FILE in context.change.touched else ():
+        if earlier := valid_policy(parent):
+            yield from _loosenings(context, earlier, parent)
+
+
+def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    data = list(context.policy.data(held_out, context.tree))
+    if not data or (context.change.whole and len(held_out.paths) > 1):
+        data += [path for path in _external(context, held_out) if path in held_out.paths]
+    if not data:
+        freeze = command(context.policy, "freeze", held_out)
+        yield Finding(
+            "policy",
+            f'the set "{held_out.name}" matches no file: {", ".join(held_out.paths)}',
+            f"correct its paths (letter case counts) or `git add` the data; if git ignores the data, run {freeze}",
+            set=held_out.name,
+            path=POLICY_FILE,
+            line=held_out.line,
+            marks=held_out.paths.patterns,
+        )
+    elif context.change.whole:
+        for pattern in held_out.paths:
+            if not any(map(PathSet([pattern]).__contains__, data)):
+                yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
+
+
+def _external(context: Context, held_out: HeldOutSet) -> list[str]:
+    raw = context.tree.read(held_out.freeze) or b""
+    try:
+        manifest = parse_manifest(raw, held_out.freeze)
+    except FormatError:
+        return []  # the freeze rule says so
+    listed = locate(manifest, held_out.freeze, context.tree, prefer_folder=False)
+    listed += supplement(context.log(held_out), freeze_ids(raw), held_out.log)
+    return [file.path for file in listed if file.external or not manifest.ours]
+
+
+def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
+    if not context.change.whole and present and not context.earlier_policies:
+        return
+    timeline = context.timeline(past=context.change.whole)
+    named = context.policy.records if present else frozenset()
+    for path, track in Walk(context.tree).tracks(timeline).items():
+        held_out = track.held_out
+        had_data = track.existed or any(context.policy.data(held_out, parent) for parent in context.change.parents)
+        if path in named or not had_data or context.log(held_out).ended == "retired":
+            continue
+        what = f'the set "{held_out.name}" is removed from the policy' if present else "the policy is removed"
+        yield Finding(
+            "policy",
+            f"{what}, and {path} does not say `retire`",
+            f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."',
+            set=held_out.name,
+            path=POLICY_FILE,
+            marks=("removed",),
+            inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies),
+        )
+
+
+def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Finding]:
+    from holdout_guard.rules import loosening
+
+    def warnings(changes: Iterable[str], name: str | None, line: int | None) -> Iterator[Finding]:
+        fix = "if that is meant, give the reason in the commit message, for the owners to weigh"
+        for change in changes:
+            message = f'"{name}" is loosened: {change}' if name else f"the policy is loosened: {change}"
+            yield Finding("policy", message, fix, "warning", name, POLICY_FILE, line)
+
+    def shared_lines(old: HeldOutSet, new: HeldOutSet) -> int:
+        return len(set(log_lines(parent.read(old.log))) & set(context.log(new).lines))
+
+    policy = context.policy
+    for old in earlier.sets.values():
+        if new := successor(old, earlier.records, policy, partial(shared_lines, old)):
+            yield from warnings(loosening.of_set(old, new), new.name, new.line)
+    for name, pool in earlier.pools.items():
+        heir = policy.pools.get(name)
+        changes = loosening.of_pool(pool, heir) if heir else ["these pools are removed"]
+        yield from warnings(changes, name, heir.line if heir else None)
+    yield from warnings(loosening.of_bans(earlier.banned, policy.banned), None, None)
