@@ -1,0 +1,102 @@
+"""A throwaway repository in which real commits meet the real hooks."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from holdout_guard.errors import CannotCheck
+
+Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
+
+_DATA, _LOG = "evals/holdout/cases.jsonl", "evals/holdout/READS.log"
+_QUESTIONS = (
+    "How long does a refund take to reach my card?",
+    "Can I change the address after the parcel has left?",
+    "Why does my invoice show two different tax rates?",
+    "Is the warranty still valid if I bought it second hand?",
+)
+_RUNNER = f"""\
+import json
+
+cases = [json.loads(line) for line in open("{_DATA}")]
+print(json.dumps({{"score": 0.75, "n": len(cases)}}))
+"""
+
+
+class _Stage:
+    def __init__(self, folder: str) -> None:
+        self.root = Path(folder)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") and name != "CI"}
+        self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        for role in ("AUTHOR", "COMMITTER"):
+            self.env |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
+
+    def add(self, path: str, text: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        with open(self.root / path, "a", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+
+    def replace(self, path: str, old: str, new: str) -> None:
+        (self.root / path).write_bytes((self.root / path).read_bytes().replace(old.encode(), new.encode()))
+
+    def run(self, command: str, *, stopped_by: str | None = None) -> tuple[str, str]:
+        programs = {"holdout-guard": [sys.executable, "-P", "-m", "holdout_guard"], "python": [sys.executable]}
+        words = [part for word in shlex.split(command) for part in programs.get(word, [word])]
+        done = subprocess.run(
+            words, cwd=self.root, env=self.env, input=b"", stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        output = done.stdout.decode(errors="replace").replace("\r\n", "\n").rstrip()
+        if bool(done.returncode) != bool(stopped_by) or (stopped_by or "") not in output:
+            raise CannotCheck(f"the demo went wrong at `{command}`:\n{output}")
+        return "text", f"$ {command}\n{output}".rstrip()
+
+    def blocked(self, rule: str, message: str) -> Scene:
+        self.run("git add -A")
+        yield self.run(f'git commit -m "{message}"', stopped_by=f"[{rule}]")
+        self.run("git reset -q --hard")
+
+
+def play() -> Scene:
+    with tempfile.TemporaryDirectory(prefix="holdout-guard-demo-", ignore_cleanup_errors=True) as folder:
+        stage = _Stage(folder)
+        for scene in (_setting_up, _rules):
+            yield from scene(stage)
+    yield "heading", "That repository is gone. In your own: holdout-guard init"
+
+
+def _setting_up(stage: _Stage) -> Scene:
+    yield "heading", "A project has a held-out set, and a script that scores it. Guard it:"
+    stage.run("git init -q -b main")
+    stage.add(_DATA, "".join(json.dumps({"question": question}) + "\n" for question in _QUESTIONS))
+    stage.add("evals/holdout_run.py", _RUNNER)
+    stage.add("evals/iterate.py", 'cases = open("evals/dev/cases.jsonl")\n')
+    stage.run("git add -A")
+    yield stage.run("holdout-guard init --owner @eval-owner --yes")
+    yield stage.run('git commit -q -m "Guard the held-out set"')
+
+
+def _rules(stage: _Stage) -> Scene:
+    yield "heading", "reference: the tuning script is pointed at the held-out set."
+    stage.add("evals/iterate.py", 'final = ROOT / "evals" / "holdout" / "cases.jsonl"\n')
+    yield from stage.blocked("reference", "Tune on more cases")
+
+    yield "heading", "log: an old line of the log is reworded."
+    stage.replace(_LOG, "first freeze", "freeze")
+    yield from stage.blocked("log", "Tidy the log")
+
+    yield "heading", "freeze: a hard case is made easier."
+    stage.replace(_DATA, "two different tax rates", "tax")
+    yield from stage.blocked("freeze", "Fix a typo")
+
+    yield "heading", "owners: a broad line at the end of CODEOWNERS takes the set from its owner."
+    stage.add(".github/CODEOWNERS", "*.jsonl @data-team\n")
+    yield from stage.blocked("owners", "Let the data team own data")
+
+    yield "heading", "policy: the policy is deleted."
+    stage.run("git rm -q .holdout-guard.yaml")
+    yield from stage.blocked("policy", "Remove a config file")

@@ -1,0 +1,254 @@
+"""Works out every file that guarding a repository takes. `init` and `rollout` both write from this plan."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from holdout_guard.adopt import guessing, ownership
+from holdout_guard.adopt.draft import Draft
+from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.errors import FormatError, Refused, UsageError
+from holdout_guard.formats.codeowners import LOCATIONS
+from holdout_guard.formats.freeze import parse_manifest
+from holdout_guard.formats.log import entry_line
+from holdout_guard.formats.policy import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
+from holdout_guard.formats.policy_shape import NAME_PATTERN, OWNER_PATTERN
+from holdout_guard.formats.text import appended, listing, plural
+from holdout_guard.formats.yaml_edit import Block
+from holdout_guard.git.disk import WorkFolder, read_file, replace_file
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.model import POLICY_FILE, Budget, Finding, HeldOutSet, Policy
+from holdout_guard.paths import PathSet, is_litter, join
+from holdout_guard.reads.ledger import Ledger
+from holdout_guard.reads.sealing import Sealer, refuse_unstaged
+from holdout_guard.scan.frozen import locate
+
+# Asked a question and offered an answer, returns the user's answer.
+Ask = Callable[[str, list[str]], list[str]]
+
+
+class NoSet(UsageError):
+    pass
+
+
+class Wishes(NamedTuple):
+    paths: Sequence[str] = ()
+    name: str | None = None
+    runners: Sequence[str] = ()
+    owners: Sequence[str] = ()
+
+
+class Plan:
+    def __init__(
+        self, repository: Repository, transaction: Transaction, wishes: Wishes, ask: Ask | None = None
+    ) -> None:
+        repository.need_work_tree("init")
+        _check_wishes(wishes.name, wishes.owners)
+        self.repository, self.transaction, self.wishes = repository, transaction, wishes
+        self.ask: Ask = ask or (lambda question, offered: offered)
+        self.disk = WorkFolder(repository)
+        self.files: dict[str, bytes] = {}  # to be written and staged
+        self.lines: list[str] = []  # for the user
+        self.guessed: list[str] = []  # the sets that nobody named
+        self.guessed_runners: list[str] = []  # the sets whose runner nobody named
+        self.adopted: list[Finding] = []
+        self._keep_index()
+        self.tree = IndexTree(repository)
+        self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
+
+    @property
+    def policy(self) -> Policy:
+        return self.draft.policy
+
+    def _read(self, path: str) -> bytes | None:
+        raw = self.disk.read(path)
+        return self.tree.read(path) if raw is None else raw
+
+    def _keep_index(self) -> None:
+        index = self.repository.index_path
+        before = read_file(index)
+
+        def restore() -> None:
+            if read_file(index) != before:
+                replace_file(index, before) if before is not None else os.unlink(index)
+
+        self.transaction.on_rollback(restore)
+
+    # --- The policy ---
+
+    def find_sets(self) -> None:
+        groups = [list(self.wishes.paths)] if self.wishes.paths else []
+        if not groups and not (self.policy.sets or self.policy.pools or self.policy.banned):
+            groups = self._guess_sets()
+        touched = [self._add_set(paths) for paths in groups] or list(self.policy.sets)
+        if self.wishes.name in self.policy.sets:
+            touched = [self.wishes.name]
+        if self.wishes.runners and len(touched) > 1:
+            raise UsageError(f"--runner needs --name, to say whose runner it is: {', '.join(touched)}")
+        self.guessed = touched if groups and not self.wishes.paths else []
+        self._stage_new_data()
+        for name in touched:
+            self._add_people(self.policy.sets[name], is_new=name in self.new_sets())
+        for pool in self.policy.pools.values():
+            self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.wishes.owners)
+
+    def new_sets(self) -> list[str]:
+        committed = valid_policy(self.repository.tree(self.repository.head)) or Policy()
+        return [
+            s.name for s in self.policy.sets.values() if s.name not in committed.sets and s.log not in committed.records
+        ]
+
+    def _guess_sets(self) -> list[list[str]]:
+        git = self.repository.git
+        untracked = git.records("ls-files", "-z", "--others", "--exclude-standard")
+        groups = guessing.likely_sets([*self.tree.under(""), *untracked])
+        offered = [path for group in groups for path in group]
+        answer = self.ask("Where is the held-out set (folders, files or globs)?", offered)
+        if not answer:
+            raise NoSet(
+                "nothing here is named like a held-out set: say where it is, as in `holdout-guard init data/x/`"
+            )
+        return groups if answer == offered and not self.wishes.name else [answer]
+
+    def _add_set(self, patterns: list[str]) -> str:
+        paths = [self._as_pattern(pattern) for pattern in patterns]
+        for held_out in self.policy.sets.values():
+            missing = [path for path in paths if path.rstrip("/") not in held_out.paths]
+            if not missing:
+                return held_out.name
+            if held_out.name == self.wishes.name:
+                raise UsageError(
+                    f'the set "{held_out.name}" exists: add {listing(missing)} to its paths in {POLICY_FILE}'
+                )
+        name = self.wishes.name or guessing.set_name(paths[0], self.policy.sets)
+        values = Block(paths=paths, **self._records(name, home_folder(paths[0], self.tree)))
+        self.draft.put(("sets", name), Block(values, budget={"reads": Budget().reads, "per": Budget().per}))
+        return name
+
+    def _as_pattern(self, pattern: str) -> str:
+        if self.tree.entry(pattern.rstrip("/")):
+            return pattern.rstrip("/")
+        is_folder = os.path.isdir(self.repository.path(pattern)) or self.tree.under(pattern.rstrip("/"))
+        return f"{pattern.rstrip('/')}/" if is_folder else pattern
+
+    def _records(self, name: str, home: str) -> dict[str, str]:
+        """A log or freeze that is already in the set's folder, or above it, is taken over."""
+        folders = ["/".join(home.split("/")[:depth]) for depth in range(home.count("/") + 1, -1, -1)]
+        chosen = {}
+        for key, file in (("log", LOG_NAME), ("freeze", FREEZE_NAME)):
+            free = [path for folder in folders if (path := join(folder, file)) not in self.policy.records]
+            default = join(home, file)
+            unused = default if default in free else join(home, f"{name}.{file}")
+            path = next((path for path in free if self._read(path) is not None), unused)
+            if path != default:
+                chosen[key] = path
+        return chosen
+
+    def _stage_new_data(self) -> None:
+        """A set that was never added is added now, since a freeze hashes what is staged."""
+        new = [self.policy.sets[name] for name in self.new_sets()]
+        wanted = PathSet(path for held_out in new for path in (*held_out.paths, *held_out.system))
+        untracked = self.repository.git.records("ls-files", "-z", "--others", "--exclude-standard") if wanted else []
+        if files := [p for p in untracked if p in wanted and not is_litter(p) and p not in self.policy.records]:
+            self.repository.stage(path.rstrip("/") for path in files)
+            self.tree = self.draft.tree = IndexTree(self.repository)
+            self.lines.append(f"Staged {plural(len(files), 'file')} of the set that git did not hold: {listing(files)}")
+
+    def _add_people(self, held_out: HeldOutSet, *, is_new: bool) -> None:
+        runners, owners = list(self.wishes.runners), list(self.wishes.owners)
+        if is_new and not runners and not held_out.runners:
+            trial = Draft(self.repository, self.tree, self.draft.content)
+            readers = {f.path for f in trial.adopt_findings([held_out.name], ["reference"]) if f.path}
+            offered = list(filter(None, [guessing.likely_runner(readers)]))
+            runners = self.ask(f'Which file scores "{held_out.name}", and so may name it?', offered)
+            self.guessed_runners += [held_out.name] if runners and runners == offered else []
+        if is_new and not owners and not held_out.owners:
+            owners = self.ask("Who must approve changes to it (@user, @org/team; none for a solo project)?", [])
+            _check_wishes(None, owners)
+        known = {owner.lower() for owner in held_out.owners}
+        self.draft.extend(("sets", held_out.name, "runners"), [r for r in runners if r not in held_out.runners])
+        self.draft.extend(("sets", held_out.name, "owners"), [o for o in owners if o.lower() not in known])
+
+    # --- The other files ---
+
+    def complete(self, adopting: Sequence[str]) -> None:
+        """Freeze what was never frozen, adopt what the `adopting` sets' files already do, and add owners."""
+        for name in list(self.policy.sets):
+            self._seal(name)
+        self.adopted = self.draft.adopt_findings(adopting)
+        self.files[POLICY_FILE] = self.draft.content
+        path = next((path for path in LOCATIONS if self._read(path) is not None), None)
+        raw = (self._read(path) if path else None) or b""
+        live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]
+        content = ownership.owned(self.policy, live, self.tree, path, raw, [])
+        if content and (content != raw or not self.tree.entry(path or "")):
+            self.files[path or LOCATIONS[0]] = content
+
+    def _seal(self, name: str) -> None:
+        ledger = Ledger(self.repository, self.policy, self.policy.sets[name])
+        held_out, log = ledger.held_out, ledger.log()
+        existing = ledger.stored(held_out.freeze)
+        if log.ended or log.last_freeze or (existing is not None and name not in self.new_sets()):
+            # An interrupted run may have written these without staging them.
+            for path in (held_out.log, held_out.freeze):
+                if not self.tree.entry(path) and (raw := self.disk.read(path)) is not None:
+                    self.files[path] = raw
+            return
+        refuse_unstaged(ledger, PathSet([*held_out.paths, *held_out.system]))
+        sealer, seal = Sealer(ledger, self.tree), None
+        if not sealer.data and not self.disk.ignored(held_out.paths):
+            raise UsageError(f"no file matches {', '.join(held_out.paths)}: give paths as they are from this folder")
+        if existing is not None:
+            try:
+                seal = sealer.adopted(existing, "first freeze")
+                self._list_system(held_out, existing)
+            except (Refused, FormatError) as error:
+                self.lines.append(f"Left {held_out.freeze} alone, and wrote a freeze of its own: {error}")
+                own = join(home_folder(held_out.paths.patterns[0], self.tree), f"{name}.{FREEZE_NAME}")
+                self.draft.put(("sets", name, "freeze"), own)
+                ledger = Ledger(self.repository, self.policy, self.policy.sets[name])
+                sealer = Sealer(ledger, self.tree)
+        seal = seal or sealer.fresh("first freeze", {})
+        self.files[ledger.held_out.freeze] = seal.content
+        self.files[held_out.log] = appended(ledger.raw(), [entry_line(seal.entry)])
+        self.lines += seal.lines
+        if log.lines:
+            self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.reads), 'read')}.")
+
+    def _list_system(self, held_out: HeldOutSet, manifest: bytes) -> None:
+        """What an adopted freeze lists besides the data is its system, and stays frozen the next time."""
+        listed = locate(parse_manifest(manifest, held_out.freeze), held_out.freeze, self.tree, prefer_folder=False)
+        others = [f.path for f in listed if f.path not in held_out.paths and f.path not in held_out.system]
+        self.draft.extend(("sets", held_out.name, "system"), [path for path in others if self.tree.entry(path)])
+
+    def write(self) -> list[str]:
+        """Returns the paths that this changed. The policy goes first and logs last, so that a rerun can finish."""
+        logs = {held_out.log for held_out in self.policy.sets.values()}
+        for path in sorted(self.files, key=lambda path: (path != POLICY_FILE, path in logs)):
+            self.transaction.write(self.disk.writable_path(path), self.files[path])
+        self.repository.stage(self.files)
+        staged = IndexTree(self.repository)
+        return sorted(path for path in self.files if staged.entry(path) != self.tree.entry(path))
+
+    def summary(self, names: Sequence[str]) -> Iterator[str]:
+        for held_out in (self.policy.sets[name] for name in names):
+            guess = " (a guess from its name)" if held_out.name in self.guessed else ""
+            yield f'Set "{held_out.name}": {listing(list(held_out.paths))}{guess}'
+            runners = listing(list(held_out.runners)) or "none; name the script that scores it with --runner"
+            yield f"  runner: {runners}{' (a guess)' if held_out.name in self.guessed_runners else ''}"
+            yield f"  owners: {' '.join(held_out.owners) or 'none, so approval is not enforced; add one with --owner'}"
+        yield from self.lines
+        if files := sorted({f.path for f in self.adopted if f.rule == "reference" and f.path}):
+            yield f"{plural(len(files), 'file')} already reached the set. Those lines are waived, and new ones are not:"
+            yield from (f"  {path}" for path in files)
+        yield from (f"Warning: not checked: {unchecked.reason}" for unchecked in self.draft.unchecked)
+
+
+def _check_wishes(name: str | None, owners: Sequence[str]) -> None:
+    if name is not None and not re.fullmatch(NAME_PATTERN, name):
+        raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {name!r}")
+    for owner in owners:
+        if not re.fullmatch(OWNER_PATTERN, owner):
+            raise UsageError(f"an owner is @user, @org/team or an e-mail address, not {owner!r}")

@@ -1,0 +1,104 @@
+"""The command line. Each command is a module with `configure(parser)` and `run(arguments)`, loaded when called."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from holdout_guard import __version__
+from holdout_guard.errors import GuardError, UsageError
+
+COMMANDS = {
+    "Every day": {
+        "init": "guard a held-out set in this repository",
+        "check": "check the work tree, the staged commit, a range or one commit",
+        "freeze": "record the hashes of a set and of the system under test",
+    },
+    "The record": {
+        "log": "show or extend a set's log",
+        "thaw": "release frozen files until the next freeze",
+    },
+    "Setting up": {
+        "install": "install this clone's hooks and merge driver",
+        "uninstall": "remove them, and give other hooks back",
+    },
+    "Learning": {
+        "explain": "say why a rule exists, and how to satisfy it",
+        "demo": "watch each rule fire in a throwaway repository",
+    },
+}
+SUMMARIES = {name: summary for group in COMMANDS.values() for name, summary in group.items()}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _prepare_process()
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except GuardError as error:
+        return _fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 3
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 3)
+    except MemoryError:
+        return _fail("out of memory", 3)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except SystemExit as exit:  # argparse, after --help or a mistake
+        return exit.code if isinstance(exit.code, int) else 2
+    except Exception as error:
+        if os.environ.get("HOLDOUT_GUARD_DEBUG"):
+            raise
+        return _fail(f"internal error: {error!r}. Please report it; HOLDOUT_GUARD_DEBUG=1 shows where it is", 3)
+
+
+def _dispatch(words: list[str]) -> int:
+    name, *rest = words or [""]
+    if name == "hook":  # the commit path does without argparse
+        from holdout_guard.cli.hook import run_hook
+
+        return run_hook(rest)
+    if name == "help" and rest:
+        name, rest = rest[0], [*rest[1:], "--help"]
+    if name in ("", "-h", "--help", "help"):
+        print(_overview())
+        return 0 if name else 2
+    if name in ("-V", "--version"):
+        print(f"holdout-guard {__version__}")
+        return 0
+    if name not in SUMMARIES:
+        from difflib import get_close_matches
+
+        guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, SUMMARIES, n=1))
+        raise UsageError(f"there is no command {name!r}.{guess} `holdout-guard --help` lists them")
+    from holdout_guard.cli.arguments import parse
+
+    module = import_module(f"{__name__}.{name}")
+    code: int = module.run(parse(name, SUMMARIES[name], module, rest))
+    return code
+
+
+def _overview() -> str:
+    lines = ["usage: holdout-guard COMMAND [OPTIONS]", "", "Keeps a held-out evaluation set honest."]
+    for title, group in COMMANDS.items():
+        lines += ["", f"{title}:", *(f"  {name:<11}{summary}" for name, summary in group.items())]
+    closing = "Exit codes: 0 clean or warnings only, 1 an error or a refusal, 2 bad usage or policy, 3 could not check."
+    return "\n".join([*lines, "", closing, "`holdout-guard COMMAND --help` has each command's options."])
+
+
+def _prepare_process() -> None:
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-done work is undone
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+
+
+def _fail(message: str, code: int) -> int:
+    from holdout_guard.output.terminal import say
+
+    say(f"holdout-guard: {message}", stream=sys.stderr)
+    return code

@@ -1,0 +1,32 @@
+"""Parsing, and the arguments that several commands share."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from types import ModuleType
+
+
+def parse(name: str, summary: str, module: ModuleType, words: list[str]) -> Namespace:
+    parser = ArgumentParser(
+        prog=f"holdout-guard {name}",
+        description=module.__doc__ or summary,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # an abbreviation would stop working when an option is added
+    )
+    module.configure(parser)
+    if parser.get_default("command") is None:
+        return parser.parse_intermixed_args(words)
+    split = words.index("--") if "--" in words else len(words)
+    arguments = parser.parse_intermixed_args(words[:split])
+    arguments.command = words[split + 1 :]
+    return arguments
+
+
+def add_set(parser: ArgumentParser) -> None:
+    parser.add_argument("set", nargs="?", metavar="SET", help="the set's name; not needed where there is one")
+
+
+def add_reason(parser: ArgumentParser, about: str = "why; it goes into the log") -> None:
+    parser.add_argument("--reason", metavar="TEXT", help=about)
+
+
+def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> None:
+    parser.add_argument("--format", choices=("text", "json", *others), default=default, help=f"default: {default}")

@@ -1,0 +1,79 @@
+"""The entry point of git's hooks. It is silent when all is well, and passes where there never was a policy."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from holdout_guard import changes, engine
+from holdout_guard.cli.reporting import attempt, scope
+from holdout_guard.errors import NoPolicy, UsageError
+from holdout_guard.git.repository import Repository
+from holdout_guard.model import Report
+from holdout_guard.output.text import write_text
+
+
+def run_hook(words: list[str]) -> int:
+    name, *arguments = words or [""]
+    with Repository() as repository:
+        if name in ("pre-commit", "pre-merge-commit"):
+            return _commit(repository)
+        if name == "pre-push":
+            updates = [(old, new, ref) for *_, new, ref, old in _input(4)]
+            return _push(repository, updates, arguments[0] if arguments else "origin")
+        if name == "pre-receive":
+            return _push(repository, [(old, new, ref) for old, new, ref in _input(3)], "origin")
+        if not name:
+            return _under_manager(repository)
+    raise UsageError("`hook` is run by git's hooks, as: hook [pre-commit | pre-merge-commit | pre-push | pre-receive]")
+
+
+def _input(fields: int) -> list[list[str]]:
+    lines = [
+        line.rsplit(maxsplit=fields - 1) for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line.strip()
+    ]
+    if any(len(line) != fields for line in lines):
+        raise UsageError("the hook's input is not git's list of refs")
+    return lines
+
+
+def _under_manager(repository: Repository) -> int:
+    """pre-commit and prek tell a hook its stage through the environment alone."""
+    env = os.environ
+    if (remote := env.get("PRE_COMMIT_REMOTE_NAME")) is not None:
+        new = repository.resolve(env.get("PRE_COMMIT_TO_REF") or env.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
+        ref = env.get("PRE_COMMIT_REMOTE_BRANCH") or repository.branch() or "HEAD"
+        # Their FROM_REF is not the remote's tip on a force-push, which is when that tip matters.
+        old = repository.find(f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}")
+        return _push(repository, [(old or "0" * 40, new, ref)], remote)
+    if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):
+        span = f"{env['PRE_COMMIT_FROM_REF']}...{env['PRE_COMMIT_TO_REF']}"
+        return _judge(lambda: engine.check(changes.from_range(repository, span)), None, "changed file")
+    if "GIT_INDEX_FILE" in env or repository.merging():
+        return _commit(repository)
+    return _judge(lambda: engine.check(changes.worktree(repository)), None, "file")
+
+
+def _commit(repository: Repository) -> int:
+    return _judge(lambda: engine.check(changes.staged(repository)), "Commit", "staged file")
+
+
+def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:
+    from functools import partial
+
+    from holdout_guard.pushes import check_update
+
+    codes = set()
+    for old, new, ref in updates:
+        label = f"Push to {ref.removeprefix('refs/heads/')}"
+        codes.add(_judge(partial(check_update, repository, old, new, ref, remote), label, "changed file"))
+    return 1 if 1 in codes else max(codes, default=0)
+
+
+def _judge(check: Callable[[], Report], blocked: str | None, kind: str) -> int:
+    try:
+        report = attempt(check)
+    except NoPolicy:
+        return 0
+    if report.findings or report.unchecked:
+        write_text(report, sys.stderr, scope=scope(report, kind), blocked=blocked)
+    return report.exit_code

@@ -1,0 +1,77 @@
+"""Guard a held-out set in this repository.
+
+Finds the set (or takes PATH), then writes and stages the policy, the log, the freeze and the CODEOWNERS
+lines, and installs the hooks. References that exist already are waived line by line. It can be run
+again: it adds what is missing and keeps what is there.
+"""
+
+import os
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.adopt.init import Plan, Wishes
+from holdout_guard.adopt.install import install
+from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.errors import UsageError
+from holdout_guard.git.repository import Repository
+from holdout_guard.output.terminal import printable, say
+from holdout_guard.paths import is_glob
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="the set's folders, files or globs")
+    parser.add_argument("--name", help="the set's name; default: from its first path")
+    parser.add_argument("--runner", action="append", default=[], metavar="FILE", help="code that may name the set")
+    parser.add_argument("--owner", action="append", default=[], help="@user, @org/team or e-mail; repeatable")
+    parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
+
+
+def run(arguments: Namespace) -> int:
+    asks = not arguments.yes and sys.stdin.isatty() and sys.stdout.isatty()
+    with Repository() as repository, Transaction() as transaction:
+        paths = [_from_root(repository, path) for path in arguments.paths]
+        runners = [_from_root(repository, path) for path in arguments.runner]
+        if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
+            raise UsageError(f"there is no runner {absent[0]}")
+        plan = Plan(
+            repository, transaction, Wishes(paths, arguments.name, runners, arguments.owner), _ask if asks else None
+        )
+        plan.find_sets()
+        new = plan.new_sets()
+        plan.complete(new)
+        written = plan.write()
+        hooks = install(repository, [held_out.log for held_out in plan.policy.sets.values()], transaction)
+    say(*plan.summary(new))
+    if written:
+        say("Wrote and staged:", *(f"  {path}" for path in written), *hooks)
+        say("", "Next:", '  git commit -m "Guard the held-out set"', "  holdout-guard install     in every other clone")
+    else:
+        say(*hooks, "The guard's files were all in place.")
+    return 0
+
+
+def _from_root(repository: Repository, path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path.replace("\\", "/")))
+    relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), repository.root).replace(os.sep, "/")
+    if relative == "." or relative.split("/")[0] == "..":
+        raise UsageError(f"{path} must be a file or folder inside {repository.root}")
+    return relative
+
+
+def _ask(question: str, offered: list[str]) -> list[str]:
+    hint = f" [{printable(shlex.join(offered))}; - for none]" if offered else ""
+    while True:
+        try:
+            answer = input(f"{question}{hint} ").strip()
+            if answer.lower() in ("", "y", "yes"):
+                return offered
+            return (
+                []
+                if answer.lower() in ("-", "n", "no", "none")
+                else [w.rstrip(",") for w in shlex.split(answer.replace("\\", "/"))]
+            )
+        except EOFError:
+            raise KeyboardInterrupt from None
+        except ValueError:
+            say("A quote is not closed.")

@@ -1,0 +1,29 @@
+"""Install this clone's hooks and merge driver; in a bare repository, the pre-receive hook.
+
+Hooks that are already there keep running, under pre-commit, prek, husky and lefthook too.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.adopt.install import install
+from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.errors import NoPolicy
+from holdout_guard.git.repository import Repository
+from holdout_guard.output.terminal import say
+from holdout_guard.reads.ledger import working_policy
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It has no options."""
+
+
+def run(arguments: Namespace) -> int:
+    with Repository() as repository, Transaction() as transaction:
+        logs, notes = [], []
+        try:
+            logs = [] if repository.bare else [s.log for s in working_policy(repository).sets.values()]
+        except NoPolicy:
+            notes = ["This branch has no policy, so the hooks pass everything: `holdout-guard init` writes one."]
+        lines = install(repository, logs, transaction)
+    say(*lines, *notes)
+    return 0

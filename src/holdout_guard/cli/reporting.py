@@ -1,0 +1,32 @@
+"""Runs a check and prints its report, for every command that checks."""
+
+import sys
+from collections.abc import Callable
+
+from holdout_guard.errors import CannotCheck
+from holdout_guard.formats.text import plural
+from holdout_guard.model import Report, Unchecked
+from holdout_guard.output.text import write_text
+
+
+def attempt(check: Callable[[], Report]) -> Report:
+    """A failure to look is a report too, so that a program that asked for JSON gets JSON."""
+    try:
+        return check()
+    except CannotCheck as error:
+        return Report([Unchecked("all", str(error))])
+
+
+def scope(report: Report, kind: str = "file") -> str:
+    commits = report.commits if kind != "staged file" else 0
+    return plural(report.files, kind) + (f" and {plural(commits, 'commit')}" if commits else "")
+
+
+def show(report: Report, format: str, examined: str) -> int:
+    if format == "json":
+        from holdout_guard.output.json_report import print_json, report_data
+
+        print_json(report_data(report))
+    else:
+        write_text(report, sys.stdout, scope=examined)
+    return report.exit_code

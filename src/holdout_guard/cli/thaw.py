@@ -1,0 +1,21 @@
+"""Release the frozen system files, or with --data the data too, until the next freeze. Meanwhile `run` refuses."""
+
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.cli.arguments import add_reason, add_set
+from holdout_guard.git.repository import Repository
+from holdout_guard.output.terminal import say
+from holdout_guard.reads.ledger import open_ledger
+from holdout_guard.reads.sealing import thaw
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_set(parser)
+    add_reason(parser)
+    parser.add_argument("--data", action="store_true", help="release the set's own files as well")
+
+
+def run(arguments: Namespace) -> int:
+    with Repository() as repository:
+        say(*thaw(open_ledger(repository, arguments.set), arguments.reason, data=arguments.data))
+    return 0

@@ -1,0 +1,19 @@
+"""Remove this clone's hooks and merge driver, and give other hooks back. The policy and the log stay."""
+
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.adopt.install import uninstall
+from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.git.repository import Repository
+from holdout_guard.output.terminal import say
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It has no options."""
+
+
+def run(arguments: Namespace) -> int:
+    with Repository() as repository, Transaction() as transaction:
+        lines = uninstall(repository, transaction)
+    say(*lines)
+    return 0

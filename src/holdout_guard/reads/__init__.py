@@ -1,0 +1,1 @@
+"""Writing the record: freezes, reads and their results."""

@@ -1,0 +1,122 @@
+"""One set's log in a work tree: the only code that appends to it."""
+
+import errno
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from holdout_guard.errors import NoPolicy, Refused, UsageError
+from holdout_guard.formats.log import Log, entry_line, new_entry
+from holdout_guard.formats.policy import parse_policy, read_policy
+from holdout_guard.formats.text import appended
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.history import GitHistory
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.model import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.reads.lock import locked
+from holdout_guard.rules.context import command
+from holdout_guard.rules.lineage import timeline
+
+
+def working_policy(repository: Repository) -> Policy:
+    """The policy as the user sees it, uncommitted edits included."""
+    repository.need_work_tree("This command")
+    index = IndexTree(repository, conflicts_allowed=True)
+    raw = WorkFolder(repository).read(POLICY_FILE)
+    policy = read_policy(index) if raw is None else parse_policy(raw, index)
+    if policy is None:
+        raise NoPolicy(f"there is no {POLICY_FILE} here: run `holdout-guard init`")
+    return policy
+
+
+def choose_set(policy: Policy, name: str | None) -> HeldOutSet:
+    names = ", ".join(policy.sets)
+    if not policy.sets:
+        raise UsageError("the policy has no held-out set: add one with `holdout-guard init PATH`")
+    if name is None and len(policy.sets) > 1:
+        raise UsageError(f"say which set: {names}")
+    if name is not None and name not in policy.sets:
+        raise UsageError(f"the policy has no set {name!r}; it has: {names}")
+    return policy.sets[name or next(iter(policy.sets))]
+
+
+def open_ledger(repository: Repository, name: str | None, *, or_former: bool = False) -> "Ledger":
+    """With `or_former`, a set that has left the policy is found in history, since its log outlives it."""
+    try:
+        policy = working_policy(repository)
+        return Ledger(repository, policy, choose_set(policy, name))
+    except UsageError:
+        if not or_former or repository.bare or not repository.head:
+            raise
+        steps, policies = timeline(GitHistory(repository, [repository.head]), [], past=True)
+        for former in filter(None, map(policies.get, reversed(steps))):
+            if name in former.sets or (name is None and len(former.sets) == 1 and _has_no_sets(repository)):
+                return Ledger(repository, former, choose_set(former, name))
+        raise
+
+
+def _has_no_sets(repository: Repository) -> bool:
+    try:
+        return not working_policy(repository).sets
+    except NoPolicy:
+        return True
+
+
+def need_reason(reason: str | None, what: str) -> str:
+    if not reason or not reason.strip():
+        raise UsageError(f'{what} needs --reason "...": it goes into the log, where it tells later readers why')
+    return reason.strip()
+
+
+class Ledger:
+    def __init__(self, repository: Repository, policy: Policy, held_out: HeldOutSet) -> None:
+        self.repository, self.policy, self.held_out = repository, policy, held_out
+        self.disk = WorkFolder(repository)
+
+    def command(self, words: str) -> str:
+        return command(self.policy, words, self.held_out)
+
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self.repository.private_path("lock"))
+
+    def stored(self, path: str) -> bytes | None:
+        """A file as it is on disk; failing that, as it is staged, or was last committed."""
+        raw = self.disk.read(path)
+        if raw is None:
+            raw = IndexTree(self.repository, conflicts_allowed=True).read(path)
+        return self.repository.tree(self.repository.head).read(path) if raw is None else raw
+
+    def raw(self) -> bytes:
+        return self.stored(self.held_out.log) or b""
+
+    def log(self) -> Log:
+        return Log.parse(self.raw())
+
+    @cached_property
+    def author(self) -> str | None:
+        env = self.repository.git.env
+        return env.get("GIT_AUTHOR_NAME") or self.repository.config("user.name") or env.get("GITHUB_ACTOR")
+
+    def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
+        return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
+
+    def append(self, *entries: dict[str, Any]) -> None:
+        self.append_lines(map(entry_line, entries))
+
+    def append_lines(self, lines: Iterable[str]) -> None:
+        with self.lock():
+            raw = self.raw()
+            if raw.startswith(b"<<<<<<< ") or b"\n<<<<<<< " in raw:
+                raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
+            self.replace(appended(raw, lines))
+
+    def replace(self, content: bytes) -> None:
+        """The file is swapped whole, so no kill and no full disk can leave half a line."""
+        place = self.disk.writable_path(self.held_out.log)
+        if os.path.exists(place) and not (os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222):
+            raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
+        self.disk.write(self.held_out.log, content)
