@@ -27,7 +27,12 @@ PEEK = f'open("{DATA}")'
 CASES = [
     {"id": 1, "topic": "billing", "public": True, "question": "Why was my card charged twice for one order in June?"},
     {"id": 2, "topic": "billing", "public": True, "question": "Can an invoice be reissued under a new company name?"},
-    {"id": 3, "topic": "delivery", "public": True, "question": "My parcel reached the wrong café, who fetches it back?"},
+    {
+        "id": 3,
+        "topic": "delivery",
+        "public": True,
+        "question": "My parcel reached the wrong café, who fetches it back?",
+    },
     {"id": 4, "topic": "delivery", "public": False, "question": "Does the courier ring before leaving a heavy box?"},
     {
         "id": 5,
@@ -200,7 +205,9 @@ def build_guarded(folder, *options):
     repo.git("remote", "add", "origin", "../origin.git")
     repo.write("README.md", "# Support answers")
     repo.write("config/model.yaml", "temperature: 0")
-    repo.write("evals/dev/cases.jsonl", '{"id": 9, "topic": "billing", "question": "Where do I find last year\'s bills?"}')
+    repo.write(
+        "evals/dev/cases.jsonl", '{"id": 9, "topic": "billing", "question": "Where do I find last year\'s bills?"}'
+    )
     repo.write("evals/iterate.py", 'cases = open("evals/dev/cases.jsonl").readlines()')
     repo.save("Start")
     write_cases(repo)
