@@ -39,7 +39,7 @@ class Shape:
 def _shown(node: Node) -> str:
     if node.kind != "scalar":
         return "a list" if node.kind == "list" else "a mapping"
-    return "empty" if node.is_null else repr(node.value[:60])
+    return "empty" if node.is_null else repr(node.value[:60]) + ("" if node.plain else " in quotes")
 
 
 class Text(Shape):

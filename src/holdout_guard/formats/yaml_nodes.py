@@ -95,6 +95,10 @@ def _explained(error: Exception, text: str, path: str) -> FormatError:
     opened = getattr(error, "context_mark", None)
     if "\t" in source[: mark.column + 1]:
         cause += "; indent with spaces, not tabs"
+    elif (stray := text.find("\xa0")) >= 0:
+        cause += f"; line {text.count(chr(10), 0, stray) + 1} has a no-break space, which is not a space to YAML"
+    elif source.startswith("```"):
+        cause += "; remove the Markdown fence"
     elif source[mark.column : mark.column + 1] in ("@", "*") or "alias" in str(getattr(error, "context", "")):
         cause += '; put a value that starts with @ or * in quotes, as in "@owner"'
     elif opened and opened.line != mark.line:

@@ -155,7 +155,7 @@ class _Check:
             return  # it is older than the policy, or than this change
         adopt = f'{command(self.context.policy, "freeze", self.held_out)} --adopt --reason "..."'
         finding = self.finding(
-            "the freeze changed with no entry in the log", f"restore it, or log it: {adopt}", mark=ids[1]
+            "the freeze changed with no entry in the log", f"restore it (and keep formatters off it), or log it: {adopt}", mark=ids[1]
         )
         yield finding._replace(commit=step.commit if step and not cut_off else None)
 
