@@ -1,0 +1,81 @@
+"""Hands a file's text to the reader of its language."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from holdout_guard.scan.notes import Import, Notes
+from holdout_guard.scan.source import PROGRAMS, language_of
+from holdout_guard.scan.targets import Target
+
+
+class Reading(NamedTuple):
+    notes: Notes
+    lines: list[str]  # as the notes count them
+    numbers: list[int] | None = None  # where each lies in the file, if elsewhere
+
+
+def read_file(target: Target, path: str, text: str) -> Reading:
+    notes, language, numbers = Notes(target, path), language_of(path, text), None
+    if language == "notebook":
+        from holdout_guard.scan.notebooks import read_notebook
+
+        notebook = read_notebook(path, text)
+        if notebook:
+            language, numbers = notebook.language, notebook.numbers
+            _read_program(notes, _without_magics(notes, notebook.lines), language)
+            return Reading(notes, notebook.lines, numbers)
+        # A notebook that is cut short or in conflict still has its code in strings.
+        _read_program(notes, text.replace('\\"', '" "').replace('" "', '"'), "text")
+        return Reading(notes, text.split("\n"))
+    lines = text.split("\n")
+    if language in ("yaml", "json", "toml"):
+        from holdout_guard.scan.config import read_config
+
+        for number, values in read_config(notes, text, language).items():
+            lines[number - 1] = values
+    else:
+        _read_program(notes, text, language)
+    return Reading(notes, lines)
+
+
+def _read_program(notes: Notes, text: str, language: str) -> None:
+    if language == "python":
+        from holdout_guard.scan.python import read_python
+
+        if read_python(notes, text):
+            return
+    if language == "shell":
+        from holdout_guard.scan.shell import read_shell
+
+        read_shell(notes, text)
+    elif language in PROGRAMS:
+        from holdout_guard.scan.code import read_code
+
+        read_code(notes, text, language)
+    else:
+        from holdout_guard.scan.config import read_text
+        from holdout_guard.scan.lexer import without_comments
+
+        for number, line in enumerate(without_comments(text, "text").split("\n"), 1):
+            read_text(notes, line.replace('\\"', '"'), number, table=False)
+
+
+def _without_magics(notes: Notes, lines: list[str]) -> str:
+    """Judge a notebook's shell lines, and give the rest."""
+    from holdout_guard.scan.shell import read_shell
+
+    code, commands, continued = [], [], False
+    for number, line in enumerate(lines, 1):
+        body = line.lstrip()
+        indent = line[: len(line) - len(body)]
+        if body.startswith(("%time ", "%timeit ")):
+            line, body = indent + body.partition(" ")[2], ""
+        magic = continued or body.startswith(("!", "%")) or " = !" in body
+        if body.startswith(("%run ", "%load ")):
+            notes.imports.append(Import(number, "path", body.split()[-1], "*", ""))
+        code.append(line if not magic else "" if continued else f"{indent}pass")
+        commands.append(body.rpartition(" = !")[2].lstrip("!%") if magic else "")
+        continued = magic and body.endswith("\\")
+    read_shell(notes, "\n".join(commands))
+    return "\n".join(code)
