@@ -9,7 +9,7 @@ from typing import NamedTuple
 from holdout_guard.scan.lexer import unquoted, without_comments
 from holdout_guard.scan.notes import Notes, Value
 from holdout_guard.scan.shell import is_command, read_command, read_shell
-from holdout_guard.scan.vocabulary import UNKNOWN, among, is_sentence, role_of, words_of
+from holdout_guard.scan.vocabulary import UNKNOWN, among, is_configuration, is_sentence, role_of, words_of
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
 _FLOW = re.compile(rf"""{_STRING}|[][{{}},:=\n]|(?:[^][{{}},:=\s"']|:(?=[^\s"'[{{\d]))++""")
@@ -19,7 +19,14 @@ _TEMPLATE = re.compile(r"\$?\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$\w++|%\(\w++\)s|\{\w
 _HASH = re.compile(r"(?:sha\d{1,3}[:-])?[0-9a-fA-F]{32,128}")
 _HASH_WORDS = among("sha hash md checksum digest oid")
 _COMMANDS = among("run script scripts command commands cmd entry entrypoint args shell cmds tasks")
-_FILTERS = among("on changes filters sparse-checkout")
+# Where GitHub Actions and GitLab CI list the paths that trigger a job.
+_FILTERS = (
+    ("on", "paths"),
+    ("with", "filters"),
+    ("with", "sparse-checkout"),
+    ("rules", "changes"),
+    ("only", "changes"),
+)
 _TOOLS = ("tsconfig", "jsconfig", ".pre-commit-config", "codecov", ".codecov", "renovate", "biome", ".coderabbit")
 _OUTCOMES = among("accuracy acc f score precision recall auc auroc loss passed correct mean latency elapsed")
 _STAMPS = among("timestamp generated_at created_at finished_at completed_at evaluated_at frozen_at ran_at generatedat")
@@ -40,7 +47,7 @@ def read_config(notes: Notes, text: str, language: str, line: int = 1) -> dict[i
     else:
         settings = list((_yaml if language == "yaml" else _toml)(without_comments(text, language)))
     name = notes.path.rpartition("/")[2].lower()
-    if language in ("json", "jsonl") and "conf" not in notes.path.lower() and _is_record(settings):
+    if language in ("json", "jsonl") and not is_configuration(notes.path) and _is_record(settings):
         return {}
     hashes = {(s.parent, _subject(s.keys[-1])) for s in settings if s.keys and _HASH.fullmatch(s.value.text)}
     lists: dict[int, list[Value]] = {}
@@ -112,7 +119,7 @@ def _lists_paths(name: str, keys: tuple[str, ...]) -> bool:
         return True
     if name.startswith(_TOOLS):
         return _COMMANDS.isdisjoint(keys)
-    return not _FILTERS.isdisjoint(keys) and "inputs" not in keys
+    return any(outer in keys and inner in keys for outer, inner in _FILTERS)
 
 
 def _is_record(settings: list[Setting]) -> bool:

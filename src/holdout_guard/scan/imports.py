@@ -12,7 +12,7 @@ from holdout_guard.paths import folder_of, join
 from holdout_guard.scan.notes import Import, Notes
 from holdout_guard.scan.reading import read_file
 from holdout_guard.scan.targets import Target, normal
-from holdout_guard.scan.vocabulary import UNKNOWN
+from holdout_guard.scan.vocabulary import ROOT, UNKNOWN
 
 _SCRIPTS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts")
 _ENDINGS = {
@@ -54,8 +54,9 @@ class Imports:
         held_out, shown = self.target.held_out, self.target.shown
         paths, name = self._files(notes, item)
         if not paths and item.language in ("javascript", "path"):
-            fact = self.target.as_path(item.module.lstrip("@~$#").lstrip("/"), notes.folder)
-            if fact:
+            relative = item.language == "javascript" and item.module.startswith(".")
+            spelled = f"{ROOT}/{notes.folder}/{item.module}" if relative else item.module.lstrip("@~$#").lstrip("/")
+            if fact := self.target.as_path(spelled, notes.folder):
                 yield item.alias, fact, True
         for path in paths:
             if path in held_out.runners and name in (None, "*") and item.language != "dotted":

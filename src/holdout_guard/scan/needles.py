@@ -12,15 +12,20 @@ from holdout_guard.scan.vocabulary import is_distinctive
 _FEW = 32  # beyond this many names, a file's words are looked up instead of each name being sought
 _WORD = rb"[\w.+-]++"
 # How a wildcard looks when the folder before it is joined on from elsewhere.
-_WILDCARDS = ('"*', "'*", "/*/", "/**/", "/*.", "}/*", '/*"', "/*'", "glob(")
+_WILDCARDS = ('"*', "'*", "/*/", "/**/", "*.", "}/*", '*"', "*'", "glob(")
+# What follows a folder's name where it is part of a path, or of a variable that stands for it.
+_AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.join"""
 
 
 class Needles:
     def __init__(self, target: Target, modules: Collection[str]) -> None:
         """`modules` are the names by which the runners and waived files can be imported."""
         plain = {*target.splits, *target.held_out.names}
+        weak = set(_WILDCARDS if target.parents else ())
         for place in target.places:
-            plain.update(_spellings(place.segments))
+            spellings = _spellings(place.segments)
+            # A common word leads to the set only together with a folder on the way.
+            (weak if len(spellings) > 1 and place.segments[-2:-1] and target.parents else plain).update(spellings)
             for folder, inner in zip(place.segments, place.segments[1:], strict=False):
                 if not is_glob(folder):
                     plain.update(f"{folder}/{start}" for start in "*?[{")
@@ -30,14 +35,14 @@ class Needles:
         self._names = _Names(names)
         self._modules = _Names(modules)
         self._parents = [_searchable(name) for name in target.parents]
-        self._wildcards = [form.encode() for form in _WILDCARDS] if self._parents else []
+        self._weak = _fewest(map(_searchable, weak))
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
 
     def for_search(self) -> list[bytes]:
         """Every file that `occur_in` accepts holds one of these, in some letter case."""
-        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *self._wildcards])
-        wide = {gap.join(bytes([byte]) for byte in needle) for needle in needles for gap in (b"\0",)}
-        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in self._plain[:1])
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *self._weak])
+        wide = {b"\0".join(bytes([byte]) for byte in needle) for needle in needles}
+        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in self._plain if len(needle) > 3)
         foreign = (needle.decode() for needle in needles if not needle.isascii())
         wide.update(text.encode(form).partition(b"\n")[0] for text in foreign for form in ("utf-16-le", "utf-16-be"))
         return sorted({*needles, *wide})
@@ -49,10 +54,13 @@ class Needles:
             return True
         if imports and self._modules.occur_in(content):
             return True
-        if b"*" not in content:
+        parents = [re.escape(name) for name in self._parents if name in content]
+        on_the_way = path.lower().startswith(self._ways)
+        if not (parents or on_the_way) or not any(form in content for form in self._weak):
             return False
-        on_the_way = path.lower().startswith(self._ways) or any(name in content for name in self._parents)
-        return on_the_way and any(form in content for form in self._wildcards)
+        if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
+            return True
+        return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
 
 
 class _Names:

@@ -11,6 +11,7 @@ from itertools import islice, product
 
 from holdout_guard.scan.calls import COMPARING, JOINING, KEEPING, filled, role_of_call
 from holdout_guard.scan.notes import Import, Notes, Value
+from holdout_guard.scan.python_names import defined_by, dotted, last_name
 from holdout_guard.scan.shell import is_command, read_command
 from holdout_guard.scan.vocabulary import ELSEWHERE, ROOT, UNKNOWN, role_of
 
@@ -57,7 +58,7 @@ class _Reader:
                 self.judge(child)
             elif isinstance(child, ast.stmt):
                 owners = self.notes.owners
-                self.notes.owners = owners or _defined_by(child)
+                self.notes.owners = owners or defined_by(child)
                 self.statement(child)
                 self.notes.owners = owners
             else:
@@ -117,7 +118,7 @@ class _Reader:
             self.children(ast.Module(node.body, []))
 
     def assign(self, target: ast.expr, value: ast.expr) -> None:
-        name = _dotted(target)
+        name = dotted(target)
         key = (
             target.slice.value if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant) else name
         )
@@ -146,7 +147,7 @@ class _Reader:
                 return [text]
             case ast.Constant(value=bytes() as raw):
                 return [raw.decode("latin-1")]
-            case ast.Name() | ast.Attribute() if name := _dotted(node):
+            case ast.Name() | ast.Attribute() if name := dotted(node):
                 self.notes.use(name, node.lineno)
                 return self._variable(name)
             case ast.Attribute(attr="parent"):
@@ -154,9 +155,9 @@ class _Reader:
             case ast.Subscript(value=ast.Attribute(attr="parents") as path, slice=ast.Constant(value=int() as up)):
                 return _joined([self.strings(path.value), ["../" * min(up, 20) + ".."]], "/")
             case ast.Subscript():
-                loaded = isinstance(node.value, ast.Call) and role_of_call(_dotted(node.value.func)) == "split"
+                loaded = isinstance(node.value, ast.Call) and role_of_call(dotted(node.value.func)) == "split"
                 self.judge(node.value)
-                if not _dotted(node.value).endswith("Literal"):
+                if not dotted(node.value).endswith("Literal"):
                     self.judge(node.slice, "split" if loaded and "dataset" in ast.dump(node.value)[:80] else "")
                 key = node.slice.value if isinstance(node.slice, ast.Constant) else ""
                 return [self.notes.target.stand_in(str(key))]
@@ -220,13 +221,13 @@ class _Reader:
     def _passively(self, nodes: Iterable[ast.expr]) -> None:
         before = self.notes.passive
         for node in nodes:
-            calls = (_last_name(part.func) for part in islice(ast.walk(node), 50) if isinstance(part, ast.Call))
+            calls = (last_name(part.func) for part in islice(ast.walk(node), 50) if isinstance(part, ast.Call))
             self.notes.passive = before or all(name in KEEPING or name in JOINING for name in calls)
             self.judge(node)
         self.notes.passive = before
 
     def _call(self, node: ast.Call, outer: str) -> list[str]:
-        function, name = _dotted(node.func) or _last_name(node.func), _last_name(node.func)
+        function, name = dotted(node.func) or last_name(node.func), last_name(node.func)
         receiver = node.func.value if isinstance(node.func, ast.Attribute) else None
         if function.partition(".")[0] in self.own:
             return [UNKNOWN]
@@ -275,7 +276,7 @@ class _Reader:
                 arguments = inner.elts
             parts += [self.strings(part) for part in arguments]
             return _joined(parts if len(parts) > 1 or name == "join" else [["."], *parts], glue)
-        if receiver and arguments and name in ("glob", "rglob", "with_name") and _dotted(receiver) != "glob":
+        if receiver and arguments and name in ("glob", "rglob", "with_name") and dotted(receiver) != "glob":
             between = {"glob": ".", "rglob": "**", "with_name": ".."}[name]
             return _joined([self.strings(receiver), [between], self.strings(arguments[0])], "/")
         if name == "dirname" and arguments:
@@ -288,34 +289,3 @@ class _Reader:
 def _joined(parts: Sequence[list[str]], glue: str) -> list[str]:
     texts = (glue.join(choice) for choice in islice(product(*parts), _MOST_VALUES))
     return [re.sub(r"(?<![^/])\./(?=[/\x00-\x02~]|\w:)|^\./(?=[\s!])", "", text) for text in texts]
-
-
-def _dotted(node: ast.expr) -> str:
-    names = []
-    while isinstance(node, ast.Attribute):
-        names.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(names)]) if isinstance(node, ast.Name) else ""
-
-
-def _last_name(node: ast.expr) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
-
-
-def _defined_by(node: ast.stmt) -> tuple[str, ...]:
-    """The names that a top-level statement binds or fills."""
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            return (node.name,)
-        case ast.Assign():
-            targets = node.targets
-        case ast.AnnAssign() | ast.AugAssign():
-            targets = [node.target]
-        case ast.With():
-            targets = [item.optional_vars for item in node.items if item.optional_vars]
-            targets += [target for inner in node.body if isinstance(inner, ast.Assign) for target in inner.targets]
-        case ast.Expr(value=ast.Call(func=ast.Attribute(attr="append" | "extend" | "update" | "add") as method)):
-            targets = [method.value]
-        case _:
-            return ()
-    return tuple(part.id for target in targets for part in ast.walk(target) if isinstance(part, ast.Name))[:32]

@@ -14,7 +14,7 @@ from holdout_guard.paths import folder_of, is_litter
 from holdout_guard.scan.needles import Needles
 from holdout_guard.scan.source import PROGRAMS, language_of
 from holdout_guard.scan.targets import Target, normal
-from holdout_guard.scan.vocabulary import ROOT, among, words_of
+from holdout_guard.scan.vocabulary import ROOT, among, is_configuration, words_of
 
 if TYPE_CHECKING:
     from holdout_guard.scan.imports import Imports
@@ -184,7 +184,7 @@ def _is_our_own(path: str) -> bool:
 def _is_record(path: str, language: str) -> bool:
     """Whether the path says that a program wrote the file down: results, and manifests of hashes."""
     *folders, name = path.lower().split("/")
-    if language == "text" or language == "toml" or "conf" in path.lower():
+    if language in ("text", "toml") or is_configuration(path):
         return False
     named = language in ("json", "jsonl") and not _RECORD_NAMES.isdisjoint(words_of(name.partition(".")[0])[-1:])
     return named or not _RECORD_FOLDERS.isdisjoint(folders)

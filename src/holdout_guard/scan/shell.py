@@ -147,11 +147,7 @@ class _Script:
                 )
             else:
                 self._word(word, "command" if before == "-c" else role)
-                role = (
-                    role
-                    if role == "split" or (role == "exclusion" and program != "rsync" and word is words[-1])
-                    else usual
-                )
+                role = role if role == "split" else usual  # `--splits dev holdout`
             before = word.text
 
     def _word(self, word: Value, role: str) -> bool:

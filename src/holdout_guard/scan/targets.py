@@ -44,7 +44,7 @@ class Target:
         names: dict[str, str] = {}
         for place in self.places:
             *folders, last = place.segments or ("",)
-            stem = last.partition(".")[0]
+            stem = last.removesuffix(".gz").removesuffix(".zst").rsplit(".", 1)[0]
             if is_distinctive(stem) and not is_glob(stem):
                 names.setdefault(stem, place.shown)
             elif folders and any(word in folders[-1] for word in _SEALING) and not is_glob(folders[-1]):
@@ -164,6 +164,8 @@ class Target:
             return False
         if any(" " in name or "\n" in name for name in segments[len(place.segments) :]):
             return path in self.files or path in self._folders  # else a sentence that starts with the path
+        if tuple(segments) == place.segments[:-1]:
+            return self.splits.get(segments[-1]) == place.shown  # the folder that gives the set its name
         return path in place.whole or tuple(segments) == place.segments
 
     def _floating(self, segments: list[str], absolute: bool, certain: bool) -> str | None:

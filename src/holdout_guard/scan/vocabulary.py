@@ -96,6 +96,10 @@ def is_output(name: str) -> bool:
     return not _OUTPUT.isdisjoint(words_of(name))
 
 
+def is_configuration(path: str) -> bool:
+    return not {"conf", "config", "configs", "configuration", "settings"}.isdisjoint(words_of(path))
+
+
 def is_sentence(words: list[str]) -> bool:
     """Whether words read as English, and not as a command and its arguments."""
     return sum(word.lower() in _GRAMMAR for word in words) >= 2
