@@ -1,6 +1,6 @@
 """The ways to make a Change: what is staged, a range or a push, one commit, or the work tree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from holdout_guard.errors import CannotCheck, UsageError
 from holdout_guard.git.disk import WorkFolder
@@ -41,7 +41,7 @@ def between(
     replaced: str | None = None,
     whole: bool = False,
     lenient: bool = False,
-    squashed: bool = False,
+    squashed: Collection[str] = (),
 ) -> Change:
     """The commits from `bases` to `head`. `replaced` is a tip that `head` takes the place of."""
     if replaced and repository.is_ancestor(replaced, head):

@@ -27,6 +27,10 @@ class CannotCheck(GuardError):
     exit_code = 3
 
 
+class CannotTell(CannotCheck):
+    """The forge answers, but does not say who belongs to a team or to an address."""
+
+
 class FormatError(UsageError):
     """A file cannot be read as what it should be."""
 

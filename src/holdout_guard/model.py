@@ -135,6 +135,54 @@ class History(Protocol):
         """Why those steps are not the whole story, as in a shallow clone."""
 
 
+class Proposal(NamedTuple):
+    """A part of a change that is approved as one: a pull request, or with no number, what was pushed directly."""
+
+    number: int | None
+    author: str | None
+    start: str | None
+    end: str
+    paths: Sequence[str]
+
+
+class Review(NamedTuple):
+    login: str
+    state: str
+    commit: str | None
+
+
+class Approvals(Protocol):
+    """What a forge knows of a change. Any of these may raise CannotCheck."""
+
+    pusher: str | None  # of a push to the default branch
+
+    @property
+    def base(self) -> Tree:
+        """The tree whose policy and CODEOWNERS decide."""
+
+    @property
+    def changed(self) -> Collection[str]: ...
+
+    def proposals(self, paths: Collection[str]) -> Iterable[Proposal]: ...
+
+    def reviews(self, proposal: Proposal) -> Sequence[Review]:
+        """Each person's latest deciding review."""
+
+    def changed_since(
+        self, proposal: Proposal, commit: str, guarded: Callable[[str], bool], logs: Collection[str]
+    ) -> list[str]:
+        """The guarded paths that the proposal no longer changes in the way that it did at `commit`."""
+
+    def is_owner(self, login: str, owner: str) -> bool: ...
+
+    def is_only_member(self, login: str, owner: str) -> bool: ...
+
+    def can_write(self, login: str) -> bool | None: ...
+
+    def gated(self) -> bool:
+        """Whether the forge itself requires code-owner review on the branch."""
+
+
 class Change:
     """A resulting tree, what it builds on, and its commits on demand."""
 
@@ -156,6 +204,7 @@ class Change:
         self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
         self.pending = pending  # the result is the commit about to be made
         self.disk = disk
+        self.approvals: Approvals | None = None
 
     @cached_property
     def touched(self) -> frozenset[str]:
@@ -317,6 +366,10 @@ class Report:
         self.notes = [outcome.text for outcome in unique if isinstance(outcome, Note)]
         self.files = files
         self.commits = commits
+
+    def plus(self, outcomes: Iterable[Outcome]) -> Report:
+        own: list[Outcome] = [*self.findings, *self.unchecked, *map(Note, self.notes)]
+        return Report([*own, *outcomes], files=self.files, commits=self.commits)
 
     @property
     def errors(self) -> list[Finding]:

@@ -22,6 +22,9 @@ COMMANDS = {
         "install": "install this clone's hooks and merge driver",
         "uninstall": "remove them, and give other hooks back",
     },
+    "Enforcing": {
+        "ci": "check the change that a GitHub Actions run is about",
+    },
     "Learning": {
         "explain": "say why a rule exists, and how to satisfy it",
         "demo": "watch each rule fire in a throwaway repository",

@@ -30,3 +30,8 @@ def add_reason(parser: ArgumentParser, about: str = "why; it goes into the log")
 
 def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> None:
     parser.add_argument("--format", choices=("text", "json", *others), default=default, help=f"default: {default}")
+
+
+def add_source(parser: ArgumentParser) -> None:
+    about = "the git repository from which the workflow installs this tool; default: where this copy came from"
+    parser.add_argument("--source", metavar="URL[@REV]", help=about)

@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard import changes, engine
 from holdout_guard.cli.arguments import add_format
 from holdout_guard.cli.reporting import attempt, scope, show
+from holdout_guard.errors import UsageError
 from holdout_guard.git.repository import Repository
 from holdout_guard.model import Report
 from holdout_guard.rules import RULES
@@ -24,10 +25,12 @@ def configure(parser: ArgumentParser) -> None:
 def add_report_options(parser: ArgumentParser, default: str) -> None:
     about = f"only this rule; repeatable ({', '.join(RULES)})"
     parser.add_argument("--rule", action="append", default=[], choices=RULES, metavar="NAME", help=about)
-    add_format(parser, default=default)
+    add_format(parser, "github", "sarif", default=default)
 
 
 def run(arguments: Namespace) -> int:
+    if "approval" in arguments.rule:
+        raise UsageError("only `holdout-guard ci` can check approval, since it takes a pull request's reviews")
     report = attempt(lambda: _check(arguments))
     kind = "staged file" if arguments.staged else "changed file" if arguments.range else "file"
     return show(report, arguments.format, scope(report, kind))

@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     if arguments.rule:
-        say(f"{arguments.rule}: {(RULES[arguments.rule].module.__doc__ or '').strip()}")
+        say(f"{arguments.rule}: {RULES[arguments.rule].explanation}")
     else:
         say(*table([[rule.name, rule.why] for rule in RULES.values()]), "", "More: holdout-guard explain RULE")
     return 0

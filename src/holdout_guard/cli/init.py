@@ -1,8 +1,8 @@
 """Guard a held-out set in this repository.
 
-Finds the set (or takes PATH), then writes and stages the policy, the log, the freeze and the CODEOWNERS
-lines, and installs the hooks. References that exist already are waived line by line. It can be run
-again: it adds what is missing and keeps what is there.
+Finds the set (or takes PATH), then writes and stages the policy, the log, the freeze, the CODEOWNERS
+lines and the workflows, and installs the hooks. References that exist already are waived line by line.
+It can be run again: it adds what is missing and keeps what is there.
 """
 
 import os
@@ -13,9 +13,11 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard.adopt.init import Plan, Wishes
 from holdout_guard.adopt.install import install
 from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.cli.arguments import add_source
 from holdout_guard.errors import UsageError
+from holdout_guard.formats.text import printable
 from holdout_guard.git.repository import Repository
-from holdout_guard.output.terminal import printable, say
+from holdout_guard.output.terminal import say
 from holdout_guard.paths import is_glob
 
 
@@ -24,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--name", help="the set's name; default: from its first path")
     parser.add_argument("--runner", action="append", default=[], metavar="FILE", help="code that may name the set")
     parser.add_argument("--owner", action="append", default=[], help="@user, @org/team or e-mail; repeatable")
+    add_source(parser)
     parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
 
 
@@ -35,7 +38,10 @@ def run(arguments: Namespace) -> int:
         if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
             raise UsageError(f"there is no runner {absent[0]}")
         plan = Plan(
-            repository, transaction, Wishes(paths, arguments.name, runners, arguments.owner), _ask if asks else None
+            repository,
+            transaction,
+            Wishes(paths, arguments.name, runners, arguments.owner, arguments.source),
+            _ask if asks else None,
         )
         plan.find_sets()
         new = plan.new_sets()

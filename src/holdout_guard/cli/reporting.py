@@ -23,10 +23,15 @@ def scope(report: Report, kind: str = "file") -> str:
 
 
 def show(report: Report, format: str, examined: str) -> int:
-    if format == "json":
+    if format in ("json", "sarif"):
         from holdout_guard.output.json_report import print_json, report_data
+        from holdout_guard.output.sarif import sarif
 
-        print_json(report_data(report))
-    else:
-        write_text(report, sys.stdout, scope=examined)
+        print_json(sarif(report) if format == "sarif" else report_data(report))
+        return report.exit_code
+    if format == "github":
+        from holdout_guard.output.actions import annotations
+
+        sys.stdout.writelines(f"{line}\n" for line in annotations(report))
+    write_text(report, sys.stdout, scope=examined)
     return report.exit_code

@@ -78,3 +78,10 @@ def appended(existing: bytes, lines: Iterable[str]) -> bytes:
     text = "".join(f"{line}\n" for line in lines)
     unfinished = text and decode_text(existing)[-1:] not in ("", "\n")
     return existing + encode_like(f"\n{text}" if unfinished else text, existing)
+
+
+def printable(text: str) -> str:
+    """One line that cannot move the cursor, start another line or reorder what is shown."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

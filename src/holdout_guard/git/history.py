@@ -45,7 +45,7 @@ class GitHistory:
         bases: Sequence[str] | None = None,
         pending: Tree | None = None,
         replaced: str | None = None,
-        squashed: bool = False,
+        squashed: Collection[str] = (),
     ) -> None:
         """The change is the commits from `bases` (None: no commits) to the tip, then `pending` on top of the tips."""
         self._repository = repository
@@ -117,7 +117,7 @@ class GitHistory:
                 continue
             files = {**(parents[0].files if parents else {}), **changed.get(commit, {})}
             inside = commit in self._own
-            merges = len(parents) > 1 or (inside and self._squashed)
+            merges = len(parents) > 1 or commit in self._squashed
             standing[commit] = add(commit, {p: e for p, e in files.items() if e}, parents, inside, merges)
 
         tips = [step_at(tip) for tip in self._tips]

@@ -4,14 +4,9 @@ import os
 import sys
 from typing import TextIO
 
+from holdout_guard.formats.text import printable
+
 _COLOURS = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
-
-
-def printable(text: str) -> str:
-    """One line that cannot move the cursor, start another line or reorder what is shown."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def paint(text: str, colour: str, stream: TextIO | None = None) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TextIO
 
-from holdout_guard.formats.text import plural
+from holdout_guard.formats.text import plural, printable
 from holdout_guard.model import Finding, Report
-from holdout_guard.output.terminal import inert, paint, printable
+from holdout_guard.output.terminal import inert, paint
 from holdout_guard.rules import RULES
 
 _MOST_IN_A_GROUP = 25

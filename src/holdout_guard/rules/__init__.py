@@ -19,6 +19,10 @@ class Rule(NamedTuple):
     def module(self) -> ModuleType:
         return import_module(f"{__name__}.{self.name}")
 
+    @property
+    def explanation(self) -> str:
+        return (self.module.__doc__ or self.why).strip()
+
 
 RULES = {
     rule.name: rule
@@ -31,6 +35,7 @@ RULES = {
         Rule("log", "a score means little unless everyone can count the reads behind it", knows_origin=True),
         Rule("freeze", "scores can be compared only while the data and the system are the ones that were frozen"),
         Rule("owners", "a change to the set or its rules must be seen by someone who answers for them"),
+        Rule("approval", "nobody should be able to spend or alter a set alone", knows_origin=True),
         Rule("policy", "a guard that watches nothing, or is quietly relaxed, passes everything"),
     )
 }

@@ -78,7 +78,8 @@ def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
                 yield finding._replace(severity="warning", message=message, fix="nothing: this stays on record")
         elif broken.step.inside and broken not in track.undone and not _owned_up(broken, log):
             message = f"{who} inserts or moves lines before the end of the log; the log may only grow"
-            yield finding._replace(message=message, fix=f"new lines go last. To put this right: {repair}")
+            fix = f"new lines go last. To put this right: {repair}"
+            yield finding._replace(message=message, fix=fix, marks=("order",))
         else:
             message = f"{who} inserted or moved lines before the end of the log; none was lost"
             yield finding._replace(severity="warning", message=message, fix="nothing: this stays on record")

@@ -1,0 +1,62 @@
+"""The repository in a workflow run, which may lack commits that an event names."""
+
+import base64
+import os
+import re
+import time
+
+from holdout_guard.errors import CannotCheck
+from holdout_guard.git.process import GitError
+from holdout_guard.git.repository import Repository
+from holdout_guard.github.client import environment_token
+
+_PATIENCE = 15.0  # seconds, for all fetches together
+
+
+def token_settings(server: str) -> dict[str, str]:
+    """Environment that makes git send the token to this server alone. It is in no argument and no file."""
+    if not (token := environment_token()):
+        return {}
+    header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
+    scope = f"http.{server.rstrip('/')}/"
+    # The empty value drops a header that a checkout left, since GitHub refuses a request that has two.
+    settings = [(f"{scope}.extraheader", ""), (f"{scope}.extraheader", header), (f"{scope}.followRedirects", "false")]
+    first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings, first):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env
+
+
+class Checkout:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._patience = _PATIENCE
+
+    def commit(self, oid: str, role: str) -> str:
+        """The commit, fetched if need be. Fetching moves no ref."""
+        if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", oid):
+            raise CannotCheck(f"what GitHub gives as {role} is not a commit id")
+        if found := self.repository.find(oid):
+            return found
+        server = os.environ.get("GITHUB_SERVER_URL")
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+        started = time.monotonic()
+        try:
+            env = token_settings(server) if server else None
+            self.repository.git.run(*fetch, "origin", oid, env=env, timeout=max(1.0, self._patience))
+        except GitError as error:
+            raise CannotCheck(
+                f"{role}, {oid[:10]}, is not in the checkout and cannot be fetched: {error.detail}"
+            ) from None
+        finally:
+            self._patience -= time.monotonic() - started
+        return self.repository.resolve(oid)
+
+    def parents(self, commit: str) -> list[str]:
+        """As the commit itself states them, which a shallow clone's history does not."""
+        header = self.repository.objects.read(commit).partition(b"\n\n")[0]
+        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+
+    def branch_tip(self, name: str) -> str | None:
+        return self.repository.find(f"refs/remotes/origin/{name}") or self.repository.find(f"refs/heads/{name}")

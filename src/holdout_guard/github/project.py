@@ -1,0 +1,130 @@
+"""What GitHub knows of one repository: its people, pull requests and branch rules."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from holdout_guard.errors import CannotTell, UsageError
+from holdout_guard.github.client import Client, Denied, ForgeError, field, optional, route
+from holdout_guard.model import Review
+
+_DECIDING = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+
+
+class Pull(NamedTuple):
+    number: int
+    author: str | None
+    base: str
+    merge_commit: str | None
+
+    @classmethod
+    def of(cls, document: Any) -> "Pull":
+        return cls(
+            field(document, "number", int),
+            optional(document, "user.login", str),
+            field(document, "base.ref", str),
+            optional(document, "merge_commit_sha", str),
+        )
+
+
+class Project:
+    def __init__(self, client: Client, full_name: str) -> None:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", full_name):
+            raise UsageError(f"{full_name!r} is not a GitHub repository's OWNER/NAME")
+        self.client, self.full_name = client, full_name
+        self.path = route("repos", *full_name.split("/"))
+        self.find = cache(client.find)
+        self.reviews = cache(self._reviews)
+        self.merged_pull = cache(self._merged_pull)
+        self.rules = cache(self._rules)
+
+    # --- Pull requests ---
+
+    def pull(self, number: int) -> Pull:
+        return Pull.of(self.client.get(self.path + route("pulls", number)))
+
+    def _merged_pull(self, commit: str, branch: str) -> Pull | None:
+        """The pull request that brought a commit into the branch. GitHub lists open ones too."""
+        pulls = self.client.pages(self.path + route("commits", commit, "pulls"))
+        merged = [Pull.of(pull) for pull in pulls if optional(pull, "merged_at", str)]
+        into_branch = [pull for pull in merged if pull.base == branch]
+        return max(into_branch, key=lambda pull: pull.merge_commit == commit, default=None)
+
+    def _reviews(self, number: int) -> list[Review]:
+        """Each person's latest review that decides anything: a comment does not."""
+        latest = {}
+        for review in self.client.pages(self.path + route("pulls", number, "reviews")):
+            login, state = optional(review, "user.login", str), field(review, "state", str).upper()
+            if login and state in _DECIDING:
+                latest[login.lower()] = Review(login, state, optional(review, "commit_id", str))
+        return list(latest.values())
+
+    # --- People ---
+
+    def is_owner(self, login: str, owner: str) -> bool:
+        if not owner.startswith("@"):
+            return self._has_address(login, owner.lower())
+        if "/" not in owner:
+            return login.lower() == owner[1:].lower()
+        if (membership := self.find(team_route(owner) + route("memberships", login))) is not None:
+            return field(membership, "state", str) == "active"
+        if (team := self.find(team_route(owner))) is not None and field(team, "slug", str):
+            return False
+        raise CannotTell(
+            f"the token cannot read the team {owner}. Give the check a token with the organisation's `Members: read` "
+            "(the secret HOLDOUT_GUARD_TOKEN), or make the branch's rules require code-owner review"
+        )
+
+    def is_only_member(self, login: str, owner: str) -> bool:
+        if "/" not in owner:
+            return self.is_owner(login, owner)
+        members = self.find(team_route(owner) + "/members")
+        return isinstance(members, list) and [field(m, "login", str).lower() for m in members] == [login.lower()]
+
+    def _has_address(self, login: str, address: str) -> bool:
+        """Reviews name accounts. GitHub ties an address to one through a profile, or through a commit."""
+        if private := re.fullmatch(r"(?:\d+\+)?([^@]+)@users\.noreply\.github\.com", address):
+            return private[1] == login.lower()
+        if (optional(self.find(route("users", login)) or {}, "email", str) or "").lower() == address:
+            return True
+        if known := self.account_of(address):
+            return known.lower() == login.lower()
+        raise CannotTell(f"GitHub does not say whose address {address} is. Name that owner as @user")
+
+    def account_of(self, address: str) -> str | None:
+        commits = self.find(f"{self.path}/commits", author=address, per_page=1) or []
+        if not isinstance(commits, list):
+            raise ForgeError("GitHub's answer for the commits of an address is not a list")
+        own = (c for c in commits if (optional(c, "commit.author.email", str) or "").lower() == address.lower())
+        return next((optional(commit, "author.login", str) for commit in own), None)
+
+    def can_write(self, login: str) -> bool | None:
+        """None: the token may not ask."""
+        access = self.find(self.path + route("collaborators", login, "permission"))
+        return None if access is None else field(access, "permission", str) in ("admin", "maintain", "write")
+
+    # --- Branch rules ---
+
+    def _rules(self, branch: str) -> list[Any] | None:
+        """The rules that active rulesets put on the branch; None if the token may not see them."""
+        try:
+            return list(self.client.pages(self.path + route("rules", "branches", branch)))
+        except Denied as denied:
+            if denied.status in (403, 404):
+                return None
+            raise
+
+    def classic_protection(self, branch: str) -> Any:
+        return self.find(self.path + route("branches", branch, "protection"))
+
+    def requires_code_owners(self, branch: str) -> bool:
+        reviews = (rule for rule in self.rules(branch) or () if field(rule, "type", str) == "pull_request")
+        if any(optional(rule, "parameters.require_code_owner_review", bool) for rule in reviews):
+            return True
+        classic = self.classic_protection(branch) or {}
+        return bool(optional(classic, "required_pull_request_reviews.require_code_owner_reviews", bool))
+
+
+def team_route(owner: str) -> str:
+    organisation, _, slug = owner[1:].partition("/")
+    return route("orgs", organisation, "teams", slug.lower())
