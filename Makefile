@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+WORKFLOWS := $(wildcard .github/workflows/*.yml ci/workflows/*.yml)
 
-.PHONY: demo test lint schema
+.PHONY: demo test lint lint-workflows schema
 
 demo: $(VENV)/.installed
 	@$(BIN)/holdout-guard demo
@@ -15,6 +16,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-workflows: $(VENV)/.installed-dev
+	actionlint $(WORKFLOWS)
+	$(BIN)/zizmor --offline --quiet --strict-collection $(WORKFLOWS) ci/action.yml
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-workflows $(WORKFLOWS)
+	$(BIN)/check-jsonschema --builtin-schema vendor.github-actions ci/action.yml
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.formats.policy_shape > policy/schema.json

@@ -76,7 +76,7 @@ def _setting_up(stage: _Stage) -> Scene:
     stage.add("evals/holdout_run.py", _RUNNER)
     stage.add("evals/iterate.py", 'cases = open("evals/dev/cases.jsonl")\n')
     stage.run("git add -A")
-    yield stage.run("holdout-guard init --owner @eval-owner --yes")
+    yield stage.run("holdout-guard init --owner @eval-owner --source https://example.com/holdout-guard.git@v1 --yes")
     yield stage.run('git commit -q -m "Guard the held-out set"')
 
 

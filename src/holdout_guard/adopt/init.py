@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from holdout_guard.adopt import guessing, ownership
+from holdout_guard.adopt import guessing, ownership, workflows
 from holdout_guard.adopt.draft import Draft
 from holdout_guard.adopt.transaction import Transaction
 from holdout_guard.errors import FormatError, Refused, UsageError
@@ -38,6 +38,7 @@ class Wishes(NamedTuple):
     name: str | None = None
     runners: Sequence[str] = ()
     owners: Sequence[str] = ()
+    source: str | None = None
 
 
 class Plan:
@@ -46,11 +47,14 @@ class Plan:
     ) -> None:
         repository.need_work_tree("init")
         _check_wishes(wishes.name, wishes.owners)
+        if wishes.source is not None:
+            workflows.checked_source(wishes.source)
         self.repository, self.transaction, self.wishes = repository, transaction, wishes
         self.ask: Ask = ask or (lambda question, offered: offered)
         self.disk = WorkFolder(repository)
         self.files: dict[str, bytes] = {}  # to be written and staged
         self.lines: list[str] = []  # for the user
+        self.advice: list[str] = []  # about the workflow
         self.guessed: list[str] = []  # the sets that nobody named
         self.guessed_runners: list[str] = []  # the sets whose runner nobody named
         self.adopted: list[Finding] = []
@@ -179,10 +183,13 @@ class Plan:
             self._seal(name)
         self.adopted = self.draft.adopt_findings(adopting)
         self.files[POLICY_FILE] = self.draft.content
+        has_owners = any(part.owners for parts in (self.policy.sets, self.policy.pools) for part in parts.values())
+        flows, self.advice = workflows.planned(self.tree, self._read, self.wishes.source, has_owners=has_owners)
+        self.files |= flows
         path = next((path for path in LOCATIONS if self._read(path) is not None), None)
         raw = (self._read(path) if path else None) or b""
         live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]
-        content = ownership.owned(self.policy, live, self.tree, path, raw, [])
+        content = ownership.owned(self.policy, live, self.tree, path, raw, list(flows))
         if content and (content != raw or not self.tree.entry(path or "")):
             self.files[path or LOCATIONS[0]] = content
 
@@ -243,6 +250,7 @@ class Plan:
         if files := sorted({f.path for f in self.adopted if f.rule == "reference" and f.path}):
             yield f"{plural(len(files), 'file')} already reached the set. Those lines are waived, and new ones are not:"
             yield from (f"  {path}" for path in files)
+        yield from self.advice
         yield from (f"Warning: not checked: {unchecked.reason}" for unchecked in self.draft.unchecked)
 
 
