@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from sandbox import Repo, build_guarded, build_unguarded
+from forge import Actions, Forge
+from sandbox import PROJECT, Repo, build_guarded, build_unguarded, new_repo
 
 GIT_CONFIG = """\
 [user]
@@ -62,3 +63,30 @@ def repo(guarded_template, tmp_path):
 def plain(tmp_path):
     """A repository with a set and its runner, and no policy."""
     return build_unguarded(tmp_path / "plain")
+
+
+@pytest.fixture
+def forge(monkeypatch):
+    """GitHub on loopback. What passed through it is then checked against GitHub's own description."""
+    with Forge() as server:
+        monkeypatch.setenv("GITHUB_API_URL", server.url)
+        monkeypatch.setenv("GITHUB_TOKEN", server.token)
+        yield server
+    server.check_against_description()
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory, isolated_environment):
+    """A git repository of this project as it is now, to install from."""
+    repo = new_repo(tmp_path_factory.mktemp("package") / "source")
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(PROJECT / name, repo / name)
+    for name in ("src", "hooks", "ci", "policy"):
+        shutil.copytree(PROJECT / name, repo / name, ignore=shutil.ignore_patterns("__pycache__"))
+    repo.save()
+    return repo
+
+
+@pytest.fixture
+def actions(repo, forge, monkeypatch):
+    return Actions(repo, forge, monkeypatch)
