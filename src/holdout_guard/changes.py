@@ -26,11 +26,27 @@ def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
     tips = [repository.head, *repository.merging()] if repository.head else []
     history = GitHistory(repository, tips, pending=tree)
     parents = [repository.tree(tip) for tip in tips]
-    return Change(tree, parents, history, whole=whole, lenient=not whole, pending=not whole, disk=_disk(repository))
+    return Change(
+        tree,
+        parents,
+        history,
+        repository.cache,
+        whole=whole,
+        lenient=not whole,
+        pending=not whole,
+        disk=_disk(repository),
+    )
 
 
 def at(repository: Repository, commit: str) -> Change:
-    return Change(repository.tree(commit), [], GitHistory(repository, [commit]), whole=True, disk=_disk(repository))
+    return Change(
+        repository.tree(commit),
+        [],
+        GitHistory(repository, [commit]),
+        repository.cache,
+        whole=True,
+        disk=_disk(repository),
+    )
 
 
 def between(
@@ -49,7 +65,9 @@ def between(
     history = GitHistory(repository, [head], bases=bases or None, replaced=replaced, squashed=squashed)
     parents = [repository.tree(base) for base in bases]
     whole = whole or not bases  # with nothing to start from, everything is new
-    return Change(repository.tree(head), parents, history, whole=whole, lenient=lenient, disk=_disk(repository))
+    return Change(
+        repository.tree(head), parents, history, repository.cache, whole=whole, lenient=lenient, disk=_disk(repository)
+    )
 
 
 def from_range(repository: Repository, text: str) -> Change:

@@ -71,7 +71,7 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
     had = set()
     for parent in change.parents if errors else ():
         if policy := valid_policy(parent):
-            before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
+            before = Change(parent, [], _NoHistory(), change.cache, whole=change.whole, lenient=True, disk=change.disk)
             before.touched = change.touched.union(error.path for error in errors if error.path)
             earlier = rule.module.check(Context(before, policy))
             had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}

@@ -5,10 +5,17 @@ class GuardError(Exception):
     exit_code = 3
 
 
-class Refused(GuardError):
-    """The request was understood, and a rule says no."""
+class Refused(GuardError, SystemExit):
+    """The request was understood, and a rule says no.
+
+    It is also a SystemExit, so that a runner which does not catch it prints the message and exits 1.
+    """
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.code = f"holdout-guard: {message}"
 
 
 class UsageError(GuardError):

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from holdout_guard.paths import PathSet, is_litter
 
 POLICY_FILE = ".holdout-guard.yaml"
+READS_BRANCH = "holdout-guard/reads"
 
 # --- Trees ---
 
@@ -49,6 +50,8 @@ class Blob(NamedTuple):
 
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
+
+    sparse: Collection[str] = ()  # of a work tree: the files that a sparse checkout keeps off the disk
 
     @abstractmethod
     def entry(self, path: str) -> Entry | None: ...
@@ -96,6 +99,18 @@ class Disk(Protocol):
     def chunks(self, path: str) -> Iterator[bytes]: ...
 
     def ignored(self, patterns: PathSet) -> list[str]: ...
+
+    def stamp(self, path: str) -> object:
+        """Changes whenever the file does."""
+
+    def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
+        """The content behind an LFS pointer, if this machine has it."""
+
+
+class Cache(Protocol):
+    def get(self, kind: str, key: str) -> memoryview | None: ...
+
+    def put(self, kind: str, key: str, content: bytes) -> None: ...
 
 
 # --- Changes ---
@@ -191,6 +206,7 @@ class Change:
         after: Tree,
         parents: Sequence[Tree],
         history: History,
+        cache: Cache,
         *,
         whole: bool,
         lenient: bool = False,
@@ -200,6 +216,7 @@ class Change:
         self.after = after
         self.parents = parents
         self.history = history
+        self.cache = cache
         self.whole = whole  # look at every file and all history, not only at what the change brings in
         self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
         self.pending = pending  # the result is the commit about to be made

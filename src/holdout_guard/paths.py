@@ -96,3 +96,23 @@ class PathSet:
     def roots(self) -> list[str]:
         """The files and folders outside which nothing can match; "" is the whole tree."""
         return sorted({fixed_part(pattern) for pattern in self.patterns})
+
+
+def aside_name(path: str, read: str) -> str:
+    """Where a run's result file is kept once a later run may overwrite it."""
+    folder, _, name = path.rpartition("/")
+    stem, dot, ending = name.partition(".")
+    return join(folder, f"{stem}.read-{read}{dot}{ending}")
+
+
+class ResultPaths(PathSet):
+    """Also covers the copies that are set aside, even where a pattern names one file."""
+
+    def __contains__(self, path: str) -> bool:
+        return super().__contains__(path) or (
+            ".read-" in path and super().__contains__(re.sub(r"\.read-[0-9a-f]{12}(?=[^/]*$)", "", path, count=1))
+        )
+
+    @property
+    def roots(self) -> list[str]:
+        return sorted({fixed_part(p) if p.endswith("/") or is_glob(p) else folder_of(p) for p in self.patterns})

@@ -9,7 +9,7 @@ from holdout_guard.formats import policy_shape, yaml_nodes
 from holdout_guard.formats.shapes import LINE, Problems, Shape
 from holdout_guard.formats.text import decode_text, plural
 from holdout_guard.model import POLICY_FILE, Ban, Budget, Cases, HeldOutSet, Policy, Pool, Prompts, Tree, View, Waiver
-from holdout_guard.paths import PathSet, fixed_part, folder_of, is_glob, join
+from holdout_guard.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
 
 MAX_BYTES = 4 << 20
 LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
@@ -124,7 +124,7 @@ def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
         once=values.get("once", False),
         tolerance=values.get("thresholdout", {}).get("tolerance"),
         cases=_cases(values.get("cases", {})),
-        results=PathSet(values.get("results", ())),
+        results=ResultPaths(values.get("results", ())),
         quoted_in=tuple(values.get("quoted_in", ())),
         line=values[LINE],
     )

@@ -90,7 +90,7 @@ class RepositoryPath(Text):
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         text = super().convert(node, where, problems).replace("\\", "/")
         names = [name for name in text.split("/") if name not in ("", ".")]
-        if ".." in names or text[1:3] == ":/" or text.startswith("~/") or "\0" in text:
+        if ".." in names or text[1:3] == ":/" or text.startswith("~/") or "\0" in text or "\n" in text:
             raise Wrong(f"must stay inside the repository and start from its root, not {text!r}")
         if any(name.lower() == ".git" for name in names):
             raise Wrong(f"cannot be inside .git: {text!r}")

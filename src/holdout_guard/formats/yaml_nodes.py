@@ -17,6 +17,7 @@ class Node(NamedTuple):
     line: int
     plain: bool = False  # an unquoted scalar
     size: int = 1  # nodes, with aliases written out
+    depth: int = 0
 
     @property
     def is_null(self) -> bool:
@@ -24,6 +25,13 @@ class Node(NamedTuple):
 
 
 def parse(text: str, path: str) -> Node:
+    found = documents(text, path, MAX_NODES)
+    if len(found) > 1:
+        raise FormatError(path, found[1].line, "a second YAML document starts here; there may be only one")
+    return found[0] if found else Node("map", [], 1)
+
+
+def documents(text: str, path: str, most: int) -> list[Node]:
     import yaml
 
     anchors: dict[str, Node] = {}
@@ -40,32 +48,35 @@ def parse(text: str, path: str) -> Node:
                 continue
             if isinstance(event, yaml.CollectionEndEvent):
                 kind, line, anchor, children = stack.pop()
-                node = _collection(kind, line, children, path)
+                node = _collection(kind, line, children, path, most)
             elif isinstance(event, yaml.ScalarEvent):
                 node = Node("scalar", event.value, line, plain=not event.style)
             elif isinstance(event, yaml.AliasEvent):
                 if anchor not in anchors:
-                    raise FormatError(path, line, f"*{anchor} names no anchor; if it is a glob, put it in quotes")
+                    raise FormatError(
+                        path, line, "this alias names no anchor; put a value that starts with * in quotes"
+                    )
                 node = anchors[anchor]
             else:
                 continue
+            if node.size > 1 and len(stack) + node.depth > MAX_DEPTH + 1:
+                raise FormatError(path, line, f"nested more than {MAX_DEPTH} levels deep")
             if anchor:
                 anchors[anchor] = node
             stack[-1][3].append(node)
     except yaml.YAMLError as error:
         raise _explained(error, text, path) from None
-    documents = [node for node in top if not node.is_null]
-    if len(documents) > 1:
-        raise FormatError(path, documents[1].line, "a second YAML document starts here; there may be only one")
-    return documents[0] if documents else Node("map", [], 1)
+    _collection("list", 1, top, path, most)
+    return [node for node in top if not node.is_null]
 
 
-def _collection(kind: str, line: int, children: list[Node], path: str) -> Node:
+def _collection(kind: str, line: int, children: list[Node], path: str, most: int) -> Node:
     size = 1 + sum(child.size for child in children)
-    if size > MAX_NODES:
-        raise FormatError(path, line, f"more than {MAX_NODES:,} values, counting what aliases repeat")
+    if size > most:
+        raise FormatError(path, line, f"more than {most:,} values, counting what aliases repeat")
+    depth = 1 + max((child.depth for child in children), default=0)
     if kind == "list":
-        return Node(kind, children, line, size=size)
+        return Node(kind, children, line, size=size, depth=depth)
     pairs, inherited = [], []
     for key, value in zip(children[::2], children[1::2], strict=True):
         sources = value.value if value.kind == "list" else [value]
@@ -80,7 +91,7 @@ def _collection(kind: str, line: int, children: list[Node], path: str) -> Node:
         if key.value not in present:
             present.add(key.value)
             pairs.append((key, value))
-    return Node(kind, pairs, line, size=size)
+    return Node(kind, pairs, line, size=size, depth=depth)
 
 
 def _explained(error: Exception, text: str, path: str) -> FormatError:

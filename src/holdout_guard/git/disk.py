@@ -24,6 +24,12 @@ def read_file(path: str) -> bytes | None:
         return None
 
 
+def file_chunks(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            yield chunk
+
+
 def replace_file(path: str, content: bytes, mode: int | None = None) -> None:
     """All or nothing: a kill or a full disk leaves the old content. The file's permissions are kept."""
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
@@ -55,9 +61,7 @@ class WorkFolder:
         return os.path.getsize(place) if os.path.isfile(place) else None
 
     def chunks(self, path: str) -> Iterator[bytes]:
-        with open(self._repository.path(path), "rb") as file:
-            while chunk := file.read(CHUNK):
-                yield chunk
+        return file_chunks(self._repository.path(path))
 
     def ignored(self, patterns: PathSet) -> list[str]:
         if not patterns:
@@ -65,6 +69,24 @@ class WorkFolder:
         roots = [root or "." for root in patterns.roots]
         listed = self._repository.git.records("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *roots)
         return [path for path in listed if path in patterns and self.size(path) is not None]
+
+    def stamp(self, path: str) -> object:
+        if self.size(path) is None:
+            return None
+        status = os.stat(self._repository.path(path))
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+    def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
+        import hashlib
+
+        stored = os.path.join(self._repository.common_dir, "lfs", "objects", oid[:2], oid[2:4], oid)
+        if os.path.isfile(stored):
+            return file_chunks(stored)
+        if self.size(path) is not None:
+            with open(self._repository.path(path), "rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() == oid:
+                    return self.chunks(path)
+        return None
 
     def read(self, path: str) -> bytes | None:
         return read_file(self._repository.path(path))

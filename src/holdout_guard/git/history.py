@@ -92,8 +92,7 @@ class GitHistory:
         changed: dict[str, dict[str, Entry | None]] = {}
         requests = [" ".join([commit, *parents[:1]]) for commit, parents in graph.items()]
         for commit, path, entry in commit_changes(self._repository, requests, "--", *sorted(paths)):
-            if path in paths:
-                changed.setdefault(commit, {})[path] = entry
+            changed.setdefault(commit, {})[path] = entry
 
         steps: list[Step] = []
         standing: dict[str, Step] = {}  # the step that stands for each commit

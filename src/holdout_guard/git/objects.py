@@ -62,6 +62,15 @@ class Objects:
             self._sizes.update((oid, _size(None, line, oid)) for oid, line in zip(unknown, lines, strict=True))
         return [self._sizes[oid] for oid in oids]
 
+    def look_up(self, names: Sequence[str]) -> list[str | None]:
+        """The id of the blob that each `COMMIT:PATH` names, if there is one."""
+        lines = (
+            self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).splitlines() if names else []
+        )
+        return [
+            None if line.endswith(b" missing") or b" blob " not in line else line.split()[0].decode() for line in lines
+        ]
+
     def close(self) -> None:
         while self._idle:
             stop(self._idle.pop())

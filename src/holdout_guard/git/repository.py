@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from holdout_guard.errors import CannotCheck, UsageError
+from holdout_guard.git.cache import FileCache
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.process import Git, GitError, decode, nul_terminated
 from holdout_guard.git.trees import CommitTree, EmptyTree, StoredTree
@@ -36,6 +37,7 @@ class Repository:
         if self.root != folder:
             self._keep_locations(folder)
         self.objects = Objects(self.git)
+        self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository
         self.resources.callback(self.objects.close)
         self._trees: dict[str, CommitTree] = {}
@@ -63,6 +65,11 @@ class Repository:
     @property
     def index_path(self) -> str:
         return os.path.join(self.root, self.git.env.get("GIT_INDEX_FILE") or os.path.join(self.git_dir, "index"))
+
+    @property
+    def revealed_folder(self) -> str:
+        """Exists while a run has brought a hidden set into this work tree, or was killed before hiding it."""
+        return os.path.join(self.git_dir, "holdout-guard-revealed")
 
     def private_path(self, *names: str) -> str:
         """A place of ours in the git directory, shared by all linked worktrees."""

@@ -47,6 +47,7 @@ class WorkTree(StoredTree):
         flagged = [
             path for path, sparse in trusted.items() if not sparse or os.path.lexists(self.repository.path(path))
         ]
+        self.sparse = trusted.keys() - flagged
         suspects = [*edited(), *flagged, *(path for path in new() if not path.endswith("/"))]
         if not suspects:
             return files

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from holdout_guard.errors import FormatError
-from holdout_guard.formats.freeze import Listed, Manifest, may_be_manifest, parse_manifest
+from holdout_guard.formats.freeze import Listed, Manifest, freeze_ids, may_be_manifest, parse_manifest
 from holdout_guard.formats.gitignore import Ignores
-from holdout_guard.model import Disk, Entry, Tree
+from holdout_guard.formats.log import Log
+from holdout_guard.model import Disk, Entry, HeldOutSet, Tree
 from holdout_guard.paths import folder_of, is_litter, join
 
 _LFS_POINTER = (
@@ -95,6 +96,31 @@ def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) ->
         if (present or item.certain) and chosen != path and not is_litter(chosen):
             located.append(Frozen(chosen, item.sha256, path, item.external))
     return located
+
+
+def supplement(log: Log, ids: tuple[str, str], log_path: str) -> list[Frozen]:
+    """An adopted manifest stays as it is; the entry that adopts it holds the hashes that it lacks."""
+    entries = [entry for entry in log.events("freeze") if entry.text("sha256") in ids]
+    return [
+        Frozen(path, sha, log_path, external=key == "external")
+        for entry in entries[-1:]
+        for key in ("files", "external")
+        for path, sha in entry.hashes(key).items()
+    ]
+
+
+def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
+    """The set's files that its freeze lists and git does not hold, with their hashes."""
+    raw = tree.read(held_out.freeze) or b""
+    try:
+        manifest = parse_manifest(raw, held_out.freeze)
+    except FormatError:
+        return {}  # the freeze rule says so
+    if manifest.ours:
+        manifest = manifest._replace(listed=[item for item in manifest.listed if item.external])
+    listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
+    listed += supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
+    return {file.path: file.sha256 for file in listed if file.path in held_out.paths and not tree.entry(file.path)}
 
 
 def followed(tree: Tree, files: Mapping[str, Entry]) -> Iterator[tuple[str, list[Frozen]]]:

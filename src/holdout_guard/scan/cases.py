@@ -1,0 +1,125 @@
+"""Opens a set's files, wherever their content is, and reads the cases in them."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats import tables
+from holdout_guard.formats.text import decode_text, is_text
+from holdout_guard.formats.values import MISSING, Field, field_name
+from holdout_guard.model import Disk, Entry, HeldOutSet, Policy, Tree
+from holdout_guard.scan.frozen import lfs_oid
+from holdout_guard.scan.source import PROGRAMS, language_of
+
+LONG = 5  # words; shorter text turns up anywhere by chance
+_LARGEST_TEXT = 64 << 20
+_ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
+_ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
+
+
+class Content(NamedTuple):
+    path: str
+    chunks: Iterator[bytes] | None  # None: git holds only a pointer, and what it points to is not here
+
+
+def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -> Iterator[Content]:
+    """A file with no entry is one that git ignores. A DVC pointer stands for the file beside it."""
+    stored = [(path, entry) for path, entry in files.items() if entry and not entry.is_symlink]
+    for blob in tree.blobs(stored):
+        if blob.path.endswith(".dvc"):
+            target = blob.path.removesuffix(".dvc")
+            if not any(path == target or path.startswith(f"{target}/") for path in files):
+                yield Content(target, disk.chunks(target) if disk and disk.size(target) is not None else None)
+        elif blob.size >= 1024:
+            yield Content(blob.path, blob.chunks)
+        elif oid := lfs_oid(raw := blob.read()):
+            yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None)
+        else:
+            yield Content(blob.path, iter((raw,)))
+    for path, entry in files.items():
+        if entry is None:
+            yield Content(path, disk.chunks(path) if disk and disk.size(path) is not None else None)
+        elif entry.is_submodule:
+            yield Content(path, None)
+
+
+def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
+    """The files that may hold cases, which the set's own notes and scripts do not."""
+    files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
+    files = {path: files[path] for path in sorted(files) if not is_furniture(path) and path not in held_out.runners}
+    data = {
+        path: entry
+        for path, entry in files.items()
+        if language_of(path) not in PROGRAMS and _stem(path) not in _ABOUT_THE_DATA
+    }
+    return data or files
+
+
+def is_furniture(path: str) -> bool:
+    return path.rpartition("/")[2].startswith(".") or _stem(path) in _ABOUT_THE_SET
+
+
+def _stem(path: str) -> str:
+    return field_name(path.rpartition("/")[2].partition(".")[0])
+
+
+class Case(NamedTuple):
+    path: str
+    texts: list[str]
+
+
+class CaseReader:
+    def __init__(self, held_out: HeldOutSet) -> None:
+        self._field = Field(held_out.cases.text) if held_out.cases.text else None
+        self.unread: dict[str, str] = {}  # why, by path
+        self.field_seen = False
+
+    def cases(self, sources: Iterator[Content]) -> Iterator[Case]:
+        for path, chunks in sources:
+            if chunks is None:
+                self.unread[path] = f"{path}: its content is kept outside git, and is not here"
+                continue
+            try:
+                yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
+            except FormatError as error:
+                self.unread[path] = str(error)
+
+    def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
+        records = (record for _, record in tables.rows(path, chunks, [self._field.name] if self._field else ()))
+        sample = list(islice(records, 200))
+        named = self._field if self._field and any(self._field.get(r) is not MISSING for r in sample) else None
+        self.field_seen |= named is not None
+        main = named or _wordiest_field(sample)
+        for record in chain(sample, records):
+            texts = list(tables.strings(main.get(record) if main and isinstance(record, dict) else None))
+            if not named or named.get(record) is MISSING:
+                texts += [t for t in tables.strings(record) if (t is record or _is_long(t)) and t not in texts[:1]]
+            yield Case(path, texts)
+
+    def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
+        first = next(chunks, b"")
+        if not is_text(first):
+            yield Case(path, [])  # an image, say: only a copy of the whole file can be found
+            return
+        raw = b"".join([first, *islice(chunks, _LARGEST_TEXT >> 20)])
+        if len(raw) > _LARGEST_TEXT:
+            raise FormatError(path, None, f"is over {_LARGEST_TEXT >> 20} MiB and is not a table")
+        yield Case(path, [decode_text(raw)])
+
+
+def _is_long(text: str) -> bool:
+    """A path, a URL or an id is one word, however many pieces it has."""
+    return len(text.split(maxsplit=LONG)) >= LONG or (len(text) >= 2 * LONG and max(text) >= "\u3041")
+
+
+def _wordiest_field(sample: list[Any]) -> Field | None:
+    """Where short cases have their text. Labels and ids, of a word each or much repeated, are not it."""
+    values: dict[str, set[str]] = {}
+    for record in (record for record in sample if isinstance(record, dict)):
+        for key, value in record.items():
+            if isinstance(value, str):
+                values.setdefault(key, set()).add(value)
+    counts = Counter({key: sum(len(text.split()) - 1 for text in texts) for key, texts in values.items()})
+    return next((Field(key) for key, count in counts.most_common(1) if count >= len(sample) / 2), None)
