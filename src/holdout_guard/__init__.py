@@ -1,3 +1,23 @@
-"""Git hooks and a CI check that keep a held-out evaluation set honest."""
+"""Git hooks and a CI check that keep a held-out evaluation set honest.
 
+The public Python API is `read` and `Refused`.
+"""
+
+from typing import TYPE_CHECKING
+
+from holdout_guard.errors import Refused
+
+__all__ = ["Refused", "read"]
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from holdout_guard.reads.api import read
+else:
+
+    def __getattr__(name: str) -> object:
+        """`read` is loaded when it is asked for, so that the commit hook does not pay for it."""
+        if name != "read":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from holdout_guard.reads.api import read
+
+        return read

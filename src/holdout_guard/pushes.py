@@ -5,10 +5,12 @@ from holdout_guard.formats.log import log_lines, missing_from
 from holdout_guard.formats.policy import valid_policy
 from holdout_guard.formats.text import plural
 from holdout_guard.git.repository import Repository
-from holdout_guard.model import Finding, Report
+from holdout_guard.model import READS_BRANCH, Finding, Report
 
 
 def check_update(repository: Repository, old: str, new: str, ref: str, remote: str = "origin") -> Report:
+    if ref == f"refs/heads/{READS_BRANCH}":
+        return _shared_reads(repository, old, new)
     if changes.is_null(new):
         return _deletion(repository, repository.find(old), ref, remote)
     head = repository.find(new)
@@ -16,6 +18,18 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
         return Report()
     replaced = None if changes.is_null(old) or not ref.startswith("refs/heads/") else old
     return engine.check(changes.pushed(repository, replaced, head, ref, remote))
+
+
+def _shared_reads(repository: Repository, old: str, new: str) -> Report:
+    """That branch has no policy, and is a team's count of its reads."""
+    if changes.is_null(old):
+        return Report()
+    before, after = repository.tree(repository.resolve(old)), repository.tree(repository.find(new))
+    shortened = (
+        path for path in before.under("") if missing_from(log_lines(after.read(path)), log_lines(before.read(path)))
+    )
+    fix = "leave that branch to `holdout-guard run --push`"
+    return Report(Finding("log", f"the push removes reads from {READS_BRANCH}", fix, path=path) for path in shortened)
 
 
 def _deletion(repository: Repository, old: str | None, ref: str, remote: str) -> Report:

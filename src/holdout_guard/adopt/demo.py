@@ -13,18 +13,23 @@ from holdout_guard.errors import CannotCheck
 
 Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
 
+_POLICY = ".holdout-guard.yaml"
 _DATA, _LOG = "evals/holdout/cases.jsonl", "evals/holdout/READS.log"
-_QUESTIONS = (
-    "How long does a refund take to reach my card?",
-    "Can I change the address after the parcel has left?",
-    "Why does my invoice show two different tax rates?",
-    "Is the warranty still valid if I bought it second hand?",
+_CASES = (
+    ("billing", "How long does a refund take to reach my card?"),
+    ("delivery", "Can I change the address after the parcel has left?"),
+    ("billing", "Why does my invoice show two different tax rates?"),
+    ("delivery", "Does anyone have to be at home to sign for it?"),
 )
 _RUNNER = f"""\
-import json
+import json, os
 
+if "HOLDOUT_GUARD_READ" not in os.environ:
+    raise SystemExit("start this through `holdout-guard run`")
 cases = [json.loads(line) for line in open("{_DATA}")]
 print(json.dumps({{"score": 0.75, "n": len(cases)}}))
+with open("evals/score.txt", "w") as file:
+    file.write("0.75")
 """
 
 
@@ -64,7 +69,7 @@ class _Stage:
 def play() -> Scene:
     with tempfile.TemporaryDirectory(prefix="holdout-guard-demo-", ignore_cleanup_errors=True) as folder:
         stage = _Stage(folder)
-        for scene in (_setting_up, _rules):
+        for scene in (_setting_up, _rules, _reads):
             yield from scene(stage)
     yield "heading", "That repository is gone. In your own: holdout-guard init"
 
@@ -72,7 +77,7 @@ def play() -> Scene:
 def _setting_up(stage: _Stage) -> Scene:
     yield "heading", "A project has a held-out set, and a script that scores it. Guard it:"
     stage.run("git init -q -b main")
-    stage.add(_DATA, "".join(json.dumps({"question": question}) + "\n" for question in _QUESTIONS))
+    stage.add(_DATA, "".join(json.dumps({"topic": topic, "question": text}) + "\n" for topic, text in _CASES))
     stage.add("evals/holdout_run.py", _RUNNER)
     stage.add("evals/iterate.py", 'cases = open("evals/dev/cases.jsonl")\n')
     stage.run("git add -A")
@@ -98,5 +103,28 @@ def _rules(stage: _Stage) -> Scene:
     yield from stage.blocked("owners", "Let the data team own data")
 
     yield "heading", "policy: the policy is deleted."
-    stage.run("git rm -q .holdout-guard.yaml")
+    stage.run(f"git rm -q {_POLICY}")
     yield from stage.blocked("policy", "Remove a config file")
+
+    yield "heading", "support: the policy expects a class of which the set has no case."
+    stage.add(_POLICY, "    cases: {label: topic, classes: [billing, delivery, returns]}\n")
+    yield from stage.blocked("support", "List the classes")
+
+
+def _reads(stage: _Stage) -> Scene:
+    stage.add(_POLICY, "    results: [evals/score.txt]\n    quoted_in: [README.md]\n")
+    stage.run('git commit -qam "Say where results go"')
+    yield "heading", "A read with no reason is refused. One with a reason costs budget and leaves a line."
+    yield stage.run("holdout-guard run -- python evals/holdout_run.py", stopped_by="refused")
+    yield stage.run('holdout-guard run --reason "release candidate" -- python evals/holdout_run.py')
+    yield stage.run("holdout-guard status")
+
+    yield "heading", "disclosure: the README does not say how its number came about."
+    yield stage.run("holdout-guard check", stopped_by="[disclosure]")
+    yield stage.run("holdout-guard report --write")
+    stage.run("git add -A")
+    stage.run('git commit -m "Score the release candidate"')
+
+    yield "heading", "results: a run's result is deleted."
+    stage.run("git rm -q evals/score.txt")
+    yield from stage.blocked("results", "Clean up")

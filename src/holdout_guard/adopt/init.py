@@ -10,8 +10,9 @@ from holdout_guard.adopt.draft import Draft
 from holdout_guard.adopt.transaction import Transaction
 from holdout_guard.errors import FormatError, Refused, UsageError
 from holdout_guard.formats.codeowners import LOCATIONS
+from holdout_guard.formats.disclosure import with_block
 from holdout_guard.formats.freeze import parse_manifest
-from holdout_guard.formats.log import entry_line
+from holdout_guard.formats.log import Log, entry_line
 from holdout_guard.formats.policy import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
 from holdout_guard.formats.policy_shape import NAME_PATTERN, OWNER_PATTERN
 from holdout_guard.formats.text import appended, listing, plural
@@ -23,6 +24,7 @@ from holdout_guard.model import POLICY_FILE, Budget, Finding, HeldOutSet, Policy
 from holdout_guard.paths import PathSet, is_litter, join
 from holdout_guard.reads.ledger import Ledger
 from holdout_guard.reads.sealing import Sealer, refuse_unstaged
+from holdout_guard.reads.standing import unmetered_runners
 from holdout_guard.scan.frozen import locate
 
 # Asked a question and offered an answer, returns the user's answer.
@@ -221,6 +223,9 @@ class Plan:
         self.files[ledger.held_out.freeze] = seal.content
         self.files[held_out.log] = appended(ledger.raw(), [entry_line(seal.entry)])
         self.lines += seal.lines
+        for path in held_out.quoted_in:
+            whole = Log.parse(self.files[held_out.log])
+            self.files[path] = with_block(self.files.get(path) or self._read(path) or b"", held_out, whole, path)
         if log.lines:
             self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.reads), 'read')}.")
 
@@ -246,9 +251,12 @@ class Plan:
             runners = listing(list(held_out.runners)) or "none; name the script that scores it with --runner"
             yield f"  runner: {runners}{' (a guess)' if held_out.name in self.guessed_runners else ''}"
             yield f"  owners: {' '.join(held_out.owners) or 'none, so approval is not enforced; add one with --owner'}"
+            if unmetered := unmetered_runners(held_out, self.tree):
+                yield f"  unmetered: {listing(unmetered)} can be started with no trace in the log. Have it call"
+                yield "    holdout_guard.read(), or stop unless `holdout-guard run` has set HOLDOUT_GUARD_READ."
         yield from self.lines
         if files := sorted({f.path for f in self.adopted if f.rule == "reference" and f.path}):
-            yield f"{plural(len(files), 'file')} already reached the set. Those lines are waived, and new ones are not:"
+            yield f"{plural(len(files), 'file')} already reached the set, unmetered. Only those lines are waived:"
             yield from (f"  {path}" for path in files)
         yield from self.advice
         yield from (f"Warning: not checked: {unchecked.reason}" for unchecked in self.draft.unchecked)

@@ -13,10 +13,15 @@ COMMANDS = {
         "init": "guard a held-out set in this repository",
         "check": "check the work tree, the staged commit, a range or one commit",
         "freeze": "record the hashes of a set and of the system under test",
+        "run": "make one budgeted, logged read",
+        "status": "show each set's standing and budget",
     },
     "The record": {
         "log": "show or extend a set's log",
+        "report": "disclose how a score came about, as Markdown or HTML",
         "thaw": "release frozen files until the next freeze",
+        "hide": "take a set's data out of the work tree",
+        "unhide": "bring it back, as a logged read",
     },
     "Setting up": {
         "install": "install this clone's hooks and merge driver",

@@ -1,7 +1,11 @@
 """Parsing, and the arguments that several commands share."""
 
+import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from types import ModuleType
+
+from holdout_guard.errors import UsageError
+from holdout_guard.git.repository import Repository
 
 
 def parse(name: str, summary: str, module: ModuleType, words: list[str]) -> Namespace:
@@ -35,3 +39,11 @@ def add_format(parser: ArgumentParser, *others: str, default: str = "text") -> N
 def add_source(parser: ArgumentParser) -> None:
     about = "the git repository from which the workflow installs this tool; default: where this copy came from"
     parser.add_argument("--source", metavar="URL[@REV]", help=about)
+
+
+def from_root(repository: Repository, path: str) -> str:
+    folder, name = os.path.split(os.path.abspath(path.replace("\\", "/")))
+    relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), repository.root).replace(os.sep, "/")
+    if relative == "." or relative.split("/")[0] == "..":
+        raise UsageError(f"{path} must be a file or folder inside {repository.root}")
+    return relative

@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard import changes, engine
 from holdout_guard.cli.arguments import add_format
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.reporting import attempt, scope, show
 from holdout_guard.errors import UsageError
-from holdout_guard.git.repository import Repository
 from holdout_guard.model import Report
 from holdout_guard.rules import RULES
 
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _check(arguments: Namespace) -> Report:
-    with Repository() as repository:
+    with open_repository() as repository:
         if arguments.staged:
             change = changes.staged(repository)
         elif arguments.range is not None:

@@ -7,8 +7,8 @@ new freeze are one commit. It also resolves a merge conflict in the freeze.
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_reason, add_set
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.errors import UsageError
-from holdout_guard.git.repository import Repository
 from holdout_guard.output.terminal import say
 from holdout_guard.reads.ledger import open_ledger
 from holdout_guard.reads.sealing import freeze
@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--adopt", action="store_true", help="log a freeze that another tool wrote, and leave it as it is"
     )
+    parser.add_argument("--renew", action="store_true", help="start budget and standing afresh, on all-new cases only")
     about = "a choice that no file holds, such as temperature=0; repeatable, and kept by later freezes"
     parser.add_argument("--setting", action="append", default=[], metavar="KEY=VALUE", help=about)
 
@@ -32,6 +33,14 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"--setting takes KEY=VALUE, not {setting!r}")
     if settings and arguments.adopt:
         raise UsageError("--adopt leaves the freeze as it is, so it cannot take --setting")
-    with Repository() as repository:
-        say(*freeze(open_ledger(repository, arguments.set), arguments.reason, adopt=arguments.adopt, settings=settings))
+    with open_repository() as repository:
+        say(
+            *freeze(
+                open_ledger(repository, arguments.set),
+                arguments.reason,
+                adopt=arguments.adopt,
+                renew=arguments.renew,
+                settings=settings,
+            )
+        )
     return 0

@@ -13,10 +13,10 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard.adopt.init import Plan, Wishes
 from holdout_guard.adopt.install import install
 from holdout_guard.adopt.transaction import Transaction
-from holdout_guard.cli.arguments import add_source
+from holdout_guard.cli.arguments import add_source, from_root
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.errors import UsageError
 from holdout_guard.formats.text import printable
-from holdout_guard.git.repository import Repository
 from holdout_guard.output.terminal import say
 from holdout_guard.paths import is_glob
 
@@ -32,9 +32,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     asks = not arguments.yes and sys.stdin.isatty() and sys.stdout.isatty()
-    with Repository() as repository, Transaction() as transaction:
-        paths = [_from_root(repository, path) for path in arguments.paths]
-        runners = [_from_root(repository, path) for path in arguments.runner]
+    with open_repository() as repository, Transaction() as transaction:
+        paths = [from_root(repository, path) for path in arguments.paths]
+        runners = [from_root(repository, path) for path in arguments.runner]
         if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
             raise UsageError(f"there is no runner {absent[0]}")
         plan = Plan(
@@ -55,14 +55,6 @@ def run(arguments: Namespace) -> int:
     else:
         say(*hooks, "The guard's files were all in place.")
     return 0
-
-
-def _from_root(repository: Repository, path: str) -> str:
-    folder, name = os.path.split(os.path.abspath(path.replace("\\", "/")))
-    relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), repository.root).replace(os.sep, "/")
-    if relative == "." or relative.split("/")[0] == "..":
-        raise UsageError(f"{path} must be a file or folder inside {repository.root}")
-    return relative
 
 
 def _ask(question: str, offered: list[str]) -> list[str]:

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.adopt.install import install
 from holdout_guard.adopt.transaction import Transaction
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.errors import NoPolicy
-from holdout_guard.git.repository import Repository
 from holdout_guard.output.terminal import say
 from holdout_guard.reads.ledger import working_policy
 
@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with Repository() as repository, Transaction() as transaction:
+    with open_repository() as repository, Transaction() as transaction:
         logs, notes = [], []
         try:
             logs = [] if repository.bare else [s.log for s in working_policy(repository).sets.values()]

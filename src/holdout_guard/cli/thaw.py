@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_reason, add_set
-from holdout_guard.git.repository import Repository
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.output.terminal import say
 from holdout_guard.reads.ledger import open_ledger
 from holdout_guard.reads.sealing import thaw
@@ -16,6 +16,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with Repository() as repository:
+    with open_repository() as repository:
         say(*thaw(open_ledger(repository, arguments.set), arguments.reason, data=arguments.data))
     return 0

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.adopt.install import uninstall
 from holdout_guard.adopt.transaction import Transaction
-from holdout_guard.git.repository import Repository
+from holdout_guard.cli.opening import open_repository
 from holdout_guard.output.terminal import say
 
 
@@ -13,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with Repository() as repository, Transaction() as transaction:
+    with open_repository() as repository, Transaction() as transaction:
         lines = uninstall(repository, transaction)
     say(*lines)
     return 0

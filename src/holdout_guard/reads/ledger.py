@@ -3,12 +3,13 @@
 import errno
 import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from holdout_guard.errors import NoPolicy, Refused, UsageError
+from holdout_guard.errors import FormatError, NoPolicy, Refused, UsageError
+from holdout_guard.formats import disclosure
 from holdout_guard.formats.log import Log, entry_line, new_entry
 from holdout_guard.formats.policy import parse_policy, read_policy
 from holdout_guard.formats.text import appended
@@ -17,9 +18,11 @@ from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.trees import IndexTree
 from holdout_guard.model import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.reads import journal
 from holdout_guard.reads.lock import locked
 from holdout_guard.rules.context import command
 from holdout_guard.rules.lineage import timeline
+from holdout_guard.scan.set_reader import SetReader
 
 
 def working_policy(repository: Repository) -> Policy:
@@ -57,6 +60,14 @@ def open_ledger(repository: Repository, name: str | None, *, or_former: bool = F
             if name in former.sets or (name is None and len(former.sets) == 1 and _has_no_sets(repository)):
                 return Ledger(repository, former, choose_set(former, name))
         raise
+
+
+def open_ledgers(repository: Repository, name: str | None) -> list["Ledger"]:
+    """The named set, or all of them."""
+    if name is not None:
+        return [open_ledger(repository, name, or_former=True)]
+    policy = working_policy(repository)
+    return [Ledger(repository, policy, held_out) for held_out in policy.sets.values()]
 
 
 def _has_no_sets(repository: Repository) -> bool:
@@ -101,7 +112,17 @@ class Ledger:
         env = self.repository.git.env
         return env.get("GIT_AUTHOR_NAME") or self.repository.config("user.name") or env.get("GITHUB_ACTOR")
 
+    @cached_property
+    def reader(self) -> SetReader:
+        index = IndexTree(self.repository, conflicts_allowed=True)
+        return SetReader(self.policy, self.held_out, index, self.disk, self.repository.cache)
+
+    def masked(self, text: str) -> str:
+        return self.reader.index.masked(text) if text.strip() else text
+
     def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
+        texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}
+        fields |= {key: self.masked(text) for key, text in texts.items()}
         return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
 
     def append(self, *entries: dict[str, Any]) -> None:
@@ -109,14 +130,31 @@ class Ledger:
 
     def append_lines(self, lines: Iterable[str]) -> None:
         with self.lock():
-            raw = self.raw()
-            if raw.startswith(b"<<<<<<< ") or b"\n<<<<<<< " in raw:
-                raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
-            self.replace(appended(raw, lines))
+            self.need_writable()
+            self.replace(appended(self.raw(), lines))
 
-    def replace(self, content: bytes) -> None:
-        """The file is swapped whole, so no kill and no full disk can leave half a line."""
+    def need_writable(self) -> None:
+        if b"\n<<<<<<< " in b"\n" + self.raw():
+            raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
         place = self.disk.writable_path(self.held_out.log)
         if os.path.exists(place) and not (os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222):
             raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
+
+    def replace(self, content: bytes) -> None:
+        """The file is swapped whole, so no kill and no full disk can leave half a line."""
         self.disk.write(self.held_out.log, content)
+        journal.keep(self, Log.parse(content))
+        if self.held_out.once:
+            with suppress(FormatError, Refused):  # the entry matters more, and the disclosure rule names the fault
+                self.refresh_documents()
+
+    def refresh_documents(self) -> list[str]:
+        """Bring the block in each `quoted_in` document up to date. Returns those that changed."""
+        changed = []
+        with self.lock():
+            for path in self.held_out.quoted_in:
+                raw = self.stored(path) or b""
+                if (content := disclosure.with_block(raw, self.held_out, self.log(), path)) != raw:
+                    self.disk.write(path, content)
+                    changed.append(path)
+        return changed

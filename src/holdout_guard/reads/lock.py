@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _held: set[tuple[int, str]] = set()
 
@@ -33,8 +33,8 @@ def try_lock(descriptor: int, *, wait: bool) -> bool:
 
 
 @contextmanager
-def locked(path: str) -> Iterator[None]:
-    """A thread that holds the lock may take it again."""
+def locked(path: str, *, remove: bool = False) -> Iterator[None]:
+    """A thread that holds the lock may take it again. `remove` is for a lock that only one process ever takes."""
     from threading import get_ident
 
     key = get_ident(), path
@@ -42,10 +42,21 @@ def locked(path: str) -> Iterator[None]:
         yield
         return
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "ab") as file:
-        try_lock(file.fileno(), wait=True)
-        _held.add(key)
-        try:
+    try:
+        with open(path, "ab") as file:
+            try_lock(file.fileno(), wait=True)
+            _held.add(key)
             yield
-        finally:
-            _held.discard(key)
+    finally:
+        _held.discard(key)
+        if remove:
+            with suppress(OSError):
+                os.unlink(path)
+
+
+def is_held(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return not try_lock(file.fileno(), wait=False)
+    except FileNotFoundError:
+        return False

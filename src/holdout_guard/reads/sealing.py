@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 from holdout_guard.errors import FormatError, Refused
 from holdout_guard.formats.dates import stamp
 from holdout_guard.formats.freeze import Manifest, freeze_ids, parse_manifest, render_freeze
+from holdout_guard.formats.log import entry_line
 from holdout_guard.formats.text import listing, plural
 from holdout_guard.git.trees import IndexTree
 from holdout_guard.model import Tree
 from holdout_guard.paths import PathSet, is_litter
 from holdout_guard.reads.ledger import Ledger, need_reason
 from holdout_guard.reads.mending import resolve_conflicts
-from holdout_guard.rules.freeze import supplement
-from holdout_guard.scan.frozen import Comparison, Frozen, digests, locate, sha256
+from holdout_guard.reads.renewal import refuse_old_cases
+from holdout_guard.reads.standing import is_inherited
+from holdout_guard.scan.frozen import Comparison, Frozen, digests, locate, sha256, supplement
 
 _MOST_NAMED = 50
 
@@ -134,6 +136,10 @@ class Sealer:
             if any(len(paths) > _MOST_NAMED for paths in changed.values()):
                 fields["changed_count"] = {kind: len(paths) for kind, paths in changed.items()}
             lines += [f"Changed {kind}: {listing(paths)}" for kind, paths in changed.items() if paths]
+        if not self.ledger.log().last_freeze:
+            fields["inherited"] = is_inherited(self.ledger)
+        if fields.get("renew"):
+            lines.append("The cases are all new, so the budget and the standing start afresh.")
         entry = self.ledger.entry("freeze", reason=reason, sha256=freeze_ids(content)[0], **fields)
         return Seal(content, entry, lines + notes)
 
@@ -155,7 +161,7 @@ def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
         )
 
 
-def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, settings: Mapping[str, str]) -> list[str]:
+def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, settings: Mapping[str, str]) -> list[str]:
     repository, held_out = ledger.repository, ledger.held_out
     with ledger.lock():
         first = not ledger.log().last_freeze and (adopt or ledger.stored(held_out.freeze) is None)
@@ -164,15 +170,21 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, settings: Mapping
         )
         refuse_unstaged(ledger)
         resolve_conflicts(repository, {held_out.log})
-        if ended := ledger.log().ended:
+        if (ended := ledger.log().ended) and not renew:
             raise Refused(
                 f'the set "{held_out.name}" is {ended}. With all-new cases: {ledger.command("freeze")} --renew'
             )
         sealer = Sealer(ledger, IndexTree(repository, conflicts_allowed=True))
-        before = ledger.disk.read(held_out.freeze)
+        if renew:
+            refuse_old_cases(ledger, sealer.tree)
+        before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
         if adopt and before is None:
             raise Refused(f"there is no {held_out.freeze} to adopt; without --adopt, one is written")
-        seal = sealer.adopted(before, reason) if adopt and before is not None else sealer.fresh(reason, settings)
+        seal = (
+            sealer.adopted(before, reason, **fields)
+            if adopt and before is not None
+            else sealer.fresh(reason, settings, **fields)
+        )
         _write(ledger, seal, before)
     return [*seal.lines, f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed."]
 
@@ -184,6 +196,8 @@ def _write(ledger: Ledger, seal: Seal, before: bytes | None) -> None:
     try:
         ledger.append(seal.entry)
     except BaseException:
+        if entry_line(seal.entry) in ledger.log().lines:
+            raise
         if before is None:
             os.unlink(ledger.repository.path(path))
         else:

@@ -37,5 +37,8 @@ RULES = {
         Rule("owners", "a change to the set or its rules must be seen by someone who answers for them"),
         Rule("approval", "nobody should be able to spend or alter a set alone", knows_origin=True),
         Rule("policy", "a guard that watches nothing, or is quietly relaxed, passes everything"),
+        Rule("support", "a class with no cases makes the score a measure of some other task"),
+        Rule("results", "if a rerun may replace an earlier result, only the better number survives"),
+        Rule("disclosure", "a reader can weigh a score only if told how often the set was read, and what changed"),
     )
 }

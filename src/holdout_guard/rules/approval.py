@@ -32,7 +32,8 @@ class _Check:
     def __init__(self, context: Context, approvals: Approvals) -> None:
         self.approvals = approvals
         policy = valid_policy(approvals.base)
-        judge = Context(Change(approvals.base, [], context.change.history, whole=False), policy) if policy else context
+        base = Change(approvals.base, [], context.change.history, context.change.cache, whole=False)
+        judge = Context(base, policy) if policy else context
         self.logs = {held_out.log for held_out in judge.policy.sets.values()}
         self.codeowners = CodeOwners.in_force(judge.tree)
         new_workflows = checking_workflows(context.tree)

@@ -1,12 +1,19 @@
 """What a rule is given: the change, the policy that judges it, and the records read once for all rules."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from holdout_guard.formats.log import Log
 from holdout_guard.formats.policy import valid_policy
 from holdout_guard.model import POLICY_FILE, Change, HeldOutSet, Policy
+from holdout_guard.paths import PathSet
 from holdout_guard.rules.lineage import Timeline, timeline
+
+if TYPE_CHECKING:
+    from holdout_guard.scan.set_reader import SetReader
 
 
 class Context:
@@ -15,6 +22,7 @@ class Context:
         self.policy = policy
         self.tree = change.after
         self._logs: dict[str, Log] = {}
+        self._readers: dict[str, SetReader] = {}
 
     def log(self, held_out: HeldOutSet) -> Log:
         if held_out.log not in self._logs:
@@ -32,6 +40,21 @@ class Context:
         own = self.tree.entry(POLICY_FILE)
         others = (parent for parent in self.change.parents if parent.entry(POLICY_FILE) != own)
         return [policy for parent in others if (policy := valid_policy(parent))]
+
+    def reader(self, held_out: HeldOutSet) -> SetReader:
+        from holdout_guard.scan.set_reader import SetReader
+
+        if held_out.name not in self._readers:
+            change = self.change
+            self._readers[held_out.name] = SetReader(
+                self.policy, held_out, self.tree, change.disk, change.cache, survey=change.whole
+            )
+        return self._readers[held_out.name]
+
+    def concerns(self, paths: PathSet) -> bool:
+        """Whether a rule about these files has anything to look for."""
+        records = self.policy.records
+        return self.thorough or any(path in paths and path not in records for path in self.change.touched)
 
     def timeline(self, *, past: bool) -> Timeline:
         return timeline(self.change.history, [self.policy, *self.earlier_policies], past=past)

@@ -19,7 +19,7 @@ from holdout_guard.formats.text import listing, plural
 from holdout_guard.model import Finding, HeldOutSet, Note, Outcome, Step
 from holdout_guard.paths import PathSet
 from holdout_guard.rules.context import Context, command
-from holdout_guard.scan.frozen import Comparison, Frozen, Verdict, locate
+from holdout_guard.scan.frozen import Comparison, Frozen, Verdict, locate, supplement
 
 # A commit hook re-hashes files that the commit leaves alone only while they are this few and this small.
 _QUICK_FILES, _QUICK_BYTES = 300, 2 << 20
@@ -155,7 +155,9 @@ class _Check:
             return  # it is older than the policy, or than this change
         adopt = f'{command(self.context.policy, "freeze", self.held_out)} --adopt --reason "..."'
         finding = self.finding(
-            "the freeze changed with no entry in the log", f"restore it (and keep formatters off it), or log it: {adopt}", mark=ids[1]
+            "the freeze changed with no entry in the log",
+            f"restore it (and keep formatters off it), or log it: {adopt}",
+            mark=ids[1],
         )
         yield finding._replace(commit=step.commit if step and not cut_off else None)
 
@@ -164,14 +166,3 @@ class _Check:
         if entry is None or entry == self.tree.entry(self.held_out.freeze):
             return entry is not None
         return freeze_ids(self.tree.content(self.held_out.freeze, entry))[1] == ids[1]
-
-
-def supplement(log: Log, ids: tuple[str, str], log_path: str) -> list[Frozen]:
-    """An adopted manifest stays as it is; the entry that adopts it holds the hashes that it lacks."""
-    entries = [entry for entry in log.events("freeze") if entry.text("sha256") in ids]
-    return [
-        Frozen(path, sha, log_path, external=key == "external")
-        for entry in entries[-1:]
-        for key in ("files", "external")
-        for path, sha in entry.hashes(key).items()
-    ]

@@ -12,17 +12,14 @@ puts it in front of the reviewer. A waiver that no longer waives anything is nam
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from holdout_guard.errors import FormatError
-from holdout_guard.formats.freeze import freeze_ids, parse_manifest
 from holdout_guard.formats.log import log_lines
 from holdout_guard.formats.policy import valid_policy
 from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Note, Outcome, Policy, Tree
 from holdout_guard.paths import PathSet
 from holdout_guard.rules.context import Context, command
-from holdout_guard.rules.freeze import supplement
 from holdout_guard.rules.lineage import successor
 from holdout_guard.rules.log_breaks import Walk
-from holdout_guard.scan.frozen import locate
+from holdout_guard.scan.frozen import external_data
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -42,7 +39,7 @@ def check(context: Context) -> Iterator[Outcome]:
 def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     data = list(context.policy.data(held_out, context.tree))
     if not data or (context.change.whole and len(held_out.paths) > 1):
-        data += [path for path in _external(context, held_out) if path in held_out.paths]
+        data += external_data(held_out, context.tree)
     if not data:
         freeze = command(context.policy, "freeze", held_out)
         yield Finding(
@@ -58,17 +55,6 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         for pattern in held_out.paths:
             if not any(map(PathSet([pattern]).__contains__, data)):
                 yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
-
-
-def _external(context: Context, held_out: HeldOutSet) -> list[str]:
-    raw = context.tree.read(held_out.freeze) or b""
-    try:
-        manifest = parse_manifest(raw, held_out.freeze)
-    except FormatError:
-        return []  # the freeze rule says so
-    listed = locate(manifest, held_out.freeze, context.tree, prefer_folder=False)
-    listed += supplement(context.log(held_out), freeze_ids(raw), held_out.log)
-    return [file.path for file in listed if file.external or not manifest.ours]
 
 
 def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:

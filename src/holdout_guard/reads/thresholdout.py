@@ -1,0 +1,17 @@
+"""Thresholdout (Dwork et al., 2015): the held-out set answers only when the dev set was wrong about it."""
+
+from random import Random, SystemRandom
+from typing import NamedTuple
+
+
+class Answer(NamedTuple):
+    score: float
+    free: bool
+
+
+def answer(dev: float, holdout: float, tolerance: float, noise: Random | None = None) -> Answer:
+    """`noise` is for simulations. A read uses the system's randomness, which no seed can reach."""
+    draw = (noise or SystemRandom()).normalvariate
+    if abs(dev - holdout) + draw(0, tolerance / 4) < tolerance + draw(0, tolerance / 2):
+        return Answer(dev, free=True)
+    return Answer(holdout + draw(0, tolerance / 2), free=False)

@@ -1,0 +1,45 @@
+"""Each `quoted_in` document carries an up-to-date block that says how its number came about.
+
+"74% on the held-out set" means one thing after one read and another after twenty, or after the data was
+changed between two. The block puts that beside the number: the score with its n, the number of reads,
+and what changed between them. For a `once` set it shows every run, and a stale block is an error.
+
+  holdout-guard report --write    writes the block; move it, with its two marker lines, next to the number
+"""
+
+from collections.abc import Iterator
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats.text import decode_text
+from holdout_guard.model import Finding, HeldOutSet, Outcome
+from holdout_guard.rules.context import Context, command
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for held_out in context.live_sets:
+        for path in held_out.quoted_in:
+            yield from _check_document(context, held_out, path)
+
+
+def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterator[Finding]:
+    from holdout_guard.formats import disclosure
+
+    fix = command(context.policy, "report", held_out) + " --write"
+    finding = Finding("disclosure", "", fix, "warning" if context.change.pending else "error", held_out.name, path)
+    text = decode_text(context.tree.read(path) or b"")
+    try:
+        blocks = disclosure.find_blocks(text, held_out.name, path)
+    except FormatError as error:
+        yield finding._replace(message=error.cause, line=error.line, fix=f"mend the markers, then: {fix}")
+        return
+    if not blocks:
+        yield finding._replace(message=f'lacks the disclosure block of the set "{held_out.name}"')
+    wanted = disclosure.block(held_out, context.log(held_out))
+    for start, end in blocks:
+        if not disclosure.says_the_same(text[start:end], wanted):
+            yield finding._replace(
+                message=f'the disclosure block of "{held_out.name}" no longer matches its log',
+                severity=finding.severity if held_out.once else "warning",
+                line=text.count("\n", 0, start) + 1,
+                marks=(text[start:end], wanted),
+            )

@@ -1,0 +1,87 @@
+"""The result files of every logged run are still somewhere under `results`.
+
+If the second run may overwrite the first, only the better number survives. So `run` logs the hash of
+each file that a run writes, and copies it aside before the next. A file may be renamed or moved within
+`results`; it may not vanish without a word.
+
+  it went by accident     restore it from git, under any name inside `results`
+  it really should go     holdout-guard log note --drop FILE --reason "..."
+"""
+
+from collections.abc import Iterator
+
+from holdout_guard.formats.log import Log
+from holdout_guard.model import Finding, HeldOutSet, Outcome, Unchecked
+from holdout_guard.rules.context import Context, command
+from holdout_guard.scan.frozen import digests, sha256, with_other_line_ends
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for held_out in context.live_sets:
+        if held_out.results and (context.concerns(held_out.results) or held_out.log in context.change.touched):
+            yield from _check_set(context, held_out)
+
+
+def owed(log: Log) -> dict[str, tuple[str, str | None]]:
+    """The result files that must be kept: by hash, the path that each was written to and the id of its read."""
+    files: dict[str, tuple[str, str | None]] = {}
+    for entry in log.entries:
+        if entry.event == "result":
+            files |= {sha: (path, entry.text("read")) for path, sha in entry.hashes("files").items()}
+        elif entry.event == "note":
+            for sha in entry.hashes("drop").values():
+                files.pop(sha, None)
+    return files
+
+
+def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    change, tree = context.change, context.tree
+    missing = owed(context.log(held_out))
+    kept = tree.select(held_out.results) if missing else {}
+    for sha in digests(tree, kept).values():
+        missing.pop(sha, None)
+    for blob in tree.blobs(kept.items()) if missing else ():  # git may have converted their line ends
+        for sha in with_other_line_ends(blob.chunks):
+            missing.pop(sha, None)
+    if not missing:
+        return
+    committed = _ever_committed(context, {path for path, _ in missing.values()}, held_out)
+    log = context.log(held_out)
+    synced = {
+        id for note in log.events("note") if isinstance(ids := note.fields.get("synced"), list) for id in map(str, ids)
+    }
+    foreign = {sha for entry in log.events("result") if entry.id in synced for sha in entry.hashes("files").values()}
+    logged_before = foreign.union(*(owed(Log.parse(parent.read(held_out.log))) for parent in change.parents))
+    is_work_tree = change.whole and any(step.commit is None for step in context.timeline(past=False).steps)
+    for sha, (path, read) in missing.items():
+        drop = f'{command(context.policy, "log note", held_out)} --drop {_quoted(path)} --reason "..."'
+        finding = Finding("results", "", "", set=held_out.name, path=path, marks=(sha,))
+        on_disk = change.disk and change.disk.size(path) is not None and sha256(change.disk.chunks(path)) == sha
+        if sha in committed or (is_work_tree and sha not in logged_before and not on_disk):
+            message = f"what read {read} wrote here is no longer anywhere under `results`"
+            yield finding._replace(message=message, fix=f"restore it there under any name, or excuse it: {drop}")
+        elif sha in foreign:
+            continue  # `log sync` brought the entry from a branch or a machine that has the file
+        elif gap := change.history.gap(past=True):
+            yield Unchecked("results", f"{path} is missing, and may once have been committed: {gap}")
+        else:  # the entry itself is never refused
+            message = f"what read {read} wrote here has not been committed"
+            yield finding._replace(severity="warning", message=message, fix=f"`git add` it, or excuse it: {drop}")
+
+
+def _ever_committed(context: Context, paths: set[str], held_out: HeldOutSet) -> set[str]:
+    change = context.change
+    versions = {(path, entry) for parent in change.parents for path, entry in parent.select(held_out.results).items()}
+    folders = {root for root in held_out.results.roots if root in held_out.results}
+    for step in change.history.steps(paths | folders, past=True):
+        versions.update(step.files.items() if step.commit else ())
+    hashes = set(digests(context.tree, {entry.oid: entry for _, entry in versions}).values())
+    for blob in context.tree.blobs(versions):
+        hashes |= with_other_line_ends(blob.chunks)
+    return hashes
+
+
+def _quoted(path: str) -> str:
+    import shlex
+
+    return shlex.quote(path)

@@ -1,0 +1,111 @@
+"""Every class has at least `min_support` cases, in the whole set and in each view, and no view is empty.
+
+A filter or a partition bug can leave a class with no cases. The score is then computed all the same, on
+a different task, and a locked set has to be read a second time. Counting first costs no read.
+
+The policy's `cases` names the `label` field, the `classes` and the `views`. Without `classes`, those that
+the whole set has are expected in every view.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from holdout_guard.errors import FormatError
+from holdout_guard.formats.text import listing, plural
+from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Outcome, Unchecked, View
+from holdout_guard.paths import PathSet
+from holdout_guard.rules.context import Context, command
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for held_out in context.live_sets:
+        cases = held_out.cases
+        watched = [*held_out.paths, *(path for view in cases.views for path in view.files)]
+        if (
+            (cases.label or cases.views)
+            and context.concerns(PathSet(watched))
+            and context.log(held_out).thawed != "data"
+        ):
+            yield from _check_set(context, held_out)
+
+
+class _Tally:
+    def __init__(self, view: View) -> None:
+        from holdout_guard.formats import values
+
+        self._values, self.view = values, view
+        self._label = values.Field(view.label) if view.label else None
+        self._where = [(values.Field(name), wanted) for name, wanted in view.where.items()]
+        self.names = {values.canonical(name): name for name in view.classes}
+        self.counts: Counter[str] = Counter()
+        self.cases = 0
+
+    def add(self, record: Any) -> None:
+        values = self._values
+        for field, wanted in self._where:
+            if not any(values.same(have, want) for have in values.items(field.get(record)) for want in wanted):
+                return
+        self.cases += 1
+        if self._label and (label := self._label.get(record)) is not values.MISSING:
+            self.counts.update({name for item in values.items(label) for name in self._classes(item)})
+
+    def _classes(self, label: Any) -> list[str]:
+        name = self._values.canonical(label)
+        if not name or name in self.names or not self.names:
+            return [name] if name else []
+        # A cell may list its classes as `a|b` or `a; b`, and a spreadsheet writes true as 1.
+        parts = [part.strip(" .") for part in re.split("[|;,]", name)]
+        return [known for known in self.names if any(self._values.same(part, known) for part in parts)] or [name]
+
+
+def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    from holdout_guard.formats import tables
+    from holdout_guard.scan.cases import contents
+
+    cases = held_out.cases
+    whole = _Tally(View("", {}, PathSet(), cases.label, cases.classes, cases.min_support))
+    tallies = [whole, *map(_Tally, cases.views)]
+    own = context.reader(held_out).files
+    files = {**own, **{path: entry for view in cases.views for path, entry in context.tree.select(view.files).items()}}
+    wanted = [name for tally in tallies for name in (tally.view.label, *tally.view.where) if name]
+    absent = []
+    try:
+        for path, chunks in contents(context.tree, context.change.disk, files):
+            if chunks is None:
+                absent.append(path)
+            elif tables.table_kind(path):
+                counting = [t for t in tallies if (path in t.view.files if t.view.files else path in held_out.paths)]
+                for _, record in tables.rows(path, chunks, wanted):
+                    for tally in counting:
+                        tally.add(record)
+    except FormatError as error:
+        yield Unchecked("support", f"the cases could not be counted: {error}")
+        return
+    base = Finding("support", "", "", set=held_out.name, path=POLICY_FILE, line=held_out.line)
+    if absent:
+        message = f"the cases could not be counted, as their content is not here: {listing(absent)}"
+        yield base._replace(severity="warning", message=message, fix="fetch the data, and check again")
+        return
+    refreeze = command(context.policy, "freeze", held_out)
+    fix = f'correct the data and run {refreeze} --reason "...", or correct `cases` in {POLICY_FILE}'
+    for tally in tallies:
+        for mark, message in _shortfalls(tally, whole, f'the set "{held_out.name}"'):
+            yield base._replace(message=message, fix=fix, marks=(tally.view.name, mark))
+
+
+def _shortfalls(tally: _Tally, whole: _Tally, the_set: str) -> Iterator[tuple[str, str]]:
+    view = tally.view
+    where = f'the view "{view.name}" of {the_set}' if view.name else the_set
+    if not tally.cases:
+        yield "empty", f"{where} has no cases"
+    elif view.label and not tally.counts:
+        yield "unlabelled", f"no case in {where} has a value for the label `{view.label}`"
+    else:
+        seen = whole.counts if view.label == whole.view.label else tally.counts
+        expected = tally.names or {name: name if len(name.split()) < 5 else "(a long label)" for name in sorted(seen)}
+        for key, name in expected.items():
+            if (found := tally.counts[key]) < view.min_support:
+                needed = f"min_support is {view.min_support}"
+                yield f"{key} {found}", f'the class "{name[:60]}" has {plural(found, "case")} in {where}; {needed}'
