@@ -1,0 +1,39 @@
+"""Runs the worked examples in the manual, and checks its links."""
+
+import re
+import shutil
+
+import pytest
+from sandbox import PROJECT, new_repo
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+MARK = "<!-- new repository -->"
+EXAMPLES = {
+    f"{page.stem}-{number}": text
+    for page in PAGES
+    for number, text in enumerate(page.read_text(encoding="utf-8").split(MARK)[1:], 1)
+}
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_worked_example_prints_what_the_page_shows(name, tmp_path):
+    repo, commands = new_repo(tmp_path / "example"), 0
+    for path, language, body in re.findall(r"(?ms)(?:^`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", EXAMPLES[name]):
+        if path:
+            repo.write(path, body.encode())
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", body) if language == "console" else ():
+            printed = repo.run(shutil.which("bash"), "-c", f"exec 2>&1; {command}").out
+            pattern = re.escape(shown).replace("…", ".*")
+            assert re.fullmatch(pattern, printed, re.DOTALL), f"$ {command}\n{printed}"
+            commands += 1
+    assert commands
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8")) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
