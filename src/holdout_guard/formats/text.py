@@ -10,6 +10,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_CONTROLS = bytes(byte for byte in range(32) if byte not in b"\t\n\r\f\x1b")
 _SAMPLE = 8000  # as much as git itself looks at
 
 
@@ -32,7 +33,10 @@ def sniff(start: bytes) -> tuple[str | None, int]:
         if start.startswith(mark):
             return encoding, len(mark)
     sample = start[:_SAMPLE]
-    if b"\0" not in sample:
+    # One stray NUL does not make a file binary.
+    if b"\0" not in sample or len(sample) - len(sample.translate(None, _CONTROLS)) <= max(
+        len(sample) > 8, len(sample) // 200
+    ):
         return "utf-8", 0
     even, odd = sample[::2].count(0), sample[1::2].count(0)
     if max(even, odd) > len(sample) * 0.4 and min(even, odd) <= len(sample) * 0.01:

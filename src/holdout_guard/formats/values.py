@@ -33,7 +33,7 @@ def canonical(value: Any) -> str:
         return ""
     text = str(value)
     if not (text.isascii() and text.isalnum()):
-        text = _plain(text)
+        text = _plain(text).removesuffix(".")
         if number := re.fullmatch(r"""(?:'|=")?\+?(-?[0-9]+|[1-9][0-9]{0,2}(?:[, ][0-9]{3})+)(?:\.0*|,00?)?"?""", text):
             text = re.sub("[, ]", "", number[1])
     text = text.lower()

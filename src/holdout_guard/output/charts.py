@@ -72,6 +72,7 @@ def score_chart(events: Sequence[Event], span: tuple[datetime, datetime]) -> str
     ]
     margin = max((max(values) - min(values)) / 10, abs(values[0]) / 30, 0.01)
     plot = _Plot(span, min(values) - margin, max(values) + margin, 280)
+    labelled = -99.0
     floor, taken, previous = plot.y(plot.low), [-99.0, -99.0], None
     for at, event in _dated(events, span):
         x, title = plot.x(at), f"<title>{escape(' · '.join(filter(None, event.cells)))}</title>"
@@ -95,7 +96,8 @@ def score_chart(events: Sequence[Event], span: tuple[datetime, datetime]) -> str
             plot.parts.append(
                 f'<circle class="{"noisy" if event.run.noisy else "score"}" cx="{x}" cy="{y}" r="4.5">{title}</circle>'
             )
-            if len(runs) <= 12:
+            if x - labelled > 50:
+                labelled = x
                 plot.parts.append(plot.text(x - 7, y - 8, figure(event.run.score), "end", "value"))
             previous = x, y
         elif event.run:

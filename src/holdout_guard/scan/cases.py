@@ -1,7 +1,8 @@
 """Opens a set's files, wherever their content is, and reads the cases in them."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -71,20 +72,33 @@ class Case(NamedTuple):
 
 
 class CaseReader:
-    def __init__(self, held_out: HeldOutSet) -> None:
+    def __init__(self, held_out: HeldOutSet, files: int) -> None:
+        self._only_file = files <= 2  # or one and its answers
         self._field = Field(held_out.cases.text) if held_out.cases.text else None
         self.unread: dict[str, str] = {}  # why, by path
+        self.misread: dict[str, str] = {}  # why a table was read as plain lines
         self.field_seen = False
 
-    def cases(self, sources: Iterator[Content]) -> Iterator[Case]:
-        for path, chunks in sources:
+    def cases(self, open_files: Callable[[Collection[str] | None], Iterator[Content]]) -> Iterator[Case]:
+        """`open_files` opens the named files of the set, or with None all of them."""
+        broken: dict[str, int] = {}
+        for path, chunks in open_files(None):
             if chunks is None:
                 self.unread[path] = f"{path}: its content is kept outside git, and is not here"
                 continue
             try:
                 yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
             except FormatError as error:
-                self.unread[path] = str(error)
+                is_text_with_a_fault = error.line and not tables.is_packed(path)
+                (self.misread if is_text_with_a_fault else self.unread)[path] = str(error)
+                if is_text_with_a_fault:
+                    broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line or 1
+        # One bad line must not leave the cases after it unguarded.
+        for path, chunks in open_files(broken) if broken else ():
+            for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
+                quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
+                if texts := list(quoted) or [line] * _is_long(line):
+                    yield Case(path, texts)
 
     def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         records = (record for _, record in tables.rows(path, chunks, [self._field.name] if self._field else ()))
@@ -106,7 +120,11 @@ class CaseReader:
         raw = b"".join([first, *islice(chunks, _LARGEST_TEXT >> 20)])
         if len(raw) > _LARGEST_TEXT:
             raise FormatError(path, None, f"is over {_LARGEST_TEXT >> 20} MiB and is not a table")
-        yield Case(path, [decode_text(raw)])
+        text = decode_text(raw)
+        # A list of questions, one a line, is as usual as a file for each.
+        lines = [line for line in text.split("\n") if line.strip()]
+        is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1
+        yield from (Case(path, [part]) for part in (lines if is_list else [text]))
 
 
 def _is_long(text: str) -> bool:

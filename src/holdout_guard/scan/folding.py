@@ -19,7 +19,7 @@ def words(text: bytes | str) -> list[bytes]:
     return _prepared(text).translate(_LETTERS, _APOSTROPHES).split()
 
 
-def squeezed(text: bytes) -> bytes:
+def squeezed(text: bytes | str) -> bytes:
     """The same as joining the words with nothing between them, and much quicker."""
     return _prepared(text).translate(_LETTERS, _SEPARATORS)
 

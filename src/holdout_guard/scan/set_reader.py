@@ -1,12 +1,13 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from holdout_guard.model import Cache, Disk, Entry, HeldOutSet, Policy, Tree
 from holdout_guard.scan import case_index
-from holdout_guard.scan.cases import Case, CaseReader, Content, contents, set_files
+from holdout_guard.scan.cases import LONG, Case, CaseReader, Content, contents, set_files
+from holdout_guard.scan.folding import squeezed, words
 from holdout_guard.scan.frozen import external_data
 
 
@@ -25,11 +26,12 @@ class SetReader:
             external += [p for p in self.disk.ignored(self.held_out.paths) if self.policy.is_data(self.held_out, p)]
         return set_files(self.policy, self.held_out, self.tree, external)
 
-    def contents(self) -> Iterator[Content]:
-        return contents(self.tree, self.disk, self.files)
+    def _open(self, only: Collection[str] | None) -> Iterator[Content]:
+        files = {p: entry for p, entry in self.files.items() if only is None or p.removesuffix(".dvc") in only}
+        return contents(self.tree, self.disk, files)
 
     def cases(self) -> Iterator[Case]:
-        return CaseReader(self.held_out).cases(self.contents())
+        return CaseReader(self.held_out, len(self.files)).cases(self._open)
 
     @cached_property
     def key(self) -> str:
@@ -47,17 +49,33 @@ class SetReader:
         return hashlib.sha256(ascii((case_index.FORMAT, self.held_out.cases.text, stamps)).encode()).hexdigest()
 
     @cached_property
+    def _cached(self) -> case_index.CaseIndex | None:
+        index = case_index.CaseIndex(stored) if (stored := self.cache.get("cases", self.key)) else None
+        return None if index is None or self._more_can_be_read(index.facts["unread"]) else index
+
+    @cached_property
+    def _squeezed(self) -> bytes:
+        return b"".join(b"\n%b\n" % squeezed(text) for case in self.cases() for text in case.texts)
+
+    def masked(self, text: str) -> str:
+        """The text with any case in it blanked out. An index is built only for text that may hold one."""
+        if self._cached is None and "index" not in vars(self):
+            found = words(text)
+            signs = [b"".join(found[at : at + LONG]) for at in range(len(found) - LONG + 1)]
+            if not any(sign in self._squeezed for sign in signs or [b"\n%b\n" % b"".join(found)]):
+                return text
+        return self.index.masked(text)
+
+    @cached_property
     def index(self) -> case_index.CaseIndex:
-        if stored := self.cache.get("cases", self.key):
-            index = case_index.CaseIndex(stored)
-            if not self._more_can_be_read(index.facts["unread"]):
-                return index
-        reader = CaseReader(self.held_out)
+        if self._cached is not None:
+            return self._cached
+        reader = CaseReader(self.held_out, len(self.files))
         facts: dict[str, object] = {"unread": reader.unread}
 
         def cases() -> Iterator[Case]:
-            yield from reader.cases(self.contents())
-            facts["field_seen"] = reader.field_seen
+            yield from reader.cases(self._open)
+            facts.update(field_seen=reader.field_seen, misread=reader.misread)
 
         built = case_index.build(cases(), facts)
         self.cache.put("cases", self.key, built)
@@ -67,8 +85,5 @@ class SetReader:
         """Content may have been fetched, or a reader installed, since the index was made."""
         if not unread:
             return False
-        reader = CaseReader(self.held_out)
-        files = {path: entry for path, entry in self.files.items() if path.removesuffix(".dvc") in unread}
-        for _ in reader.cases(contents(self.tree, self.disk, files)):
-            pass
-        return reader.unread != unread
+        reader = CaseReader(self.held_out, len(self.files))
+        return any(True for _ in reader.cases(lambda only: self._open(only or unread))) or reader.unread != unread
