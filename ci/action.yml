@@ -29,6 +29,9 @@ runs:
       run: |
         "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/holdout-guard"
         "$RUNNER_TEMP/holdout-guard/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH/.."
+        if [ -n "$(git -C "${GITHUB_WORKSPACE:-.}" ls-files -- ':(icase)*.parquet' '*.pq')" ]; then
+          "$RUNNER_TEMP/holdout-guard/bin/python" -I -m pip install --quiet pyarrow
+        fi
 
     - name: Check
       shell: bash

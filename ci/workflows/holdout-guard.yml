@@ -51,6 +51,12 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
+      - name: Add the Parquet reader, if it is needed
+        run: |
+          if [ -n "$(git ls-files -- ':(icase)*.parquet' '*.pq')" ]; then
+            "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyarrow
+          fi
+
       - name: Check
         env:
           # The secret is needed only to read teams.

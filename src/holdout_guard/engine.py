@@ -64,7 +64,7 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
     """Mark the errors that a parent, under its own policy, had in just the same way."""
 
     def identity(finding: Finding) -> object:
-        return finding.set, finding.path, finding.marks
+        return finding.set, finding.marks, finding.rule == "pools" or finding.path  # an overlap has two places
 
     change = context.change
     errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
@@ -89,10 +89,10 @@ def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], s
     kept, used = [], set()
     applicable: dict[tuple[object, ...], list[Waiver]] = {}
     for outcome in outcomes:
-        if isinstance(outcome, Finding) and outcome.path and outcome.rule in _WAIVED_BY_SETS and outcome.set:
-            key = outcome.set, outcome.path
+        if isinstance(outcome, Finding) and outcome.path and (allowed := _waivers(policy, outcome)):
+            key = outcome.set, outcome.ban, outcome.path
             if key not in applicable:
-                applicable[key] = [waiver for waiver in policy.sets[outcome.set].allow if outcome.path in waiver.path]
+                applicable[key] = [waiver for waiver in allowed if outcome.path in waiver.path]
             waivers = [w for w in applicable[key] if w.lines is None or not w.lines.isdisjoint(outcome.marks)]
             used.update(waivers)
             if waivers and all(any(w.lines is None or mark in w.lines for w in waivers) for mark in outcome.marks):
@@ -101,9 +101,16 @@ def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], s
     return kept, used
 
 
+def _waivers(policy: Policy, finding: Finding) -> Sequence[Waiver]:
+    if finding.ban is not None:
+        return policy.banned[finding.ban].allow
+    return policy.sets[finding.set].allow if finding.set and finding.rule in _WAIVED_BY_SETS and finding.marks else ()
+
+
 def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
-    for held_out in context.live_sets:
-        for waiver in (waiver for waiver in held_out.allow if waiver not in used):
+    groups = [*((s.name, s.allow) for s in context.live_sets), *((None, ban.allow) for ban in context.policy.banned)]
+    for name, waivers in groups:
+        for waiver in (waiver for waiver in waivers if waiver not in used):
             message = f"the waiver for {waiver.path.patterns[0]} is unused"
             fix = "remove it, so that it cannot let something new through"
-            yield Finding("policy", message, fix, "warning", held_out.name, POLICY_FILE, waiver.line)
+            yield Finding("policy", message, fix, "warning", name, POLICY_FILE, waiver.line)

@@ -361,6 +361,7 @@ class Finding(NamedTuple):
     commit: str | None = None
     marks: tuple[str, ...] = ()  # what makes it this fault: waivers and comparisons with a parent go by these
     inherited: bool = False  # a parent had it, and the change leaves it alone
+    ban: int | None = None  # which of the policy's bans
 
 
 class Unchecked(NamedTuple):

@@ -69,7 +69,7 @@ class _Stage:
 def play() -> Scene:
     with tempfile.TemporaryDirectory(prefix="holdout-guard-demo-", ignore_cleanup_errors=True) as folder:
         stage = _Stage(folder)
-        for scene in (_setting_up, _rules, _reads):
+        for scene in (_setting_up, _rules, _reads, _pools):
             yield from scene(stage)
     yield "heading", "That repository is gone. In your own: holdout-guard init"
 
@@ -106,6 +106,10 @@ def _rules(stage: _Stage) -> Scene:
     stage.run(f"git rm -q {_POLICY}")
     yield from stage.blocked("policy", "Remove a config file")
 
+    yield "heading", "copy: a case is pasted into a prompt."
+    stage.add("prompts/answer.md", f"Example: {_CASES[1][1].lower()}\n")
+    yield from stage.blocked("copy", "Add an example")
+
     yield "heading", "support: the policy expects a class of which the set has no case."
     stage.add(_POLICY, "    cases: {label: topic, classes: [billing, delivery, returns]}\n")
     yield from stage.blocked("support", "List the classes")
@@ -128,3 +132,19 @@ def _reads(stage: _Stage) -> Scene:
     yield "heading", "results: a run's result is deleted."
     stage.run("git rm -q evals/score.txt")
     yield from stage.blocked("results", "Clean up")
+
+
+def _pools(stage: _Stage) -> Scene:
+    stage.add(_POLICY, "pools:\n  cohort: {members: {a: a.csv, b: b.csv}, key: id}\nbanned: [{preset: no-holdout}]\n")
+    stage.add("a.csv", "id\n17\n18\n")
+    stage.add("b.csv", "id\n19\n")
+    stage.run("git add -A")
+    stage.run('git commit -m "Evaluate by pools"')
+
+    yield "heading", "pools: another project holds nothing out, and an example is dealt into two pools."
+    stage.add("b.csv", "18\n")
+    yield from stage.blocked("pools", "More data")
+
+    yield "heading", "banned: a habit comes back."
+    stage.add("fit.py", "train, test = train_test_split(rows)\n")
+    yield from stage.blocked("banned", "Add a test split")

@@ -1,22 +1,26 @@
 """A policy being drafted in memory, and judged against the staged tree, before anything is written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 from holdout_guard import changes, engine
+from holdout_guard.errors import UsageError
 from holdout_guard.formats.policy import parse_policy
 from holdout_guard.formats.text import decode_text, rewritten
 from holdout_guard.formats.yaml_edit import Document
 from holdout_guard.git.repository import Repository
 from holdout_guard.model import POLICY_FILE, Finding, Policy, Tree, Unchecked
-from holdout_guard.rules import RULES
 
 _NEW = """\
 # What holdout-guard protects here. `holdout-guard explain` lists the rules.
 version: 1
 """
-_REASONS = {"reference": "was here before the guard", "copy": "held copies of cases before the guard"}
+_REASONS = {
+    "reference": "was here before the guard",
+    "copy": "held copies of cases before the guard",
+    "banned": "was here before the ban",
+}
 
 
 class Draft:
@@ -38,35 +42,40 @@ class Draft:
             return self.existing
         return rewritten(self.existing or b"", self._document.text)
 
-    def put(self, keys: Sequence[str], value: Any) -> None:
+    def put(self, keys: Sequence[str | int], value: Any) -> None:
         self._document.put(keys, value)
         self.__dict__.pop("policy", None)
 
-    def extend(self, keys: Sequence[str], items: Sequence[Any]) -> None:
+    def extend(self, keys: Sequence[str | int], items: Sequence[Any]) -> None:
         self._document.extend(keys, items)
         self.__dict__.pop("policy", None)
 
     def errors(self, *rules: str) -> list[Finding]:
         report = engine.check(changes.uncommitted(self.repository, self.tree, whole=True), rules, self.policy)
-        self.unchecked = report.unchecked
+        self.unchecked = list(dict.fromkeys([*self.unchecked, *report.unchecked]))
         return report.errors
 
-    def adopt_findings(self, names: Sequence[str], rules: Iterable[str] = _REASONS) -> list[Finding]:
-        """Waive, line by line, what these sets' files already do. Waiving a file can expose those that import it."""
+    def adopt_findings(
+        self, names: Sequence[str], bans: Collection[int] = (), only: str | None = None
+    ) -> list[Finding]:
+        """Waive, line by line, what is already there against these sets and bans."""
         adopted: list[Finding] = []
-        rules = [rule for rule in rules if rule in RULES]
-        while names and (found := [f for f in self.errors(*rules) if f.set in names and f not in adopted]):
-            lines: dict[tuple[str, str, str], list[str]] = {}
+        rules = [only] if only else [*["reference", "copy"] * bool(names), *["banned"] * bool(bans)]
+        while rules and (found := [f for f in self.errors(*rules) if f.set in names or f.ban in bans]):
+            marks: dict[tuple[str | int, ...], dict[tuple[str, str], list[str]]] = {}
             for finding in found:
-                lines.setdefault((finding.set or "", finding.rule, finding.path or ""), []).extend(finding.marks)
-            for name in names:
+                owner = ("sets", finding.set or "") if finding.ban is None else ("banned", finding.ban)
+                marks.setdefault(owner, {}).setdefault((finding.rule, finding.path or ""), []).extend(finding.marks)
+            for keys, files in marks.items():
                 waivers = [
-                    {"path": waivable(path), "reason": _REASONS[rule], "lines": marks}
-                    for (owner, rule, path), marks in lines.items()
-                    if owner == name
+                    {"path": waivable(p), "reason": _REASONS[rule], "lines": m} for (rule, p), m in files.items()
                 ]
-                self.extend(("sets", name, "allow"), waivers)
+                self.extend((*keys, "allow"), waivers)
+            if not set(adopted).isdisjoint(found):
+                raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
             adopted += found
+            # Waiving a file can expose those that import it.
+            rules = ["reference"] if names else []
         return adopted
 
 

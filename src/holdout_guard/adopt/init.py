@@ -60,6 +60,7 @@ class Plan:
         self.guessed: list[str] = []  # the sets that nobody named
         self.guessed_runners: list[str] = []  # the sets whose runner nobody named
         self.adopted: list[Finding] = []
+        self._committed = valid_policy(repository.tree(repository.head)) or Policy()
         self._keep_index()
         self.tree = IndexTree(repository)
         self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
@@ -101,7 +102,7 @@ class Plan:
             self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.wishes.owners)
 
     def new_sets(self) -> list[str]:
-        committed = valid_policy(self.repository.tree(self.repository.head)) or Policy()
+        committed = self._committed
         return [
             s.name for s in self.policy.sets.values() if s.name not in committed.sets and s.log not in committed.records
         ]
@@ -166,7 +167,7 @@ class Plan:
         runners, owners = list(self.wishes.runners), list(self.wishes.owners)
         if is_new and not runners and not held_out.runners:
             trial = Draft(self.repository, self.tree, self.draft.content)
-            readers = {f.path for f in trial.adopt_findings([held_out.name], ["reference"]) if f.path}
+            readers = {f.path for f in trial.adopt_findings([held_out.name], only="reference") if f.path}
             offered = list(filter(None, [guessing.likely_runner(readers)]))
             runners = self.ask(f'Which file scores "{held_out.name}", and so may name it?', offered)
             self.guessed_runners += [held_out.name] if runners and runners == offered else []
@@ -179,11 +180,14 @@ class Plan:
 
     # --- The other files ---
 
-    def complete(self, adopting: Sequence[str]) -> None:
-        """Freeze what was never frozen, adopt what the `adopting` sets' files already do, and add owners."""
+    def complete(self, *, adopt_all: bool = False) -> None:
+        """Freeze what was never frozen, adopt the findings of sets and bans that are new, and add owners."""
         for name in list(self.policy.sets):
             self._seal(name)
-        self.adopted = self.draft.adopt_findings(adopting)
+        old_bans = [ban[:3] for ban in self._committed.banned]
+        bans = [number for number, ban in enumerate(self.policy.banned) if adopt_all or ban[:3] not in old_bans]
+        self.adopted = self.draft.adopt_findings(list(self.policy.sets) if adopt_all else self.new_sets(), bans)
+        self._write_blocks()
         self.files[POLICY_FILE] = self.draft.content
         has_owners = any(part.owners for parts in (self.policy.sets, self.policy.pools) for part in parts.values())
         flows, self.advice = workflows.planned(self.tree, self._read, self.wishes.source, has_owners=has_owners)
@@ -223,11 +227,16 @@ class Plan:
         self.files[ledger.held_out.freeze] = seal.content
         self.files[held_out.log] = appended(ledger.raw(), [entry_line(seal.entry)])
         self.lines += seal.lines
-        for path in held_out.quoted_in:
-            whole = Log.parse(self.files[held_out.log])
-            self.files[path] = with_block(self.files.get(path) or self._read(path) or b"", held_out, whole, path)
         if log.lines:
             self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.reads), 'read')}.")
+
+    def _write_blocks(self) -> None:
+        for held_out in self.policy.sets.values():
+            log = Log.parse(self.files.get(held_out.log) or self._read(held_out.log))
+            for path in held_out.quoted_in:
+                raw = self.files.get(path) or self._read(path) or b""
+                if (content := with_block(raw, held_out, log, path)) != raw:
+                    self.files[path] = content
 
     def _list_system(self, held_out: HeldOutSet, manifest: bytes) -> None:
         """What an adopted freeze lists besides the data is its system, and stays frozen the next time."""
@@ -258,6 +267,15 @@ class Plan:
         if files := sorted({f.path for f in self.adopted if f.rule == "reference" and f.path}):
             yield f"{plural(len(files), 'file')} already reached the set, unmetered. Only those lines are waived:"
             yield from (f"  {path}" for path in files)
+        if copies := sorted({f.path for f in self.adopted if f.rule == "copy" and f.path}):
+            yield f"Contamination: {plural(len(copies), 'file')} outside the set already held its cases."
+            for path in copies:
+                count = sum(len(f.marks) for f in self.adopted if (f.rule, f.path) == ("copy", path))
+                yield f"  {path}: {plural(count, 'distinct case')}"
+            yield "  If they were trained or tuned on, those cases are not held out and the set's score is too high."
+            yield "  They are waived so that you can commit, and `report` discloses them."
+        if banned := sorted({f.path for f in self.adopted if f.rule == "banned" and f.path}):
+            yield f"Banned lines that were already there are waived, and new ones are not: {listing(banned, 20)}"
         yield from self.advice
         yield from (f"Warning: not checked: {unchecked.reason}" for unchecked in self.draft.unchecked)
 

@@ -80,7 +80,8 @@ def _advice(source: str) -> list[str]:
     if not source:
         return [
             "Warning: this copy of holdout-guard came from a local path, so the workflow fails until it knows where to",
-            f"  install it from. Set HOLDOUT_GUARD_SOURCE in {CHECK}, or run: holdout-guard init --source URL@COMMIT",
+            f"  install it from. Set HOLDOUT_GUARD_SOURCE in {CHECK},",
+            "  or run: holdout-guard init --source URL@COMMIT",
         ]
     if source.startswith(("/", ".", "~", "file:", "git+file:")):
         return [f"Warning: {source} is a local path, which GitHub's runners lack: set --source to a URL."]

@@ -19,6 +19,8 @@ COMMANDS = {
     "The record": {
         "log": "show or extend a set's log",
         "report": "disclose how a score came about, as Markdown or HTML",
+        "audit": "say what history shows of a set",
+        "consensus": "count flags from the models that never trained on an example",
         "thaw": "release frozen files until the next freeze",
         "hide": "take a set's data out of the work tree",
         "unhide": "bring it back, as a logged read",

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
         )
         plan.find_sets()
         new = plan.new_sets()
-        plan.complete(new)
+        plan.complete()
         written = plan.write()
         hooks = install(repository, [held_out.log for held_out in plan.policy.sets.values()], transaction)
     say(*plan.summary(new))

@@ -17,9 +17,9 @@ def attempt(check: Callable[[], Report]) -> Report:
         return Report([Unchecked("all", str(error))])
 
 
-def scope(report: Report, kind: str = "file") -> str:
+def scope(report: Report, kind: str = "file", kinds: str | None = None) -> str:
     commits = report.commits if kind != "staged file" else 0
-    return plural(report.files, kind) + (f" and {plural(commits, 'commit')}" if commits else "")
+    return plural(report.files, kind, kinds) + (f" and {plural(commits, 'commit')}" if commits else "")
 
 
 def show(report: Report, format: str, examined: str) -> int:

@@ -10,6 +10,7 @@ from holdout_guard.formats.shapes import LINE, Problems, Shape
 from holdout_guard.formats.text import decode_text, plural
 from holdout_guard.model import POLICY_FILE, Ban, Budget, Cases, HeldOutSet, Policy, Pool, Prompts, Tree, View, Waiver
 from holdout_guard.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
+from holdout_guard.shipped import shipped_text
 
 MAX_BYTES = 4 << 20
 LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
@@ -159,6 +160,11 @@ def _pool(name: str, values: Fields) -> Pool:
     prompts = given and Prompts(PathSet(given["paths"]), given.get("time"), given.get("cut"), given.get("target"))
     members = {member: PathSet(paths) for member, paths in values["members"].items()}
     return Pool(name, members, values["key"], tuple(values.get("owners", ())), prompts, values[LINE])
+
+
+def preset_bans(name: str) -> list[Ban]:
+    path = f"policy/banned/{name}.yaml"
+    return [build_ban(ban) for ban in checked_fields(shipped_text(path).encode(), path, policy_shape.POLICY)["banned"]]
 
 
 def build_ban(values: Fields) -> Ban:

@@ -1,5 +1,6 @@
 """Shapes that YAML nodes are checked against. Each also states itself as JSON Schema."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -73,6 +74,8 @@ class Regex(Text):
         import warnings
 
         super().convert(node, where, problems)
+        if math.prod(int(count) or 1 for count in re.findall(r"\{(\d{1,12})", node.value)) > 1_000_000:
+            raise Wrong("repeats too much: its counts in braces multiply to over a million")
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

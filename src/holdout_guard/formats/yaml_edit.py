@@ -21,15 +21,15 @@ class Document:
         self.text = text if text.endswith("\n") else f"{text}\n"
         self.path = path
 
-    def put(self, keys: Sequence[str], value: Any) -> None:
+    def put(self, keys: Sequence[Any], value: Any) -> None:
         """Set the value at `keys`, making the mappings on the way."""
         self._edit(keys, value, extend=False)
 
-    def extend(self, keys: Sequence[str], items: Sequence[Any]) -> None:
+    def extend(self, keys: Sequence[Any], items: Sequence[Any]) -> None:
         if items:
             self._edit(keys, list(items), extend=True)
 
-    def _edit(self, keys: Sequence[str], value: Any, *, extend: bool) -> None:
+    def _edit(self, keys: Sequence[Any], value: Any, *, extend: bool) -> None:
         # Through JSON, so that values which an alias shares become separate.
         expected = json.loads(json.dumps(yaml.safe_load(self.text), default=str))
         _apply(expected, keys, json.loads(json.dumps(value)), extend)
@@ -39,20 +39,23 @@ class Document:
         except yaml.YAMLError:
             right = False
         if not right:
+            place = ".".join(map(str, keys))
             raise UsageError(
-                f"{self.path}: {'.'.join(keys)} is shared through a YAML anchor, or laid out in a way that cannot be "
+                f"{self.path}: {place} is shared through a YAML anchor, or laid out in a way that cannot be "
                 f"edited safely; {'add' if extend else 'set it to'} {flow(value)} by hand"
             )
         self.text = text
 
-    def _edited(self, node: Any, keys: Sequence[str], value: Any, extend: bool) -> str:
+    def _edited(self, node: Any, keys: Sequence[Any], value: Any, extend: bool) -> str:
+        if isinstance(keys[0], int):
+            return self._edited(node.value[keys[0]], keys[1:], value, extend)
         pair = next(((k, v) for k, v in node.value if _same_key(k.value, keys[0], node)), None)
-        for key in reversed(keys[1:]) if pair is None or not isinstance(pair[1], yaml.MappingNode) else ():
+        for key in reversed(keys[1:]) if pair is None or isinstance(pair[1], yaml.ScalarNode) else ():
             value, extend = Block({key: value}) if isinstance(value, Block) else {key: value}, False
         if pair is None:
             return self._added(node, f"{flow(keys[0])}: {flow(value)}", _pair_lines(keys[0], value))
         key, child = pair
-        if keys[1:] and isinstance(child, yaml.MappingNode):
+        if keys[1:] and not isinstance(child, yaml.ScalarNode):
             return self._edited(child, keys[1:], value, extend)
         if extend and isinstance(child, yaml.SequenceNode):
             return self._added(child, ", ".join(map(flow, value)), [f"- {flow(item)}" for item in value])
@@ -76,7 +79,10 @@ def _same_key(written: str, wanted: str, node: yaml.Node) -> bool:
     return written == wanted or (written.lower() == wanted and all(key.value != wanted for key, _ in node.value))
 
 
-def _apply(data: dict[str, Any], keys: Sequence[str], value: Any, extend: bool) -> None:
+def _apply(data: Any, keys: Sequence[Any], value: Any, extend: bool) -> None:
+    if isinstance(keys[0], int):
+        _apply(data[keys[0]], keys[1:], value, extend)
+        return
     key = keys[0] if keys[0] in data else next((name for name in data if name.lower() == keys[0]), keys[0])
     if keys[1:]:
         data[key] = data.get(key) or {}

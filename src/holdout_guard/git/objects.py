@@ -56,20 +56,25 @@ class Objects:
 
     def sizes(self, oids: Sequence[str]) -> list[int]:
         unknown = [oid for oid in dict.fromkeys(oids) if oid not in self._sizes]
-        if unknown:
-            lines = self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(unknown)).splitlines()
-            lines += [b""] * (len(unknown) - len(lines))
-            self._sizes.update((oid, _size(None, line, oid)) for oid, line in zip(unknown, lines, strict=True))
+        facts = zip(unknown, self._describe(unknown), strict=True)
+        self._sizes.update((oid, _size(None, line, oid)) for oid, line in facts)
         return [self._sizes[oid] for oid in oids]
 
-    def look_up(self, names: Sequence[str]) -> list[str | None]:
-        """The id of the blob that each `COMMIT:PATH` names, if there is one."""
+    def present(self, oids: Sequence[str]) -> dict[str, int]:
+        """The size of each object that this clone has."""
+        facts = zip(oids, self._describe(oids), strict=True)
+        return {oid: int(size) for oid, line in facts if (size := line.rpartition(b" ")[2]).isdigit()}
+
+    def look_up(self, names: Sequence[str], kind: str = "blob") -> list[str | None]:
+        """The id of the object that each name, such as `COMMIT:PATH`, stands for, if there is one of that kind."""
+        facts = (line.decode(errors="replace").split() for line in self._describe(names))
+        return [fields[0] if fields[1:-1] == [kind] and fields[2].isdigit() else None for fields in facts]
+
+    def _describe(self, names: Sequence[str]) -> list[bytes]:
         lines = (
-            self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).splitlines() if names else []
+            self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).split(b"\n") if names else []
         )
-        return [
-            None if line.endswith(b" missing") or b" blob " not in line else line.split()[0].decode() for line in lines
-        ]
+        return (lines + [b""] * len(names))[: len(names)]
 
     def close(self) -> None:
         while self._idle:

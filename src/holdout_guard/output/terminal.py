@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 from holdout_guard.formats.text import printable
@@ -22,6 +24,24 @@ def inert(line: str) -> str:
 def say(*lines: str, stream: TextIO | None = None) -> None:
     for line in "\n".join(lines).split("\n") if lines else ():
         print(inert(printable(line)), file=stream or sys.stdout, flush=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown on a terminal alone, and wiped at the end."""
+
+    def show(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            filled = 30 * done // max(1, total)
+            count = f"{done:,} of {total:,}" if total else ""
+            print(f"\r{label} [{'#' * filled:.<30}] {count}", end="", file=sys.stderr, flush=True)
+
+    show(0, 0)
+    try:
+        yield show
+    finally:
+        if sys.stderr.isatty():
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
 def table(rows: list[list[str]]) -> list[str]:

@@ -18,14 +18,19 @@ def place(finding: Finding) -> str:
 
 def write_text(report: Report, stream: TextIO, *, scope: str, blocked: str | None = None) -> None:
     """`scope` says what was examined; `blocked` names what a hook is about to stop."""
-    lines = [*_findings(report, stream)]
-    for rule, reason in report.unchecked:
-        lines.append(f"{paint('not checked', 'red', stream)} [{rule}] {printable(reason)}")
-    lines += [f"note: {printable(note)}" for note in report.notes]
-    if lines and lines[-1]:
-        lines.append("")
-    lines.append(verdict(report, printable(scope), blocked))
-    print("\n".join(map(inert, lines)), file=stream, flush=True)
+    write_findings(report, stream)
+    notes = [f"note: {printable(note)}" for note in report.notes]
+    _write([*notes, *[""] * bool(notes), verdict(report, printable(scope), blocked)], stream)
+
+
+def write_findings(report: Report, stream: TextIO) -> None:
+    gaps = [f"{paint('not checked', 'red', stream)} [{rule}] {printable(reason)}" for rule, reason in report.unchecked]
+    _write([*_findings(report, stream), *gaps, *[""] * bool(gaps)], stream)
+
+
+def _write(lines: list[str], stream: TextIO) -> None:
+    stream.writelines(f"{inert(line)}\n" for line in lines)
+    stream.flush()
 
 
 def _findings(report: Report, stream: TextIO) -> Iterator[str]:

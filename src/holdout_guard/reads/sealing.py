@@ -138,6 +138,8 @@ class Sealer:
             lines += [f"Changed {kind}: {listing(paths)}" for kind, paths in changed.items() if paths]
         if not self.ledger.log().last_freeze:
             fields["inherited"] = is_inherited(self.ledger)
+        if self.ledger.repository.head and (fields.get("renew") or not self.ledger.log().last_freeze):
+            notes.append(f"To check it against all earlier data and code: {self.ledger.command('audit')}")
         if fields.get("renew"):
             lines.append("The cases are all new, so the budget and the standing start afresh.")
         entry = self.ledger.entry("freeze", reason=reason, sha256=freeze_ids(content)[0], **fields)

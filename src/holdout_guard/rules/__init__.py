@@ -37,8 +37,11 @@ RULES = {
         Rule("owners", "a change to the set or its rules must be seen by someone who answers for them"),
         Rule("approval", "nobody should be able to spend or alter a set alone", knows_origin=True),
         Rule("policy", "a guard that watches nothing, or is quietly relaxed, passes everything"),
+        Rule("copy", "a case that is also where you train or tune is not held out", knows_origin=True),
         Rule("support", "a class with no cases makes the score a measure of some other task"),
         Rule("results", "if a rerun may replace an earlier result, only the better number survives"),
         Rule("disclosure", "a reader can weigh a score only if told how often the set was read, and what changed"),
+        Rule("pools", "a model's verdict counts only on an example that it never saw, from before the event"),
+        Rule("banned", "this project has decided against that practice", knows_origin=True),
     )
 }

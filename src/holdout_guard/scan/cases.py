@@ -23,6 +23,7 @@ _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schem
 class Content(NamedTuple):
     path: str
     chunks: Iterator[bytes] | None  # None: git holds only a pointer, and what it points to is not here
+    in_git: bool = False
 
 
 def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -> Iterator[Content]:
@@ -34,11 +35,11 @@ def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -
             if not any(path == target or path.startswith(f"{target}/") for path in files):
                 yield Content(target, disk.chunks(target) if disk and disk.size(target) is not None else None)
         elif blob.size >= 1024:
-            yield Content(blob.path, blob.chunks)
+            yield Content(blob.path, blob.chunks, in_git=True)
         elif oid := lfs_oid(raw := blob.read()):
             yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None)
         else:
-            yield Content(blob.path, iter((raw,)))
+            yield Content(blob.path, iter((raw,)), in_git=True)
     for path, entry in files.items():
         if entry is None:
             yield Content(path, disk.chunks(path) if disk and disk.size(path) is not None else None)
@@ -51,15 +52,17 @@ def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[s
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
     files = {path: files[path] for path in sorted(files) if not is_furniture(path) and path not in held_out.runners}
     data = {
-        path: entry
-        for path, entry in files.items()
-        if language_of(path) not in PROGRAMS and _stem(path) not in _ABOUT_THE_DATA
+        path: entry for path, entry in files.items() if language_of(path) not in PROGRAMS and not describes_data(path)
     }
     return data or files
 
 
 def is_furniture(path: str) -> bool:
     return path.rpartition("/")[2].startswith(".") or _stem(path) in _ABOUT_THE_SET
+
+
+def describes_data(path: str) -> bool:
+    return _stem(path) in _ABOUT_THE_DATA
 
 
 def _stem(path: str) -> str:
@@ -78,11 +81,13 @@ class CaseReader:
         self.unread: dict[str, str] = {}  # why, by path
         self.misread: dict[str, str] = {}  # why a table was read as plain lines
         self.field_seen = False
+        self.elsewhere = False  # whether any content is outside git's own objects
 
     def cases(self, open_files: Callable[[Collection[str] | None], Iterator[Content]]) -> Iterator[Case]:
         """`open_files` opens the named files of the set, or with None all of them."""
         broken: dict[str, int] = {}
-        for path, chunks in open_files(None):
+        for path, chunks, in_git in open_files(None):
+            self.elsewhere |= not in_git
             if chunks is None:
                 self.unread[path] = f"{path}: its content is kept outside git, and is not here"
                 continue
@@ -94,7 +99,7 @@ class CaseReader:
                 if is_text_with_a_fault:
                     broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line or 1
         # One bad line must not leave the cases after it unguarded.
-        for path, chunks in open_files(broken) if broken else ():
+        for path, chunks, _ in open_files(broken) if broken else ():
             for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
                 quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
                 if texts := list(quoted) or [line] * _is_long(line):

@@ -75,7 +75,7 @@ class SetReader:
 
         def cases() -> Iterator[Case]:
             yield from reader.cases(self._open)
-            facts.update(field_seen=reader.field_seen, misread=reader.misread)
+            facts.update(field_seen=reader.field_seen, misread=reader.misread, elsewhere=reader.elsewhere)
 
         built = case_index.build(cases(), facts)
         self.cache.put("cases", self.key, built)

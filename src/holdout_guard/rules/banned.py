@@ -1,0 +1,81 @@
+"""Code does not contain a practice that the policy bans.
+
+Some habits are right almost everywhere and wrong in one project, so they come back with each newcomer
+and each pasted snippet. A ban blocks one with its reason. It is a regular expression, matched against
+each line of code and configuration; comments, docstrings, prose and tables are left out.
+
+The preset `no-holdout` is for evaluation by pools. It bans train/test splits, per-model precision as a
+verdict, a memorisation gap, lead-time scoring, stopping at EOS, and gates on training metrics.
+
+  this use is right    add the file to that ban's `allow` in .holdout-guard.yaml, with a reason
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+
+from holdout_guard.formats.policy import preset_bans
+from holdout_guard.formats.text import decode_text, is_text
+from holdout_guard.model import POLICY_FILE, Ban, File, Finding, Outcome, Unchecked
+from holdout_guard.rules.brought_in import Fingerprints, Scanned, attribute
+from holdout_guard.rules.context import Context
+from holdout_guard.scan.patterns import TimedPattern
+from holdout_guard.scan.source import code_lines, language_of
+
+_LARGEST = 64 << 20
+_NOT_CODE = ("prose", "listing", "table", "jsonl")
+# A pattern with none of these matches a file as it is, if it matches any line of it without its comments.
+_LOOKS_AT_EDGES = r"(?<!\[)\^|\$|\\[AZz]|\(\?[=!]|\(\?<="
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for number, ban in enumerate(context.policy.banned):
+        search = _Search(context, number, ban)
+        yield from attribute(context.change, search.versions(context.change.files.items()), search.versions)
+
+
+class _Search:
+    def __init__(self, context: Context, number: int, ban: Ban) -> None:
+        self.context, self.number, self.ban = context, number, ban
+
+    @cached_property
+    def patterns(self) -> list[tuple[TimedPattern, str]]:
+        bans = preset_bans(self.ban.preset) if self.ban.preset else [self.ban]
+        return [(TimedPattern(ban.pattern or ""), ban.reason) for ban in bans]
+
+    def versions(self, files: Iterable[File]) -> Iterator[Scanned]:
+        records, ban = self.context.policy.records, self.ban
+        code = (f for f in files if f[0] in ban.paths and f[0] not in records and language_of(f[0]) not in _NOT_CODE)
+        for blob in self.context.tree.blobs(file for file in code if not file[1].is_symlink):
+            if not is_text(first := next(blob.chunks, b"")):
+                continue
+            if blob.size <= _LARGEST:
+                yield from self._file((blob.path, blob.entry), decode_text(b"".join(chain([first], blob.chunks))))
+            elif not any(blob.path in waiver.path and waiver.lines is None for waiver in ban.allow):
+                yield (
+                    None,
+                    Unchecked("banned", f"{blob.path} is over {_LARGEST >> 20} MiB: waive it in the ban's `allow`"),
+                )
+
+    def _file(self, file: File, text: str) -> Iterator[Scanned]:
+        path, fingerprints = file[0], Fingerprints()
+        as_it_is = language_of(path) != "notebook" and "/*" not in text
+        possible = [
+            (pattern, reason)
+            for pattern, reason in self.patterns
+            if not as_it_is or re.search(_LOOKS_AT_EDGES, pattern.pattern) or pattern.is_in(text, path)
+        ]
+        fix = f"remove it, or if it is right here, add the file to this ban's `allow` ({POLICY_FILE}:{self.ban.line})"
+        for number, line in code_lines(path, text) if possible else ():
+            if reason := next(
+                (r for pattern, r in possible if line.strip() and pattern.is_in(line.rstrip(), f"{path}:{number}")),
+                None,
+            ):
+                marks = (fingerprints.of(file, f"{self.ban.pattern or self.ban.preset} {line}"),)
+                yield (
+                    file[1],
+                    Finding(
+                        "banned", f"is banned here: {reason}", fix, path=path, line=number, marks=marks, ban=self.number
+                    ),
+                )

@@ -1,0 +1,141 @@
+"""No file outside a set holds one of its files or cases.
+
+The worst leak names no path. A case that is also in the training data, the dev set or a prompt has been
+tuned on, and its score says nothing.
+
+A copy is a case's text after letter case, Unicode form, white space, punctuation and JSON escapes are
+set aside, or any run of 13 of its words. Boilerplate that most cases share is no evidence, nor is text
+under five words unless it is a data record's whole text. Findings give case numbers, never text.
+
+  the copy is new          remove it, and use a dev case
+  it has been tuned on     take that case out of the set, and freeze again
+  it is a run's output     add its folder to the set's `results`
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from holdout_guard.formats.disclosure import COPY_MARK
+from holdout_guard.formats.policy import valid_policy
+from holdout_guard.formats.text import listing, plural
+from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Outcome
+from holdout_guard.rules.context import Context, command
+from holdout_guard.scan.copies import Copy, CopyScanner, Unsearched
+from holdout_guard.scan.set_reader import SetReader
+
+
+def check(context: Context) -> Iterator[Outcome]:
+    for held_out in context.live_sets:
+        yield from Search(context, held_out).outcomes()
+
+
+class Search:
+    def __init__(self, context: Context, held_out: HeldOutSet) -> None:
+        self.context, self.change, self.held_out = context, context.change, held_out
+        self.reader = context.reader(held_out)
+        self.scanner = CopyScanner(self.reader)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        change = self.change
+        files = self.context.tree.under("") if not change.whole and self._new_marks else change.files
+        if all(map(self.scanner.is_exempt, files)):
+            return
+        found = list(self.scanner.scan(files))
+        copies = [copy for copy in found if isinstance(copy, Copy)]
+        had = self._had(copies) if change.parents and (change.lenient or not change.whole) else {}
+        for copy in copies:
+            old = had.get(copy.path, set())
+            yield from self.findings(copy, self.marks(copy).keys() - old)
+            if change.whole:
+                yield from (finding._replace(inherited=True) for finding in self.findings(copy, old))
+        yield from self.gaps(found)
+
+    def marks(self, copy: Copy) -> dict[str, list[int]]:
+        """A fingerprint for each copied case, with the cases that have it. A file with no text is one fingerprint."""
+        marks: dict[str, list[int]] = {} if copy.cases else {COPY_MARK + copy.entry.oid[:12]: []}
+        for case in sorted(copy.cases):
+            marks.setdefault(COPY_MARK + self.reader.index.mark(case), []).append(case)
+        return marks
+
+    @cached_property
+    def _new_marks(self) -> frozenset[str]:
+        """Of the cases and files that the change adds to the set."""
+        change, policy, held_out = self.change, self.context.policy, self.held_out
+        if not any(path in (POLICY_FILE, held_out.freeze) or policy.is_data(held_out, path) for path in change.touched):
+            return frozenset()
+        earlier = []
+        for parent in change.parents:
+            before = valid_policy(parent)
+            sets = before.sets.values() if before else ()
+            if before and (same := [s for s in sets if s.name == held_out.name or s.log == held_out.log] or list(sets)):
+                earlier += [SetReader(before, s, parent, change.disk, change.cache) for s in same]
+        if any(reader.key == self.reader.key for reader in earlier):
+            return frozenset()
+        return _all_marks(self.reader).difference(*map(_all_marks, earlier))
+
+    def _had(self, copies: list[Copy]) -> dict[str, set[str]]:
+        """By path, the marks of what a parent had both in that file and in its set."""
+        touched, parents = self.change.touched, self.change.parents
+        before = {(c.path, entry) for c in copies if c.path in touched for p in parents if (entry := p.entry(c.path))}
+        had: dict[str, set[str]] = {}
+        for copy in (*(c for c in copies if c.path not in touched), *self.scanner.scan_versions(sorted(before))):
+            if isinstance(copy, Copy):
+                had.setdefault(copy.path, set()).update(self.marks(copy).keys() - self._new_marks)
+        return had
+
+    def findings(self, copy: Copy, among: Iterable[str], *, apart: bool = True) -> Iterator[Finding]:
+        """Adopted cases come apart from the rest, so that what is left after the waivers counts only the rest."""
+        marks = self.marks(copy)
+        adopted = {
+            m for waiver in self.held_out.allow if apart and copy.path in waiver.path for m in waiver.lines or ()
+        }
+        wanted = marks.keys() & set(among)
+        refreeze = command(self.context.policy, "freeze", self.held_out)
+        fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'
+        for group in filter(None, (wanted & adopted, wanted - adopted)):
+            cases = sorted(case for mark in group for case in marks[mark])
+            the_set = f'the held-out set "{self.held_out.name}"'
+            if copy.original:
+                message = f"is a copy of {copy.original}, of {the_set}" + f", with {plural(len(cases), 'case')}" * bool(
+                    cases
+                )
+            else:
+                share = f"{len(cases):,} of the {plural(len(self.reader.index), 'case')}"
+                message = f"holds {share} of {the_set}: {self._numbers(cases)}"
+            line = copy.line if len(group) == len(marks) else None
+            yield Finding(
+                "copy", message, fix, "error", self.held_out.name, copy.path, line, marks=tuple(sorted(group))
+            )
+
+    def _numbers(self, cases: list[int]) -> str:
+        parts, start = [], 0
+        for path, count in self.reader.index.facts["files"]:
+            if own := [str(case - start + 1) for case in cases if start <= case < start + count]:
+                parts.append(path if count == 1 else f"{'cases' if own[1:] else 'case'} {listing(own, 8)} of {path}")
+            start += count
+            if len(parts) > 3:
+                return "; ".join([*parts[:3], "and others"])
+        return "; ".join(parts)
+
+    def gaps(self, found: Iterable[Copy | Unsearched]) -> Iterator[Finding]:
+        """What could not be read is named, and does not pass in silence."""
+        facts, held_out = self.reader.index.facts, self.held_out
+        warning = Finding("copy", "", "fetch or mend the file, and check again", "warning", held_out.name)
+        unsearched = {gap.path: gap.reason for gap in found if isinstance(gap, Unsearched)}
+        for reasons, consequence in (
+            (facts["unread"], "copies of these cases were not sought"),
+            (facts["misread"], "this table was read as plain lines, so a short case may be missed"),
+            (unsearched, "copies were not sought in this file"),
+        ):
+            if reasons:
+                yield warning._replace(
+                    message=f"{consequence}: {listing(list(reasons.values()), 3)}", path=min(reasons)
+                )
+        if held_out.cases.text and not facts["field_seen"] and facts["files"] and not facts["misread"]:
+            message = f"no case has the field `{held_out.cases.text}`, so every long text of the set was sought"
+            yield warning._replace(message=message, fix="correct `cases.text`", path=POLICY_FILE, line=held_out.line)
+
+
+def _all_marks(reader: SetReader) -> frozenset[str]:
+    files = (entry.oid[:12] for entry in reader.policy.data(reader.held_out, reader.tree).values())
+    return frozenset(COPY_MARK + mark for mark in (*map(reader.index.mark, range(len(reader.index))), *files))
