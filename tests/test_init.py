@@ -16,7 +16,11 @@ def sets(repo):
 
 
 def everything(repo):
-    return {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file() and "objects" not in path.parts}
+    return {
+        path: path.read_bytes()
+        for path in repo.path.rglob("*")
+        if path.is_file() and not {"objects", "cache"} & {*path.parts}
+    }
 
 
 def test_from_nothing_to_a_blocked_commit(plain):
