@@ -6,9 +6,9 @@ The public Python API is `read` and `Refused`.
 from typing import TYPE_CHECKING
 
 from holdout_guard.errors import Refused
+from holdout_guard.version import __version__
 
-__all__ = ["Refused", "read"]
-__version__ = "0.1.0"
+__all__ = ["Refused", "__version__", "read"]
 
 if TYPE_CHECKING:
     from holdout_guard.reads.api import read

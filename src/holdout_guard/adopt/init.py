@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from holdout_guard.adopt import guessing, ownership, workflows
+from holdout_guard.adopt.baseline import Baseline
 from holdout_guard.adopt.draft import Draft
 from holdout_guard.adopt.transaction import Transaction
 from holdout_guard.errors import FormatError, Refused, UsageError
@@ -24,7 +25,6 @@ from holdout_guard.model import POLICY_FILE, Budget, Finding, HeldOutSet, Policy
 from holdout_guard.paths import PathSet, is_litter, join
 from holdout_guard.reads.ledger import Ledger
 from holdout_guard.reads.sealing import Sealer, refuse_unstaged
-from holdout_guard.reads.standing import unmetered_runners
 from holdout_guard.scan.frozen import locate
 
 # Asked a question and offered an answer, returns the user's answer.
@@ -41,6 +41,8 @@ class Wishes(NamedTuple):
     runners: Sequence[str] = ()
     owners: Sequence[str] = ()
     source: str | None = None
+    baseline: Baseline | None = None
+    keeps_owners: bool = False  # the owners are only for sets that have none
 
 
 class Plan:
@@ -48,9 +50,7 @@ class Plan:
         self, repository: Repository, transaction: Transaction, wishes: Wishes, ask: Ask | None = None
     ) -> None:
         repository.need_work_tree("init")
-        _check_wishes(wishes.name, wishes.owners)
-        if wishes.source is not None:
-            workflows.checked_source(wishes.source)
+        check_wishes(wishes)
         self.repository, self.transaction, self.wishes = repository, transaction, wishes
         self.ask: Ask = ask or (lambda question, offered: offered)
         self.disk = WorkFolder(repository)
@@ -61,6 +61,9 @@ class Plan:
         self.guessed_runners: list[str] = []  # the sets whose runner nobody named
         self.adopted: list[Finding] = []
         self._committed = valid_policy(repository.tree(repository.head)) or Policy()
+        self.had_policy = repository.tree(repository.head).entry(POLICY_FILE) is not None
+        self.tightened = False  # by the baseline
+        self._added: list[str] = []
         self._keep_index()
         self.tree = IndexTree(repository)
         self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
@@ -95,11 +98,23 @@ class Plan:
         if self.wishes.runners and len(touched) > 1:
             raise UsageError(f"--runner needs --name, to say whose runner it is: {', '.join(touched)}")
         self.guessed = touched if groups and not self.wishes.paths else []
+        self._apply_baseline(touched)
         self._stage_new_data()
         for name in touched:
             self._add_people(self.policy.sets[name], is_new=name in self.new_sets())
         for pool in self.policy.pools.values():
             self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.wishes.owners)
+
+    def _apply_baseline(self, names: Sequence[str]) -> None:
+        """A new set gets its budget in writing, where it is easy to find and change."""
+        before, baseline = self.draft.content, self.wishes.baseline
+        if baseline:
+            for name in (name for name in names if self.wishes.owners and not self.policy.sets[name].owners):
+                self.draft.extend(("sets", name, "owners"), self.wishes.owners)
+            baseline.apply(self.draft, self.new_sets())
+        self.tightened = self.draft.content != before
+        for name in self._added if not (baseline and "budget" in baseline.defaults) else ():
+            self.draft.put(("sets", name, "budget"), {"reads": Budget().reads, "per": Budget().per})
 
     def new_sets(self) -> list[str]:
         committed = self._committed
@@ -113,6 +128,8 @@ class Plan:
         groups = guessing.likely_sets([*self.tree.under(""), *untracked])
         offered = [path for group in groups for path in group]
         answer = self.ask("Where is the held-out set (folders, files or globs)?", offered)
+        if not answer and self.wishes.baseline and self.wishes.baseline.needs_no_set:
+            return []
         if not answer:
             raise NoSet(
                 "nothing here is named like a held-out set: say where it is, as in `holdout-guard init data/x/`"
@@ -131,7 +148,8 @@ class Plan:
                 )
         name = self.wishes.name or guessing.set_name(paths[0], self.policy.sets)
         values = Block(paths=paths, **self._records(name, home_folder(paths[0], self.tree)))
-        self.draft.put(("sets", name), Block(values, budget={"reads": Budget().reads, "per": Budget().per}))
+        self.draft.put(("sets", name), values)
+        self._added.append(name)
         return name
 
     def _as_pattern(self, pattern: str) -> str:
@@ -173,7 +191,9 @@ class Plan:
             self.guessed_runners += [held_out.name] if runners and runners == offered else []
         if is_new and not owners and not held_out.owners:
             owners = self.ask("Who must approve changes to it (@user, @org/team; none for a solo project)?", [])
-            _check_wishes(None, owners)
+            check_wishes(Wishes(owners=owners))
+        if held_out.owners and self.wishes.keeps_owners:
+            owners = []
         known = {owner.lower() for owner in held_out.owners}
         self.draft.extend(("sets", held_out.name, "runners"), [r for r in runners if r not in held_out.runners])
         self.draft.extend(("sets", held_out.name, "owners"), [o for o in owners if o.lower() not in known])
@@ -253,34 +273,11 @@ class Plan:
         staged = IndexTree(self.repository)
         return sorted(path for path in self.files if staged.entry(path) != self.tree.entry(path))
 
-    def summary(self, names: Sequence[str]) -> Iterator[str]:
-        for held_out in (self.policy.sets[name] for name in names):
-            guess = " (a guess from its name)" if held_out.name in self.guessed else ""
-            yield f'Set "{held_out.name}": {listing(list(held_out.paths))}{guess}'
-            runners = listing(list(held_out.runners)) or "none; name the script that scores it with --runner"
-            yield f"  runner: {runners}{' (a guess)' if held_out.name in self.guessed_runners else ''}"
-            yield f"  owners: {' '.join(held_out.owners) or 'none, so approval is not enforced; add one with --owner'}"
-            if unmetered := unmetered_runners(held_out, self.tree):
-                yield f"  unmetered: {listing(unmetered)} can be started with no trace in the log. Have it call"
-                yield "    holdout_guard.read(), or stop unless `holdout-guard run` has set HOLDOUT_GUARD_READ."
-        yield from self.lines
-        if files := sorted({f.path for f in self.adopted if f.rule == "reference" and f.path}):
-            yield f"{plural(len(files), 'file')} already reached the set, unmetered. Only those lines are waived:"
-            yield from (f"  {path}" for path in files)
-        if copies := sorted({f.path for f in self.adopted if f.rule == "copy" and f.path}):
-            yield f"Contamination: {plural(len(copies), 'file')} outside the set already held its cases."
-            for path in copies:
-                count = sum(len(f.marks) for f in self.adopted if (f.rule, f.path) == ("copy", path))
-                yield f"  {path}: {plural(count, 'distinct case')}"
-            yield "  If they were trained or tuned on, those cases are not held out and the set's score is too high."
-            yield "  They are waived so that you can commit, and `report` discloses them."
-        if banned := sorted({f.path for f in self.adopted if f.rule == "banned" and f.path}):
-            yield f"Banned lines that were already there are waived, and new ones are not: {listing(banned, 20)}"
-        yield from self.advice
-        yield from (f"Warning: not checked: {unchecked.reason}" for unchecked in self.draft.unchecked)
 
-
-def _check_wishes(name: str | None, owners: Sequence[str]) -> None:
+def check_wishes(wishes: Wishes) -> None:
+    name, owners = wishes.name, wishes.owners
+    if wishes.source is not None:
+        workflows.checked_source(wishes.source)
     if name is not None and not re.fullmatch(NAME_PATTERN, name):
         raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {name!r}")
     for owner in owners:

@@ -34,6 +34,10 @@ def revision(source: str) -> str | None:
     return path.partition("@")[2] or None
 
 
+def is_local(source: str) -> bool:
+    return source.startswith(("/", ".", "~", "file:", "git+file:")) or ":" not in source[2:]
+
+
 def own_source() -> str | None:
     """The URL and commit that the running copy was installed from, unless that was a local path."""
     from importlib.metadata import PackageNotFoundError, distribution
@@ -61,8 +65,12 @@ def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None,
     """Ours, where they are missing. In one that is there, only the source changes, and only to one that is given."""
     existing = read(CHECK)
     if existing is None and (theirs := [path for path in checking_workflows(tree) if path not in RERUNNERS]):
-        return Workflows({}, [f"{theirs[0]} already runs the check, so no workflow was written."])
-    content = _template(CHECK) if existing is None else existing
+        repinned = {path: _repinned(read(path) or b"", source) for path in theirs}
+        return Workflows(
+            {p: raw for p, raw in repinned.items() if raw != read(p)},
+            [f"{theirs[0]} already runs the check, so no workflow was written."],
+        )
+    content = _template(CHECK) if existing is None else _repinned(existing, source)
     current = source_in(content)
     wanted = source or current or own_source() or ""
     if current is not None and wanted != current:
@@ -70,6 +78,15 @@ def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None,
     files = {CHECK: content} | {path: read(path) or _template(path) for path in RERUNNERS if has_owners}
     changed = {path: raw for path, raw in files.items() if raw != read(path) or not tree.entry(path)}
     return Workflows(changed, [] if current is None else _advice(wanted))
+
+
+def _repinned(workflow: bytes, source: str | None) -> bytes:
+    """A workflow that uses the Action of that very repository gets the source's revision."""
+    named = re.search(r"([\w.-]+/[\w.-]+?)(?:\.git)?@([^@]+)$", source or "")
+    if not named:
+        return workflow
+    use = rb"(?i)(uses: *[\"']?%b/ci@)[^\s\"']+" % re.escape(named[1]).encode()
+    return re.sub(use, lambda match: match[1] + named[2].encode(), workflow)
 
 
 def _template(path: str) -> bytes:
@@ -83,7 +100,7 @@ def _advice(source: str) -> list[str]:
             f"  install it from. Set HOLDOUT_GUARD_SOURCE in {CHECK},",
             "  or run: holdout-guard init --source URL@COMMIT",
         ]
-    if source.startswith(("/", ".", "~", "file:", "git+file:")):
+    if is_local(source):
         return [f"Warning: {source} is a local path, which GitHub's runners lack: set --source to a URL."]
     return (
         []

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from holdout_guard import __version__
 from holdout_guard.errors import GuardError, UsageError
+from holdout_guard.version import __version__
 
 COMMANDS = {
     "Every day": {
@@ -31,6 +31,9 @@ COMMANDS = {
     },
     "Enforcing": {
         "ci": "check the change that a GitHub Actions run is about",
+        "doctor": "say whether the guard is really on",
+        "protect": "show or apply the GitHub rulesets that make the check bind",
+        "rollout": "put the guard into many repositories, or see where it has drifted",
     },
     "Learning": {
         "explain": "say why a rule exists, and how to satisfy it",

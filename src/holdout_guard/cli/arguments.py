@@ -47,3 +47,7 @@ def from_root(repository: Repository, path: str) -> str:
     if relative == "." or relative.split("/")[0] == "..":
         raise UsageError(f"{path} must be a file or folder inside {repository.root}")
     return relative
+
+
+def add_repo(parser: ArgumentParser) -> None:
+    parser.add_argument("--repo", metavar="OWNER/NAME", help="on GitHub; default: that of the remote `origin`")

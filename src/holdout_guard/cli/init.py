@@ -10,6 +10,7 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
+from holdout_guard.adopt.baseline import Baseline, presets
 from holdout_guard.adopt.init import Plan, Wishes
 from holdout_guard.adopt.install import install
 from holdout_guard.adopt.transaction import Transaction
@@ -17,6 +18,7 @@ from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.errors import UsageError
 from holdout_guard.formats.text import printable
+from holdout_guard.output.adoption import summary
 from holdout_guard.output.terminal import say
 from holdout_guard.paths import is_glob
 
@@ -26,6 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--name", help="the set's name; default: from its first path")
     parser.add_argument("--runner", action="append", default=[], metavar="FILE", help="code that may name the set")
     parser.add_argument("--owner", action="append", default=[], help="@user, @org/team or e-mail; repeatable")
+    parser.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())}, or a baseline file")
     add_source(parser)
     parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
 
@@ -37,10 +40,11 @@ def run(arguments: Namespace) -> int:
         runners = [from_root(repository, path) for path in arguments.runner]
         if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
             raise UsageError(f"there is no runner {absent[0]}")
+        baseline = Baseline(arguments.preset) if arguments.preset else None
         plan = Plan(
             repository,
             transaction,
-            Wishes(paths, arguments.name, runners, arguments.owner, arguments.source),
+            Wishes(paths, arguments.name, runners, arguments.owner, arguments.source, baseline),
             _ask if asks else None,
         )
         plan.find_sets()
@@ -48,7 +52,7 @@ def run(arguments: Namespace) -> int:
         plan.complete()
         written = plan.write()
         hooks = install(repository, [held_out.log for held_out in plan.policy.sets.values()], transaction)
-    say(*plan.summary(new))
+    say(*summary(plan, new))
     if written:
         say("Wrote and staged:", *(f"  {path}" for path in written), *hooks)
         say("", "Next:", '  git commit -m "Guard the held-out set"', "  holdout-guard install     in every other clone")

@@ -69,15 +69,18 @@ def _contradictions(fields: Fields) -> Iterator[tuple[int, str]]:
     def present(section: str) -> list[tuple[str, Fields]]:
         return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
 
-    for name, values in present("sets"):
+    for name, values in [
+        *((f"sets.{name}", v) for name, v in present("sets")),
+        ("defaults", fields.get("defaults") or {}),
+    ]:
         budget = values.get("budget") or {}
         reads = budget.get("reads", Budget().reads)
         if reads is not None and (budget.get("reserve") or 0) > reads:
-            yield budget[LINE], f"sets.{name}.budget: the reserve is part of the reads, so it cannot be above {reads}"
+            yield budget[LINE], f"{name}.budget: the reserve is part of the reads, so it cannot be above {reads}"
         cases = values.get("cases") or {}
         for part in (cases, *(cases.get("views") or {}).values()):
             if part and "classes" in part and "label" not in part and "label" not in cases:
-                yield part[LINE], f"sets.{name}.cases: 'classes' needs 'label', the field that holds the class"
+                yield part[LINE], f"{name}.cases: 'classes' needs 'label', the field that holds the class"
     for name, values in present("pools"):
         prompts = values.get("prompts") or {}
         if prompts and (("time" in prompts) != ("cut" in prompts) or not {"time", "target"} & prompts.keys()):

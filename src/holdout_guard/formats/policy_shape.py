@@ -123,6 +123,13 @@ POLICY = s.Record(
 )
 
 
+_DEFAULTS = s.Record({key: field for key, field in SET_FIELDS.items() if key not in ("paths", "log", "freeze")})
+BASELINE = s.Record(
+    {"version": VERSION, "defaults": (_DEFAULTS, "Keys of every set."), "banned": POLICY.fields["banned"]},
+    required=("version",),
+)
+
+
 def json_schema() -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from zlib import crc32
 
-from holdout_guard import __version__
 from holdout_guard.git.disk import replace_file
+from holdout_guard.version import __version__
 
 _KEPT = 12  # of each kind
 _HEAD = 8

@@ -14,9 +14,9 @@ from time import sleep
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
-from holdout_guard import __version__
 from holdout_guard.errors import CannotCheck, UsageError
 from holdout_guard.git.process import without_credentials
+from holdout_guard.version import __version__
 
 T = TypeVar("T")
 
@@ -85,8 +85,8 @@ class Client:
         self._one_budget, self._waited = one_budget, 0.0
         # No redirect handler and no error handler: every status comes back to `_call`.
         self._opener = urllib.request.OpenerDirector()
-        local = self._origin[1] in ("localhost", "127.0.0.1", "::1")
-        self._opener.add_handler(urllib.request.ProxyHandler({} if local else None))
+        self.is_local = self._origin[1] in ("localhost", "127.0.0.1", "::1")
+        self._opener.add_handler(urllib.request.ProxyHandler({} if self.is_local else None))
         secure = self._origin[0] == "https"
         self._opener.add_handler(urllib.request.HTTPSHandler() if secure else urllib.request.HTTPHandler())
 

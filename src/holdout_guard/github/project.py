@@ -78,8 +78,12 @@ class Project:
     def is_only_member(self, login: str, owner: str) -> bool:
         if "/" not in owner:
             return self.is_owner(login, owner)
-        members = self.find(team_route(owner) + "/members")
-        return isinstance(members, list) and [field(m, "login", str).lower() for m in members] == [login.lower()]
+        return self.members(owner) == [login.lower()]
+
+    def members(self, team: str) -> list[str] | None:
+        """The first page of them, which says whether there is more than one. None: the token may not see."""
+        members = self.find(team_route(team) + "/members")
+        return [field(member, "login", str).lower() for member in members] if isinstance(members, list) else None
 
     def _has_address(self, login: str, address: str) -> bool:
         """Reviews name accounts. GitHub ties an address to one through a profile, or through a commit."""

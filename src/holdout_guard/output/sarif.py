@@ -4,10 +4,10 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from holdout_guard import __version__
 from holdout_guard.formats.text import printable
 from holdout_guard.model import POLICY_FILE, Finding, Report
 from holdout_guard.rules import RULES
+from holdout_guard.version import __version__
 
 _MOST_RESULTS = 25_000  # GitHub refuses a run with more
 

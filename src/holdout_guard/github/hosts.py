@@ -1,0 +1,38 @@
+"""Which GitHub repository a git URL means."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+from holdout_guard.errors import UsageError
+from holdout_guard.git.repository import Repository
+from holdout_guard.github.client import Client
+from holdout_guard.github.project import Project
+
+_URL = r"(?:[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+)?/|(?:[^/@]*@)?(?P<short>[^/:]{2,}):/?)(?:.*/)?(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+
+
+def server(client: Client) -> str:
+    """The address of the web site and of git, which go with the client's API."""
+    api = urlsplit(client.base)
+    return os.environ.get("GITHUB_SERVER_URL") or f"{api.scheme}://{api.netloc.removeprefix('api.')}"
+
+
+def name_on(client: Client, url: str) -> str | None:
+    """OWNER/NAME, if the URL is on the client's server."""
+    match = re.fullmatch(_URL, url)
+    hosts = {urlsplit(server(client)).hostname}
+    if client.is_local:  # a proxy or a stand-in
+        hosts.add("github.com")
+    return match["name"] if match and (match["host"] or match["short"]).lower().removeprefix("ssh.") in hosts else None
+
+
+def project_of(repository: Repository, named: str | None) -> Project:
+    client, url = Client(), repository.config("remote.origin.url") or ""
+    name = named or os.environ.get("GITHUB_REPOSITORY") or name_on(client, url)
+    if not name:
+        raise UsageError(
+            f"the remote `origin` is not on {server(client)}: give --repo OWNER/NAME, "
+            "and for GitHub Enterprise Server set GITHUB_API_URL"
+        )
+    return Project(client, name)

@@ -1,0 +1,128 @@
+"""The two rulesets that make the check bind. No other ruleset is ever changed."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from holdout_guard.github.client import Denied, ForgeError, field, optional, route
+from holdout_guard.github.project import Project
+from holdout_guard.model import Policy
+from holdout_guard.shipped import shipped_text
+
+Ruleset = dict[str, Any]
+_ADMIN_ROLE = 5
+
+
+def owner_groups(policy: Policy) -> list[tuple[str, ...]]:
+    return [part.owners for parts in (policy.sets, policy.pools) for part in parts.values() if part.owners]
+
+
+def sole_owners(policy: Policy) -> list[str]:
+    """Nobody else could approve these people's own pull requests."""
+    groups = [{owner.lower() for owner in owners} for owners in owner_groups(policy)]
+    return sorted({owner for group in groups if len(group) == 1 for owner in group})
+
+
+def wanted(policy: Policy, project: Project | None) -> list[Ruleset]:
+    """Without a project, as far as they can be known without asking GitHub."""
+    main, reads = (json.loads(shipped_text(f"ci/rulesets/{name}-branch.json")) for name in ("default", "reads"))
+    rules = {rule["type"]: rule for rule in main["rules"]}
+    if not owner_groups(policy):
+        main["rules"].remove(rules["pull_request"])
+    if project and urlsplit(project.client.base).path.endswith("/api/v3"):
+        # On a server of one's own, Actions has some other id.
+        check = rules["required_status_checks"]["parameters"]["required_status_checks"][0]
+        if app := optional(project.find("/apps/github-actions") or {}, "id", int):
+            check["integration_id"] = app
+        else:
+            del check["integration_id"]
+    actors = [actor for owner in sole_owners(policy) if (actor := _bypass(owner, project))]
+    main["bypass_actors"] = [actor for place, actor in enumerate(actors) if actor not in actors[:place]]
+    return [main, reads]
+
+
+def _bypass(owner: str, project: Project | None) -> dict[str, Any] | None:
+    """Lets a sole owner merge their own pull request, and no more: they still cannot push or force-push."""
+    login = owner[1:] if owner.startswith("@") else project.account_of(owner) if project else None
+    if "/" in owner:
+        members = project.members(owner) if project else None
+        if members is None or len(members) != 1:
+            return None
+        login = members[0]
+    user = optional(project.find(route("users", login)) or {}, "id", int) if project and login else None
+    actor = (
+        {"actor_id": user, "actor_type": "User"} if user else {"actor_id": _ADMIN_ROLE, "actor_type": "RepositoryRole"}
+    )
+    return {**actor, "bypass_mode": "pull_request"}
+
+
+class Difference(NamedTuple):
+    name: str
+    id: int | None  # None: there is no such ruleset yet
+    body: Ruleset | None  # None: it is as it should be
+
+
+def differences(project: Project, policy: Policy) -> Iterator[Difference]:
+    listed = project.client.pages(f"{project.path}/rulesets", includes_parents="false")
+    own = (r for r in listed if optional(r, "source_type", str) in (None, "Repository"))
+    ids = {field(ruleset, "name", str): field(ruleset, "id", int) for ruleset in own}
+    for ruleset in wanted(policy, project):
+        if (number := ids.get(ruleset["name"])) is None:
+            yield Difference(ruleset["name"], None, ruleset)
+            continue
+        document = project.client.get(project.path + route("rulesets", number))
+        present = {key: value for key, kind in _KEYS.items() if (value := optional(document, key, kind)) is not None}
+        merged = _at_least(present, ruleset) | {"enforcement": "active"}
+        merged["conditions"]["ref_name"]["exclude"] = []
+        if "bypass_actors" not in present:  # only those who may edit a ruleset are shown them
+            del merged["bypass_actors"]
+        yield Difference(ruleset["name"], number, None if merged == present else merged)
+
+
+_KEYS: dict[str, type] = {
+    "name": str,
+    "target": str,
+    "enforcement": str,
+    "conditions": dict,
+    "bypass_actors": list,
+    "rules": list,
+}
+
+
+def _at_least(present: Any, needed: Any) -> Any:
+    """What is there, raised to what is needed. An admin's stricter choices and further rules stay."""
+    if type(present) is not type(needed):
+        return needed
+    if isinstance(needed, dict):
+        return {**present, **{key: _at_least(present.get(key), value) for key, value in needed.items()}}
+    if isinstance(needed, list):
+        items = {_identity(item): item for item in present}
+        return list((items | {_identity(i): _at_least(items.get(_identity(i)), i) for i in needed}).values())
+    return (
+        max(present, needed)
+        if isinstance(needed, bool) or needed == 0
+        else present
+        if needed == "pull_request"
+        else needed
+    )
+
+
+def _identity(item: Any) -> str:
+    keys = ("type", "context", "actor_type", "actor_id")
+    return repr([item.get(key) for key in keys] if isinstance(item, dict) else item)
+
+
+def apply(project: Project, policy: Policy) -> Iterator[str]:
+    try:
+        for name, number, body in list(differences(project, policy)):
+            if body and number:
+                reply = project.client.send("PUT", project.path + route("rulesets", number), body)
+            elif body:
+                reply = project.client.send("POST", f"{project.path}/rulesets", body)
+            if body:
+                field(reply, "id", int)
+            yield f'The ruleset "{name}" {"is up to date" if not body else "was updated" if number else "was created"}.'
+    except Denied as denied:
+        needs = "Rulesets take a token with `Administration: write` and, for a private repository, a paid plan"
+        raise ForgeError(f"{denied}\n{needs}" if denied.status in (403, 404) else str(denied)) from None
