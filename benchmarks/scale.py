@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from harness import Command, guarded, interleaved, row, sh, shown, stage_five_files, write
+from harness import DATA, Command, cases, guarded, interleaved, row, sh, shown, stage_five_files, write
 
 STAGED = "holdout-guard check --staged"
 
@@ -46,7 +46,21 @@ def pools(root: Path) -> None:
         row(f"five pools of a million rows, {kind.upper()}", figures)
 
 
-PARTS = {part.__name__: part for part in (runner, large_set, pools)}
+def rollout(root: Path) -> None:
+    model, names = root / "model", [f"r{number}.git" for number in range(100)]
+    write(model, DATA, cases(50))
+    write(model, "evals/holdout_run.py", f'print(len(open("{DATA}").readlines()))\n')
+    sh(model, "git init -q -b main", "git add -A")
+    stage_five_files(model)
+    sh(model, "git commit -qm Start")
+    sh(root, *(f"git clone -q --bare model {name}" for name in names))
+    words = f"holdout-guard rollout {' '.join(names)} --owner @owner --source https://example.com/x.git@v1 --apply"
+    (first,) = interleaved(Command(root, words), rounds=1, warm_up=False)
+    sh(root, *(f"git -C {name} rev-parse --verify holdout-guard/rollout" for name in names))
+    row("`rollout --apply` on 100 small local repositories", shown(first))
+
+
+PARTS = {part.__name__: part for part in (runner, large_set, pools, rollout)}
 
 if __name__ == "__main__":
     row("Work", "Measured")

@@ -69,6 +69,29 @@ class Forge:
         for exchange in self.exchanges if published.INSTALLED else ():
             published.check_exchange(*exchange)
 
+    def keep_rulesets(self):
+        """Store the rulesets of acme/app, and answer for its branches from them."""
+        stored = {}
+
+        def save(number, status, body):
+            stored[number] = self.routes[f"{REPO}/rulesets/{number}"] = {**body, "id": number}
+            self.routes[f"PUT {REPO}/rulesets/{number}"] = lambda query, body: save(number, 200, body)
+            return status, stored[number]
+
+        def rules(ref):
+            active = (s for s in stored.values() if s["enforcement"] == "active")
+            own = (s for s in active if ref in s["conditions"]["ref_name"]["include"])
+            return 200, [{**rule, "ruleset_id": s["id"]} for s in own for rule in s["rules"]]
+
+        self.routes |= {
+            f"{REPO}/rulesets": lambda *_: (200, [{"id": n, "name": s["name"]} for n, s in stored.items()]),
+            f"POST {REPO}/rulesets": lambda query, body: save(len(stored) + 1, 201, body),
+            f"{REPO}/rules/branches/main": lambda *_: rules("~DEFAULT_BRANCH"),
+            f"{REPO}/rules/branches/holdout-guard%2Freads": lambda *_: rules("refs/heads/holdout-guard/reads"),
+            "/apps/github-actions": {"id": 15},
+        }
+        return stored
+
     def sent(self, method):
         return [(path, body) for used, path, _, body, _, _ in self.exchanges if used == method]
 

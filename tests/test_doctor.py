@@ -1,0 +1,156 @@
+"""doctor and protect."""
+
+import pytest
+from forge import REPO
+from sandbox import POLICY
+
+CHECK = ".github/workflows/holdout-guard.yml"
+CLASSIC = {
+    "required_status_checks": {"checks": [{"context": "holdout-guard"}]},
+    "required_pull_request_reviews": {"require_code_owner_reviews": True, "dismiss_stale_reviews": True},
+    "allow_force_pushes": {"enabled": False},
+}
+
+
+@pytest.fixture
+def on(repo):
+    repo.must("init", "--source", "https://example.com/tool.git@v1")
+    repo.publish()
+    return repo
+
+
+@pytest.fixture
+def rulesets(on, forge):
+    on.git("remote", "set-url", "origin", "git@github.com:acme/app.git")
+    forge.routes |= {
+        REPO: {"default_branch": "main"},
+        f"{REPO}/collaborators/eval-owner/permission": {"permission": "write"},
+        f"{REPO}/branches/main/protection": lambda *_: (404, {"message": "Branch not protected"}),
+        "/users/eval-owner": {"id": 77},
+    }
+    return forge.keep_rulesets()
+
+
+def diagnosis(repo, *options, state="off"):
+    result = repo.guard("doctor", *options, "--format", "json")
+    assert all(check["fix"] for check in result.json["checks"] if check["state"] != "ok")
+    return result.code, {check["name"] for check in result.json["checks"] if check["state"] == state}
+
+
+def test_what_is_off_in_a_clone_is_named(repo):
+    assert diagnosis(repo) == (1, {"hooks", "merge driver", "workflow"})
+    repo.must("init")
+    repo.save()
+    assert diagnosis(repo) == (1, {"version"})
+    repo.must("init", "--source", "https://example.com/tool.git")
+    repo.save()
+    assert diagnosis(repo, state="warning") == (0, {"version", "runners"})
+    repo.git("config", "core.hooksPath", "elsewhere")
+    assert diagnosis(repo) == (1, {"hooks"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("  merge_group:\n", ""),
+        ("  push:\n", "  push: {paths: [evals/**]}\n"),
+        ("fetch-depth: 0", "fetch-depth: 1"),
+        ("    runs-on:", "    if: false\n    runs-on:"),
+        ("holdout-guard ci", "holdout-guard ci || true"),
+        ("holdout-guard ci", "holdout-guard --version"),
+        ("jobs:", "jobs: ["),
+    ],
+)
+def test_a_workflow_that_does_not_bind(on, old, new):
+    on.replace(CHECK, old, new)
+    on.save()
+    assert diagnosis(on) == (1, {"workflow"})
+
+
+def test_protect_shows_then_applies_once_and_doctor_agrees(on, forge, rulesets):
+    assert [ruleset["name"] for ruleset in on.must("protect").json] == ["holdout-guard", "holdout-guard reads"]
+    assert forge.requests == []
+    expected = {"required check", "code-owner review", "force-pushes", "deletion"}
+    assert diagnosis(on, "--github") == (1, expected)
+    on.must("protect", "--apply")
+    on.must("protect", "--apply")
+    assert (len(forge.sent("POST")), forge.sent("PUT")) == (2, [])
+    assert diagnosis(on, "--github", state="warning") == (0, {"runners"})
+
+
+def test_protect_updates_ours_alone_and_keeps_what_an_admin_added(on, forge, rulesets):
+    theirs = {"name": "releases", "enforcement": "disabled", "rules": []}
+    forge.routes[f"POST {REPO}/rulesets"](None, theirs)
+    on.must("protect", "--apply")
+    ours = rulesets[2]
+    ours["enforcement"] = "disabled"
+    ours["rules"] = [{"type": "required_linear_history"}, *ours["rules"][2:]]
+    ours["rules"][1]["parameters"] |= {"required_approving_review_count": 2, "require_code_owner_review": False}
+    assert diagnosis(on, "--github")[0] == 1
+    on.must("protect", "--apply")
+    ((path, body),) = forge.sent("PUT")
+    assert (path, body["rules"][0], diagnosis(on, "--github")[0]) == (
+        f"{REPO}/rulesets/2",
+        {"type": "required_linear_history"},
+        0,
+    )
+    assert body["rules"][1]["parameters"]["required_approving_review_count"] == 2
+
+
+@pytest.mark.parametrize(
+    ("owners", "bypass", "reviews"),
+    [
+        ('"@eval-owner"', [77], True),
+        ('"@unseen"', [5], True),
+        ('"@a", "@b"', [], True),
+        ('"@acme/t"', [], True),
+        ("", [], False),
+    ],
+)
+def test_a_sole_owner_is_not_locked_out(on, rulesets, owners, bypass, reviews):
+    on.replace(POLICY, '"@eval-owner"', owners)
+    on.must("protect", "--apply")
+    assert [(a["actor_id"], a["bypass_mode"]) for a in rulesets[1]["bypass_actors"]] == [
+        (n, "pull_request") for n in bypass
+    ]
+    assert any(rule["type"] == "pull_request" for rule in rulesets[1]["rules"]) == reviews
+
+
+def test_a_token_that_may_not_set_rulesets_is_told_what_it_needs(on, forge, rulesets):
+    forge.routes[f"POST {REPO}/rulesets"] = lambda *_: (403, {"message": "Resource not accessible"})
+    result = on.guard("protect", "--apply")
+    assert (result.code, "Administration: write" in result.err) == (3, True)
+
+
+def test_classic_protection_counts_and_what_cannot_be_seen_is_not_passed(on, forge, rulesets):
+    path = f"{REPO}/branches/main/protection"
+    forge.routes[path] = CLASSIC
+    assert diagnosis(on, "--github") == (0, set())
+    forge.routes[path] = CLASSIC | {"allow_force_pushes": {"enabled": True}}
+    assert diagnosis(on, "--github") == (1, {"force-pushes"})
+    forge.routes[f"{REPO}/branches/main"] = {"protected": True}
+    for status in (403, 404):
+        forge.routes[path] = lambda *_, status=status: (status, {})
+        assert diagnosis(on, "--github") == (3, set())
+    forge.faults[REPO] = [(200, {}, b"nonsense")]
+    assert diagnosis(on, "--github", state="unknown") == (3, {"github"})
+
+
+def test_owners_must_exist_and_be_able_to_write(on, forge, rulesets):
+    on.must("protect", "--apply")
+    forge.routes[f"{REPO}/collaborators/eval-owner/permission"] = {"permission": "read"}
+    assert diagnosis(on, "--github") == (1, {"owners"})
+    on.replace(POLICY, "@eval-owner", "@nobody")
+    assert diagnosis(on, "--github") == (1, {"owners"})
+    on.replace(POLICY, "@nobody", "@acme/evals")
+    assert diagnosis(on, "--github", state="unknown") == (3, {"owners"})
+    error = {"line": 2, "column": 9, "kind": "Unknown owner", "source": "/evals/ @acme/other @acme/evals\n"}
+    forge.routes[f"{REPO}/codeowners/errors"] = {"errors": [error]}
+    assert diagnosis(on, "--github") == (0, set())
+    error["column"] = 21
+    assert diagnosis(on, "--github") == (1, {"owners"})
+
+
+def test_the_token_is_not_used_for_a_remote_on_another_host(on, forge):
+    on.git("remote", "set-url", "origin", "https://git.example.com/acme/app.git")
+    assert (on.guard("doctor", "--github").code, forge.requests) == (2, [])
