@@ -50,7 +50,7 @@ class Audit:
         self.repository, self.sets = repository, sets
         self.tree = BatchedTree(IndexTree(repository))
         self.history = GitHistory(repository, self.tips, pending=self.tree)
-        self.change = Change(self.tree, [], self.history, repository.cache, whole=True, disk=WorkFolder(repository))
+        self.change = Change(self.tree, [], self.history, whole=True, disk=WorkFolder(repository))
         self.context = Context(self.change, policy)
         self.graph = commit_graph(repository, self.tips)
         # With -c, a merge brings in only what differs from all of its parents.

@@ -15,11 +15,15 @@ def staged(repository: Repository) -> Change:
     return uncommitted(repository, IndexTree(repository), whole=False)
 
 
-def worktree(repository: Repository) -> Change:
+def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
+    """With `all_needed`, the whole work tree is listed at once, which saves listing parts of it first."""
     from holdout_guard.git.worktree import WorkTree
 
     repository.need_work_tree("Checking without --at or --range")
-    return uncommitted(repository, WorkTree(repository), whole=True)
+    tree = WorkTree(repository)
+    if all_needed:
+        tree.cover("")
+    return uncommitted(repository, tree, whole=True)
 
 
 def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
@@ -30,7 +34,6 @@ def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
         tree,
         parents,
         history,
-        repository.cache,
         whole=whole,
         lenient=not whole,
         pending=not whole,
@@ -43,7 +46,6 @@ def at(repository: Repository, commit: str) -> Change:
         repository.tree(commit),
         [],
         GitHistory(repository, [commit]),
-        repository.cache,
         whole=True,
         disk=_disk(repository),
     )
@@ -65,9 +67,7 @@ def between(
     history = GitHistory(repository, [head], bases=bases or None, replaced=replaced, squashed=squashed)
     parents = [repository.tree(base) for base in bases]
     whole = whole or not bases  # with nothing to start from, everything is new
-    return Change(
-        repository.tree(head), parents, history, repository.cache, whole=whole, lenient=lenient, disk=_disk(repository)
-    )
+    return Change(repository.tree(head), parents, history, whole=whole, lenient=lenient, disk=_disk(repository))
 
 
 def from_range(repository: Repository, text: str) -> Change:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from holdout_guard.errors import CannotCheck, NoPolicy
 from holdout_guard.formats.policy import read_policy, valid_policy
 from holdout_guard.model import POLICY_FILE, Change, Entry, Finding, Outcome, Policy, Report, Step, Unchecked, Waiver
+from holdout_guard.paths import PathSet
 from holdout_guard.rules import RULES, Rule
 from holdout_guard.rules.context import Context
 
@@ -19,9 +20,22 @@ def check(change: Change, only: Collection[str] = (), policy: Policy | None = No
         outcomes += _unused_waivers(context, used)
     if change.lenient:
         outcomes = [_softened(outcome) for outcome in outcomes]
-    return Report(
-        outcomes, files=len(change.files if change.whole else change.touched), commits=change.history.examined
-    )
+    return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
+
+
+def _examined(context: Context, rules: Sequence[Rule]) -> int:
+    """Rules that scan nothing look only at what the policy names."""
+    change, policy = context.change, context.policy
+    if not change.whole:
+        return len(change.touched)
+    if any(rule.scans for rule in rules):
+        return len(change.files)
+    named = [
+        *policy.records,
+        *(path for held_out in policy.sets.values() for path in (*held_out.paths, *held_out.system)),
+    ]
+    named += [path for pool in policy.pools.values() for member in pool.members.values() for path in member]
+    return len(change.after.select(PathSet(named)))
 
 
 def judging_policy(change: Change) -> Policy:
@@ -71,7 +85,7 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
     had = set()
     for parent in change.parents if errors else ():
         if policy := valid_policy(parent):
-            before = Change(parent, [], _NoHistory(), change.cache, whole=change.whole, lenient=True, disk=change.disk)
+            before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
             before.touched = change.touched.union(error.path for error in errors if error.path)
             earlier = rule.module.check(Context(before, policy))
             had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}

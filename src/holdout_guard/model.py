@@ -13,6 +13,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 from holdout_guard.paths import PathSet, is_litter
 
 POLICY_FILE = ".holdout-guard.yaml"
+OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
+LINE = "__line__"  # under this key, a checked record of the policy says where it starts
 READS_BRANCH = "holdout-guard/reads"
 
 # --- Trees ---
@@ -51,6 +53,7 @@ class Blob(NamedTuple):
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
 
+    cache: Cache
     sparse: Collection[str] = ()  # of a work tree: the files that a sparse checkout keeps off the disk
 
     @abstractmethod
@@ -72,7 +75,7 @@ class Tree(ABC):
     def sizes(self, files: Iterable[File]) -> list[int]: ...
 
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
-        """Drop files that are cheaply known to hold none of the needles, in any ASCII letter case."""
+        """Drop files that are cheaply known to hold none of the needles, in any ASCII letter case. Never a link."""
         return files
 
     def read(self, path: str) -> bytes | None:
@@ -206,7 +209,6 @@ class Change:
         after: Tree,
         parents: Sequence[Tree],
         history: History,
-        cache: Cache,
         *,
         whole: bool,
         lenient: bool = False,
@@ -216,7 +218,6 @@ class Change:
         self.after = after
         self.parents = parents
         self.history = history
-        self.cache = cache
         self.whole = whole  # look at every file and all history, not only at what the change brings in
         self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
         self.pending = pending  # the result is the commit about to be made
@@ -230,6 +231,12 @@ class Change:
             return frozenset(self.after.under(""))
         first, *others = (self.after.differences(parent) for parent in self.parents)
         return frozenset(first).intersection(*others)
+
+    def touches(self, *paths: str) -> bool:
+        """The same as looking in `touched`, without comparing whole trees."""
+        if not self.whole or "touched" in vars(self):
+            return not self.touched.isdisjoint(paths)
+        return any(all(self.after.entry(path) != parent.entry(path) for parent in self.parents) for path in paths)
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:

@@ -7,10 +7,10 @@ from typing import Any
 from holdout_guard.adopt.draft import Draft
 from holdout_guard.errors import UsageError
 from holdout_guard.formats import policy_shape
-from holdout_guard.formats.policy import build_ban, checked_fields
-from holdout_guard.formats.shapes import LINE
+from holdout_guard.formats.policy import build_ban
+from holdout_guard.formats.policy_check import checked_fields
 from holdout_guard.git.disk import read_file
-from holdout_guard.model import POLICY_FILE, Budget, HeldOutSet
+from holdout_guard.model import LINE, POLICY_FILE, Budget, HeldOutSet
 from holdout_guard.rules.loosening import allows_more
 from holdout_guard.shipped import shipped_path
 

@@ -15,13 +15,13 @@ from holdout_guard.formats.disclosure import with_block
 from holdout_guard.formats.freeze import parse_manifest
 from holdout_guard.formats.log import Log, entry_line
 from holdout_guard.formats.policy import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
-from holdout_guard.formats.policy_shape import NAME_PATTERN, OWNER_PATTERN
+from holdout_guard.formats.policy_shape import NAME_PATTERN
 from holdout_guard.formats.text import appended, listing, plural
 from holdout_guard.formats.yaml_edit import Block
 from holdout_guard.git.disk import WorkFolder, read_file, replace_file
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.trees import IndexTree
-from holdout_guard.model import POLICY_FILE, Budget, Finding, HeldOutSet, Policy
+from holdout_guard.model import OWNER_PATTERN, POLICY_FILE, Budget, Finding, HeldOutSet, Policy
 from holdout_guard.paths import PathSet, is_litter, join
 from holdout_guard.reads.ledger import Ledger
 from holdout_guard.reads.sealing import Sealer, refuse_unstaged

@@ -73,6 +73,10 @@ def _dispatch(words: list[str]) -> int:
         from holdout_guard.cli.hook import run_hook
 
         return run_hook(rest)
+    if words == ["check", "--staged"]:
+        from holdout_guard.cli.hook import check_staged
+
+        return check_staged()
     if name == "help" and rest:
         name, rest = rest[0], [*rest[1:], "--help"]
     if name in ("", "-h", "--help", "help"):
@@ -102,8 +106,13 @@ def _overview() -> str:
 
 
 def _prepare_process() -> None:
+    import atexit
+    import gc
     import signal
 
+    # Little here is cyclic, and collecting costs a tenth of a commit's check, much of it on the way out.
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-done work is undone
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

@@ -45,5 +45,5 @@ def _check(arguments: Namespace) -> Report:
         elif arguments.at is not None:
             change = changes.at(repository, repository.resolve(arguments.at))
         else:
-            change = changes.worktree(repository)
+            change = changes.worktree(repository, all_needed=any(RULES[name].scans for name in arguments.rule or RULES))
         return engine.check(change, arguments.rule)

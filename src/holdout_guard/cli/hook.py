@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable
 
 from holdout_guard import changes, engine
-from holdout_guard.cli.reporting import attempt, scope
+from holdout_guard.cli.opening import open_repository
+from holdout_guard.cli.reporting import attempt, scope, show
 from holdout_guard.errors import NoPolicy, UsageError
 from holdout_guard.git.repository import Repository
 from holdout_guard.model import Report
@@ -25,6 +26,13 @@ def run_hook(words: list[str]) -> int:
         if not name:
             return _under_manager(repository)
     raise UsageError("`hook` is run by git's hooks, as: hook [pre-commit | pre-merge-commit | pre-push | pre-receive]")
+
+
+def check_staged() -> int:
+    """`check --staged`, which hook managers call on every commit, without the cost of a parser."""
+    with open_repository() as repository:
+        report = attempt(lambda: engine.check(changes.staged(repository)))
+    return show(report, "text", scope(report, "staged file"))
 
 
 def _input(fields: int) -> list[list[str]]:
@@ -50,7 +58,7 @@ def _under_manager(repository: Repository) -> int:
         return _judge(lambda: engine.check(changes.from_range(repository, span)), None, "changed file")
     if "GIT_INDEX_FILE" in env or repository.merging():
         return _commit(repository)
-    return _judge(lambda: engine.check(changes.worktree(repository)), None, "file")
+    return _judge(lambda: engine.check(changes.worktree(repository, all_needed=True)), None, "file")
 
 
 def _commit(repository: Repository) -> int:

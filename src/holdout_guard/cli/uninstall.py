@@ -1,5 +1,6 @@
 """Remove this clone's hooks and merge driver, and give other hooks back. The policy and the log stay."""
 
+import shutil
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.adopt.install import uninstall
@@ -14,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with open_repository() as repository, Transaction() as transaction:
+        shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
         lines = uninstall(repository, transaction)
     say(*lines)
     return 0

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from holdout_guard.formats.policy_shape import OWNER_PATTERN
 from holdout_guard.formats.text import decode_text, sniff
-from holdout_guard.model import Tree
+from holdout_guard.model import OWNER_PATTERN, Tree
 from holdout_guard.paths import glob_matches
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # the first that exists is the only one read

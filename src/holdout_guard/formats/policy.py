@@ -1,26 +1,31 @@
-"""Reads `.holdout-guard.yaml`, and refuses a faulty one with all of its faults at once."""
+"""Reads `.holdout-guard.yaml` into a Policy."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+import json
+from collections.abc import Callable, Iterator
 from typing import Any
+from zlib import crc32
 
-from holdout_guard.errors import FormatError, UsageError
-from holdout_guard.formats import policy_shape, yaml_nodes
-from holdout_guard.formats.shapes import LINE, Problems, Shape
-from holdout_guard.formats.text import decode_text, plural
-from holdout_guard.model import POLICY_FILE, Ban, Budget, Cases, HeldOutSet, Policy, Pool, Prompts, Tree, View, Waiver
+from holdout_guard.errors import FormatError, InvalidPolicy, UsageError
+from holdout_guard.model import (
+    LINE,
+    POLICY_FILE,
+    Ban,
+    Budget,
+    Cache,
+    Cases,
+    HeldOutSet,
+    Policy,
+    Pool,
+    Prompts,
+    Tree,
+    View,
+    Waiver,
+)
 from holdout_guard.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
 from holdout_guard.shipped import shipped_text
 
-MAX_BYTES = 4 << 20
 LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
 Fields = dict[str, Any]
-
-
-class InvalidPolicy(UsageError):
-    def __init__(self, path: str, problems: Problems) -> None:
-        lines = [f"{path}:{line}: {problem}" for line, problem in sorted(set(problems))]
-        super().__init__("\n".join([f"{path} has {plural(len(lines), 'mistake')}:", *lines[:100]]))
 
 
 def read_policy(tree: Tree) -> Policy | None:
@@ -28,7 +33,27 @@ def read_policy(tree: Tree) -> Policy | None:
     entry = tree.entry(POLICY_FILE)
     if entry and entry.is_symlink:
         raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
-    return parse_policy(tree.content(POLICY_FILE, entry), tree) if entry else None
+    return (
+        _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
+        if entry
+        else None
+    )
+
+
+def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> Fields:
+    """Cached, since loading the YAML parser would be a quarter of a commit's check."""
+    if stored := cache.get("policy", key):
+        fields: Fields = json.loads(bytes(stored))
+        return fields
+    fields = _checked(content(), path)
+    cache.put("policy", key, json.dumps(fields).encode())
+    return fields
+
+
+def _checked(raw: bytes, path: str) -> Fields:
+    from holdout_guard.formats.policy_check import checked_fields
+
+    return checked_fields(raw, path)
 
 
 def valid_policy(tree: Tree) -> Policy | None:
@@ -40,7 +65,10 @@ def valid_policy(tree: Tree) -> Policy | None:
 
 
 def parse_policy(raw: bytes, tree: Tree) -> Policy:
-    fields = checked_fields(raw, POLICY_FILE, policy_shape.POLICY)
+    return _build(_checked(raw, POLICY_FILE), tree)
+
+
+def _build(fields: Fields, tree: Tree) -> Policy:
     policy = Policy(
         (build_set(name, values, tree) for name, values in fields.get("sets", {}).items()),
         (_pool(name, values) for name, values in fields.get("pools", {}).items()),
@@ -49,47 +77,6 @@ def parse_policy(raw: bytes, tree: Tree) -> Policy:
     if problems := list(_shared_records(policy)):
         raise InvalidPolicy(POLICY_FILE, problems)
     return policy
-
-
-@lru_cache(maxsize=64)
-def checked_fields(raw: bytes, path: str, shape: Shape) -> Fields:
-    if len(raw) > MAX_BYTES:
-        raise FormatError(path, None, f"is larger than {MAX_BYTES >> 20} MiB")
-    problems: Problems = []
-    fields: Fields = shape.check(yaml_nodes.parse(decode_text(raw), path), "", problems) or {}
-    problems += _contradictions(fields)
-    if problems:
-        raise InvalidPolicy(path, [(line, problem.strip()) for line, problem in problems])
-    return fields
-
-
-def _contradictions(fields: Fields) -> Iterator[tuple[int, str]]:
-    """Faults that lie between keys. Values that already failed their own check are None here."""
-
-    def present(section: str) -> list[tuple[str, Fields]]:
-        return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
-
-    for name, values in [
-        *((f"sets.{name}", v) for name, v in present("sets")),
-        ("defaults", fields.get("defaults") or {}),
-    ]:
-        budget = values.get("budget") or {}
-        reads = budget.get("reads", Budget().reads)
-        if reads is not None and (budget.get("reserve") or 0) > reads:
-            yield budget[LINE], f"{name}.budget: the reserve is part of the reads, so it cannot be above {reads}"
-        cases = values.get("cases") or {}
-        for part in (cases, *(cases.get("views") or {}).values()):
-            if part and "classes" in part and "label" not in part and "label" not in cases:
-                yield part[LINE], f"{name}.cases: 'classes' needs 'label', the field that holds the class"
-    for name, values in present("pools"):
-        prompts = values.get("prompts") or {}
-        if prompts and (("time" in prompts) != ("cut" in prompts) or not {"time", "target"} & prompts.keys()):
-            yield prompts[LINE], f"pools.{name}.prompts needs both 'time' and 'cut', or 'target', or all three"
-    for ban in filter(None, fields.get("banned") or ()):
-        if ("pattern" in ban) == ("preset" in ban):
-            yield ban[LINE], "an entry of banned needs either 'pattern' or 'preset'"
-        elif "pattern" in ban and "reason" not in ban:
-            yield ban[LINE], "a banned pattern needs a 'reason'"
 
 
 def _shared_records(policy: Policy) -> Iterator[tuple[int, str]]:
@@ -165,9 +152,10 @@ def _pool(name: str, values: Fields) -> Pool:
     return Pool(name, members, values["key"], tuple(values.get("owners", ())), prompts, values[LINE])
 
 
-def preset_bans(name: str) -> list[Ban]:
+def preset_bans(name: str, cache: Cache) -> list[Ban]:
     path = f"policy/banned/{name}.yaml"
-    return [build_ban(ban) for ban in checked_fields(shipped_text(path).encode(), path, policy_shape.POLICY)["banned"]]
+    raw = shipped_text(path).encode()
+    return [build_ban(ban) for ban in _fields(f"{name}-{crc32(raw)}", lambda: raw, path, cache)["banned"]]
 
 
 def build_ban(values: Fields) -> Ban:

@@ -3,8 +3,8 @@
 from typing import Any
 
 from holdout_guard.formats import shapes as s
+from holdout_guard.model import OWNER_PATTERN
 
-OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
 NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 PERIODS = ("week", "month", "quarter", "year", "ever")
 

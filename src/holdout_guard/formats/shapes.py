@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from holdout_guard.formats.yaml_nodes import Node
+from holdout_guard.model import LINE
 
 Problems = list[tuple[int, str]]
-LINE = "__line__"  # under this key, a checked record says where it starts
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 

@@ -35,7 +35,7 @@ def table_kind(path: str) -> str | None:
 
 def is_packed(path: str) -> bool:
     """A table whose text cannot be seen in its bytes."""
-    return table_kind(path) == "parquet" or (path.lower().endswith(".gz") and table_kind(path) is not None)
+    return path.lower().endswith((".parquet", ".pq", ".gz")) and table_kind(path) is not None
 
 
 class _Chunks(io.RawIOBase):

@@ -14,6 +14,7 @@ class BatchedTree(Tree):
 
     def __init__(self, tree: StoredTree) -> None:
         self._tree = tree
+        self.cache = tree.cache
         self.missing: list[str] = []  # a path for each blob that this clone lacks
         self._batch: dict[str, list[bytes]] = {}
 

@@ -2,12 +2,13 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from zlib import crc32
 
 from holdout_guard.git.disk import replace_file
-from holdout_guard.version import __version__
 
-_KEPT = 12  # of each kind
+_KEPT = {"policy": 64}
+_USUALLY_KEPT = 12  # of each kind
 _HEAD = 8
 
 
@@ -29,11 +30,21 @@ class FileCache:
         if self._folder is None:
             return
         with suppress(OSError):  # a read-only repository is checked all the same
-            replace_file(os.path.join(self._folder, kind, key), _seal(kind, key, content) + content)
-            for old in sorted(os.scandir(os.path.join(self._folder, kind)), key=lambda f: f.stat().st_mtime)[:-_KEPT]:
+            replace_file(os.path.join(self._folder, kind, key), _seal(kind, key, content) + content, durable=False)
+            for old in sorted(os.scandir(os.path.join(self._folder, kind)), key=lambda f: f.stat().st_mtime)[
+                : -_KEPT.get(kind, _USUALLY_KEPT)
+            ]:
                 os.unlink(old)
 
 
+@cache
+def _code_stamp() -> int:
+    """Changes with any upgrade, which a version number need not."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    files = (file for folder in ("formats", "scan") for file in os.scandir(os.path.join(package, folder)))
+    return crc32(ascii(sorted((f.name, f.stat().st_size, f.stat().st_mtime) for f in files if f.is_file())).encode())
+
+
 def _seal(kind: str, key: str, content: bytes | memoryview) -> bytes:
-    """Ties the content to its name and to this version, and shows damage."""
-    return b"%08x" % crc32(content, crc32(f"{__version__} {kind} {key} {len(content)}".encode()))
+    """Ties the content to its name and to the code that made it, and shows damage."""
+    return b"%08x" % crc32(content, crc32(f"{_code_stamp()} {kind} {key} {len(content)}".encode()))

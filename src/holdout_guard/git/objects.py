@@ -1,8 +1,9 @@
 """Reads objects through long-lived `git cat-file` processes, so that no file costs a process."""
 
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from operator import length_hint
 from typing import IO, cast
 
 from holdout_guard.git.process import Git, GitError
@@ -10,20 +11,28 @@ from holdout_guard.git.process import Git, GitError
 CHUNK = 1 << 20
 _BATCH = 48  # ids written at once: they fit the smallest pipe, so writing never blocks
 _BULK = 2000
+_WORTH_A_RESTART = 32  # chunks of a blob that nobody wants: a new process is quicker than reading past them
 # Without these, git maps a whole pack and inflates a whole blob before it writes a byte.
 _STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m", "-c", "core.bigFileThreshold=1m")
 
 
 class Objects:
-    def __init__(self, git: Git) -> None:
-        self._git = git
+    def __init__(self, git: Git, prefetch: Callable[[Sequence[str]], None] = lambda oids: None) -> None:
+        self._git, self._prefetch = git, prefetch
         self._idle: list[subprocess.Popen[bytes]] = []
         self._sizes: dict[str, int] = {}
 
     def stream(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
         """The size and the chunks of each object, in order. Calls may be nested."""
-        if not oids:
-            return
+        self._prefetch(oids)
+        done = 0
+        while done < len(oids):
+            for blob in self._serve(oids[done:]):
+                done += 1
+                yield blob
+
+    def _serve(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
+        """From one process, which is given up early where much of a large blob is left unread."""
         bulk = len(oids) >= _BULK
         process = self._start_bulk(oids) if bulk else self._idle.pop() if self._idle else self._start()
         replies = cast(IO[bytes], process.stdout)
@@ -39,9 +48,11 @@ class Objects:
                     reusable = not bulk and number + 1 == len(oids)
                     yield size, iter((data,))
                 else:
-                    chunks = _chunks(process, size)
-                    yield size, chunks
-                    for _ in chunks:
+                    offsets = iter(range(0, size, CHUNK))
+                    yield size, _chunks(process, size, offsets)
+                    if length_hint(offsets) > _WORTH_A_RESTART:
+                        return
+                    for _ in _chunks(process, size, offsets):
                         pass
                     replies.read(1)
             reusable = not bulk
@@ -71,6 +82,7 @@ class Objects:
         return [fields[0] if fields[1:-1] == [kind] and fields[2].isdigit() else None for fields in facts]
 
     def _describe(self, names: Sequence[str]) -> list[bytes]:
+        self._prefetch(names)
         lines = (
             self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).split(b"\n") if names else []
         )
@@ -130,8 +142,8 @@ def _exactly(process: subprocess.Popen[bytes], size: int) -> bytes:
     return data
 
 
-def _chunks(process: subprocess.Popen[bytes], size: int) -> Iterator[bytes]:
-    for offset in range(0, size, CHUNK):
+def _chunks(process: subprocess.Popen[bytes], size: int, offsets: Iterator[int]) -> Iterator[bytes]:
+    for offset in offsets:
         yield _exactly(process, min(CHUNK, size - offset))
 
 

@@ -10,6 +10,7 @@ from functools import cached_property
 from holdout_guard.errors import CannotCheck, UsageError
 from holdout_guard.git.cache import FileCache
 from holdout_guard.git.objects import Objects
+from holdout_guard.git.partial import Prefetcher
 from holdout_guard.git.process import Git, GitError, decode, nul_terminated
 from holdout_guard.git.trees import CommitTree, EmptyTree, StoredTree
 
@@ -36,7 +37,7 @@ class Repository:
         self.git = Git(self.root, env)
         if self.root != folder:
             self._keep_locations(folder)
-        self.objects = Objects(self.git)
+        self.objects = Objects(self.git, Prefetcher(self.git, self.common_dir).fetch)
         self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository
         self.resources.callback(self.objects.close)

@@ -32,6 +32,7 @@ def raw_changes(records: Sequence[str]) -> dict[str, Entry | None]:
 class StoredTree(Tree):
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
+        self.cache = repository.cache
 
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
         wanted = [(path, entry) for path, entry in files if not entry.is_submodule]

@@ -1,74 +1,79 @@
-"""The work tree as git would store it after `git add -A`, without touching the index or the object store."""
+"""The work tree as a Tree: what git would store after `git add -A`."""
 
 from __future__ import annotations
 
 import hashlib
 import os
-import shutil
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from holdout_guard.git import ripgrep
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.objects import Objects
-from holdout_guard.git.process import Git, encode, nul_terminated
+from holdout_guard.git.process import Git, encode
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import StoredTree
-from holdout_guard.model import Blob, Entry, File
+from holdout_guard.git.trees import IndexTree, StoredTree
+from holdout_guard.git.worktree_survey import QUIETLY, survey
+from holdout_guard.model import Blob, Entry, File, Tree
+from holdout_guard.paths import folder_of
 
 _WORTH_RIPGREP = 200  # files
-# Writing a scratch index must start no hook and leave nothing in the git directory.
-_QUIETLY = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+_MOST_PLACES = 12
 _CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
 
 
 class WorkTree(StoredTree):
+    """Looks only at the folders that are asked about, until so many are that it is quicker to look at all."""
+
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository)
         self._disk = WorkFolder(repository)
-        self._unstaged: dict[str, Entry] = {}  # content that the object store may not hold
+        self._files: dict[str, Entry] = {}
+        self._unstaged: dict[str, Entry | None] = {}
         self._converted: dict[str, str | None] = {}  # for those: the id in the scratch store, if the disk differs
-        self._files = self._survey()
+        self._surveyed: list[str] = []
+        self.sparse: set[str] = set()
+
+    def cover(self, *places: str) -> None:
+        """Look at these files and folders now, in one go; "" is the whole tree."""
+        known = self._surveyed
+        wanted = [p for p in places if not any(not k or p == k or p.startswith(f"{k}/") for k in known)]
+        if not wanted:
+            return
+        if "" in wanted or len(known) + len(wanted) > _MOST_PLACES:
+            wanted = []
+        found = survey(self.repository, wanted, lambda: self._scratch)
+        self._files = {**self._files, **found.files} if wanted else found.files
+        self._unstaged |= found.unstaged
+        self.sparse |= found.sparse
+        self._surveyed = [*known, *wanted] if wanted else [""]
 
     def entry(self, path: str) -> Entry | None:
+        is_inside = "\0" not in path and len(path) < 4096 and {"", ".", ".."}.isdisjoint(path.split("/"))
+        if is_inside and path not in self._files and self._surveyed != [""]:
+            self.cover(folder_of(path) or path)
         return self._files.get(path)
 
     def under(self, folder: str) -> Mapping[str, Entry]:
+        self.cover(folder)
         prefix = f"{folder}/"
         return {path: self._files[path] for path in self._files if path.startswith(prefix)} if folder else self._files
 
-    def _survey(self) -> dict[str, Entry]:
-        git = self.repository.git
-        edited = git.later("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
-        new = git.later("ls-files", "-z", "--others", "--exclude-standard")
-        files, trusted = _index(git)
-        # Git takes these on trust. A sparse checkout's absent files are as the index has them.
-        flagged = [
-            path for path, sparse in trusted.items() if not sparse or os.path.lexists(self.repository.path(path))
-        ]
-        self.sparse = trusted.keys() - flagged
-        suspects = [*edited(), *flagged, *(path for path in new() if not path.endswith("/"))]
-        if not suspects:
-            return files
-        scratch = Git(git.folder, {**git.env, "GIT_INDEX_FILE": self._copy_of_index()})
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if flagged else ():
-            scratch.run(*_QUIETLY, "update-index", flag, "-z", "--stdin", input=nul_terminated(flagged))
-        update = ("update-index", "--add", "--remove", "--replace", "--info-only", "-z", "--stdin")
-        scratch.run(*_QUIETLY, *update, input=nul_terminated(dict.fromkeys(suspects)))
-        now = _index(scratch)[0]
-        self._unstaged = {path: now[path] for path in suspects if path in now and now[path] != files.get(path)}
-        return now
+    def differences(self, other: Tree) -> Collection[str]:
+        self.cover("")
+        candidates = {*IndexTree(self.repository, conflicts_allowed=True).differences(other), *self._unstaged}
+        candidates.update(
+            record.partition("\t")[2] for record in self.repository.git.records("ls-files", "-z", "--unmerged")
+        )
+        if len(candidates) > len(self._files) // 10:
+            return super().differences(other)
+        return {path for path in candidates if self._files.get(path) != other.entry(path)}
 
     @cached_property
     def _scratch(self) -> str:
-        return self.repository.resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        import tempfile
 
-    def _copy_of_index(self) -> str:
-        index, copy = self.repository.index_path, os.path.join(self._scratch, "index")
-        if os.path.exists(index):
-            shutil.copy2(index, copy)  # git compares the index's own time with each file's
-        return copy
+        return self.repository.resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
 
     # --- Content ---
 
@@ -110,11 +115,11 @@ class WorkTree(StoredTree):
             for chunk in chunks:
                 digest.update(chunk)
             self._converted[path] = None
-            if digest.hexdigest() != self._unstaged[path].oid:
+            if Entry(self._files[path].mode, digest.hexdigest()) != self._unstaged[path]:
                 differing.append(path)
         if differing:
             names = "".join('"{}"\n'.format("".join(f"\\{byte:03o}" for byte in encode(path))) for path in differing)
-            oids = self._scratch_git.text(*_QUIETLY, "hash-object", "-w", "--stdin-paths", input=names.encode())
+            oids = self._scratch_git.text(*QUIETLY, "hash-object", "-w", "--stdin-paths", input=names.encode())
             self._converted.update(zip(differing, oids.split(), strict=True))
 
     @cached_property
@@ -133,21 +138,13 @@ class WorkTree(StoredTree):
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
         if len(files) < _WORTH_RIPGREP or not needles or not ripgrep.available():
             return files
-        converted = self.repository.git.later(
-            "ls-files", "-z", "-co", "--exclude-standard", "--", _CONVERTED, magic=True
-        )
-        clear = ripgrep.files_without(self.repository.root, needles).difference(converted())
-        if files is self._files:
-            return {path: files[path] for path in sorted(files.keys() - clear)}
-        return {path: entry for path, entry in files.items() if path not in clear or entry != self._files.get(path)}
-
-
-def _index(git: Git) -> tuple[dict[str, Entry], dict[str, bool]]:
-    """The index's files, and those that git does not look at on disk (True: because of skip-worktree)."""
-    files, flagged = {}, {}
-    for record in git.records("ls-files", "-z", "--stage", "-v"):
-        facts, _, path = record.partition("\t")
-        files[path] = Entry(facts[2:8], facts[9:-2])
-        if facts[0] not in "HM":
-            flagged[path] = facts[0] in "Ss"
-    return files, flagged
+        converted = self.repository.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
+        clear = ripgrep.files_without(self.repository.root, needles)
+        clear.difference_update(converted(), self._unstaged)
+        own = self._files
+        # Where links are not supported, one lies on disk as a plain file.
+        return {
+            path: entry
+            for path, entry in files.items()
+            if path not in clear or entry.mode == "120000" or (files is not own and entry != own.get(path))
+        }

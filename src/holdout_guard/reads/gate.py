@@ -9,6 +9,7 @@ from holdout_guard import changes, engine
 from holdout_guard.errors import CannotCheck, Refused
 from holdout_guard.formats.freeze import freeze_ids
 from holdout_guard.formats.text import listing, plural
+from holdout_guard.git.repository import Repository
 from holdout_guard.model import READS_BRANCH, Finding
 from holdout_guard.reads.standing import Standing
 
@@ -104,8 +105,7 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection(f"the freeze in {held_out.freeze} is not the committed one", why, "commit it, or restore it")
     report = engine.check(now, ("freeze", "support"), ledger.policy)
     # What is right on disk may be wrong in the commit that the log will name.
-    differing = set(now.touched) - {held_out.log}
-    if differing and not report.errors:
+    if not report.errors and _is_dirty(repository, held_out.log):
         report = report.plus(engine.check(changes.at(repository, repository.head), ["freeze"], ledger.policy).errors)
     own = [finding for finding in report.findings if finding.set == held_out.name]
     if faults := [f for f in own if f.rule == "freeze" and (f.severity == "error" or "omits" in f.marks)]:
@@ -124,6 +124,11 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection(
             f"your sparse checkout leaves out {listing(data)}", "the read would be charged and find nothing", fix
         )
+
+
+def _is_dirty(repository: Repository, log: str) -> bool:
+    edited = repository.git.records("diff-index", "-z", "--name-only", "--no-renames", "HEAD", "--")
+    return any(path != log for path in edited)
 
 
 def _facts(title: str, findings: list[Finding]) -> str:

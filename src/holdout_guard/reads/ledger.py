@@ -115,7 +115,7 @@ class Ledger:
     @cached_property
     def reader(self) -> SetReader:
         index = IndexTree(self.repository, conflicts_allowed=True)
-        return SetReader(self.policy, self.held_out, index, self.disk, self.repository.cache)
+        return SetReader(self.policy, self.held_out, index, self.disk)
 
     def masked(self, text: str) -> str:
         return self.reader.masked(text) if text.strip() else text

@@ -15,7 +15,7 @@ from holdout_guard.scan.set_reader import SetReader
 
 def refuse_old_cases(ledger: Ledger, tree: Tree) -> None:
     repository, held_out = ledger.repository, ledger.held_out
-    new = SetReader(ledger.policy, held_out, tree, ledger.disk, repository.cache, survey=True)
+    new = SetReader(ledger.policy, held_out, tree, ledger.disk, survey=True)
     history = GitHistory(repository, [repository.head] if repository.head else [])
     if problem := history.gap(past=True) or next(iter(new.index.facts["unread"].values()), None):
         raise CannotCheck(f"cannot tell whether the cases are new: {problem}")
@@ -58,7 +58,7 @@ def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
             if policy and freeze and freeze not in versions:
                 own = log_lines(step.tree().read(held_out.log))
                 if held_out.log == ledger.held_out.log or not lines.isdisjoint(own):
-                    versions[freeze] = SetReader(policy, held_out, step.tree(), disk, ledger.repository.cache)
+                    versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
     return list(versions.values())
 
 

@@ -14,6 +14,7 @@ class Rule(NamedTuple):
     why: str
     # True: the rule itself says which findings are inherited. False: the engine asks it about each parent.
     knows_origin: bool = False
+    scans: bool = False  # it reads files that the policy does not name
 
     @property
     def module(self) -> ModuleType:
@@ -31,17 +32,18 @@ RULES = {
             "reference",
             "a set stays independent only while no choice that you ship was made with its help",
             knows_origin=True,
+            scans=True,
         ),
         Rule("log", "a score means little unless everyone can count the reads behind it", knows_origin=True),
         Rule("freeze", "scores can be compared only while the data and the system are the ones that were frozen"),
         Rule("owners", "a change to the set or its rules must be seen by someone who answers for them"),
         Rule("approval", "nobody should be able to spend or alter a set alone", knows_origin=True),
         Rule("policy", "a guard that watches nothing, or is quietly relaxed, passes everything"),
-        Rule("copy", "a case that is also where you train or tune is not held out", knows_origin=True),
+        Rule("copy", "a case that is also where you train or tune is not held out", knows_origin=True, scans=True),
         Rule("support", "a class with no cases makes the score a measure of some other task"),
         Rule("results", "if a rerun may replace an earlier result, only the better number survives"),
         Rule("disclosure", "a reader can weigh a score only if told how often the set was read, and what changed"),
         Rule("pools", "a model's verdict counts only on an example that it never saw, from before the event"),
-        Rule("banned", "this project has decided against that practice", knows_origin=True),
+        Rule("banned", "this project has decided against that practice", knows_origin=True, scans=True),
     )
 }

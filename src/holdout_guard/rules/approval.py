@@ -32,7 +32,7 @@ class _Check:
     def __init__(self, context: Context, approvals: Approvals) -> None:
         self.approvals = approvals
         policy = valid_policy(approvals.base)
-        base = Change(approvals.base, [], context.change.history, context.change.cache, whole=False)
+        base = Change(approvals.base, [], context.change.history, whole=False)
         judge = Context(base, policy) if policy else context
         self.logs = {held_out.log for held_out in judge.policy.sets.values()}
         self.codeowners = CodeOwners.in_force(judge.tree)

@@ -41,7 +41,7 @@ class _Search:
 
     @cached_property
     def patterns(self) -> list[tuple[TimedPattern, str]]:
-        bans = preset_bans(self.ban.preset) if self.ban.preset else [self.ban]
+        bans = preset_bans(self.ban.preset, self.context.tree.cache) if self.ban.preset else [self.ban]
         return [(TimedPattern(ban.pattern or ""), ban.reason) for ban in bans]
 
     def versions(self, files: Iterable[File]) -> Iterator[Scanned]:

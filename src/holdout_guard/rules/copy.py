@@ -68,7 +68,7 @@ class Search:
             before = valid_policy(parent)
             sets = before.sets.values() if before else ()
             if before and (same := [s for s in sets if s.name == held_out.name or s.log == held_out.log] or list(sets)):
-                earlier += [SetReader(before, s, parent, change.disk, change.cache) for s in same]
+                earlier += [SetReader(before, s, parent, change.disk) for s in same]
         if any(reader.key == self.reader.key for reader in earlier):
             return frozenset()
         return _all_marks(self.reader).difference(*map(_all_marks, earlier))

@@ -41,6 +41,7 @@ class Track(NamedTuple):
 
 
 Source = tuple[Step, Entry]
+_MANY_VERSIONS = 10
 
 
 class Walk:
@@ -53,6 +54,8 @@ class Walk:
         """By the path at which each log should be now. A log outlives its set."""
         states: dict[Step, dict[str, Track]] = {}
         self._paths = {entry: path for step in timeline.steps for path, entry in step.files.items()}
+        if len(self._paths) > _MANY_VERSIONS:  # asking for their sizes has a partial clone fetch them all at once
+            self._tree.sizes((path, entry) for entry, path in self._paths.items())
         for step in timeline.steps:
             policy = timeline.policies[step]
             state = states[step] = {s.log: Track(s) for s in policy.sets.values()} if policy else {}

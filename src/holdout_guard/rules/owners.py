@@ -37,7 +37,7 @@ def check(context: Context) -> Iterator[Outcome]:
         guard = guard_of(path, all_guards)
         if guard and (cause := fault(codeowners, path, guard)):
             reported[cause] += 1
-            if reported[cause] <= _MOST_PER_CAUSE or (change.parents and path in change.touched):
+            if reported[cause] <= _MOST_PER_CAUSE or (change.parents and change.touches(path)):
                 yield _finding(codeowners, path, guard, cause)
     for cause, count in reported.items():
         if count > _MOST_PER_CAUSE:

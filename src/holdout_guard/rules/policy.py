@@ -31,7 +31,7 @@ def check(context: Context) -> Iterator[Outcome]:
         fix = "to stop checking, first commit a policy that says only `version: 1`"
         yield Finding("policy", "the policy is removed, with its pools or bans", fix, path=POLICY_FILE)
     yield from _removed_sets(context, present)
-    for parent in context.change.parents if present and POLICY_FILE in context.change.touched else ():
+    for parent in context.change.parents if present and context.change.touches(POLICY_FILE) else ():
         if earlier := valid_policy(parent):
             yield from _loosenings(context, earlier, parent)
 

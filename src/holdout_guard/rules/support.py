@@ -72,7 +72,7 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     wanted = [name for tally in tallies for name in (tally.view.label, *tally.view.where) if name]
     absent = []
     try:
-        for path, chunks, _ in contents(context.tree, context.change.disk, files):
+        for path, chunks, *_ in contents(context.tree, context.change.disk, files):
             if chunks is None:
                 absent.append(path)
             elif tables.table_kind(path):

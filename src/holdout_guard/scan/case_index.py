@@ -87,7 +87,7 @@ def _without_boilerplate(text: list[bytes], common: set[object]) -> list[list[by
     return parts
 
 
-def anchor_starts(length: int) -> range:
+def _anchor_starts(length: int) -> range:
     return range(0, length - LONG + 1, _STRIDE) if length >= RUN else range(1)
 
 
@@ -111,7 +111,7 @@ def build(cases: Iterable[Case], facts: dict[str, object]) -> bytes:
             keys.add(hash((_WHOLE, *codes)) << 32 | number)
             has_short = True
         else:
-            anchors.update(hash(codes[start : start + LONG]) << 32 | size for start in anchor_starts(len(text)))
+            anchors.update(hash(codes[start : start + LONG]) << 32 | size for start in _anchor_starts(len(text)))
             keys.update([gram << 32 | number for gram in _grams(codes, size)])
     head = json.dumps({**facts, "files": list(files.items()), "has_short": has_short}).encode()
     sections = [head, bytes(marks), *_packed(anchors), *_packed(keys)]

@@ -15,7 +15,7 @@ from holdout_guard.scan.frozen import lfs_oid
 from holdout_guard.scan.source import PROGRAMS, language_of
 
 LONG = 5  # words; shorter text turns up anywhere by chance
-_LARGEST_TEXT = 64 << 20
+MAX_TEXT = 192 << 20  # bytes of a set that are indexed
 _ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
 _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
 
@@ -24,6 +24,7 @@ class Content(NamedTuple):
     path: str
     chunks: Iterator[bytes] | None  # None: git holds only a pointer, and what it points to is not here
     in_git: bool = False
+    size: int = 0
 
 
 def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -> Iterator[Content]:
@@ -33,18 +34,23 @@ def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -
         if blob.path.endswith(".dvc"):
             target = blob.path.removesuffix(".dvc")
             if not any(path == target or path.startswith(f"{target}/") for path in files):
-                yield Content(target, disk.chunks(target) if disk and disk.size(target) is not None else None)
+                yield _on_disk(disk, target)
         elif blob.size >= 1024:
-            yield Content(blob.path, blob.chunks, in_git=True)
+            yield Content(blob.path, blob.chunks, in_git=True, size=blob.size)
         elif oid := lfs_oid(raw := blob.read()):
-            yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None)
+            yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None, size=int(raw.split()[-1]))
         else:
             yield Content(blob.path, iter((raw,)), in_git=True)
     for path, entry in files.items():
         if entry is None:
-            yield Content(path, disk.chunks(path) if disk and disk.size(path) is not None else None)
+            yield _on_disk(disk, path)
         elif entry.is_submodule:
             yield Content(path, None)
+
+
+def _on_disk(disk: Disk | None, path: str) -> Content:
+    size = disk.size(path) if disk else None
+    return Content(path, disk.chunks(path), size=size) if disk and size is not None else Content(path, None)
 
 
 def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
@@ -80,18 +86,25 @@ class CaseReader:
         self._field = Field(held_out.cases.text) if held_out.cases.text else None
         self.unread: dict[str, str] = {}  # why, by path
         self.misread: dict[str, str] = {}  # why a table was read as plain lines
+        self._allowance = MAX_TEXT
         self.field_seen = False
         self.elsewhere = False  # whether any content is outside git's own objects
 
     def cases(self, open_files: Callable[[Collection[str] | None], Iterator[Content]]) -> Iterator[Case]:
         """`open_files` opens the named files of the set, or with None all of them."""
         broken: dict[str, int] = {}
-        for path, chunks, in_git in open_files(None):
+        for path, chunks, in_git, size in open_files(None):
             self.elsewhere |= not in_git
             if chunks is None:
                 self.unread[path] = f"{path}: its content is kept outside git, and is not here"
                 continue
             try:
+                first = next(chunks, b"")
+                if not tables.table_kind(path) and not is_text(first):
+                    yield Case(path, [])  # an image, say: only a copy of the whole file can be found
+                    continue
+                self._spend(path, 0 if tables.is_packed(path) else size)
+                chunks = chain([first], chunks)
                 yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
             except FormatError as error:
                 is_text_with_a_fault = error.line and not tables.is_packed(path)
@@ -99,33 +112,35 @@ class CaseReader:
                 if is_text_with_a_fault:
                     broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line or 1
         # One bad line must not leave the cases after it unguarded.
-        for path, chunks, _ in open_files(broken) if broken else ():
+        for path, chunks, *_ in open_files(broken) if broken else ():
             for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
                 quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
                 if texts := list(quoted) or [line] * _is_long(line):
                     yield Case(path, texts)
+
+    def _spend(self, path: str, size: int) -> None:
+        if size > self._allowance:
+            raise FormatError(
+                path, None, f"it takes the set past {MAX_TEXT >> 20} MiB of text, which is all that is indexed"
+            )
+        self._allowance -= size
 
     def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         records = (record for _, record in tables.rows(path, chunks, [self._field.name] if self._field else ()))
         sample = list(islice(records, 200))
         named = self._field if self._field and any(self._field.get(r) is not MISSING for r in sample) else None
         self.field_seen |= named is not None
+        packed = tables.is_packed(path)
         main = named or _wordiest_field(sample)
         for record in chain(sample, records):
             texts = list(tables.strings(main.get(record) if main and isinstance(record, dict) else None))
             if not named or named.get(record) is MISSING:
                 texts += [t for t in tables.strings(record) if (t is record or _is_long(t)) and t not in texts[:1]]
+            self._spend(path, sum(map(len, texts)) if packed else 0)
             yield Case(path, texts)
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        first = next(chunks, b"")
-        if not is_text(first):
-            yield Case(path, [])  # an image, say: only a copy of the whole file can be found
-            return
-        raw = b"".join([first, *islice(chunks, _LARGEST_TEXT >> 20)])
-        if len(raw) > _LARGEST_TEXT:
-            raise FormatError(path, None, f"is over {_LARGEST_TEXT >> 20} MiB and is not a table")
-        text = decode_text(raw)
+        text = decode_text(b"".join(chunks))
         # A list of questions, one a line, is as usual as a file for each.
         lines = [line for line in text.split("\n") if line.strip()]
         is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1

@@ -78,7 +78,7 @@ class CopyScanner:
         for blob in self._tree.blobs(wanted):
             yield from self._blob(blob)
 
-    @property
+    @cached_property
     def _facts(self) -> Any:
         return self._reader.index.facts
 

@@ -19,13 +19,15 @@ def words(text: bytes | str) -> list[bytes]:
     return _prepared(text).translate(_LETTERS, _APOSTROPHES).split()
 
 
-def squeezed(text: bytes | str) -> bytes:
+def squeezed(text: bytes | str, left_out: bytes = b"") -> bytes:
     """The same as joining the words with nothing between them, and much quicker."""
-    return _prepared(text).translate(_LETTERS, _SEPARATORS)
+    return _prepared(text).translate(_LETTERS, _SEPARATORS + left_out)
 
 
 def _prepared(text: bytes | str) -> bytes:
     raw = text.encode("utf-8", "replace") if isinstance(text, str) else text
+    if b"\x1b[" in raw:
+        raw = re.sub(rb"\x1b\[[0-9;]{0,20}m", b"", raw)  # a terminal's colours
     if b"\\" in raw:
         raw = _BLANK_ESCAPE.sub(b" ", _BACKSLASHES.sub(rb"\\", raw))  # JSON inside JSON doubles them
         if b"\\u" in raw:

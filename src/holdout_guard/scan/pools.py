@@ -34,7 +34,7 @@ class Tables:
         self.keyless: dict[str, int] = {}  # the first line of a row with a blank key, by path
 
     def rows(self, wanted: Sequence[str]) -> Iterator[tuple[str, Iterator[tables.Row]]]:
-        for path, chunks, _ in contents(self._tree, self._disk, self.files):
+        for path, chunks, *_ in contents(self._tree, self._disk, self.files):
             if chunks is None:
                 self.absent.append(path)
             elif tables.table_kind(path):

@@ -51,12 +51,7 @@ class ReferenceScanner:
     def scan(self, files: Mapping[str, Entry]) -> Iterator[Reference | Unread]:
         """Files of the tree: a few, or all of them. Waived files are scanned like any other."""
         if files:
-            kept = self._tree.narrow(files, self._needles.for_search())
-            # A search on disk follows a link or skips it, and never sees where it points.
-            links = (
-                {path: entry for path, entry in files.items() if entry.mode == "120000"} if kept is not files else {}
-            )
-            yield from self.scan_versions(sorted({**kept, **links}.items()))
+            yield from self.scan_versions(sorted(self._tree.narrow(files, self._needles.for_search()).items()))
 
     def scan_versions(self, files: Iterable[tuple[str, Entry]]) -> Iterator[Reference | Unread]:
         """Versions of files from any commit, judged against the set as this tree has it."""

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-from holdout_guard.model import Cache, Disk, Entry, HeldOutSet, Policy, Tree
+from holdout_guard.model import Disk, Entry, HeldOutSet, Policy, Tree
 from holdout_guard.scan import case_index
 from holdout_guard.scan.cases import LONG, Case, CaseReader, Content, contents, set_files
 from holdout_guard.scan.folding import squeezed, words
@@ -13,10 +13,10 @@ from holdout_guard.scan.frozen import external_data
 
 class SetReader:
     def __init__(
-        self, policy: Policy, held_out: HeldOutSet, tree: Tree, disk: Disk | None, cache: Cache, *, survey: bool = False
+        self, policy: Policy, held_out: HeldOutSet, tree: Tree, disk: Disk | None, *, survey: bool = False
     ) -> None:
         """With `survey`, ignored files on disk count even before a freeze lists them."""
-        self.policy, self.held_out, self.tree, self.disk, self.cache = policy, held_out, tree, disk, cache
+        self.policy, self.held_out, self.tree, self.disk, self.cache = policy, held_out, tree, disk, tree.cache
         self._survey = survey
 
     @cached_property
@@ -83,6 +83,7 @@ class SetReader:
 
     def _more_can_be_read(self, unread: dict[str, str]) -> bool:
         """Content may have been fetched, or a reader installed, since the index was made."""
+        unread = {path: why for path, why in unread.items() if "is not here" in why or "extra" in why}
         if not unread:
             return False
         reader = CaseReader(self.held_out, len(self.files))

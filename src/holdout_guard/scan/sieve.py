@@ -1,34 +1,45 @@
 """Rules out most text in one pass, where so much is to be searched that splitting it into words would be slow.
 
-Every match holds one of the index's anchors, so text that holds none of their letters in a row holds no match.
-The anchors are plain text here, and so the sieve lives in memory alone.
+Every match holds a short case whole, or one of some windows of a long one. So text in which the letters of none
+of those come in a row holds no match. They are plain text, and so the sieve lives in memory alone.
 """
 
 from collections.abc import Iterable
 
-from holdout_guard.scan.case_index import anchor_starts, evidence
-from holdout_guard.scan.cases import LONG, Case
+from holdout_guard.scan.case_index import RUN, evidence
+from holdout_guard.scan.cases import Case
 from holdout_guard.scan.folding import squeezed, words
 
-_LONGEST = 24  # letters of an anchor; more would only make the automaton larger
-_MOST_FOR_A_TABLE = 20_000  # anchors for which the quickest automaton is still small
+_WINDOW = 8  # words
+_COMMON = b"aeiotAEIOT"  # leaving these out of both sides halves the work, and loses no match
+_SHORTEST, _LONGEST = 5, 16  # letters of a sign: fewer would let everything through, more only enlarge the automaton
+_MOST_FOR_A_TABLE = 40_000  # signs for which the quickest automaton is still small
 
 
 class Sieve:
-    def __init__(self, anchors: set[bytes]) -> None:
+    def __init__(self, windows: set[bytes]) -> None:
         from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-        kind = Implementation.DFA if len(anchors) <= _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
-        self._automaton = BytesAhoCorasick(sorted(anchors), implementation=kind)
+        telling = all(len(window.translate(None, _COMMON)) >= _SHORTEST for window in windows)
+        self._left_out = _COMMON if telling else b""
+        signs = {window.translate(None, self._left_out)[:_LONGEST] for window in windows}
+        kind = Implementation.DFA if len(signs) <= _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
+        self._automaton = BytesAhoCorasick(sorted(signs), implementation=kind)
 
     def may_hold(self, text: bytes) -> bool:
-        return bool(self._automaton.find_matches_as_indexes(squeezed(text)))
+        return bool(self._automaton.find_matches_as_indexes(squeezed(text, self._left_out)))
 
 
 def sieve_for(cases: Iterable[Case]) -> Sieve | None:
     """None where the library has no build for this Python. The search is then slower, and finds the same."""
-    texts = (text for _, text, whole_only in evidence([list(map(words, c.texts)) for c in cases]) if not whole_only)
+    windows: set[bytes] = set()
+    for _, text, whole_only in evidence([list(map(words, case.texts)) for case in cases]):
+        if len(text) >= RUN and not whole_only:
+            starts = range(0, len(text) - _WINDOW + 1, RUN - _WINDOW + 1)
+            windows.update(b"".join(text[at : at + _WINDOW]) for at in starts)
+        elif not whole_only:
+            windows.add(b"".join(text))
     try:
-        return Sieve({b"".join(text[at : at + LONG])[:_LONGEST] for text in texts for at in anchor_starts(len(text))})
+        return Sieve(windows)
     except ImportError:
         return None

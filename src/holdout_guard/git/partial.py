@@ -1,0 +1,33 @@
+"""A partial clone fetches each absent blob with a process of its own, unless they are asked for together."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+
+from holdout_guard.git.process import Git
+
+WORTH_ASKING = 8  # objects
+
+
+class Prefetcher:
+    def __init__(self, git: Git, common_dir: str) -> None:
+        self._git, self._packs = git, os.path.join(common_dir, "objects", "pack")
+
+    @cached_property
+    def _absent(self) -> set[str]:
+        packs = os.listdir(self._packs) if os.path.isdir(self._packs) else []
+        if not any(name.endswith(".promisor") for name in packs) or self._git.env.get("GIT_NO_LAZY_FETCH") == "1":
+            return set()
+        listed = self._git.text("rev-list", "--objects", "--all", "--quiet", "--missing=print")
+        return {line[1:] for line in listed.split()}
+
+    def fetch(self, oids: Sequence[str]) -> None:
+        """If this fails, reading the objects says why."""
+        if len(oids) < WORTH_ASKING or not (wanted := self._absent.intersection(oids)):
+            return
+        self._absent.difference_update(wanted)
+        promisor = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$") or "remote.origin.promisor"
+        remote = promisor.split()[0].removeprefix("remote.").removesuffix(".promisor")
+        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc")
+        command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *quietly, "--filter=blob:none", "--stdin", remote)
+        self._git.attempt(*command, input="".join(f"{oid}\n" for oid in wanted).encode())
