@@ -49,7 +49,7 @@ def files(folder):
     return {
         path: os.readlink(path) if path.is_symlink() else (path.read_bytes(), stat.S_IMODE(path.stat().st_mode))
         for path in Path(folder).rglob("*")
-        if path.is_symlink() or (path.is_file() and path.name != "index")
+        if path.is_symlink() or (path.is_file() and path.name != "index" and "cache" not in path.parts)
     }
 
 

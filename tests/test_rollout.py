@@ -140,7 +140,7 @@ def test_credentials_never_reach_the_output_and_git_never_asks(work, tmp_path):
         logins = {"x": "me:hunter%402@", "y": "hunter2token@", "z": ""}
         urls = [server.url.replace("//", f"//{login}") + f"/{name}.git" for name, login in logins.items()]
         result = work.spawn("rollout", *urls, env={"GIT_ASKPASS": str(tmp_path / "ask"), "no_proxy": "127.0.0.1"})
-    assert (result.code, result.out.count(" failed "), "hunter" in result.text) == (3, 3, False)
+    assert (result.code, result.out.count(".git  failed "), "hunter" in result.text) == (3, 3, False)
     assert not (tmp_path / "asked").exists()
 
 

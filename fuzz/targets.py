@@ -1,0 +1,173 @@
+"""Each of our parsers as a function of bytes. Anything but a result or a GuardError is a fault."""
+
+import contextlib
+import hashlib
+
+from holdout_guard.errors import GuardError
+from holdout_guard.formats import disclosure, tables
+from holdout_guard.formats.codeowners import CodeOwners
+from holdout_guard.formats.freeze import parse_manifest
+from holdout_guard.formats.log import Log, entry_line, log_lines
+from holdout_guard.formats.policy import parse_policy
+from holdout_guard.formats.runs import runs
+from holdout_guard.formats.text import appended, decode_text
+from holdout_guard.formats.values import Field, canonical, items
+from holdout_guard.model import Blob, Entry, Tree
+from holdout_guard.scan.folding import squeezed, words
+from holdout_guard.scan.frozen import locate
+from holdout_guard.scan.references import ReferenceScanner
+from holdout_guard.scan.source import code_lines
+
+POLICY = b"""\
+version: 1
+sets:
+  a: &a
+    paths: [evals/holdout/, "x/*.csv"]
+    runners: [run.py, run.ts]
+    once: true
+    allow: [{path: w.py, reason: r, lines: [f]}]
+    budget: {reads: 3, per: week}
+    cases: {label: l, classes: [x], views: {v: {where: {k: [1]}}}}
+pools: {p: {members: {a: a, b: [b]}, key: k, prompts: {paths: [p], target: "a{2}"}}}
+banned: [{pattern: x, reason: y}]
+"""
+SOURCES = (
+    "a.py",
+    "a.ipynb",
+    "a.ts",
+    "a.rs",
+    "a.go",
+    "a.R",
+    "a.sh",
+    "Makefile",
+    "Dockerfile",
+    "a.yaml",
+    "a.json",
+    "a.toml",
+    "a.Rmd",
+    "a.x",
+)
+TABLES = ("a.csv", "a.tsv", "a.jsonl", "a.json", "a.yaml")
+
+
+class MemoryTree(Tree):
+    def __init__(self, files):
+        self.contents = files
+        self.entries = {path: Entry("100644", hashlib.sha1(raw).hexdigest()) for path, raw in files.items()}
+
+    def entry(self, path):
+        return self.entries.get(path)
+
+    def under(self, folder):
+        return {path: entry for path, entry in self.entries.items() if not folder or path.startswith(f"{folder}/")}
+
+    def differences(self, other):
+        return {path for path, _ in self.entries.items() ^ other.under("").items()}
+
+    def blobs(self, files):
+        return (Blob(path, entry, len(self.contents[path]), iter([self.contents[path]])) for path, entry in files)
+
+    def sizes(self, files):
+        return [len(self.contents[path]) for path, _ in files]
+
+
+FILES = {
+    "evals/holdout/cases.jsonl": b"{}",
+    "run.py": b"P = 'evals/holdout'",
+    "run.ts": b"export const P = 'evals/holdout'",
+}
+TREE = MemoryTree(FILES)
+GUARD = parse_policy(POLICY, TREE)
+HELD_OUT = GUARD.sets["a"]
+
+
+def policy(data):
+    for held_out in parse_policy(data, TREE).sets.values():
+        TREE.select(held_out.paths)
+
+
+def log(data):
+    parsed = Log.parse(data)
+    assert parsed.used(HELD_OUT.budget) <= len(parsed.lines)
+    assert parsed.thawed in (None, "data", "system")
+    assert all(run.bits(5) >= 0 for run in runs(parsed))
+    assert len(disclosure.find_blocks(disclosure.block(HELD_OUT, parsed), "a", "README.md")) == 1
+    line = entry_line({"event": "note", "reason": decode_text(data)})
+    assert log_lines(appended(data, [line])) == [*parsed.lines, line]
+
+
+def freeze(data):
+    locate(parse_manifest(data, "evals/FREEZE.json"), "evals/FREEZE.json", TREE, prefer_folder=False)
+
+
+def codeowners(data):
+    CodeOwners("CODEOWNERS", data).owners("evals/holdout/cases.jsonl")
+
+
+def table(data):
+    """The first byte picks the format."""
+    field = Field("a.b")
+    for _, record in tables.rows(TABLES[data[0] % len(TABLES)] if data else "a.csv", iter([data[1:]]), ["id", "a.b"]):
+        for value in (*items(field.get(record)), *tables.strings(record)):
+            canonical(value)
+
+
+def folding(data):
+    assert b"".join(words(data)) == squeezed(data)
+
+
+def source(data):
+    """The first byte picks the language. The last line makes sure that the file is parsed."""
+    path, content = SOURCES[data[0] % len(SOURCES)] if data else "a.py", data[1:] + b"\nholdout"
+    tree = MemoryTree({**FILES, path: content})
+    list(ReferenceScanner(tree, GUARD, HELD_OUT).scan({path: tree.entries[path]}))
+    list(code_lines(path, decode_text(content)))
+
+
+_SHA = b"a" * 64
+_CODE = (
+    b'"""d"""\nfrom run import P\nx = f"{R}/evals" / "holdout"  # c\nf(split="holdout", g=glob("evals/**"))',
+    b'{"cells": [{"cell_type": "code", "source": ["%cd evals\\n", "open(\'evals/holdout\')"]}]}',
+    b"import {P} from './run'; /* c */ const a = path.join(`${d}/evals`, 'holdout'), r = /x/; export {a}",
+    b'mod run; use a::{b}; let p = Path::new(r#"evals"#).join("holdout"); // c',
+    b'import ("a/b")\nvar p = filepath.Join("evals", `holdout`)',
+    b'source("run.R"); p <- file.path("evals", "holdout") # c',
+    b'D=evals; cat <<E\n$D/holdout\nE\npython x --split holdout "$(ls ${D}/*)" # c',
+    b"D := evals\nall:\n\tcat $(D)/holdout \\\n x",
+    b'COPY ["evals/holdout", "/x"]\nRUN ls',
+    b"a:\n  - {b: 'evals/holdout'} # c\n  - run: |\n      x --split holdout\nexclude: [holdout]",
+    b'{"a": ["evals/holdout", {"split": "holdout"}]}',
+    b'[t]\na = """evals/holdout"""\nb = ["x"] # c',
+    b'```{r}\nread("evals/holdout")\n```',
+    b"#!/bin/sh\nevals\\holdout",
+)
+SEEDS = {
+    policy: [POLICY],
+    log: [
+        b'{"at": "2026-01-01T00:00:00Z", "event": "read", "id": "a", "reason": "x"}\n'
+        b'{"event": "result", "read": "a", "exit": 0, "result": {"score": 1.5, "correct": 1, "n": 2}}\n'
+        b'{"event": "freeze", "renew": true, "changed": {"data": []}}\n{"event": "thaw"}\n',
+        b"| 9 Apr 2026 14:02 pm +01:00 | x\n- 04/09/26\nThu Apr 9 14:02:11 UTC 2026\n20260409",
+    ],
+    freeze: [
+        b'{"version": 1, "files": {"a/b": "%b"}}' % _SHA,
+        b'[{"path": "../a", "sha256": "%b"}]' % _SHA,
+        _SHA + b" *a",
+    ],
+    codeowners: [b"* @a\n/evals/**/h?ld\\ out/*  @a/b a@b.c # c\n[x] y"],
+    table: [
+        b'\0sep=;\nid;a.b\n1;"x"\n',
+        b"\1id\ta\n1\t[2]",
+        b'\2{"a": {"b": [1]}}\n{}',
+        b'\3{"r": [{"id": 1}]}',
+        b"\4- &a {id: 1}\n- *a",
+    ],
+    folding: ["a\\u00e9\\ud83d\\ude00 caf\u00e9\u4e2d's".encode()],
+    source: [bytes([number]) + code for number, code in enumerate(_CODE)],
+}
+TARGETS = {target.__name__: target for target in SEEDS}
+
+
+def attempt(target, data):
+    with contextlib.suppress(GuardError):
+        target(data)
