@@ -86,7 +86,7 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
     for parent in change.parents if errors else ():
         if policy := valid_policy(parent):
             before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
-            before.touched = change.touched.union(error.path for error in errors if error.path)
+            before.touched = change.affected.union(error.path for error in errors if error.path)
             earlier = rule.module.check(Context(before, policy))
             had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}
     return [o._replace(inherited=True) if isinstance(o, Finding) and identity(o) in had else o for o in outcomes]
@@ -101,13 +101,16 @@ def _softened(outcome: Outcome) -> Outcome:
 def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[Waiver]]:
     """What is left after the waivers, and the waivers that were needed."""
     kept, used = [], set()
-    applicable: dict[tuple[object, ...], list[Waiver]] = {}
+    by_root: dict[int, dict[str, list[Waiver]]] = {}  # for each list of waivers, which `init` can make long
     for outcome in outcomes:
         if isinstance(outcome, Finding) and outcome.path and (allowed := _waivers(policy, outcome)):
-            key = outcome.set, outcome.ban, outcome.path
-            if key not in applicable:
-                applicable[key] = [waiver for waiver in allowed if outcome.path in waiver.path]
-            waivers = [w for w in applicable[key] if w.lines is None or not w.lines.isdisjoint(outcome.marks)]
+            if id(allowed) not in by_root:
+                by_root[id(allowed)] = {}
+                for waiver in allowed:
+                    by_root[id(allowed)].setdefault(waiver.path.roots[0], []).append(waiver)
+            names = outcome.path.split("/")
+            near = (w for depth in range(len(names) + 1) for w in by_root[id(allowed)].get("/".join(names[:depth]), ()))
+            waivers = [w for w in near if outcome.path in w.path and (w.lines is None or w.lines & {*outcome.marks})]
             used.update(waivers)
             if waivers and all(any(w.lines is None or mark in w.lines for w in waivers) for mark in outcome.marks):
                 continue

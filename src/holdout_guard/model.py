@@ -10,11 +10,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
+from holdout_guard.errors import CannotCheck
 from holdout_guard.paths import PathSet, is_litter
 
 POLICY_FILE = ".holdout-guard.yaml"
 OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
 LINE = "__line__"  # under this key, a checked record of the policy says where it starts
+MAX_HELD = 128 << 20  # bytes
 READS_BRANCH = "holdout-guard/reads"
 
 # --- Trees ---
@@ -83,7 +85,13 @@ class Tree(ABC):
         return self.content(path, entry) if entry else None
 
     def content(self, path: str, entry: Entry) -> bytes:
-        return b"".join([blob.read() for blob in self.blobs([(path, entry)])])
+        """For files that must be held whole: the policy, logs, freezes and documents."""
+        content = b""
+        for blob in self.blobs([(path, entry)]):
+            if blob.size > MAX_HELD:
+                raise CannotCheck(f"{path} is over {MAX_HELD >> 20} MiB, the limit for a file that is read whole")
+            content = blob.read()
+        return content
 
     def select(self, patterns: PathSet) -> dict[str, Entry]:
         found: dict[str, Entry] = {}
@@ -232,6 +240,11 @@ class Change:
         first, *others = (self.after.differences(parent) for parent in self.parents)
         return frozenset(first).intersection(*others)
 
+    @cached_property
+    def affected(self) -> frozenset[str]:
+        """The paths that differ from any parent's: a merge of two sound trees can be at fault."""
+        return self.touched.union(*(self.after.differences(parent) for parent in self.parents if self.parents[1:]))
+
     def touches(self, *paths: str) -> bool:
         """The same as looking in `touched`, without comparing whole trees."""
         if not self.whole or "touched" in vars(self):
@@ -329,6 +342,7 @@ class Policy:
         self.sets = {held_out.name: held_out for held_out in sets}
         self.pools = {pool.name: pool for pool in pools}
         self.banned = tuple(banned)
+        self._data: dict[object, dict[str, Entry]] = {}
         # Every log and freeze, and the policy itself.
         self.records = frozenset({POLICY_FILE, *(path for s in self.sets.values() for path in (s.log, s.freeze))})
 
@@ -336,7 +350,11 @@ class Policy:
         return path in held_out.paths and self._can_be_frozen(held_out, path)
 
     def data(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
-        return {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
+        """Remembered, since most rules ask and a set may have a file for each case. Do not change it."""
+        key = tree, held_out.paths, held_out.results, held_out.quoted_in
+        if key not in self._data:
+            self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
+        return self._data[key]
 
     def system(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
         files = tree.select(held_out.system).items()

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from holdout_guard.errors import FormatError
 from holdout_guard.formats.text import decode_text
 
-MAX_BYTES = 256 << 20
 _HASH = r"(?i)\s*(?:sha-?256[:=-] ?)?([0-9a-f]{64})\s*"
 _HASH_KEYS = ("sha256", "sha-256", "sha_256", "sha256sum", "hash", "digest", "checksum")
 _PATH_KEYS = ("path", "file", "filename", "file_name", "filepath", "file_path")
@@ -34,6 +33,11 @@ def freeze_ids(raw: bytes) -> tuple[str, str]:
     """The hash by which the log knows a freeze, and the one it would have if saved as plain UTF-8."""
     forms = raw.replace(b"\r\n", b"\n"), decode_text(raw).encode()
     return hashlib.sha256(forms[0]).hexdigest(), hashlib.sha256(forms[1]).hexdigest()
+
+
+def lists_only_files_in_git(raw: bytes) -> bool:
+    """Told from how `render_freeze` writes, which is quicker than parsing a long one."""
+    return raw.startswith(b'{\n  "version": 1,\n  "frozen_at"') and b'"external"' not in raw
 
 
 def may_be_manifest(path: str) -> bool:

@@ -156,8 +156,8 @@ class Log:
 
     @cached_property
     def results(self) -> dict[str | None, LogEntry]:
-        """By the id of their read."""
-        return {entry.text("read"): entry for entry in self.events("result") if entry.text("read")}
+        """By the id of their read. The first stands, so a line that is added later cannot make a read free."""
+        return {entry.text("read"): entry for entry in reversed(self.events("result")) if entry.text("read")}
 
     @cached_property
     def reads(self) -> list[LogEntry]:

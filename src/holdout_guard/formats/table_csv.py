@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -16,11 +17,12 @@ _SAMPLE = 60  # lines
 
 def csv_rows(path: str, text: IO[str], wanted: Sequence[str], *, tabs: bool) -> Iterator[tuple[int, Any]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
-    sample = list(islice(text, _SAMPLE))
+    lines = _lines(path, text)
+    sample = list(islice(lines, _SAMPLE))
     names = {field_name(name) for name in wanted}
     layouts = [_Layout(sample, separator, names) for separator in ("\t,;|" if tabs else ",;\t|")]
     layout = max(layouts, key=lambda layout: layout.merit)
-    reader = _reader(chain(sample, text), layout.separator, layout.quoted)
+    reader = _reader(chain(sample, lines), layout.separator, layout.quoted)
     header, line = layout.header, 1
     try:
         for number, cells in enumerate(reader):
@@ -39,6 +41,13 @@ def csv_rows(path: str, text: IO[str], wanted: Sequence[str], *, tabs: bool) -> 
     except csv.Error as error:
         cause = "a quote is not closed" if "end of data" in str(error) else str(error)
         raise FormatError(path, line, f"not valid CSV: {cause}") from None
+
+
+def _lines(path: str, text: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(text.readline, MAX_CELL), ""), 1):
+        if len(line) == MAX_CELL:
+            raise FormatError(path, number, f"a line is over {MAX_CELL >> 20} MiB long")
+        yield line
 
 
 def _reader(lines: Iterable[str], separator: str, quoted: bool, strict: bool = True) -> Any:

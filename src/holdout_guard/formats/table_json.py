@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from holdout_guard.errors import FormatError
 
-MAX_VALUE = 256 << 20  # characters
+MAX_VALUE = 128 << 20  # characters
 _STEP = 1 << 20
 _BETWEEN = re.compile(r"(?:[\s,\x1e\ufeff]+|(?:#|//|```)[^\n]*)*+")  # also comments, and a pasted Markdown fence
 
@@ -39,8 +39,8 @@ def json_values(path: str, text: IO[str]) -> Iterator[tuple[int, Any, bool]]:
                 ) from None
         except (RecursionError, ValueError):
             raise FormatError(path, line, "a value is nested too deeply, or a number is too long") from None
-        if len(buffer) - at > MAX_VALUE:
+        if len(buffer) - at >= MAX_VALUE:
             raise FormatError(path, line, f"one value is over {MAX_VALUE >> 20} MiB: save the rows as JSON Lines")
-        more = text.read(max(_STEP, len(buffer) - at))
+        more = text.read(min(max(_STEP, len(buffer) - at), MAX_VALUE - len(buffer) + at))
         line -= buffer.count("\n", at, start)
         buffer, at, counted, finished = buffer[at:] + more, 0, 0, not more

@@ -80,8 +80,13 @@ def listing(names: list[str], most: int = 5) -> str:
 def appended(existing: bytes, lines: Iterable[str]) -> bytes:
     """The file with more lines, which start on a line of their own."""
     text = "".join(f"{line}\n" for line in lines)
-    unfinished = text and decode_text(existing)[-1:] not in ("", "\n")
-    return existing + encode_like(f"\n{text}" if unfinished else text, existing)
+    before = decode_text(existing)
+    text = f"\n{text}" if text and before[-1:] not in ("", "\n") else text
+    longer = existing + encode_like(text, existing)
+    if b"\0" in longer and decode_text(longer) != before + text:
+        # A UTF-16 file that was cut in mid-character would garble whatever follows.
+        return codecs.BOM_UTF8 + (before + text).encode("utf-8", "replace")
+    return longer
 
 
 def printable(text: str) -> str:

@@ -52,7 +52,7 @@ class Context:
     def concerns(self, paths: PathSet) -> bool:
         """Whether a rule about these files has anything to look for."""
         records = self.policy.records
-        return self.thorough or any(path in paths and path not in records for path in self.change.touched)
+        return self.thorough or any(path in paths and path not in records for path in self.change.affected)
 
     def timeline(self, *, past: bool) -> Timeline:
         return timeline(self.change.history, [self.policy, *self.earlier_policies], past=past)
@@ -60,7 +60,7 @@ class Context:
     @property
     def thorough(self) -> bool:
         """False where a fault in an untouched file could only be a warning, and so is not worth a long wait."""
-        return self.change.whole or not self.change.lenient or POLICY_FILE in self.change.touched
+        return self.change.whole or not self.change.lenient or POLICY_FILE in self.change.affected
 
 
 def command(policy: Policy, words: str, held_out: HeldOutSet) -> str:

@@ -35,7 +35,7 @@ class _Check:
         self.context, self.held_out = context, held_out
         self.change, self.tree, self.log = context.change, context.tree, context.log(held_out)
         self.refreeze = f'{command(context.policy, "freeze", held_out)} --reason "..."'
-        self.thorough = context.thorough or not self.change.touched.isdisjoint((held_out.freeze, held_out.log))
+        self.thorough = context.thorough or not self.change.affected.isdisjoint((held_out.freeze, held_out.log))
 
     def finding(self, message: str, fix: str, path: str | None = None, mark: str = "") -> Finding:
         return Finding("freeze", message, fix, "error", self.held_out.name, path or self.held_out.freeze, marks=(mark,))
@@ -81,9 +81,9 @@ class _Check:
         if len(listed) <= _QUICK_FILES and not any(file.external for file in listed):
             stored = [(file.path, entry) for file in listed if (entry := self.tree.entry(file.path))]
             if sum(self.tree.sizes(stored)) <= _QUICK_BYTES:
-                named = {file.path for file in listed} | self.change.touched
+                named = {file.path for file in listed} | self.change.affected
                 return lambda path: path in named and self.held(path)
-        return lambda path: path in self.change.touched and self.held(path)
+        return lambda path: path in self.change.affected and self.held(path)
 
     def no_freeze(self) -> Finding:
         before = [s.freeze for policy in self.context.earlier_policies for s in policy.sets.values() if self.is_same(s)]

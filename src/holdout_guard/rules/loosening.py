@@ -19,6 +19,7 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _named("system no longer covers", _uncovered(old.system, new.system))
     yield from _named("runners gains", _uncovered(new.runners, old.runners))
     yield from _named("results gains", _uncovered(new.results, old.results))
+    yield from _named("results no longer keeps", _uncovered(old.results, new.results))
     yield from _named("names loses", _gone(old.names, new.names))
     yield from _named("quoted_in loses", _gone(old.quoted_in, new.quoted_in))
     yield from _owners(old.owners, new.owners)

@@ -30,8 +30,8 @@ def check(context: Context) -> Iterator[Outcome]:
     codeowners = CodeOwners.in_force(context.tree)
     all_guards = guards(context.policy, context.live_sets, context.tree, codeowners)
     paths = list(dict.fromkeys(path for guard in all_guards for path in guard.files(context.tree)))
-    if len(paths) > _QUICK_FILES and not context.thorough and change.touched.isdisjoint(LOCATIONS):
-        paths = [path for path in paths if path in change.touched]
+    if len(paths) > _QUICK_FILES and not context.thorough and change.affected.isdisjoint(LOCATIONS):
+        paths = [path for path in paths if path in change.affected]
     reported: Counter[str] = Counter()
     for path in paths:
         guard = guard_of(path, all_guards)

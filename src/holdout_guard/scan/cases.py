@@ -40,7 +40,7 @@ def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -
         elif oid := lfs_oid(raw := blob.read()):
             yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None, size=int(raw.split()[-1]))
         else:
-            yield Content(blob.path, iter((raw,)), in_git=True)
+            yield Content(blob.path, iter((raw,)), in_git=True, size=blob.size)
     for path, entry in files.items():
         if entry is None:
             yield _on_disk(disk, path)

@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from holdout_guard.errors import FormatError
-from holdout_guard.formats.freeze import Listed, Manifest, freeze_ids, may_be_manifest, parse_manifest
+from holdout_guard.formats.freeze import (
+    Listed,
+    Manifest,
+    freeze_ids,
+    lists_only_files_in_git,
+    may_be_manifest,
+    parse_manifest,
+)
 from holdout_guard.formats.gitignore import Ignores
 from holdout_guard.formats.log import Log
 from holdout_guard.model import Disk, Entry, HeldOutSet, Tree
@@ -113,7 +120,7 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
     """The set's files that its freeze lists and git does not hold, with their hashes."""
     raw = tree.read(held_out.freeze) or b""
     try:
-        manifest = parse_manifest(raw, held_out.freeze)
+        manifest = Manifest([]) if lists_only_files_in_git(raw) else parse_manifest(raw, held_out.freeze)
     except FormatError:
         return {}  # the freeze rule says so
     if manifest.ours:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from typing import NamedTuple
 
 from holdout_guard.scan.notes import Import, Notes
@@ -52,6 +54,8 @@ def _read_program(notes: Notes, text: str, language: str) -> None:
     elif language in PROGRAMS:
         from holdout_guard.scan.code import read_code
 
+        if language == "go":  # this comment is an instruction to the compiler
+            text = re.sub(r"(?m)^//go:embed (.*)", lambda m: f"embed({', '.join(map(json.dumps, m[1].split()))})", text)
         read_code(notes, text, language)
     else:
         from holdout_guard.scan.config import read_text

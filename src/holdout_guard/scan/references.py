@@ -182,7 +182,10 @@ def _is_record(path: str, language: str) -> bool:
     if language in ("text", "toml") or is_configuration(path):
         return False
     named = language in ("json", "jsonl") and not _RECORD_NAMES.isdisjoint(words_of(name.partition(".")[0])[-1:])
-    return named or not _RECORD_FOLDERS.isdisjoint(folders)
+    # People write YAML too, and keep the settings of their runs and reports in folders of those names.
+    return named or not (_RECORD_FOLDERS - {"runs", "reports"} if language == "yaml" else _RECORD_FOLDERS).isdisjoint(
+        folders
+    )
 
 
 def _module_names(path: str) -> list[str]:

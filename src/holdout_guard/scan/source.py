@@ -63,10 +63,6 @@ def language_of(path: str, start: str = "") -> str:
     return "toml" if name.startswith(".") and name.endswith(("rc", "flake8")) else "text"
 
 
-def is_prose(path: str) -> bool:
-    return language_of(path) == "prose"
-
-
 def code_lines(path: str, text: str) -> Iterator[tuple[int, str]]:
     """Each line's number and its text without comments and docstrings. Of a notebook, only the code cells."""
     from holdout_guard.scan.lexer import without_comments

@@ -276,8 +276,9 @@ def _place(pattern: str) -> Place:
 
 
 def _alternatives(value: str) -> Iterator[str]:
-    """`evals/{dev,holdout}/x` as the paths that it stands for."""
-    pending = [value]
+    """`evals/{dev,holdout}/x` as the paths that it stands for, and a mount `./evals/holdout:/data` as its source."""
+    source, mounted, target = value.partition(":/")
+    pending = [value, source] if mounted and "/" in source and not target.startswith("/") else [value]
     for spelling in pending:
         braces = re.search(r"\{([^{},]*+,[^{}]*+)\}", spelling) if "{" in spelling and len(pending) < 32 else None
         if braces:
