@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 WORKFLOWS := $(wildcard .github/workflows/*.yml ci/workflows/*.yml)
 
-.PHONY: demo test lint lint-workflows schema
+.PHONY: demo test lint lint-workflows schema fuzz bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/holdout-guard demo
@@ -22,6 +22,14 @@ lint-workflows: $(VENV)/.installed-dev
 	$(BIN)/zizmor --offline --quiet --strict-collection $(WORKFLOWS) ci/action.yml
 	$(BIN)/check-jsonschema --builtin-schema vendor.github-workflows $(WORKFLOWS)
 	$(BIN)/check-jsonschema --builtin-schema vendor.github-actions ci/action.yml
+
+fuzz: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet atheris
+	for target in policy log freeze codeowners table folding source; do $(BIN)/python fuzz/run.py $$target || exit; done
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.formats.policy_shape > policy/schema.json

@@ -1,12 +1,27 @@
 """Large sets, large pools and many repositories: python benchmarks/scale.py [PART...]"""
 
+import random
 import shutil
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from harness import DATA, Command, cases, guarded, interleaved, row, sh, shown, stage_five_files, write
+from harness import (
+    DATA,
+    LOG,
+    WORDS,
+    Command,
+    cases,
+    guarded,
+    interleaved,
+    row,
+    sh,
+    shown,
+    source_file,
+    stage_five_files,
+    write,
+)
 
 STAGED = "holdout-guard check --staged"
 
@@ -60,7 +75,55 @@ def rollout(root: Path) -> None:
     row("`rollout --apply` on 100 small local repositories", shown(first))
 
 
-PARTS = {part.__name__: part for part in (runner, large_set, pools, rollout)}
+def _grow(folder: Path, what: str, size: int) -> None:
+    noise = random.Random(size)
+    guarded(folder, size if what == "cases" else 100)
+    if what == "lines of the log":
+        reads = (f'{{"at": "2024-01-01T00:00:00Z", "event": "read", "id": "{n}"}}\n' for n in range(size))
+        write(folder, LOG, (folder / LOG).read_text() + "".join(reads))
+    elif what == "files in the set":
+        for number in range(size):
+            write(folder, f"evals/holdout/q{number}.txt", " ".join(noise.choices(WORDS, k=20)))
+        sh(folder, "git add -A", "holdout-guard freeze --reason more")
+    elif what == "lines of CODEOWNERS":
+        lines = "".join(f"/team{number}/**/*.py @team{number}\n" for number in range(size))
+        write(folder, ".github/CODEOWNERS", (folder / ".github/CODEOWNERS").read_text() + lines)
+    elif what == "adopted references":
+        for number in range(size):
+            write(folder, f"old/m{number}.py", f'open("{DATA}")\n')
+        sh(folder, "git update-ref -d HEAD", "git add -A", "holdout-guard init", "holdout-guard uninstall")
+    elif what == "bytes of a file that must be parsed":
+        write(folder, "big.py", source_file(noise, size) + "holdout_fraction = 0.2\n")
+    elif what == "repeats of a bracket, quote or operator":
+        for number, unit in enumerate(
+            ("(", '"', "/*", "${", "a/", "a: ", " ", "[a,", "import ", "'\\", "a=", "- ", "x+")
+        ):
+            for suffix in ("py", "ts", "rs", "go", "R", "sh", "yaml", "json", "toml", "xml", "ipynb"):
+                write(folder, f"odd/f{number}.{suffix}", "holdout_x " + unit * size)
+    sh(folder, "git add -A", "git commit --allow-empty -qm Grow")
+
+
+def growth(root: Path) -> None:
+    usual = {
+        "cases": 10_000,
+        "files in the set": 1_000,
+        "lines of the log": 5_000,
+        "lines of CODEOWNERS": 2_000,
+        "adopted references": 200,
+        "bytes of a file that must be parsed": 150_000,
+        "repeats of a bracket, quote or operator": 1_000,
+    }
+    for number, (what, size) in enumerate(usual.items()):
+        folders = {times: root / f"{number}-{times}" for times in (1, 10)}
+        for times, folder in folders.items():
+            _grow(folder, what, size * times)
+        check = "env HOLDOUT_GUARD_NO_CACHE=1 holdout-guard check"
+        one, ten = interleaved(*(Command(folder, check) for folder in folders.values()), rounds=3, warm_up=False)
+        figures = f"{shown(one)} to {shown(ten)}; {one.mebibytes:.0f} to {ten.mebibytes:.0f} MiB"
+        row(f"`check` with no cache, from {size:,} to {size * 10:,} {what}", figures)
+
+
+PARTS = {part.__name__: part for part in (runner, large_set, pools, rollout, growth)}
 
 if __name__ == "__main__":
     row("Work", "Measured")

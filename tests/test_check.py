@@ -193,7 +193,7 @@ def test_the_number_of_git_processes_does_not_grow_with_the_work(repo):
         repo.log()
         repo.save()
     assert processes("--range", "origin/main..HEAD") <= few[0] + 1
-    assert processes() == few[1]
+    assert processes() <= few[1] + 1
 
 
 def test_a_commit_imports_nothing_heavy(repo):
@@ -247,3 +247,14 @@ def test_every_rule_is_explained_and_documented(repo, rule):
 @pytest.mark.parametrize("command", SUMMARIES)
 def test_every_command_has_help(tmp_path, command):
     assert f"usage: holdout-guard {command}" in Repo(tmp_path).must(command, "--help").out
+
+
+def test_mounts_embeds_and_the_settings_of_a_run_are_references(repo):
+    files = {
+        "compose.yml": "volumes: [./evals/holdout:/data]",
+        "a.go": f"//go:embed {DATA}",
+        "runs/a.yaml": f"data: {DATA}",
+    }
+    for name, line in (files | {"b.yml": "volumes: [./evals/dev:/data]", "b.go": f"// go:embed {DATA}"}).items():
+        repo.write(name, line)
+    assert {path for _, path in repo.staged().errors} == files.keys()

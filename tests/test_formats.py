@@ -72,3 +72,11 @@ def test_periods(per, start, end):
 def test_path_patterns(pattern, inside, outside):
     assert inside in PathSet([pattern])
     assert outside not in PathSet([pattern])
+
+
+def test_a_later_result_cannot_make_a_read_free():
+    results = [
+        f'{{"event": "result", "id": "{n}", "read": "a", "free": {free}}}' for n, free in enumerate(("false", "true"))
+    ]
+    log = Log(['{"event": "read", "id": "a"}', *results])
+    assert not log.is_free(log.reads[0])

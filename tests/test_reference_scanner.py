@@ -4,7 +4,6 @@ import json
 import random
 import subprocess
 import sys
-import time
 
 import pytest
 from sandbox import new_repo
@@ -16,7 +15,7 @@ from holdout_guard.scan import references
 from holdout_guard.scan.needles import Needles
 from holdout_guard.scan.reading import read_file
 from holdout_guard.scan.references import ReferenceScanner, Unread
-from holdout_guard.scan.source import code_lines, is_prose
+from holdout_guard.scan.source import code_lines
 from holdout_guard.scan.targets import Target
 
 HASH = "ab" * 32
@@ -306,15 +305,7 @@ def test_mangled_files_never_crash(target):
     for _ in range(400):
         text = "".join(one[chance.randrange(len(one)) :][: chance.randrange(60)] for one in chance.sample(texts, 4))
         for suffix in SUFFIXES:
-            read_file(target, f"a.{suffix}", text)
-
-
-@pytest.mark.parametrize("unit", ["(", '"', "/*", "${", "a/", "a: ", " ", "[a,", "import ", "'\\", "a=", "- ", "x+"])
-def test_repetition_costs_linear_time(target, unit):
-    for suffix in SUFFIXES:
-        start = time.process_time()
-        read_file(target, f"a.{suffix}", "holdout " + unit * 10_000)
-        assert time.process_time() - start < 2, suffix
+            assert all(number >= 1 for number in read_file(target, f"a.{suffix}", text).notes.hits)
 
 
 def test_code_lines_blank_comments_and_docstrings():
@@ -324,4 +315,4 @@ def test_code_lines_blank_comments_and_docstrings():
     assert words("a.py", '"""a\nb"""\nx = "#"  # c\nf(\n"d"\n)') == [(3, 'x = "#"'), (4, "f("), (5, '"d"'), (6, ")")]
     assert words("a.ts", "/* a\n*/ b // c") == [(2, "b")]
     assert [line for _, line in words("a.ipynb", notebook("x  # y"))] == ["x"]
-    assert is_prose("docs/a.md") and not is_prose("a.py") and not words("a.md", "x")
+    assert not words("a.md", "x")

@@ -189,3 +189,12 @@ def test_consensus_does_not_guess(pools, row):
     pools.write("fired.csv", "patient_id,model,fired", row)
     result = pools.guard("consensus", "cohort", "fired.csv")
     assert (result.code, "fired.csv:2: " in result.err) == (2, True)
+
+
+def test_a_merge_of_two_sound_branches_can_overlap(pools):
+    for branch in ("a", "b"):
+        pools.git("checkout", "-qb", branch, "main")
+        pools.write(f"data/{branch}/new.csv", "patient_id", "50")
+        pools.save()
+    pools.git("merge", "-q", "--no-commit", "a")
+    assert [rule for rule, _ in pools.check("--staged").errors] == ["pools"]

@@ -1,0 +1,20 @@
+"""The fuzzers' seeds, and the inputs with which they have found a fault."""
+
+import pytest
+from targets import SEEDS, TARGETS, attempt
+
+FOUND = [
+    ("log", b"\xfe\xff\0a\0"),  # UTF-16 cut in mid-character: an appended entry came out garbled
+]
+
+
+@pytest.mark.parametrize(("name", "data"), FOUND)
+def test_a_fault_that_was_found_stays_mended(name, data):
+    attempt(TARGETS[name], data)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_the_seeds_are_valid_input(name):
+    assert SEEDS[TARGETS[name]]
+    for seed in SEEDS[TARGETS[name]]:
+        TARGETS[name](seed)

@@ -1,0 +1,78 @@
+"""Past a limit, the answer is a clear refusal, here under a cap on memory and on processor time."""
+
+import gzip
+import sys
+
+import pytest
+from sandbox import CODEOWNERS, FREEZE, LOG, POLICY
+
+from holdout_guard.scan import cases
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+CAPPED = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (900 << 20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+from holdout_guard.cli import main
+sys.exit(main(sys.argv[1:]))
+"""
+MIB = 1 << 20
+POOLS = "pools: {p: {members: {a: a/, b: evals/dev/}, key: id}}"
+
+
+def aliases(lines):
+    return "\n".join(["a0: &a0 [x, x]", *(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, lines))]).encode()
+
+
+# The file, its content, a line for the policy, the exit code, and words of the message.
+PAST = {
+    "policy size": (POLICY, lambda: b"#" * (5 * MIB), None, 2, "larger than 4 MiB"),
+    "policy depth": (POLICY, lambda: b"a: " + b"[" * 100_000, None, 2, "de"),
+    "policy aliases": (POLICY, lambda: aliases(25), None, 2, "500,000 values"),
+    "pattern repeats": ("x", bytes, "banned: [{pattern: '(a{2000}){2000}', reason: x}]", 2, "over a million"),
+    "log size": (LOG, lambda: b"x\n" * (65 * MIB), None, 3, "over 128 MiB"),
+    "freeze depth": (FREEZE, lambda: b'{"a":' * 200_000, None, 1, "nested too deeply"),
+    "codeowners size": (CODEOWNERS, lambda: b"*a @b\n" * 600_000, None, 1, "3 MB or more"),
+    "source size": ("a.py", lambda: b"holdout = 1\n" + b" " * (65 * MIB), None, 3, "over 64 MB"),
+    "table depth": ("a/t.json", lambda: b'[{"id": ' + b"[" * 200_000, POOLS, 3, "nested too deeply"),
+    "table aliases": ("a/t.yaml", lambda: aliases(28), POOLS, 3, "3,000,000 values"),
+    "one JSON value": (
+        "a/t.jsonl.gz",
+        lambda: gzip.compress(b'{"id": "') + gzip.compress(b"x" * MIB) * 2000,
+        POOLS,
+        3,
+        "one value is over",
+    ),
+    "one CSV line": (
+        "a/t.csv.gz",
+        lambda: gzip.compress(b"id\n") + gzip.compress(b"x" * MIB) * 2000,
+        POOLS,
+        3,
+        "a line is over",
+    ),
+}
+
+
+@pytest.mark.parametrize("limit", PAST)
+def test_past_a_limit(repo, limit):
+    path, content, policy_line, code, words = PAST[limit]
+    repo.write(path, content())
+    if policy_line:
+        repo.append(POLICY, policy_line)
+    result = repo.run(sys.executable, "-c", CAPPED, "check")
+    assert (result.code, words in result.text, "out of memory" in result.text) == (code, True, False), result.text[
+        :2000
+    ]
+
+
+@pytest.mark.parametrize("content", ["x = " + "(" * 100_000, "x = 1" + " + 1" * 100_000, "a = b" + ".c" * 100_000])
+def test_code_that_defeats_the_parser_is_still_read(repo, content):
+    repo.write("a.py", 'open("evals/holdout/cases.jsonl")', content)
+    assert "a.py:1: error [reference]" in repo.run(sys.executable, "-c", CAPPED, "check").out
+
+
+def test_a_set_with_too_much_text_to_index_is_named_and_its_files_are_still_guarded(repo, monkeypatch):
+    monkeypatch.setattr(cases, "MAX_TEXT", 100)
+    repo.write("copy.bak", repo.read("evals/holdout/cases.jsonl").encode())
+    result = repo.check()
+    assert (result.errors, "all that is indexed" in result.out) == ([("copy", "copy.bak")], True)
