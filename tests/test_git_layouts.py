@@ -21,6 +21,8 @@ def fill(repo):
         repo.write(f"src/m{number}.py", f"x = {number}")
     repo.write("lib/peek.py", PEEK, f"# {COPY}")
     repo.write("lib/quiet.py", "x = 1")
+    repo.write("lib/joined.py", 'Path("EVALS").rglob("*.jsonl")')
+    repo.write("evals/near.py", 'Path(__file__).parent.glob("*/*.jsonl")')
     repo.write("lib/wide.ps1", "Get-Content evals\\holdout\\cases.jsonl".encode("utf-16"))
     repo.append(POLICY, "banned: [{pattern: 'x = 7$', reason: unlucky}]")
     repo.save()
@@ -28,6 +30,8 @@ def fill(repo):
         ("reference", "lib/peek.py"),
         ("copy", "lib/peek.py"),
         ("reference", "lib/wide.ps1"),
+        ("reference", "lib/joined.py"),
+        ("reference", "evals/near.py"),
         ("banned", "src/m7.py"),
     }
 

@@ -63,6 +63,11 @@ THEIRS = local_hook(id="theirs", name="theirs", entry="sh -c 'echo managed >>../
 # --- pre-commit and prek ---
 
 
+def runs_from_config(repo):
+    """With a git that can, prek sets its hooks in git's configuration and leaves the hooks folder alone."""
+    return repo.run("git", "config", "--get-regexp", r"^hook\..*\.command$").code == 0
+
+
 @pytest.mark.parametrize("ours_first", [True, False])
 def test_the_shim_runs_once_whichever_is_installed_first(repo, manager, ours_first):
     program(repo, HOOK, "echo oldest >>../calls")
@@ -76,9 +81,10 @@ def test_the_shim_runs_once_whichever_is_installed_first(repo, manager, ours_fir
     assert faults(repo) == []
     calls = Recorder(repo)
     assert commit(repo).code == 0
-    assert calls.take() == ["oldest", "hook pre-commit", "managed"]
+    before, after = (["managed"], []) if runs_from_config(repo) else ([], ["managed"])
+    assert calls.take() == [*before, "oldest", "hook pre-commit", *after]
     repo.git("push", "origin", "HEAD:topic")
-    assert calls.take() == ["hook pre-push origin ../origin.git", push_line(repo), "managed"]
+    assert calls.take() == [*before, "hook pre-push origin ../origin.git", push_line(repo), *after]
     Recorder(repo, status=1)
     assert commit(repo).code == 1
     uninstalled(repo)
@@ -90,7 +96,11 @@ def test_a_forced_install_displaces_the_shim_and_that_is_reported(repo, manager)
     installed(repo)
     configure(repo, manager, THEIRS)
     must(repo, manager, "install", "-f")
-    assert faults(repo) == [f"the {stage} hook is run by {manager} without holdout-guard" for stage in STAGES]
+    displaced = () if runs_from_config(repo) else STAGES
+    assert faults(repo) == [f"the {stage} hook is run by {manager} without holdout-guard" for stage in displaced]
+    calls = Recorder(repo)
+    assert commit(repo).code == 0
+    assert ("hook pre-commit" in calls.take()) == (not displaced)
 
 
 def test_the_published_hook_judges_each_stage(repo, manager):

@@ -134,7 +134,7 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
     repo.write("later.md", "Is there a fee for paying by transfer?")
     assert repo.check().clean
     stale = {path.parent: path.read_bytes() for path in cached()}
-    assert len(stale) == 2
+    assert len(stale) == 3
     assert not any(b"charged" in content for content in stale.values())
     with_cases(repo, [*CASES, {"question": repo.read("later.md")}])
     for damage in (

@@ -200,7 +200,7 @@ def test_ignored_data_is_checked_where_it_is_and_named_where_it_is_not(repo):
     repo.write(big, "other")
     assert repo.check().errors == [("freeze", big)]
     (repo / big).unlink()
-    assert (repo.check().code, repo.check().warnings) == (0, [("freeze", big)])
+    assert (repo.check().code, repo.check().warnings) == (0, [("freeze", big), ("copy", big)])
     repo.must("freeze", "--reason", "on a machine without the data")
     assert list(json.loads(repo.read(FREEZE))["external"]) == [big]
 

@@ -14,9 +14,15 @@ def available() -> bool:
     return shutil.which("rg") is not None
 
 
+def _shortened(needle: bytes) -> bytes:
+    """With too many spellings ripgrep gives up its quickest search. A few letters are telling enough in UTF-16."""
+    start = needle.find(b"\0")
+    return needle if start < 0 else needle[start : start + (8 if b"\0\0\0" in needle else 6)]
+
+
 def files_without(root: str, needles: Collection[bytes]) -> set[str]:
     """Files that were searched and hold no needle. One that ripgrep skips or fails on is simply not named."""
-    patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in needles)
+    patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in set(map(_shortened, needles)))
     command = [
         shutil.which("rg") or "rg",
         *_OPTIONS,

@@ -13,6 +13,7 @@ _FEW = 32  # beyond this many names, a file's words are looked up instead of eac
 _WORD = rb"[\w.+-]++"
 # How a wildcard looks when the folder before it is joined on from elsewhere.
 _WILDCARDS = ('"*', "'*", "/*/", "/**/", "*.", "}/*", '*"', "*'", "glob(")
+_EVERYWHERE = frozenset(b"data test tests eval input output model models file files result results config".split())
 # What follows a folder's name where it is part of a path, or of a variable that stands for it.
 _AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.join"""
 
@@ -39,13 +40,20 @@ class Needles:
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
 
     def for_search(self) -> list[bytes]:
-        """Every file that `occur_in` accepts holds one of these, in some letter case."""
-        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *self._weak])
+        """Every file that `occur_in` accepts holds one of these in some letter case, or lies on the way."""
+        # A wildcard counts only beside a parent folder's name, so whichever is the rarer in code will do.
+        is_rare = all(len(name) > 3 and name not in _EVERYWHERE for name in self._parents)
+        either = self._parents if is_rare else self._weak
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *either])
         wide = {b"\0".join(bytes([byte]) for byte in needle) for needle in needles}
-        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in self._plain if len(needle) > 3)
+        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in needles if len(needle) > 3)
         foreign = (needle.decode() for needle in needles if not needle.isascii())
         wide.update(text.encode(form).partition(b"\n")[0] for text in foreign for form in ("utf-16-le", "utf-16-be"))
         return sorted({*needles, *wide})
+
+    def is_on_the_way(self, path: str) -> bool:
+        """From there, a relative path can lead to the set without naming a parent folder."""
+        return path.lower().startswith(self._ways)
 
     def occur_in(self, path: str, content: bytes, *, imports: bool) -> bool:
         """`content` is UTF-8. With `imports`, the file is of a kind that can import another."""
@@ -55,7 +63,7 @@ class Needles:
         if imports and self._modules.occur_in(content):
             return True
         parents = [re.escape(name) for name in self._parents if name in content]
-        on_the_way = path.lower().startswith(self._ways)
+        on_the_way = self.is_on_the_way(path)
         if not (parents or on_the_way) or not any(form in content for form in self._weak):
             return False
         if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):

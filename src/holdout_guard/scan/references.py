@@ -51,7 +51,9 @@ class ReferenceScanner:
     def scan(self, files: Mapping[str, Entry]) -> Iterator[Reference | Unread]:
         """Files of the tree: a few, or all of them. Waived files are scanned like any other."""
         if files:
-            yield from self.scan_versions(sorted(self._tree.narrow(files, self._needles.for_search()).items()))
+            kept = self._tree.narrow(files, self._needles.for_search())
+            near = {path: files[path] for path in filter(self._needles.is_on_the_way, files)}
+            yield from self.scan_versions(sorted({**kept, **near}.items()))
 
     def scan_versions(self, files: Iterable[tuple[str, Entry]]) -> Iterator[Reference | Unread]:
         """Versions of files from any commit, judged against the set as this tree has it."""
