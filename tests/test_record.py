@@ -159,3 +159,14 @@ def test_odd_entries_break_no_report(repo, junk):
     repo.append(LOG, json.dumps({"event": "read", "at": junk}), '{"event": "read", "at": "0001-01-01"}')
     for arguments in (["status"], ["log"], ["report"], ["report", "--html", "../x.html"]):
         repo.must(*arguments)
+
+
+def test_lines_that_look_like_reads_and_are_not_counted_are_pointed_out(repo):
+    repo.append(LOG, "v3,2026-01-05,0.7", "46027,v4,0.7", "# since 2026-01-01")
+    repo.log("Read.", score="0.75", n="120")
+    shown = repo.must("status").out
+    assert ("2 lines of the log with a date" in shown, "0.75 (n = 120)" in shown, status(repo)["used"]) == (
+        True,
+        True,
+        1,
+    )

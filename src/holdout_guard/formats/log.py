@@ -81,6 +81,15 @@ class LogEntry(NamedTuple):
         return bool(self.at and other.at and self.at < other.at)
 
 
+def _event(fields: Mapping[str, Any]) -> str:
+    event = str(fields.get("event", ""))
+    if not event.isascii():
+        from unicodedata import normalize
+
+        event = normalize("NFKC", event)
+    return event.strip(" .\t").lower()
+
+
 def parse_entry(line: str) -> LogEntry | None:
     if line.lstrip().startswith("{"):
         try:
@@ -90,7 +99,7 @@ def parse_entry(line: str) -> LogEntry | None:
             fields = dict(re.findall(r'"(at|event|id)": ?"([^"]{1,40})"', line))
             if fields.get("event") != "read":
                 return None
-        return LogEntry(line, str(fields.get("event", "")).strip().lower(), parse_date(str(fields.get("at"))), fields)
+        return LogEntry(line, _event(fields), parse_date(str(fields.get("at"))), fields)
     bullets = re.match(_BULLETS, line)
     for start in (bullets.end() if bullets else 0, 0):
         times, rest = leading_date(line[start:])
@@ -115,6 +124,12 @@ class Log:
             if entry := parse_entry(line):
                 unique.setdefault((entry.event, entry.id) if entry.id else number, entry)
         return list(unique.values())
+
+    @property
+    def uncounted(self) -> int:
+        """Lines that are no entry, and yet hold what may be a date: perhaps reads that were typed another way."""
+        dated = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|^\W{0,9}[45]\d{4}\b"  # the second as a spreadsheet counts days
+        return sum(not parse_entry(line) for line in self.lines if line[0] != "#" and re.search(dated, line))
 
     def events(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.event in events]

@@ -1,6 +1,7 @@
 """A log's reads, each with its result and with what had changed since the one before."""
 
 import math
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -12,6 +13,13 @@ Z95 = 1.959964
 
 def number(value: Any) -> float | None:
     return value if type(value) in (int, float) and abs(value) < 1e300 else None
+
+
+def _typed_number(value: Any) -> float | None:
+    """In an entry that was written by hand, a number may be in quotes."""
+    return (
+        float(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value) else number(value)
+    )
 
 
 class Run(NamedTuple):
@@ -27,17 +35,17 @@ class Run(NamedTuple):
 
     @property
     def n(self) -> int | None:
-        n = number(self.figures.get("n"))
+        n = _typed_number(self.figures.get("n"))
         return int(n) if n and n >= 1 else None
 
     @property
     def correct(self) -> float | None:
-        correct = number(self.figures.get("correct"))
+        correct = _typed_number(self.figures.get("correct"))
         return correct if correct is not None and self.n and 0 <= correct <= self.n else None
 
     @property
     def score(self) -> float | None:
-        score = number(self.figures.get("score"))
+        score = _typed_number(self.figures.get("score"))
         return self.correct / self.n if score is None and self.correct is not None and self.n else score
 
     @property

@@ -56,6 +56,11 @@ def facts(standing: Standing) -> Iterator[tuple[str, str]]:
             "dates",
             f"{plural(doubtful, 'read')} with an unclear date, charged to the latest period possible; use YYYY-MM-DD",
         )
+    if uncounted := standing.log.uncounted:
+        yield (
+            "uncounted",
+            f"{plural(uncounted, 'line')} of the log with a date, but not at the start. If they are reads: `log add`",
+        )
     if standing.unmetered:
         yield "unmetered", f"{listing(standing.unmetered, 20)} can reach the set with no trace in the log"
 
