@@ -258,3 +258,31 @@ def test_mounts_embeds_and_the_settings_of_a_run_are_references(repo):
     for name, line in (files | {"b.yml": "volumes: [./evals/dev:/data]", "b.go": f"// go:embed {DATA}"}).items():
         repo.write(name, line)
     assert {path for _, path in repo.staged().errors} == files.keys()
+
+
+def test_a_push_to_a_fork_or_a_url_starts_from_the_known_trunk(repo):
+    fork = new_repo(repo.path.parent / "fork.git", "--bare")
+    repo.append(ITERATE, PEEK)
+    repo.publish()
+    repo.must("install")
+    repo.git("checkout", "-qb", "topic")
+    repo.save()
+    repo.git("push", fork.path.as_uri(), "topic")
+    repo.write("new.py", PEEK)
+    repo.save()
+    assert repo.run("git", "push", fork.path.as_uri(), "topic").code == 1
+
+
+def test_a_shallow_clone_may_push_a_branch_that_has_no_policy(repo):
+    repo.git("clone", "-q", "--depth=1", (repo.path.parent / "origin.git").as_uri(), "../shallow")
+    shallow = Repo(repo.path.parent / "shallow")
+    shallow.must("install")
+    shallow.git("switch", "-q", "--orphan", "pages")
+    shallow.save()
+    assert shallow.run("git", "push", "origin", "pages").code == 0
+
+
+def test_a_commit_is_not_blamed_for_what_lies_ignored_on_disk(repo):
+    repo.write(".git/info/exclude", "*.tmp")
+    repo.write("evals/holdout/scratch.tmp", "x")
+    assert (repo.check("--at", "HEAD").clean, repo.check().errors) == (True, [("freeze", "evals/holdout/scratch.tmp")])

@@ -36,7 +36,7 @@ def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
         history,
         whole=whole,
         lenient=not whole,
-        pending=not whole,
+        pending=True,
         disk=_disk(repository),
     )
 
@@ -96,12 +96,19 @@ def pushed(
 ) -> Change:
     """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
     default, tip = trunk(repository, remote)
+    if tip is None and remote != "origin":  # a fork, or a bare URL: the topic still starts from the known trunk
+        default, tip = trunk(repository)
     if old and not repository.find(old):
         if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, tip)):
             raise CannotCheck(f"this clone lacks {old[:10]}, the commit that the push replaces: `git fetch` first")
         old = None
     if tip and not (old and ref == f"refs/heads/{default}"):
-        bases = repository.merge_bases(tip, new)
+        try:
+            bases = repository.merge_bases(tip, new)
+        except CannotCheck:
+            if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, old)):
+                raise
+            bases = [old] if old else []  # an unrelated branch with no policy, in a shallow clone
     else:
         bases = [old] if old else []
     if not bases and ref:

@@ -228,7 +228,7 @@ class Change:
         self.history = history
         self.whole = whole  # look at every file and all history, not only at what the change brings in
         self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
-        self.pending = pending  # the result is the commit about to be made
+        self.pending = pending  # the result is not committed: it is the index, or with `whole` the work tree
         self.disk = disk
         self.approvals: Approvals | None = None
 

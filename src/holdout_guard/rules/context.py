@@ -46,7 +46,9 @@ class Context:
 
         if held_out.name not in self._readers:
             change = self.change
-            self._readers[held_out.name] = SetReader(self.policy, held_out, self.tree, change.disk, survey=change.whole)
+            self._readers[held_out.name] = SetReader(
+                self.policy, held_out, self.tree, change.disk, survey=change.whole and change.pending
+            )
         return self._readers[held_out.name]
 
     def concerns(self, paths: PathSet) -> bool:

@@ -25,7 +25,8 @@ def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterat
     from holdout_guard.formats import disclosure
 
     fix = command(context.policy, "report", held_out) + " --write"
-    finding = Finding("disclosure", "", fix, "warning" if context.change.pending else "error", held_out.name, path)
+    is_staged = context.change.pending and not context.change.whole
+    finding = Finding("disclosure", "", fix, "warning" if is_staged else "error", held_out.name, path)
     text = decode_text(context.tree.read(path) or b"")
     try:
         blocks = disclosure.find_blocks(text, held_out.name, path)

@@ -120,7 +120,7 @@ class _Check:
     def unlisted(self, listed: set[str]) -> Iterator[Finding]:
         policy, held_out = self.context.policy, self.held_out
         data = list(policy.data(held_out, self.tree))
-        if self.change.whole and self.change.disk:
+        if self.change.whole and self.change.pending and self.change.disk:
             data += [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
         fix = f"move it out, or stage it and freeze again: {self.refreeze}"
         for path in sorted(set(data) - listed):

@@ -52,7 +52,7 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     }
     foreign = {sha for entry in log.events("result") if entry.id in synced for sha in entry.hashes("files").values()}
     logged_before = foreign.union(*(owed(Log.parse(parent.read(held_out.log))) for parent in change.parents))
-    is_work_tree = change.whole and any(step.commit is None for step in context.timeline(past=False).steps)
+    is_work_tree = change.whole and change.pending
     for sha, (path, read) in missing.items():
         drop = f'{command(context.policy, "log note", held_out)} --drop {_quoted(path)} --reason "..."'
         finding = Finding("results", "", "", set=held_out.name, path=path, marks=(sha,))

@@ -18,6 +18,8 @@ from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Outcome, Unche
 from holdout_guard.paths import PathSet
 from holdout_guard.rules.context import Context, command
 
+_REMEMBERED = 10_000
+
 
 def check(context: Context) -> Iterator[Outcome]:
     for held_out in context.live_sets:
@@ -38,18 +40,31 @@ class _Tally:
         self._values, self.view = values, view
         self._label = values.Field(view.label) if view.label else None
         self._where = [(values.Field(name), wanted) for name, wanted in view.where.items()]
+        self._known: dict[str, set[str] | None] = {}
         self.names = {values.canonical(name): name for name in view.classes}
         self.counts: Counter[str] = Counter()
         self.cases = 0
 
     def add(self, record: Any) -> None:
+        cells = [self._label.get(record) if self._label else None, *[field.get(record) for field, _ in self._where]]
+        key = repr(cells)  # most rows repeat the values of an earlier one
+        if key not in self._known:
+            if len(self._known) > _REMEMBERED:
+                self._known.clear()
+            self._known[key] = self._classify(*cells)
+        if (classes := self._known[key]) is not None:
+            self.cases += 1
+            for name in classes:
+                self.counts[name] += 1
+
+    def _classify(self, label: Any, *cells: Any) -> set[str] | None:
+        """None if the row is not in the view."""
         values = self._values
-        for field, wanted in self._where:
-            if not any(values.same(have, want) for have in values.items(field.get(record)) for want in wanted):
-                return
-        self.cases += 1
-        if self._label and (label := self._label.get(record)) is not values.MISSING:
-            self.counts.update({name for item in values.items(label) for name in self._classes(item)})
+        for cell, (_, wanted) in zip(cells, self._where, strict=True):
+            if not any(values.same(have, want) for have in values.items(cell) for want in wanted):
+                return None
+        labels = () if label is values.MISSING else values.items(label)
+        return {name for item in labels for name in self._classes(item)}
 
     def _classes(self, label: Any) -> list[str]:
         name = self._values.canonical(label)
