@@ -178,3 +178,18 @@ def test_odd_names_in_a_set_and_beside_it(plain, name):
     assert plain.check().errors == [("freeze", f"evals/holdout/{name}")]
     for form in ("text", "github", "sarif"):
         assert plain.spawn("check", "--format", form).code == 1
+
+
+def test_audit_goes_on_past_blobs_that_a_partial_clone_cannot_get(repo):
+    repo.write("gone.txt", "x")
+    repo.save()
+    repo.git("rm", "-q", "gone.txt")
+    repo.write("peek.py", PEEK)
+    repo.save()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.path.as_uri(), "../partial")
+    clone = Repo(repo.path.parent / "partial")
+    clone.git("log", "-p", "--", "evals")
+    clone.git("remote", "set-url", "origin", "../gone")
+    result = clone.guard("audit", "--format", "json")
+    assert (result.errors, "gone.txt" in result.json["unchecked"][0]["reason"]) == ([("reference", "peek.py")], True)

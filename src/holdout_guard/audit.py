@@ -122,7 +122,8 @@ class Audit:
             yield from copies.gaps(gaps)
         if missing := self.tree.missing:
             yield Unchecked(
-                "all", f"this clone lacks {plural(len(missing), 'blob')} of its history, as of {missing[0]}"
+                "all",
+                f"this clone lacks {plural(len(missing), 'blob')} of its history, such as a version of {missing[0]}",
             )
         whole_files = Policy(s._replace(allow=tuple(w for w in s.allow if w.lines is None)) for s in sets)
         seen: set[tuple[object, ...]] = set()

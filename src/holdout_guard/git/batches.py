@@ -43,7 +43,8 @@ class BatchedTree(Tree):
         by_blob: dict[str, list[File]] = {}
         for file in files:
             by_blob.setdefault(file[1].oid, []).append(file)
-        sizes = self._tree.repository.objects.present(list(by_blob))
+        absent = self._tree.repository.prefetcher.unobtainable(list(by_blob))
+        sizes = self._tree.repository.objects.present([oid for oid in by_blob if oid not in absent])
         self.missing += [by_blob[oid][0][0] for oid in by_blob if oid not in sizes]
         batch: list[str] = []
         weight = 0

@@ -21,9 +21,17 @@ class Prefetcher:
         listed = self._git.text("rev-list", "--objects", "--all", "--quiet", "--missing=print")
         return {line[1:] for line in listed.split()}
 
-    def fetch(self, oids: Sequence[str]) -> None:
+    def unobtainable(self, oids: Sequence[str]) -> set[str]:
+        """Those that are still absent once they have been asked for."""
+        if self._absent.isdisjoint(oids):
+            return set()
+        self.fetch(oids, least=1)
+        del self._absent
+        return self._absent.intersection(oids)
+
+    def fetch(self, oids: Sequence[str], least: int = WORTH_ASKING) -> None:
         """If this fails, reading the objects says why."""
-        if len(oids) < WORTH_ASKING or not (wanted := self._absent.intersection(oids)):
+        if len(oids) < least or not (wanted := self._absent.intersection(oids)):
             return
         self._absent.difference_update(wanted)
         promisor = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$") or "remote.origin.promisor"

@@ -37,7 +37,8 @@ class Repository:
         self.git = Git(self.root, env)
         if self.root != folder:
             self._keep_locations(folder)
-        self.objects = Objects(self.git, Prefetcher(self.git, self.common_dir).fetch)
+        self.prefetcher = Prefetcher(self.git, self.common_dir)
+        self.objects = Objects(self.git, self.prefetcher.fetch)
         self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository
         self.resources.callback(self.objects.close)

@@ -120,7 +120,9 @@ class Search:
     def gaps(self, found: Iterable[Copy | Unsearched]) -> Iterator[Finding]:
         """What could not be read is named, and does not pass in silence."""
         facts, held_out = self.reader.index.facts, self.held_out
-        warning = Finding("copy", "", "fetch or mend the file, and check again", "warning", held_out.name)
+        warning = Finding(
+            "copy", "", "make it readable on this machine, or check on one where it is", "warning", held_out.name
+        )
         unsearched = {gap.path: gap.reason for gap in found if isinstance(gap, Unsearched)}
         for reasons, consequence in (
             (facts["unread"], "copies of these cases were not sought"),
@@ -128,9 +130,9 @@ class Search:
             (unsearched, "copies were not sought in this file"),
         ):
             if reasons:
-                yield warning._replace(
-                    message=f"{consequence}: {listing(list(reasons.values()), 3)}", path=min(reasons)
-                )
+                path, causes = next(iter(reasons)), listing(list(reasons.values()), 3)
+                causes = causes if len(reasons) > 1 else causes.removeprefix(f"{path}: ")
+                yield warning._replace(message=f"{consequence}: {causes}", path=path)
         if held_out.cases.text and not facts["field_seen"] and facts["files"] and not facts["misread"]:
             message = f"no case has the field `{held_out.cases.text}`, so every long text of the set was sought"
             yield warning._replace(message=message, fix="correct `cases.text`", path=POLICY_FILE, line=held_out.line)
