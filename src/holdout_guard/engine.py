@@ -34,7 +34,7 @@ def _examined(context: Context, rules: Sequence[Rule]) -> int:
         *policy.records,
         *(path for held_out in policy.sets.values() for path in (*held_out.paths, *held_out.system)),
     ]
-    named += [path for pool in policy.pools.values() for member in pool.members.values() for path in member]
+    named += [path for pool in policy.pools.values() for path in pool.paths]
     return len(change.after.select(PathSet(named)))
 
 

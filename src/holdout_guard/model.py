@@ -327,6 +327,11 @@ class Pool(NamedTuple):
     prompts: Prompts | None = None
     line: int = 0
 
+    @property
+    def paths(self) -> PathSet:
+        """Of all the members."""
+        return PathSet(path for member in self.members.values() for path in member)
+
 
 class Ban(NamedTuple):
     pattern: str | None
@@ -345,6 +350,11 @@ class Policy:
         self._data: dict[object, dict[str, Entry]] = {}
         # Every log and freeze, and the policy itself.
         self.records = frozenset({POLICY_FILE, *(path for s in self.sets.values() for path in (s.log, s.freeze))})
+
+    @property
+    def owner_groups(self) -> list[tuple[str, ...]]:
+        """The owners of each set and pool that has any."""
+        return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
 
     def is_data(self, held_out: HeldOutSet, path: str) -> bool:
         return path in held_out.paths and self._can_be_frozen(held_out, path)

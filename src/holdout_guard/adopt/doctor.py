@@ -64,8 +64,7 @@ def _workflow(head: Tree, index: Tree, policy: Policy) -> Iterator[Check]:
     raw = head.read(path) or b""
     faults = [f"{path} {fault}" for fault in _workflow_faults(decode_text(raw))]
     yield _from_faults("workflow", faults, f"{path} runs on every push, pull request and merge group", _REWRITE)
-    has_owners = any(part.owners for parts in (policy.sets, policy.pools) for part in parts.values())
-    if has_owners and not all(map(head.entry, workflows.RERUNNERS)):
+    if policy.owner_groups and not all(map(head.entry, workflows.RERUNNERS)):
         yield Check("workflow", "warning", "no workflow re-runs the check after a review", "holdout-guard init")
     source, own, fix = workflows.source_in(raw), workflows.own_source(), "holdout-guard init --source URL@COMMIT"
     if source is None:

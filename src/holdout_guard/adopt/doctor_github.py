@@ -9,7 +9,6 @@ from holdout_guard.adopt.workflows import CHECK_NAME
 from holdout_guard.errors import CannotCheck
 from holdout_guard.github.client import Denied, field, optional, route
 from holdout_guard.github.project import Project, team_route
-from holdout_guard.github.rulesets import owner_groups
 from holdout_guard.model import READS_BRANCH, Policy
 from holdout_guard.rules.guarded import unique_owners
 
@@ -18,7 +17,7 @@ _SEE_MORE = "use a token with `Administration: read`"
 
 
 def on_github(project: Project, policy: Policy) -> Iterator[Check]:
-    owners = unique_owners(owner for group in owner_groups(policy) for owner in group)
+    owners = unique_owners(owner for group in policy.owner_groups for owner in group)
     try:
         branch = _Branch(project, field(project.client.get(project.path), "default_branch", str))
         yield from _protection(branch, has_owners=bool(owners))

@@ -209,7 +209,7 @@ class Plan:
         self.adopted = self.draft.adopt_findings(list(self.policy.sets) if adopt_all else self.new_sets(), bans)
         self._write_blocks()
         self.files[POLICY_FILE] = self.draft.content
-        has_owners = any(part.owners for parts in (self.policy.sets, self.policy.pools) for part in parts.values())
+        has_owners = bool(self.policy.owner_groups)
         flows, self.advice = workflows.planned(self.tree, self._read, self.wishes.source, has_owners=has_owners)
         self.files |= flows
         path = next((path for path in LOCATIONS if self._read(path) is not None), None)

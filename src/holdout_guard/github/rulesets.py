@@ -14,13 +14,9 @@ Ruleset = dict[str, Any]
 _ADMIN_ROLE = 5
 
 
-def owner_groups(policy: Policy) -> list[tuple[str, ...]]:
-    return [part.owners for parts in (policy.sets, policy.pools) for part in parts.values() if part.owners]
-
-
 def sole_owners(policy: Policy) -> list[str]:
     """Nobody else could approve these people's own pull requests."""
-    groups = [{owner.lower() for owner in owners} for owners in owner_groups(policy)]
+    groups = [{owner.lower() for owner in owners} for owners in policy.owner_groups]
     return sorted({owner for group in groups if len(group) == 1 for owner in group})
 
 
@@ -28,7 +24,7 @@ def wanted(policy: Policy, project: Project | None) -> list[Ruleset]:
     """Without a project, as far as they can be known without asking GitHub."""
     main, reads = (json.loads(shipped_text(f"ci/rulesets/{name}-branch.json")) for name in ("default", "reads"))
     rules = {rule["type"]: rule for rule in main["rules"]}
-    if not owner_groups(policy):
+    if not policy.owner_groups:
         main["rules"].remove(rules["pull_request"])
     if project and urlsplit(project.client.base).path.endswith("/api/v3"):
         # On a server of one's own, Actions has some other id.

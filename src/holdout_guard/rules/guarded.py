@@ -41,8 +41,7 @@ def _own_guards(policy: Policy, live: Sequence[HeldOutSet]) -> Iterator[Guard]:
         else:
             yield Guard(what, s.owners, s.name, paths=(s.log,))
     for pool in policy.pools.values():
-        members = PathSet(path for member in pool.members.values() for path in member)
-        yield Guard(f'part of the pools "{pool.name}"', pool.owners, pool.name, members)
+        yield Guard(f'part of the pools "{pool.name}"', pool.owners, pool.name, pool.paths)
 
 
 def guard_of(path: str, all_guards: Sequence[Guard]) -> Guard | None:

@@ -30,7 +30,7 @@ _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
 
 def check(context: Context) -> Iterator[Outcome]:
     for pool in context.policy.pools.values():
-        if _concerns(context, pool, PathSet(path for member in pool.members.values() for path in member)):
+        if _concerns(context, pool, pool.paths):
             yield from _Check(context, pool).members()
         if pool.prompts and _concerns(context, pool, pool.prompts.paths):
             yield from _Check(context, pool).prompts(pool.prompts)
