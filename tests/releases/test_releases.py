@@ -1,0 +1,116 @@
+"""What a release stored and installed must open, whole, in every later one. `store.sh` made the archive."""
+
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+import yaml
+from sandbox import DATA, LOG, PEEK, POLICY, Repo
+
+EXAM = "locked/exam.csv"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    with tarfile.open(Path(__file__).with_name("dcb08cf.tar.gz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    repo = Repo(tmp_path / "app")
+    repo.git("config", "holdout-guard.python", sys.executable)
+    repo.git("update-index", "-q", "--refresh")
+    return repo
+
+
+def status(repo, name):
+    return repo.must("status", name, "--format", "json").json["sets"][name]
+
+
+def test_every_waiver_freeze_log_and_disclosure_block_still_holds(stored):
+    assert stored.check().clean  # A waiver whose fingerprint had changed would be an error and a warning.
+    assert stored.check("--at", "HEAD").clean
+    assert Repo(stored.path.parent / "origin.git").check("--at", "main").clean
+    stored.must("report", "--write")
+    assert stored.git("status", "--porcelain") == ""
+
+
+def test_each_waived_line_is_still_found(stored):
+    """Otherwise the test above would pass for a scanner that had lost some of a file's lines."""
+    policy = yaml.safe_load(stored.read(POLICY))
+    waivers = [waiver for part in (*policy["sets"].values(), *policy["banned"]) for waiver in part["allow"]]
+    waived = {(waiver["path"], line) for waiver in waivers for line in waiver["lines"]}
+    for waiver in waivers:
+        waiver["lines"] = ["none"]
+    stored.write(POLICY, yaml.safe_dump(policy))
+    findings = stored.check().json["findings"]
+    found = {(finding["path"], line) for finding in findings for line in finding.get("fingerprints", ())}
+    assert (found, len(found)) == (waived, 18)
+
+
+def test_the_count_is_what_the_release_gave(stored):
+    keys = ("standing", "reads", "used", "remaining", "bits", "cases")
+    assert [status(stored, "support")[key] for key in keys] == ["independent", 5, 5, 5, 10.0, 3]
+    assert [status(stored, "exam")[key] for key in keys] == ["unknown", 1, 1, 2, 1.0, 1]
+
+
+def test_the_journal_and_the_shared_branch_each_give_their_read(stored):
+    stored.must("log", "sync")
+    added = stored.git("diff", "--", LOG)
+    assert "discarded with its file" in added
+    assert "on another machine" in added
+    stored.git("checkout", LOG)
+    shutil.rmtree(stored / ".git/holdout-guard/journal")
+    assert status(stored, "support")["used"] == 4
+    stored.git("update-ref", "-d", "refs/remotes/origin/holdout-guard/reads")
+    assert status(stored, "support")["used"] == 3
+
+
+def test_a_log_that_mixes_windows_1252_with_utf_8_reads_as_it_was_written(stored):
+    shown = stored.must("log", "support").out
+    assert "vérifié au café" in shown
+    assert "Zo\xeb\u2019s \xb10.1" in shown
+
+
+def test_the_shared_branch_takes_another_read(stored):
+    stored.must("run", "support", "--reason", "after the upgrade", "--push", "--", sys.executable, "-c", "")
+    assert status(stored, "support")["used"] == 6
+    shared = stored.git("show", f"origin/holdout-guard/reads:{LOG}")
+    assert "on another machine" in shared
+    assert "after the upgrade" in shared
+
+
+def test_a_hidden_set_is_still_hidden_read_and_brought_back(stored):
+    assert "its data is in this work tree only during a read" in stored.must("status", "exam").out
+    opens = ("--", sys.executable, "-c", f"open({EXAM!r})")
+    stored.must("run", "exam", "--reason", "again", "--rerun-reason", "after the upgrade", *opens)
+    assert not (stored / EXAM).exists()
+    stored.must("unhide", "exam", "--reason", "relabelling")
+    assert (stored / EXAM).exists()
+    assert stored.run("git", "config", "core.sparseCheckout").out.strip() != "true"
+
+
+def test_the_installed_hooks_still_block(stored):
+    assert stored.guard("doctor").code == 0
+    stored.write("peek.py", PEEK)
+    stored.git("add", "peek.py")
+    assert "peek.py:1: error [reference]" in stored.run("git", "commit", "-m", "Peek").err
+    stored.git("rm", "-qf", "peek.py")
+    stored.replace(DATA, "twice", "thrice")
+    stored.save()
+    assert f"{DATA}: error [freeze]" in stored.run("git", "push").err
+
+
+def test_the_installed_merge_driver_still_joins_logs(stored):
+    for branch in ("one", "two"):
+        stored.git("checkout", "-qb", branch, "main")
+        stored.must("log", "note", "support", "--reason", f"noted on {branch}")
+        stored.save()
+    stored.git("merge", "one", "-m", "Merge")
+    assert [b"noted on %b" % branch in (stored / LOG).read_bytes() for branch in (b"one", b"two")] == [True, True]
+    assert stored.check().clean
+
+
+def test_what_the_release_installed_can_be_taken_out(stored):
+    stored.must("uninstall")
+    assert list((stored / ".git/hooks").iterdir()) == []
+    assert "holdout-guard" not in stored.read(".git/config").replace("[holdout-guard]", "")
