@@ -41,8 +41,8 @@ class FileCache:
 def _code_stamp() -> int:
     """Changes with any upgrade, which a version number need not."""
     package = os.path.dirname(os.path.dirname(__file__))
-    files = (file for folder in ("formats", "scan") for file in os.scandir(os.path.join(package, folder)))
-    return crc32(ascii(sorted((f.name, f.stat().st_size, f.stat().st_mtime) for f in files if f.is_file())).encode())
+    paths = [os.path.join(top, name) for top, _, names in os.walk(package) for name in names if name.endswith(".py")]
+    return crc32(ascii(sorted((status.st_size, status.st_mtime) for status in map(os.stat, paths))).encode())
 
 
 def _seal(kind: str, key: str, content: bytes | memoryview) -> bytes:
