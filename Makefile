@@ -32,7 +32,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/scale.py
 
 schema: $(VENV)/.installed
-	$(BIN)/python -m holdout_guard.formats.policy_shape > policy/schema.json
+	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

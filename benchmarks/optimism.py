@@ -7,7 +7,7 @@ one with the best answer and reports that answer. Optimism is the reported score
 import random
 from statistics import fmean
 
-from holdout_guard.reads.thresholdout import answer
+from holdout_guard.runner.thresholdout import answer
 
 VARIANTS, CASES, TRUTH, TOLERANCE, TRIALS = 30, 120, 0.75, 0.04, 2000
 

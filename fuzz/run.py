@@ -5,14 +5,14 @@ import tempfile
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
 import atheris
 
 with atheris.instrument_imports(include=["holdout_guard"]):
-    for package in map(import_module, ("holdout_guard.formats", "holdout_guard.scan")):
-        for module in iter_modules(package.__path__):
-            import_module(f"{package.__name__}.{module.name}")
+    for package in (import_module(f"holdout_guard.{name}") for name in ("content", "state", "cases", "references")):
+        for module in walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
     from targets import SEEDS, TARGETS, attempt
 
 if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:

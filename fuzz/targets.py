@@ -3,20 +3,21 @@
 import contextlib
 import hashlib
 
-from holdout_guard.errors import GuardError
-from holdout_guard.formats import disclosure, tables
-from holdout_guard.formats.codeowners import CodeOwners
-from holdout_guard.formats.freeze import parse_manifest
-from holdout_guard.formats.log import Log, entry_line, log_lines
-from holdout_guard.formats.policy import parse_policy
-from holdout_guard.formats.runs import runs
-from holdout_guard.formats.text import appended, decode_text
-from holdout_guard.formats.values import Field, canonical, items
-from holdout_guard.model import Blob, Entry, Tree
-from holdout_guard.scan.folding import squeezed, words
-from holdout_guard.scan.frozen import locate
-from holdout_guard.scan.references import ReferenceScanner
-from holdout_guard.scan.source import code_lines
+from holdout_guard.cases.folding import squeezed, words
+from holdout_guard.content import tables
+from holdout_guard.content.text import appended, decode_text
+from holdout_guard.content.values import Field, canonical, items
+from holdout_guard.core.errors import GuardError
+from holdout_guard.core.tree import Blob, Entry, Tree
+from holdout_guard.references.languages.comments import code_lines
+from holdout_guard.references.scanner import ReferenceScanner
+from holdout_guard.state import disclosure
+from holdout_guard.state.codeowners import CodeOwners
+from holdout_guard.state.freeze import parse_manifest
+from holdout_guard.state.log import Log, entry_line, log_lines
+from holdout_guard.state.policy.load import parse_policy
+from holdout_guard.state.runs import runs
+from holdout_guard.state.verify import locate
 
 POLICY = b"""\
 version: 1

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from forge import Actions, Forge
+from pools import add_pools
 from sandbox import PROJECT, Repo, build_guarded, build_unguarded, new_repo
 
 GIT_CONFIG = """\
@@ -90,3 +91,11 @@ def source(tmp_path_factory, isolated_environment):
 @pytest.fixture
 def actions(repo, forge, monkeypatch):
     return Actions(repo, forge, monkeypatch)
+
+
+@pytest.fixture
+def pools(tmp_path):
+    repo = new_repo(tmp_path / "pools")
+    add_pools(repo)
+    repo.save()
+    return repo

@@ -37,3 +37,14 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8")) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_test_that_the_threat_model_names_exists():
+    named = set(re.findall(r"`(test_\w+)`", (PROJECT / "docs/threat-model.md").read_text(encoding="utf-8")))
+    written = {
+        name
+        for path in (PROJECT / "tests").rglob("*.py")
+        for name in re.findall(r"def (test_\w+)", path.read_text("utf-8"))
+    }
+    assert named
+    assert named <= written

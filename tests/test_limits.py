@@ -6,7 +6,7 @@ import sys
 import pytest
 from sandbox import CODEOWNERS, FREEZE, LOG, POLICY
 
-from holdout_guard.scan import cases
+from holdout_guard.cases import reader
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
 CAPPED = """
@@ -72,7 +72,7 @@ def test_code_that_defeats_the_parser_is_still_read(repo, content):
 
 
 def test_a_set_with_too_much_text_to_index_is_named_and_its_files_are_still_guarded(repo, monkeypatch):
-    monkeypatch.setattr(cases, "MAX_TEXT", 100)
+    monkeypatch.setattr(reader, "MAX_TEXT", 100)
     repo.write("copy.bak", repo.read("evals/holdout/cases.jsonl").encode())
     result = repo.check()
     assert (result.errors, "all that is indexed" in result.out) == ([("copy", "copy.bak")], True)

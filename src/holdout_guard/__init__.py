@@ -5,19 +5,19 @@ The public Python API is `read` and `Refused`.
 
 from typing import TYPE_CHECKING
 
-from holdout_guard.errors import Refused
-from holdout_guard.version import __version__
+from holdout_guard.core.errors import Refused
+from holdout_guard.core.version import __version__
 
 __all__ = ["Refused", "__version__", "read"]
 
 if TYPE_CHECKING:
-    from holdout_guard.reads.api import read
+    from holdout_guard.runner.api import read
 else:
 
     def __getattr__(name: str) -> object:
         """`read` is loaded when it is asked for, so that the commit hook does not pay for it."""
         if name != "read":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from holdout_guard.reads.api import read
+        from holdout_guard.runner.api import read
 
         return read

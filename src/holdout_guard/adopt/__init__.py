@@ -1,1 +1,1 @@
-"""Putting the guard into repositories."""
+"""Brings repositories under guard."""

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from holdout_guard.errors import CannotCheck
+from holdout_guard.core.errors import CannotCheck
 
 Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
 

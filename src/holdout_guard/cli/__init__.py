@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from holdout_guard.errors import GuardError, UsageError
-from holdout_guard.version import __version__
+from holdout_guard.core.errors import GuardError, UsageError
+from holdout_guard.core.version import __version__
 
 COMMANDS = {
     "Every day": {
@@ -92,7 +92,7 @@ def _dispatch(words: list[str]) -> int:
         raise UsageError(f"there is no command {name!r}.{guess} `holdout-guard --help` lists them")
     from holdout_guard.cli.arguments import parse
 
-    module = import_module(f"{__name__}.{name}")
+    module = import_module(f"{__name__}.commands.{name}")
     code: int = module.run(parse(name, SUMMARIES[name], module, rest))
     return code
 
@@ -120,7 +120,7 @@ def _prepare_process() -> None:
 
 
 def _fail(message: str, code: int) -> int:
-    from holdout_guard.output.terminal import say
+    from holdout_guard.cli.output.terminal import say
 
     say(f"holdout-guard: {message}", stream=sys.stderr)
     return code

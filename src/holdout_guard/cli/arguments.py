@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from types import ModuleType
 
-from holdout_guard.errors import UsageError
+from holdout_guard.core.errors import UsageError
 from holdout_guard.git.repository import Repository
 
 

@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Callable
 
-from holdout_guard import changes, engine
+from holdout_guard.check import changes, engine
 from holdout_guard.cli.opening import open_repository
+from holdout_guard.cli.output.text import write_text
 from holdout_guard.cli.reporting import attempt, scope, show
-from holdout_guard.errors import NoPolicy, UsageError
+from holdout_guard.core.errors import NoPolicy, UsageError
+from holdout_guard.core.finding import Report
 from holdout_guard.git.repository import Repository
-from holdout_guard.model import Report
-from holdout_guard.output.text import write_text
 
 
 def run_hook(words: list[str]) -> int:
@@ -68,7 +68,7 @@ def _commit(repository: Repository) -> int:
 def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:
     from functools import partial
 
-    from holdout_guard.pushes import check_update
+    from holdout_guard.check.pushes import check_update
 
     codes = set()
     for old, new, ref in updates:

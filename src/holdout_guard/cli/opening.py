@@ -10,7 +10,7 @@ def open_repository() -> Repository:
     repository = Repository()
     # Inside a commit, the index is git's to write.
     if os.path.isdir(repository.revealed_folder) and "GIT_INDEX_FILE" not in os.environ:
-        from holdout_guard.reads.hiding import hide_again
+        from holdout_guard.runner.hiding import hide_again
 
         hide_again(repository)
     return repository

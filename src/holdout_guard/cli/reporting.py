@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Callable
 
-from holdout_guard.errors import CannotCheck
-from holdout_guard.formats.text import plural
-from holdout_guard.model import Report, Unchecked
-from holdout_guard.output.text import write_text
+from holdout_guard.cli.output.text import write_text
+from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.finding import Report, Unchecked
+from holdout_guard.core.wording import plural
 
 
 def attempt(check: Callable[[], Report]) -> Report:
@@ -24,13 +24,13 @@ def scope(report: Report, kind: str = "file", kinds: str | None = None) -> str:
 
 def show(report: Report, format: str, examined: str) -> int:
     if format in ("json", "sarif"):
-        from holdout_guard.output.json_report import print_json, report_data
-        from holdout_guard.output.sarif import sarif
+        from holdout_guard.cli.output.json_report import print_json, report_data
+        from holdout_guard.cli.output.sarif import sarif
 
         print_json(sarif(report) if format == "sarif" else report_data(report))
         return report.exit_code
     if format == "github":
-        from holdout_guard.output.actions import annotations
+        from holdout_guard.cli.output.actions import annotations
 
         sys.stdout.writelines(f"{line}\n" for line in annotations(report))
     write_text(report, sys.stdout, scope=examined)

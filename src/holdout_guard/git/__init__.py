@@ -1,1 +1,1 @@
-"""The one door to git."""
+"""Runs git. Other packages call the named operations here, and never spell a git command."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
+from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.git.trees import StoredTree
-from holdout_guard.model import Blob, Entry, File, Tree
 
 Progress = Callable[[int, int], None]  # blobs done, and in all
 _BATCH_BYTES, _BATCH_BLOBS = 64 << 20, 1500

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
+from holdout_guard.core.change import Step
+from holdout_guard.core.tree import Entry, Tree
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.trees import RAW_DIFF, new_entry
-from holdout_guard.model import Entry, Step, Tree
 
 Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from operator import length_hint
 from typing import IO, cast
 
+from holdout_guard.core.files import CHUNK
 from holdout_guard.git.process import Git, GitError
 
-CHUNK = 1 << 20
 _BATCH = 48  # ids written at once: they fit the smallest pipe, so writing never blocks
 _BULK = 2000
 _WORTH_A_RESTART = 32  # chunks of a blob that nobody wants: a new process is quicker than reading past them

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO
 
-from holdout_guard.errors import CannotCheck
+from holdout_guard.core.errors import CannotCheck
 
 _FIXED = {
     "LC_ALL": "C",

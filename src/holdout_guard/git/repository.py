@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
-from holdout_guard.errors import CannotCheck, UsageError
-from holdout_guard.git.cache import FileCache
+from holdout_guard.core.cache import FileCache
+from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.partial import Prefetcher
 from holdout_guard.git.process import Git, GitError, decode, nul_terminated

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from holdout_guard.errors import CannotCheck
+from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.git.process import decode
-from holdout_guard.model import Blob, Entry, File, Tree
 
 if TYPE_CHECKING:
     from holdout_guard.git.repository import Repository

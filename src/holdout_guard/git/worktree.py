@@ -7,6 +7,8 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
+from holdout_guard.core.paths import folder_of
+from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.git import ripgrep
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.objects import Objects
@@ -14,8 +16,6 @@ from holdout_guard.git.process import Git, encode
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.trees import IndexTree, StoredTree
 from holdout_guard.git.worktree_survey import QUIETLY, survey
-from holdout_guard.model import Blob, Entry, File, Tree
-from holdout_guard.paths import folder_of
 
 _WORTH_RIPGREP = 200  # files
 _MOST_PLACES = 12

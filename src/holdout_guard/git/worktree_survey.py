@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from holdout_guard.core.tree import Entry
 from holdout_guard.git.process import Git, nul_terminated
 from holdout_guard.git.repository import Repository
-from holdout_guard.model import Entry
 
 # Writing a scratch index must start no hook and leave nothing in the git directory.
 QUIETLY = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")

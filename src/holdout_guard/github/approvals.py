@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 
-from holdout_guard.formats.log import log_lines, missing_from
+from holdout_guard.core.change import Proposal, Review
+from holdout_guard.core.tree import Tree
 from holdout_guard.git.history import commit_changes
 from holdout_guard.git.merging import merged_text
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.project import Project, Pull
-from holdout_guard.model import Proposal, Review, Tree
+from holdout_guard.state.log import log_lines, missing_from
 
 
 class GitHubApprovals:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 
-from holdout_guard.errors import CannotCheck
+from holdout_guard.core.errors import CannotCheck
 from holdout_guard.git.process import GitError
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.client import environment_token

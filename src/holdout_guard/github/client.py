@@ -14,9 +14,9 @@ from time import sleep
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
-from holdout_guard.errors import CannotCheck, UsageError
+from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.version import __version__
 from holdout_guard.git.process import without_credentials
-from holdout_guard.version import __version__
 
 T = TypeVar("T")
 

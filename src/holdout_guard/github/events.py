@@ -7,15 +7,16 @@ from collections.abc import Collection
 from functools import cached_property, partial
 from typing import Any
 
-from holdout_guard import changes, engine, pushes
-from holdout_guard.errors import CannotCheck, UsageError
+from holdout_guard.check import changes, engine, pushes
+from holdout_guard.core.change import Change
+from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.finding import Note, Outcome, Report, Unchecked
 from holdout_guard.git.history import commit_graph
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.approvals import GitHubApprovals
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.client import Client, field, optional
 from holdout_guard.github.project import Project, Pull
-from holdout_guard.model import Change, Note, Outcome, Report, Unchecked
 
 
 def read_event() -> tuple[str, Any]:

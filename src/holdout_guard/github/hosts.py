@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from holdout_guard.errors import UsageError
+from holdout_guard.core.errors import UsageError
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.client import Client
 from holdout_guard.github.project import Project

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
-from holdout_guard.errors import CannotTell, UsageError
+from holdout_guard.core.change import Review
+from holdout_guard.core.errors import CannotTell, UsageError
 from holdout_guard.github.client import Client, Denied, ForgeError, field, optional, route
-from holdout_guard.model import Review
 
 _DECIDING = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from holdout_guard.core.policy import Policy
+from holdout_guard.core.resources import resource_text
 from holdout_guard.github.client import Denied, ForgeError, field, optional, route
 from holdout_guard.github.project import Project
-from holdout_guard.model import Policy
-from holdout_guard.shipped import shipped_text
 
 Ruleset = dict[str, Any]
 _ADMIN_ROLE = 5
@@ -22,7 +22,7 @@ def sole_owners(policy: Policy) -> list[str]:
 
 def wanted(policy: Policy, project: Project | None) -> list[Ruleset]:
     """Without a project, as far as they can be known without asking GitHub."""
-    main, reads = (json.loads(shipped_text(f"ci/rulesets/{name}-branch.json")) for name in ("default", "reads"))
+    main, reads = (json.loads(resource_text(f"ci/rulesets/{name}-branch.json")) for name in ("default", "reads"))
     rules = {rule["type"]: rule for rule in main["rules"]}
     if not policy.owner_groups:
         main["rules"].remove(rules["pull_request"])

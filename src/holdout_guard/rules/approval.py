@@ -11,14 +11,14 @@ an owner.
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from holdout_guard.errors import CannotCheck, CannotTell
-from holdout_guard.formats.codeowners import CodeOwners
-from holdout_guard.formats.policy import valid_policy
-from holdout_guard.formats.text import listing
-from holdout_guard.model import Approvals, Change, Finding, Note, Outcome, Proposal, Review, Unchecked
+from holdout_guard.core.change import Approvals, Change, Proposal, Review
+from holdout_guard.core.errors import CannotCheck, CannotTell
+from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
+from holdout_guard.core.wording import listing
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.guarded import Guard, checking_workflows, guard_of, guards
-from holdout_guard.rules.owners import fault
+from holdout_guard.state.codeowners import CodeOwners
+from holdout_guard.state.guarded import Guard, checking_workflows, guard_of, guards, ownership_fault
+from holdout_guard.state.policy.load import valid_policy
 
 Owners = tuple[str, ...]
 
@@ -133,7 +133,9 @@ class _Check:
         return False
 
     def undecided(self, proposal: Proposal, paths: list[str]) -> Outcome:
-        enforced = all((guard := self.guard(path)) and not fault(self.codeowners, path, guard) for path in paths)
+        enforced = all(
+            (guard := self.guard(path)) and not ownership_fault(self.codeowners, path, guard) for path in paths
+        )
         only_people = all(isinstance(doubt, CannotTell) for doubt in self.doubts)
         if proposal.number and enforced and only_people and self.approvals.gated():
             return Note(

@@ -15,13 +15,16 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
-from holdout_guard.formats.policy import preset_bans
-from holdout_guard.formats.text import decode_text, is_text
-from holdout_guard.model import POLICY_FILE, Ban, File, Finding, Outcome, Unchecked
-from holdout_guard.rules.brought_in import Fingerprints, Scanned, attribute
+from holdout_guard.content.file_types import language_of
+from holdout_guard.content.text import decode_text, is_text
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.patterns import TimedPattern
+from holdout_guard.core.policy import POLICY_FILE, Ban
+from holdout_guard.core.tree import File
+from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.rules.context import Context
-from holdout_guard.scan.patterns import TimedPattern
-from holdout_guard.scan.source import code_lines, language_of
+from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute
+from holdout_guard.state.policy.load import preset_bans
 
 _LARGEST = 64 << 20
 _NOT_CODE = ("prose", "listing", "table", "jsonl")

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from holdout_guard.formats.log import Log
-from holdout_guard.formats.policy import valid_policy
-from holdout_guard.model import POLICY_FILE, Change, HeldOutSet, Policy
-from holdout_guard.paths import PathSet
-from holdout_guard.rules.lineage import Timeline, timeline
+from holdout_guard.core.change import Change
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.state.log import Log
+from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.state.timeline import Timeline, timeline
 
 if TYPE_CHECKING:
-    from holdout_guard.scan.set_reader import SetReader
+    from holdout_guard.cases.set_reader import SetReader
 
 
 class Context:
@@ -42,7 +43,7 @@ class Context:
         return [policy for parent in others if (policy := valid_policy(parent))]
 
     def reader(self, held_out: HeldOutSet) -> SetReader:
-        from holdout_guard.scan.set_reader import SetReader
+        from holdout_guard.cases.set_reader import SetReader
 
         if held_out.name not in self._readers:
             change = self.change

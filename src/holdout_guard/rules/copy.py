@@ -15,13 +15,14 @@ under five words unless it is a data record's whole text. Findings give case num
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from holdout_guard.formats.disclosure import COPY_MARK
-from holdout_guard.formats.policy import valid_policy
-from holdout_guard.formats.text import listing, plural
-from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Outcome
+from holdout_guard.cases.copies import Copy, CopyScanner, Unsearched
+from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.core.finding import Finding, Outcome
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context, command
-from holdout_guard.scan.copies import Copy, CopyScanner, Unsearched
-from holdout_guard.scan.set_reader import SetReader
+from holdout_guard.state.disclosure import COPY_MARK
+from holdout_guard.state.policy.load import valid_policy
 
 
 def check(context: Context) -> Iterator[Outcome]:

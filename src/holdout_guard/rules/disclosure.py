@@ -9,9 +9,10 @@ and what changed between them. For a `once` set it shows every run, and a stale 
 
 from collections.abc import Iterator
 
-from holdout_guard.errors import FormatError
-from holdout_guard.formats.text import decode_text
-from holdout_guard.model import Finding, HeldOutSet, Outcome
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.finding import Finding, Outcome
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context, command
 
 
@@ -22,7 +23,7 @@ def check(context: Context) -> Iterator[Outcome]:
 
 
 def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterator[Finding]:
-    from holdout_guard.formats import disclosure
+    from holdout_guard.state import disclosure
 
     fix = command(context.policy, "report", held_out) + " --write"
     is_staged = context.change.pending and not context.change.whole

@@ -12,14 +12,16 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
 
 from collections.abc import Callable, Iterator
 
-from holdout_guard.errors import FormatError
-from holdout_guard.formats.freeze import freeze_ids, parse_manifest
-from holdout_guard.formats.log import Log
-from holdout_guard.formats.text import listing, plural
-from holdout_guard.model import Finding, HeldOutSet, Note, Outcome, Step
-from holdout_guard.paths import PathSet
+from holdout_guard.core.change import Step
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context, command
-from holdout_guard.scan.frozen import Comparison, Frozen, Verdict, locate, supplement
+from holdout_guard.state.freeze import freeze_ids, parse_manifest
+from holdout_guard.state.log import Log
+from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
 
 # A commit hook re-hashes files that the commit leaves alone only while they are this few and this small.
 _QUICK_FILES, _QUICK_BYTES = 300, 2 << 20

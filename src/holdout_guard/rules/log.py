@@ -13,12 +13,12 @@ order but may lose no line. Line ends, trailing blanks and blank lines are not c
 
 from collections.abc import Iterator
 
-from holdout_guard.formats.log import Log, missing_from, period_words
-from holdout_guard.formats.policy import LOG_NAME
-from holdout_guard.formats.text import plural
-from holdout_guard.model import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context, command
-from holdout_guard.rules.log_breaks import Break, Track, Walk, still_lost
+from holdout_guard.state.log import Log, missing_from, period_words
+from holdout_guard.state.log_breaks import Break, Track, Walk, still_lost
+from holdout_guard.state.policy.load import LOG_NAME
 
 
 def check(context: Context) -> Iterator[Outcome]:

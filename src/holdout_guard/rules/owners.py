@@ -13,10 +13,10 @@ A set with no `owners` is a solo project, and this rule leaves it alone.
 from collections import Counter
 from collections.abc import Iterator
 
-from holdout_guard.formats.codeowners import LOCATIONS, CodeOwners, pattern_for
-from holdout_guard.model import Finding, Note, Outcome
+from holdout_guard.core.finding import Finding, Note, Outcome
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.guarded import Guard, guard_of, guards
+from holdout_guard.state.codeowners import LOCATIONS, CodeOwners, pattern_for
+from holdout_guard.state.guarded import Guard, guard_of, guards, ownership_fault
 
 _QUICK_FILES = 300
 _MOST_PER_CAUSE = 50
@@ -35,28 +35,13 @@ def check(context: Context) -> Iterator[Outcome]:
     reported: Counter[str] = Counter()
     for path in paths:
         guard = guard_of(path, all_guards)
-        if guard and (cause := fault(codeowners, path, guard)):
+        if guard and (cause := ownership_fault(codeowners, path, guard)):
             reported[cause] += 1
             if reported[cause] <= _MOST_PER_CAUSE or (change.parents and change.touches(path)):
                 yield _finding(codeowners, path, guard, cause)
     for cause, count in reported.items():
         if count > _MOST_PER_CAUSE:
             yield Note(f"owners: {count:,} paths in all have this fault: {cause}")
-
-
-def fault(codeowners: CodeOwners, path: str, guard: Guard) -> str | None:
-    line = codeowners.deciding_line(path)
-    if line and line.owners and {owner.lower() for owner in line.owners} <= {owner.lower() for owner in guard.owners}:
-        return None
-    if codeowners.path is None:
-        return "there is no CODEOWNERS file"
-    if codeowners.fault:
-        return f"{codeowners.path} {codeowners.fault}, so GitHub reads none of it"
-    if skipped := codeowners.skipped_line(path):
-        return f"GitHub skips {codeowners.path}:{skipped.number}, where {skipped.fault}"
-    if line is None:
-        return f"no line of {codeowners.path} matches it"
-    return f"{codeowners.path}:{line.number} gives it to {' '.join(line.owners) or 'nobody'}"
 
 
 def _finding(codeowners: CodeOwners, path: str, guard: Guard, cause: str) -> Finding:

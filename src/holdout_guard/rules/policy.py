@@ -12,14 +12,16 @@ puts it in front of the reviewer. A waiver that no longer waives anything is nam
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from holdout_guard.formats.log import log_lines
-from holdout_guard.formats.policy import valid_policy
-from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Note, Outcome, Policy, Tree
-from holdout_guard.paths import PathSet
+from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.tree import Tree
 from holdout_guard.rules.context import Context, command
-from holdout_guard.rules.lineage import successor
-from holdout_guard.rules.log_breaks import Walk
-from holdout_guard.scan.frozen import external_data
+from holdout_guard.state.log import log_lines
+from holdout_guard.state.log_breaks import Walk
+from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.state.timeline import successor
+from holdout_guard.state.verify import external_data
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -80,7 +82,7 @@ def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
 
 
 def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Finding]:
-    from holdout_guard.rules import loosening
+    from holdout_guard.state.policy import loosening
 
     def warnings(changes: Iterable[str], name: str | None, line: int | None) -> Iterator[Finding]:
         fix = "if that is meant, give the reason in the commit message, for the owners to weigh"

@@ -15,15 +15,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 from zlib import crc32
 
-from holdout_guard.errors import FormatError
-from holdout_guard.formats.gitignore import Ignores
-from holdout_guard.formats.text import listing, plural
-from holdout_guard.model import POLICY_FILE, Finding, Outcome, Pool, Prompts, Unchecked
-from holdout_guard.paths import PathSet
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
+from holdout_guard.state.gitignore import Ignores
 
 if TYPE_CHECKING:
-    from holdout_guard.scan.pools import Tables
+    from holdout_guard.cases.pools import Tables
 
 _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
 
@@ -47,7 +48,7 @@ def _concerns(context: Context, pool: Pool, paths: PathSet) -> bool:
 
 class _Check:
     def __init__(self, context: Context, pool: Pool) -> None:
-        from holdout_guard.scan import pools
+        from holdout_guard.cases import pools
 
         self.context, self.pool, self._scan = context, pool, pools
         self.base = Finding("pools", "", "", set=pool.name, path=POLICY_FILE, line=pool.line)
@@ -114,9 +115,9 @@ class _Check:
         )
 
     def prompts(self, prompts: Prompts) -> Iterator[Outcome]:
-        from holdout_guard.formats.tables import strings
-        from holdout_guard.formats.values import Field
-        from holdout_guard.scan.patterns import TimedPattern
+        from holdout_guard.content.tables import strings
+        from holdout_guard.content.values import Field
+        from holdout_guard.core.patterns import TimedPattern
 
         found = self._scan.Tables(self.context.tree, self.context.change.disk, prompts.paths)
         target, key = TimedPattern(prompts.target) if prompts.target else None, Field(self.pool.key)

@@ -15,13 +15,15 @@ of a name that holds the path. Comments, docstrings, prose and sentences in mess
 
 from collections.abc import Iterable, Iterator
 
-from holdout_guard.formats.log import period_words
-from holdout_guard.formats.text import plural
-from holdout_guard.model import POLICY_FILE, File, Finding, HeldOutSet, Outcome, Unchecked
-from holdout_guard.paths import is_glob
-from holdout_guard.rules.brought_in import Fingerprints, Scanned, attribute, marks_in
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.paths import is_glob
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
+from holdout_guard.core.tree import File
+from holdout_guard.core.wording import plural
+from holdout_guard.references.scanner import Reference, ReferenceScanner, Unread
 from holdout_guard.rules.context import Context, command
-from holdout_guard.scan.references import Reference, ReferenceScanner, Unread
+from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, marks_in
+from holdout_guard.state.log import period_words
 
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
 

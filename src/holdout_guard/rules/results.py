@@ -10,10 +10,12 @@ each file that a run writes, and copies it aside before the next. A file may be 
 
 from collections.abc import Iterator
 
-from holdout_guard.formats.log import Log
-from holdout_guard.model import Finding, HeldOutSet, Outcome, Unchecked
+from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context, command
-from holdout_guard.scan.frozen import digests, sha256, with_other_line_ends
+from holdout_guard.state.log import Log
+from holdout_guard.state.runs import required_results
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -22,21 +24,9 @@ def check(context: Context) -> Iterator[Outcome]:
             yield from _check_set(context, held_out)
 
 
-def owed(log: Log) -> dict[str, tuple[str, str | None]]:
-    """The result files that must be kept: by hash, the path that each was written to and the id of its read."""
-    files: dict[str, tuple[str, str | None]] = {}
-    for entry in log.entries:
-        if entry.event == "result":
-            files |= {sha: (path, entry.text("read")) for path, sha in entry.hashes("files").items()}
-        elif entry.event == "note":
-            for sha in entry.hashes("drop").values():
-                files.pop(sha, None)
-    return files
-
-
 def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     change, tree = context.change, context.tree
-    missing = owed(context.log(held_out))
+    missing = required_results(context.log(held_out))
     kept = tree.select(held_out.results) if missing else {}
     for sha in digests(tree, kept).values():
         missing.pop(sha, None)
@@ -51,7 +41,9 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
         id for note in log.events("note") if isinstance(ids := note.fields.get("synced"), list) for id in map(str, ids)
     }
     foreign = {sha for entry in log.events("result") if entry.id in synced for sha in entry.hashes("files").values()}
-    logged_before = foreign.union(*(owed(Log.parse(parent.read(held_out.log))) for parent in change.parents))
+    logged_before = foreign.union(
+        *(required_results(Log.parse(parent.read(held_out.log))) for parent in change.parents)
+    )
     is_work_tree = change.whole and change.pending
     for sha, (path, read) in missing.items():
         drop = f'{command(context.policy, "log note", held_out)} --drop {_quoted(path)} --reason "..."'

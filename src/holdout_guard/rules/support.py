@@ -12,10 +12,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from holdout_guard.errors import FormatError
-from holdout_guard.formats.text import listing, plural
-from holdout_guard.model import POLICY_FILE, Finding, HeldOutSet, Outcome, Unchecked, View
-from holdout_guard.paths import PathSet
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, View
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context, command
 
 _REMEMBERED = 10_000
@@ -35,7 +36,7 @@ def check(context: Context) -> Iterator[Outcome]:
 
 class _Tally:
     def __init__(self, view: View) -> None:
-        from holdout_guard.formats import values
+        from holdout_guard.content import values
 
         self._values, self.view = values, view
         self._label = values.Field(view.label) if view.label else None
@@ -76,8 +77,8 @@ class _Tally:
 
 
 def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
-    from holdout_guard.formats import tables
-    from holdout_guard.scan.cases import contents
+    from holdout_guard.content import tables
+    from holdout_guard.content.storage import contents
 
     cases = held_out.cases
     whole = _Tally(View("", {}, PathSet(), cases.label, cases.classes, cases.min_support))

@@ -1,0 +1,1 @@
+"""Says whether the guard is really on."""

@@ -1,0 +1,1 @@
+"""Works out the files that guard one repository."""

@@ -1,0 +1,32 @@
+"""What the user asked of `init` or `rollout`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from holdout_guard.adopt.init import workflows
+from holdout_guard.adopt.init.baseline import Baseline
+from holdout_guard.core.errors import UsageError
+from holdout_guard.core.policy import OWNER_PATTERN
+from holdout_guard.state.policy.schema import NAME_PATTERN
+
+
+class InitOptions(NamedTuple):
+    paths: Sequence[str] = ()
+    name: str | None = None
+    runners: Sequence[str] = ()
+    owners: Sequence[str] = ()
+    source: str | None = None
+    baseline: Baseline | None = None
+    keeps_owners: bool = False  # the owners are only for sets that have none
+
+
+def check_options(options: InitOptions) -> None:
+    name, owners = options.name, options.owners
+    if options.source is not None:
+        workflows.checked_source(options.source)
+    if name is not None and not re.fullmatch(NAME_PATTERN, name):
+        raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {name!r}")
+    for owner in owners:
+        if not re.fullmatch(OWNER_PATTERN, owner):
+            raise UsageError(f"an owner is @user, @org/team or an e-mail address, not {owner!r}")

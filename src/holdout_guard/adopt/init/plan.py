@@ -1,0 +1,264 @@
+"""Works out every file that guarding a repository takes. `init` and `rollout` both write from this plan."""
+
+import os
+from collections.abc import Callable, Sequence
+
+from holdout_guard.adopt.init import guessing, ownership, workflows
+from holdout_guard.adopt.init.draft import Draft
+from holdout_guard.adopt.init.options import InitOptions, check_options
+from holdout_guard.content.text import appended
+from holdout_guard.content.yaml_edit import Block
+from holdout_guard.core.errors import FormatError, Refused, UsageError
+from holdout_guard.core.files import read_file, replace_file
+from holdout_guard.core.finding import Finding
+from holdout_guard.core.paths import PathSet, is_junk_file, join
+from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
+from holdout_guard.core.wording import listing, plural
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.install.transaction import Transaction
+from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.codeowners import LOCATIONS
+from holdout_guard.state.disclosure import with_block
+from holdout_guard.state.freeze import parse_manifest
+from holdout_guard.state.log import Log, entry_line
+from holdout_guard.state.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
+from holdout_guard.state.verify import locate
+
+# Asked a question and offered an answer, returns the user's answer.
+Ask = Callable[[str, list[str]], list[str]]
+
+
+class NoSet(UsageError):
+    pass
+
+
+class Plan:
+    def __init__(
+        self, repository: Repository, transaction: Transaction, options: InitOptions, ask: Ask | None = None
+    ) -> None:
+        repository.need_work_tree("init")
+        check_options(options)
+        self.repository, self.transaction, self.options = repository, transaction, options
+        self.ask: Ask = ask or (lambda question, offered: offered)
+        self.disk = WorkFolder(repository)
+        self.files: dict[str, bytes] = {}  # to be written and staged
+        self.lines: list[str] = []  # for the user
+        self.advice: list[str] = []  # about the workflow
+        self.guessed: list[str] = []  # the sets that nobody named
+        self.guessed_runners: list[str] = []  # the sets whose runner nobody named
+        self.adopted: list[Finding] = []
+        self._committed = valid_policy(repository.tree(repository.head)) or Policy()
+        self.had_policy = repository.tree(repository.head).entry(POLICY_FILE) is not None
+        self.tightened = False  # by the baseline
+        self._added: list[str] = []
+        self._keep_index()
+        self.tree = IndexTree(repository)
+        self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
+
+    @property
+    def policy(self) -> Policy:
+        return self.draft.policy
+
+    def _read(self, path: str) -> bytes | None:
+        raw = self.disk.read(path)
+        return self.tree.read(path) if raw is None else raw
+
+    def _keep_index(self) -> None:
+        index = self.repository.index_path
+        before = read_file(index)
+
+        def restore() -> None:
+            if read_file(index) != before:
+                replace_file(index, before) if before is not None else os.unlink(index)
+
+        self.transaction.on_rollback(restore)
+
+    # --- The policy ---
+
+    def find_sets(self) -> None:
+        groups = [list(self.options.paths)] if self.options.paths else []
+        if not groups and not (self.policy.sets or self.policy.pools or self.policy.banned):
+            groups = self._guess_sets()
+        touched = [self._add_set(paths) for paths in groups] or list(self.policy.sets)
+        if self.options.name in self.policy.sets:
+            touched = [self.options.name]
+        if self.options.runners and len(touched) > 1:
+            raise UsageError(f"--runner needs --name, to say whose runner it is: {', '.join(touched)}")
+        self.guessed = touched if groups and not self.options.paths else []
+        self._apply_baseline(touched)
+        self._stage_new_data()
+        for name in touched:
+            self._add_people(self.policy.sets[name], is_new=name in self.new_sets())
+        for pool in self.policy.pools.values():
+            self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.options.owners)
+
+    def _apply_baseline(self, names: Sequence[str]) -> None:
+        """A new set gets its budget in writing, where it is easy to find and change."""
+        before, baseline = self.draft.content, self.options.baseline
+        if baseline:
+            for name in (name for name in names if self.options.owners and not self.policy.sets[name].owners):
+                self.draft.extend(("sets", name, "owners"), self.options.owners)
+            baseline.apply(self.draft, self.new_sets())
+        self.tightened = self.draft.content != before
+        for name in self._added if not (baseline and "budget" in baseline.defaults) else ():
+            self.draft.put(("sets", name, "budget"), {"reads": Budget().reads, "per": Budget().per})
+
+    def new_sets(self) -> list[str]:
+        committed = self._committed
+        return [
+            s.name for s in self.policy.sets.values() if s.name not in committed.sets and s.log not in committed.records
+        ]
+
+    def _guess_sets(self) -> list[list[str]]:
+        git = self.repository.git
+        untracked = git.records("ls-files", "-z", "--others", "--exclude-standard")
+        groups = guessing.likely_sets([*self.tree.under(""), *untracked])
+        offered = [path for group in groups for path in group]
+        answer = self.ask("Where is the held-out set (folders, files or globs)?", offered)
+        if not answer and self.options.baseline and self.options.baseline.needs_no_set:
+            return []
+        if not answer:
+            raise NoSet(
+                "nothing here is named like a held-out set: say where it is, as in `holdout-guard init data/x/`"
+            )
+        return groups if answer == offered and not self.options.name else [answer]
+
+    def _add_set(self, patterns: list[str]) -> str:
+        paths = [self._as_pattern(pattern) for pattern in patterns]
+        for held_out in self.policy.sets.values():
+            missing = [path for path in paths if path.rstrip("/") not in held_out.paths]
+            if not missing:
+                return held_out.name
+            if held_out.name == self.options.name:
+                raise UsageError(
+                    f'the set "{held_out.name}" exists: add {listing(missing)} to its paths in {POLICY_FILE}'
+                )
+        name = self.options.name or guessing.set_name(paths[0], self.policy.sets)
+        values = Block(paths=paths, **self._records(name, home_folder(paths[0], self.tree)))
+        self.draft.put(("sets", name), values)
+        self._added.append(name)
+        return name
+
+    def _as_pattern(self, pattern: str) -> str:
+        if self.tree.entry(pattern.rstrip("/")):
+            return pattern.rstrip("/")
+        is_folder = os.path.isdir(self.repository.path(pattern)) or self.tree.under(pattern.rstrip("/"))
+        return f"{pattern.rstrip('/')}/" if is_folder else pattern
+
+    def _records(self, name: str, home: str) -> dict[str, str]:
+        """A log or freeze that is already in the set's folder, or above it, is taken over."""
+        folders = ["/".join(home.split("/")[:depth]) for depth in range(home.count("/") + 1, -1, -1)]
+        chosen = {}
+        for key, file in (("log", LOG_NAME), ("freeze", FREEZE_NAME)):
+            free = [path for folder in folders if (path := join(folder, file)) not in self.policy.records]
+            default = join(home, file)
+            unused = default if default in free else join(home, f"{name}.{file}")
+            path = next((path for path in free if self._read(path) is not None), unused)
+            if path != default:
+                chosen[key] = path
+        return chosen
+
+    def _stage_new_data(self) -> None:
+        """A set that was never added is added now, since a freeze hashes what is staged."""
+        new = [self.policy.sets[name] for name in self.new_sets()]
+        wanted = PathSet(path for held_out in new for path in (*held_out.paths, *held_out.system))
+        untracked = self.repository.git.records("ls-files", "-z", "--others", "--exclude-standard") if wanted else []
+        if files := [p for p in untracked if p in wanted and not is_junk_file(p) and p not in self.policy.records]:
+            self.repository.stage(path.rstrip("/") for path in files)
+            self.tree = self.draft.tree = IndexTree(self.repository)
+            self.lines.append(f"Staged {plural(len(files), 'file')} of the set that git did not hold: {listing(files)}")
+
+    def _add_people(self, held_out: HeldOutSet, *, is_new: bool) -> None:
+        runners, owners = list(self.options.runners), list(self.options.owners)
+        if is_new and not runners and not held_out.runners:
+            trial = Draft(self.repository, self.tree, self.draft.content)
+            readers = {f.path for f in trial.adopt_findings([held_out.name], only="reference") if f.path}
+            offered = list(filter(None, [guessing.likely_runner(readers)]))
+            runners = self.ask(f'Which file scores "{held_out.name}", and so may name it?', offered)
+            self.guessed_runners += [held_out.name] if runners and runners == offered else []
+        if is_new and not owners and not held_out.owners:
+            owners = self.ask("Who must approve changes to it (@user, @org/team; none for a solo project)?", [])
+            check_options(InitOptions(owners=owners))
+        if held_out.owners and self.options.keeps_owners:
+            owners = []
+        known = {owner.lower() for owner in held_out.owners}
+        self.draft.extend(("sets", held_out.name, "runners"), [r for r in runners if r not in held_out.runners])
+        self.draft.extend(("sets", held_out.name, "owners"), [o for o in owners if o.lower() not in known])
+
+    # --- The other files ---
+
+    def complete(self, *, adopt_all: bool = False) -> None:
+        """Freeze what was never frozen, adopt the findings of sets and bans that are new, and add owners."""
+        for name in list(self.policy.sets):
+            self._freeze(name)
+        old_bans = [ban[:3] for ban in self._committed.banned]
+        bans = [number for number, ban in enumerate(self.policy.banned) if adopt_all or ban[:3] not in old_bans]
+        self.adopted = self.draft.adopt_findings(list(self.policy.sets) if adopt_all else self.new_sets(), bans)
+        self._write_blocks()
+        self.files[POLICY_FILE] = self.draft.content
+        has_owners = bool(self.policy.owner_groups)
+        flows, self.advice = workflows.planned(self.tree, self._read, self.options.source, has_owners=has_owners)
+        self.files |= flows
+        path = next((path for path in LOCATIONS if self._read(path) is not None), None)
+        raw = (self._read(path) if path else None) or b""
+        live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]
+        content = ownership.owned(self.policy, live, self.tree, path, raw, list(flows))
+        if content and (content != raw or not self.tree.entry(path or "")):
+            self.files[path or LOCATIONS[0]] = content
+
+    def _freeze(self, name: str) -> None:
+        ledger = Ledger(self.repository, self.policy, self.policy.sets[name])
+        held_out, log = ledger.held_out, ledger.log()
+        existing = ledger.stored(held_out.freeze)
+        if log.ended or log.last_freeze or (existing is not None and name not in self.new_sets()):
+            # An interrupted run may have written these without staging them.
+            for path in (held_out.log, held_out.freeze):
+                if not self.tree.entry(path) and (raw := self.disk.read(path)) is not None:
+                    self.files[path] = raw
+            return
+        refuse_unstaged(ledger, PathSet([*held_out.paths, *held_out.system]))
+        freezer, prepared = Freezer(ledger, self.tree), None
+        if not freezer.data and not self.disk.ignored(held_out.paths):
+            raise UsageError(f"no file matches {', '.join(held_out.paths)}: give paths as they are from this folder")
+        if existing is not None:
+            try:
+                prepared = freezer.adopted(existing, "first freeze")
+                self._list_system(held_out, existing)
+            except (Refused, FormatError) as error:
+                self.lines.append(f"Left {held_out.freeze} alone, and wrote a freeze of its own: {error}")
+                own = join(home_folder(held_out.paths.patterns[0], self.tree), f"{name}.{FREEZE_NAME}")
+                self.draft.put(("sets", name, "freeze"), own)
+                ledger = Ledger(self.repository, self.policy, self.policy.sets[name])
+                freezer = Freezer(ledger, self.tree)
+        prepared = prepared or freezer.fresh("first freeze", {})
+        self.files[ledger.held_out.freeze] = prepared.content
+        self.files[held_out.log] = appended(ledger.raw(), [entry_line(prepared.entry)])
+        self.lines += prepared.lines
+        if log.lines:
+            self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.reads), 'read')}.")
+
+    def _write_blocks(self) -> None:
+        for held_out in self.policy.sets.values():
+            log = Log.parse(self.files.get(held_out.log) or self._read(held_out.log))
+            for path in held_out.quoted_in:
+                raw = self.files.get(path) or self._read(path) or b""
+                if (content := with_block(raw, held_out, log, path)) != raw:
+                    self.files[path] = content
+
+    def _list_system(self, held_out: HeldOutSet, manifest: bytes) -> None:
+        """What an adopted freeze lists besides the data is its system, and stays frozen the next time."""
+        listed = locate(parse_manifest(manifest, held_out.freeze), held_out.freeze, self.tree, prefer_folder=False)
+        others = [f.path for f in listed if f.path not in held_out.paths and f.path not in held_out.system]
+        self.draft.extend(("sets", held_out.name, "system"), [path for path in others if self.tree.entry(path)])
+
+    def write(self) -> list[str]:
+        """Returns the paths that this changed. The policy goes first and logs last, so that a rerun can finish."""
+        logs = {held_out.log for held_out in self.policy.sets.values()}
+        for path in sorted(self.files, key=lambda path: (path != POLICY_FILE, path in logs)):
+            self.transaction.write(self.disk.writable_path(path), self.files[path])
+        self.repository.stage(self.files)
+        staged = IndexTree(self.repository)
+        return sorted(path for path in self.files if staged.entry(path) != self.tree.entry(path))

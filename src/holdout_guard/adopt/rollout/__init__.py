@@ -1,0 +1,1 @@
+"""Does what `init` does in many repositories, through pull requests."""

@@ -1,0 +1,209 @@
+"""Puts the guard into many repositories, each through one branch and one pull request."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from holdout_guard.adopt.init import workflows
+from holdout_guard.adopt.init.options import InitOptions
+from holdout_guard.adopt.init.plan import NoSet, Plan
+from holdout_guard.adopt.rollout import pull_request
+from holdout_guard.check import changes, engine
+from holdout_guard.content.text import appended
+from holdout_guard.core.errors import GuardError, Refused
+from holdout_guard.core.finding import Finding
+from holdout_guard.core.wording import listing
+from holdout_guard.git.clone import BRANCH, Clone, batch_environment, explained, scrubbed, shown
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.github import hosts, rulesets
+from holdout_guard.github.checkout import token_settings
+from holdout_guard.github.client import Client, field, optional, route
+from holdout_guard.github.project import Project
+from holdout_guard.install.transaction import Transaction
+from holdout_guard.state.guarded import checking_workflows
+from holdout_guard.state.log import log_lines, missing_from
+
+_AT_ONCE = 6
+
+
+class Target(NamedTuple):
+    name: str  # safe to show
+    url: str
+    project: Project | None
+
+
+class Result(NamedTuple):
+    repo: str
+    state: str  # current, outdated, pushed, no-set or failed
+    detail: str = ""
+    diff: str = ""
+    pull: str | None = None
+
+
+def named_target(client: Client, url: str) -> Target:
+    if os.path.exists(url):
+        return Target(url, os.path.abspath(url), None)
+    name = hosts.name_on(client, url.partition("?")[0])
+    return Target(shown(url), url, Project(client, name) if name else None)
+
+
+def organisation(client: Client, name: str) -> Iterator[Target]:
+    for repository in client.pages(route("orgs", name, "repos")):
+        if not any(optional(repository, flag, bool) for flag in ("archived", "fork", "disabled")):
+            full_name = field(repository, "full_name", str)
+            url = optional(repository, "clone_url", str) or f"{hosts.server(client)}/{full_name}.git"
+            yield Target(full_name, url, Project(client, full_name))
+
+
+class Rollout:
+    def __init__(self, client: Client, options: InitOptions, *, apply: bool, protect: bool) -> None:
+        self.options, self.apply, self.protect = options, apply, protect
+        self._env = batch_environment() | token_settings(hosts.server(client))
+
+    def run(self, targets: Sequence[Target], progress: Callable[[int, int], None]) -> list[Result]:
+        pool = ThreadPoolExecutor(_AT_ONCE)
+        try:
+            futures = [pool.submit(self._attempt, target) for target in targets]
+            for done, _ in enumerate(as_completed(futures), 1):
+                progress(done, len(futures))
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _attempt(self, target: Target) -> Result:
+        try:
+            with tempfile.TemporaryDirectory(prefix="holdout-guard-", ignore_cleanup_errors=True) as scratch:
+                folder = os.path.join(scratch, "clone")
+                with explained(target.url), ExitStack() as resources:
+                    clone = Clone(target.url, folder, self._env, _default_of_checkout(target.url))
+                    return _Job(self, target, clone, folder, resources).result()
+        except Exception as error:  # one repository's failure stops no other
+            reason = str(error) if isinstance(error, GuardError | OSError) else f"internal error: {error!r}"
+            return Result(target.name, "failed", scrubbed(" ".join(reason.split()), target.url))
+
+
+def _default_of_checkout(url: str) -> str | None:
+    """A checkout's HEAD is whatever its user is working on."""
+    if not os.path.exists(os.path.join(url, ".git")):
+        return None
+    with Repository(url) as repository:
+        default = repository.default_branch()
+        return default if default and repository.find(f"refs/heads/{default}") else None
+
+
+class _Job:
+    def __init__(self, rollout: Rollout, target: Target, clone: Clone, folder: str, resources: ExitStack) -> None:
+        self.rollout, self.target, self.clone = rollout, target, clone
+        self._folder, self._resources = folder, resources
+
+    def _open(self) -> Repository:
+        return self._resources.enter_context(Repository(self._folder))
+
+    def _plan(self, *, was_checked: bool) -> tuple[Plan, list[str]]:
+        """Stages what `init` would, and returns the paths that this changed."""
+        plan = Plan(self._open(), Transaction(), self.rollout.options)
+        plan.find_sets()
+        # Where CI already runs the check, a finding that got past it is not blessed.
+        plan.complete(adopt_all=not was_checked or plan.tightened)
+        return plan, plan.write()
+
+    def _errors(self, plan: Plan) -> list[Finding]:
+        report = engine.check(changes.uncommitted(plan.repository, IndexTree(plan.repository), whole=True))
+        if report.unchecked:
+            raise Refused(f"it could not be checked: {report.unchecked[0].reason}")
+        return report.errors
+
+    def result(self) -> Result:
+        name = self.target.name
+        if self.clone.default is None:
+            return Result(name, "no-set", "it has no commits")
+        repository = self._open()
+        was_checked = bool(checking_workflows(repository.tree(self.clone.base)))
+        try:
+            plan, written = self._plan(was_checked=was_checked)
+        except NoSet:
+            return Result(name, "no-set", "nothing is named like a held-out set")
+        details = [f"guessed the set {listing(plan.guessed)}"] * bool(plan.guessed)
+        result = Result(name, "current")
+        if written:
+            self._refuse_turning_red(plan, was_checked=was_checked)
+            result = Result(name, "outdated", diff=self.clone.diff())
+            if self.rollout.apply:
+                result = self._publish(plan, written, details, was_checked=was_checked)
+            else:
+                details.append(listing([path.rpartition("/")[2] for path in written], 3))
+        if self.rollout.protect:
+            result = self._protect(result, plan, details)
+        return result._replace(detail="; ".join(details))
+
+    def _refuse_turning_red(self, plan: Plan, *, was_checked: bool) -> None:
+        if errors := self._errors(plan):
+            before = (
+                engine.check(changes.at(plan.repository, self.clone.base)).errors
+                if was_checked and plan.had_policy
+                else []
+            )
+            old = {(finding.rule, finding.path, finding.marks) for finding in before}
+            if new := [finding for finding in errors if (finding.rule, finding.path, finding.marks) not in old]:
+                raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")
+        if self.rollout.apply and workflows.source_in(IndexTree(plan.repository).read(workflows.CHECK) or b"") == "":
+            raise Refused(
+                "its workflow would fail, as this copy of the tool came from a local path: give --source URL@COMMIT"
+            )
+
+    def _publish(self, plan: Plan, written: list[str], details: list[str], *, was_checked: bool) -> Result:
+        clone, tree = self.clone, self.clone.staged_tree()
+        if clone.tip is None or clone.contains(clone.base, clone.tip):
+            commit: str | None = clone.commit(tree, [clone.base], pull_request.title(plan))
+        else:
+            commit = self._on_top(plan, tree, was_checked=was_checked)
+        if commit:
+            clone.push(commit)
+        details.append(f"pushed {BRANCH}" if commit else f"{BRANCH} already has it")
+        pull = None
+        if self.target.project:
+            body = pull_request.body(plan, written, protected=self.rollout.protect)
+            pull = pull_request.open_or_update(self.target.project, str(clone.default), pull_request.title(plan), body)
+            details.append(pull)
+        return Result(self.target.name, "pushed", pull=pull)
+
+    def _on_top(self, fresh: Plan, fresh_tree: str, *, was_checked: bool) -> str | None:
+        """The commit that brings our branch up to date by adding to it; None if it already is."""
+        clone, tip = self.clone, str(self.clone.tip)
+        parents = [tip] if clone.contains(tip, clone.base) else [tip, clone.base]
+        message, others = "Bring the held-out guard up to date", clone.others_commits()
+        if clone.stage_merge():
+            plan, written = self._plan(was_checked=was_checked)
+            if was_checked or others or not self._errors(plan):
+                return clone.commit(clone.staged_tree(), parents, message) if written else None
+        if others:
+            raise Refused(
+                f"{BRANCH} conflicts with {clone.default}, and has someone else's commit {others[0][:10]}: resolve that"
+            )
+        # All of the branch is ours, so the fresh plan replaces it. Only its logs' lines must stay.
+        clone.check_out(clone.base)
+        clone.git.read_tree("--reset", "-u", fresh_tree)
+        repository = self._open()
+        for held_out in fresh.policy.sets.values():
+            raw, old = repository.tree(clone.base).read(held_out.log) or b"", repository.tree(tip).read(held_out.log)
+            for lines in (log_lines(old), log_lines(fresh.disk.read(held_out.log))):
+                raw = appended(raw, missing_from(log_lines(raw), lines))
+            if old:
+                fresh.disk.write(held_out.log, raw)
+                repository.stage([held_out.log])
+        return clone.commit(clone.staged_tree(), parents, message)
+
+    def _protect(self, result: Result, plan: Plan, details: list[str]) -> Result:
+        project = self.target.project
+        if project is None:
+            raise Refused("; ".join([*details, "--protect needs a repository on GitHub, given by its URL or by --org"]))
+        if self.rollout.apply:
+            details += [line.rstrip(".") for line in rulesets.apply(project, plan.policy) if "up to date" not in line]
+        elif short := [name for name, _, body in rulesets.differences(project, plan.policy) if body]:
+            details.append(f"rulesets fall short: {listing(short)}")
+            return result._replace(state="outdated")
+        return result

@@ -1,0 +1,1 @@
+"""Finds a set's cases, and copies of them."""

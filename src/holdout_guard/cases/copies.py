@@ -1,0 +1,258 @@
+"""Finds a set's files and cases in other files. What it reports are numbers, never text."""
+
+from __future__ import annotations
+
+import codecs
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from holdout_guard.cases.folding import words
+from holdout_guard.cases.index import RUN
+from holdout_guard.cases.reader import is_set_metadata
+from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content import tables
+from holdout_guard.content.hashes import digests, lfs_oid, sha256
+from holdout_guard.content.text import ERRORS, sniff
+from holdout_guard.content.values import Field
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.tree import Blob, Entry, File
+from holdout_guard.state.verify import external_data
+
+if TYPE_CHECKING:
+    from holdout_guard.cases.prefilter import CopyPrefilter
+
+_SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
+_WORTH_REMEMBERING = 200  # files
+_PREFILTER_AFTER = 1 << 20  # bytes read, and more for a large set, whose sieve takes longer to build
+_LONGEST_WORD = 1 << 16
+
+
+class Copy(NamedTuple):
+    path: str
+    entry: Entry
+    line: int | None
+    cases: frozenset[int]
+    original: str | None  # the set's file, if this is the whole of it
+
+
+class Unsearched(NamedTuple):
+    path: str
+    reason: str
+
+
+class CopyScanner:
+    def __init__(self, reader: SetReader) -> None:
+        self._reader, self._tree = reader, reader.tree
+        self._read = 0
+        self._unsettled: set[str] = set()  # paths that must be looked at again next time
+
+    def is_exempt(self, path: str) -> bool:
+        """The records are too, since nothing can be taken out of a log."""
+        held_out = self._reader.held_out
+        return path in held_out.paths or path in held_out.results or path in self._reader.policy.records
+
+    def scan(self, files: Mapping[str, Entry]) -> Iterator[Copy | Unsearched]:
+        """In a large scan, blobs that were clear of these very cases before are not read again."""
+        if len(files) < _WORTH_REMEMBERING:
+            yield from self.scan_versions(files.items())
+            return
+        cache, key = (
+            self._reader.cache,
+            sha256([ascii((self._reader.key, self._originals, self._facts["unread"])).encode()]),
+        )
+        clear = set(bytes(cache.get("clear", key) or b"").decode().split())
+        # A table is also read as records, so the same blob under another ending is another question.
+        names = {path: entry.oid + path[-3:].encode("ascii", "ignore").hex() for path, entry in files.items()}
+        unknown = {path: files[path] for path, name in names.items() if name not in clear and not self.is_exempt(path)}
+        for found in self.scan_versions(unknown.items()):
+            self._unsettled.add(found.path)
+            yield found
+        if settled := unknown.keys() - self._unsettled:
+            kept = clear.intersection(names.values()).union(names[path] for path in settled)
+            cache.put("clear", key, " ".join(kept).encode())
+
+    def scan_versions(self, files: Iterable[File]) -> Iterator[Copy | Unsearched]:
+        wanted = (file for file in files if not file[1].is_symlink and not self.is_exempt(file[0]))
+        for blob in self._tree.blobs(wanted):
+            yield from self._blob(blob)
+
+    @cached_property
+    def _facts(self) -> Any:
+        return self._reader.index.facts
+
+    @cached_property
+    def _originals(self) -> dict[str, str]:
+        """By blob id."""
+        reader = self._reader
+        data = reader.policy.data(reader.held_out, self._tree).items()
+        return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
+
+    @cached_property
+    def _originals_by_hash(self) -> dict[str, str]:
+        """By SHA-256, which is how LFS pointers and data outside git are known."""
+        reader = self._reader
+        if stored := reader.cache.get("hashes", reader.key):
+            hashes = json.loads(bytes(stored))
+        else:
+            hashes = digests(self._tree, {path: entry for path, entry in reader.files.items() if entry})
+            reader.cache.put("hashes", reader.key, json.dumps(hashes).encode())
+        outside = {
+            path: sha for path, sha in external_data(reader.held_out, self._tree).items() if path in reader.files
+        }
+        return {sha: path for path, sha in (hashes | outside).items()}
+
+    def _blob(self, blob: Blob) -> Iterator[Copy | Unsearched]:
+        path, disk = blob.path, self._reader.disk
+        original = self._originals.get(blob.entry.oid) if blob.size >= _SMALLEST_FILE else None
+        first = next(blob.chunks, b"")
+        chunks: Iterator[bytes] | None = chain([first], blob.chunks)
+        if pointer := lfs_oid(first):
+            self._unsettled.add(path)  # its content may arrive later
+            original = original or self._originals_by_hash.get(pointer)
+            chunks = disk.large_file(pointer, path) if disk else None
+        hits: dict[int, int | None] = {}  # the first line, by case
+        if chunks is None:
+            if tables.table_kind(path) and not original:
+                yield Unsearched(path, f"{path}: its LFS content is not here")
+        else:
+            by_hash = not original and not pointer and blob.size >= _SMALLEST_FILE and self._facts["elsewhere"]
+            source = _Replayable(chunks, hashed=by_hash, kept=self._reads_records(path))
+            try:
+                self._search(path, source, hits)
+            except FormatError as error:
+                yield Unsearched(path, str(error))
+            original = original or (self._originals_by_hash.get(source.sha256()) if by_hash else None)
+        if hits or original:
+            line = min(filter(None, hits.values()), default=None)
+            yield Copy(path, blob.entry, line, frozenset(hits), original)
+
+    def _reads_records(self, path: str) -> bool:
+        return tables.is_packed(path) or (self._facts["has_short"] and tables.table_kind(path) is not None)
+
+    def _search(self, path: str, source: _Replayable, hits: dict[int, int | None]) -> None:
+        if not self._reader.index.has_text:
+            return
+        packed = tables.is_packed(path)
+        if not packed:
+            self._running_text(_pieces(source.chunks), hits)
+        if self._reads_records(path):
+            try:
+                self._records(path, source.again(), hits, running_text=packed)
+            except FormatError:
+                if packed:  # any other has been searched as text, and is no table
+                    raise
+
+    def _running_text(self, pieces: Iterator[bytes], hits: dict[int, int | None]) -> None:
+        line, carried = 1, list[bytes]()
+        piece = next(pieces, None)
+        while piece is not None:
+            following = next(pieces, None)
+            self._read += len(piece)
+            found = None
+            if (
+                not self._is_prefiltering
+                or self._prefilter is None
+                or self._prefilter.may_hold(b" ".join([*carried, piece]))
+            ):
+                found = carried + words(piece)
+                if matches := [m for m in self._reader.index.matches(found) if m[2] not in hits]:
+                    at = line + _line_of(piece, min(matches)[0] - len(carried))
+                    hits.update((case, at) for _, _, case in matches)
+            if following is not None:
+                carried = (found or _last_words(carried, piece))[1 - RUN :]
+                line += piece.count(b"\n")
+            piece = following
+
+    @property
+    def _is_prefiltering(self) -> bool:
+        return self._read > _PREFILTER_AFTER + 200 * len(self._reader.index)
+
+    @cached_property
+    def _prefilter(self) -> CopyPrefilter | None:
+        from holdout_guard.cases.prefilter import prefilter_for
+
+        return prefilter_for(self._reader.cases())
+
+    def _records(self, path: str, chunks: Iterator[bytes], hits: dict[int, int | None], *, running_text: bool) -> None:
+        index, name = self._reader.index, self._reader.held_out.cases.text
+        field = Field(name) if name else None
+        for line, record in tables.rows(path, chunks, lone=False):
+            texts = list(tables.strings(record))
+            named = field.get(record) if field else None
+            whole = named if isinstance(named, str) else max(texts, key=len, default="")
+            cases = list(index.whole(words(whole))) if len(whole) < 400 else []
+            if running_text:
+                cases += [case for text in texts for _, _, case in index.matches(words(text))]
+            for case in cases:
+                hits.setdefault(case, None if running_text else line)
+
+
+class _Replayable:
+    """A stream that can be hashed as it goes by, and read a second time."""
+
+    def __init__(self, chunks: Iterator[bytes], *, hashed: bool, kept: bool) -> None:
+        import hashlib
+
+        self._digest = hashlib.sha256() if hashed else None
+        self._spool: Any = None
+        if kept:
+            import tempfile
+
+            self._spool = tempfile.SpooledTemporaryFile(32 << 20)  # noqa: SIM115
+        self.chunks = self._pass(chunks) if hashed or kept else chunks
+
+    def _pass(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            if self._digest:
+                self._digest.update(chunk)
+            if self._spool:
+                self._spool.write(chunk)
+            yield chunk
+
+    def _drain(self) -> None:
+        for _ in self.chunks:
+            pass
+
+    def sha256(self) -> str:
+        self._drain()
+        return self._digest.hexdigest() if self._digest else ""
+
+    def again(self) -> Iterator[bytes]:
+        self._drain()
+        with self._spool as spool:
+            spool.seek(0)
+            yield from iter(lambda: spool.read(1 << 20), b"")
+
+
+def _pieces(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A text file as UTF-8, in pieces that end between words. Nothing, if it is not text."""
+    first = next(chunks, b"")
+    encoding, mark = sniff(first)
+    if encoding is None:
+        return
+    rest: Iterable[bytes] = chunks
+    held = first[mark:]
+    if encoding != "utf-8":
+        held, rest = b"", (text.encode() for text in codecs.iterdecode(chain([held], chunks), encoding, ERRORS))
+    for chunk in rest:
+        cut = max(held.rfind(mark, -_LONGEST_WORD) for mark in (b" ", b"\n", b",")) + 1 or len(held)
+        yield held[:cut]
+        held = held[cut:] + chunk
+    yield held
+
+
+def _last_words(carried: list[bytes], piece: bytes) -> list[bytes]:
+    tail = words(piece[-4096:])[1:]
+    return tail if len(tail) >= RUN else carried + words(piece)
+
+
+def _line_of(piece: bytes, word: int) -> int:
+    """How many line ends come before that word."""
+    for number, line in enumerate(piece.split(b"\n")):
+        word -= len(words(line))
+        if word < 0:
+            return number
+    return 0

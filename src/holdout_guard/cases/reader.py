@@ -1,0 +1,131 @@
+"""Opens a set's files, wherever their content is, and reads the cases in them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from holdout_guard.content import tables
+from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.storage import Content
+from holdout_guard.content.text import decode_text, is_text
+from holdout_guard.content.values import MISSING, Field, field_name
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.tree import Entry, Tree
+
+LONG = 5  # words; shorter text turns up anywhere by chance
+MAX_TEXT = 192 << 20  # bytes of a set that are indexed
+_ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
+_ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
+
+
+def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
+    """The files that may hold cases, which the set's own notes and scripts do not."""
+    files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
+    files = {path: files[path] for path in sorted(files) if not is_set_metadata(path) and path not in held_out.runners}
+    data = {
+        path: entry for path, entry in files.items() if language_of(path) not in PROGRAMS and not describes_data(path)
+    }
+    return data or files
+
+
+def is_set_metadata(path: str) -> bool:
+    return path.rpartition("/")[2].startswith(".") or _stem(path) in _ABOUT_THE_SET
+
+
+def describes_data(path: str) -> bool:
+    return _stem(path) in _ABOUT_THE_DATA
+
+
+def _stem(path: str) -> str:
+    return field_name(path.rpartition("/")[2].partition(".")[0])
+
+
+class Case(NamedTuple):
+    path: str
+    texts: list[str]
+
+
+class CaseReader:
+    def __init__(self, held_out: HeldOutSet, files: int) -> None:
+        self._only_file = files <= 2  # or one and its answers
+        self._field = Field(held_out.cases.text) if held_out.cases.text else None
+        self.unread: dict[str, str] = {}  # why, by path
+        self.misread: dict[str, str] = {}  # why a table was read as plain lines
+        self._allowance = MAX_TEXT
+        self.field_seen = False
+        self.elsewhere = False  # whether any content is outside git's own objects
+
+    def cases(self, open_files: Callable[[Collection[str] | None], Iterator[Content]]) -> Iterator[Case]:
+        """`open_files` opens the named files of the set, or with None all of them."""
+        broken: dict[str, int] = {}
+        for path, chunks, in_git, size in open_files(None):
+            self.elsewhere |= not in_git
+            if chunks is None:
+                self.unread[path] = f"{path}: its content is kept outside git, and is not here"
+                continue
+            try:
+                first = next(chunks, b"")
+                if not tables.table_kind(path) and not is_text(first):
+                    yield Case(path, [])  # an image, say: only a copy of the whole file can be found
+                    continue
+                self._spend(path, 0 if tables.is_packed(path) else size)
+                chunks = chain([first], chunks)
+                yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
+            except FormatError as error:
+                is_text_with_a_fault = error.line and not tables.is_packed(path)
+                (self.misread if is_text_with_a_fault else self.unread)[path] = str(error)
+                if is_text_with_a_fault:
+                    broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line or 1
+        # One bad line must not leave the cases after it unguarded.
+        for path, chunks, *_ in open_files(broken) if broken else ():
+            for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
+                quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
+                if texts := list(quoted) or [line] * _is_long(line):
+                    yield Case(path, texts)
+
+    def _spend(self, path: str, size: int) -> None:
+        if size > self._allowance:
+            raise FormatError(
+                path, None, f"it takes the set past {MAX_TEXT >> 20} MiB of text, which is all that is indexed"
+            )
+        self._allowance -= size
+
+    def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
+        records = (record for _, record in tables.rows(path, chunks, [self._field.name] if self._field else ()))
+        sample = list(islice(records, 200))
+        named = self._field if self._field and any(self._field.get(r) is not MISSING for r in sample) else None
+        self.field_seen |= named is not None
+        packed = tables.is_packed(path)
+        main = named or _wordiest_field(sample)
+        for record in chain(sample, records):
+            texts = list(tables.strings(main.get(record) if main and isinstance(record, dict) else None))
+            if not named or named.get(record) is MISSING:
+                texts += [t for t in tables.strings(record) if (t is record or _is_long(t)) and t not in texts[:1]]
+            self._spend(path, sum(map(len, texts)) if packed else 0)
+            yield Case(path, texts)
+
+    def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
+        text = decode_text(b"".join(chunks))
+        # A list of questions, one a line, is as usual as a file for each.
+        lines = [line for line in text.split("\n") if line.strip()]
+        is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1
+        yield from (Case(path, [part]) for part in (lines if is_list else [text]))
+
+
+def _is_long(text: str) -> bool:
+    """A path, a URL or an id is one word, however many pieces it has."""
+    return len(text.split(maxsplit=LONG)) >= LONG or (len(text) >= 2 * LONG and max(text) >= "\u3041")
+
+
+def _wordiest_field(sample: list[Any]) -> Field | None:
+    """Where short cases have their text. Labels and ids, of a word each or much repeated, are not it."""
+    values: dict[str, set[str]] = {}
+    for record in (record for record in sample if isinstance(record, dict)):
+        for key, value in record.items():
+            if isinstance(value, str):
+                values.setdefault(key, set()).add(value)
+    counts = Counter({key: sum(len(text.split()) - 1 for text in texts) for key, texts in values.items()})
+    return next((Field(key) for key, count in counts.most_common(1) if count >= len(sample) / 2), None)

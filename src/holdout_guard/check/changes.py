@@ -1,0 +1,146 @@
+"""The ways to make a Change: what is staged, a range or a push, one commit, or the work tree."""
+
+from collections.abc import Collection, Sequence
+
+from holdout_guard.core.change import Change
+from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.policy import POLICY_FILE
+from holdout_guard.core.tree import Tree
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.history import GitHistory, commit_graph
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+
+
+def staged(repository: Repository) -> Change:
+    repository.need_work_tree("--staged")
+    return uncommitted(repository, IndexTree(repository), whole=False)
+
+
+def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
+    """With `all_needed`, the whole work tree is listed at once, which saves listing parts of it first."""
+    from holdout_guard.git.worktree import WorkTree
+
+    repository.need_work_tree("Checking without --at or --range")
+    tree = WorkTree(repository)
+    if all_needed:
+        tree.cover("")
+    return uncommitted(repository, tree, whole=True)
+
+
+def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
+    tips = [repository.head, *repository.merging()] if repository.head else []
+    history = GitHistory(repository, tips, pending=tree)
+    parents = [repository.tree(tip) for tip in tips]
+    return Change(
+        tree,
+        parents,
+        history,
+        whole=whole,
+        lenient=not whole,
+        pending=True,
+        disk=_disk(repository),
+    )
+
+
+def at(repository: Repository, commit: str) -> Change:
+    return Change(
+        repository.tree(commit),
+        [],
+        GitHistory(repository, [commit]),
+        whole=True,
+        disk=_disk(repository),
+    )
+
+
+def between(
+    repository: Repository,
+    bases: Sequence[str],
+    head: str,
+    *,
+    replaced: str | None = None,
+    whole: bool = False,
+    lenient: bool = False,
+    squashed: Collection[str] = (),
+) -> Change:
+    """The commits from `bases` to `head`. `replaced` is a tip that `head` takes the place of."""
+    if replaced and repository.is_ancestor(replaced, head):
+        replaced = None
+    history = GitHistory(repository, [head], bases=bases or None, replaced=replaced, squashed=squashed)
+    parents = [repository.tree(base) for base in bases]
+    whole = whole or not bases  # with nothing to start from, everything is new
+    return Change(repository.tree(head), parents, history, whole=whole, lenient=lenient, disk=_disk(repository))
+
+
+def from_range(repository: Repository, text: str) -> Change:
+    """`A..B` is B replacing A; `A...B` starts from their merge base."""
+    dots = "..." if "..." in text else ".."
+    older, found, newer = text.partition(dots)
+    if not found:
+        raise UsageError(f"--range takes A..B or A...B, not {text!r}; for one commit, use --at")
+    head = repository.resolve(newer or "HEAD")
+    if is_null(older):
+        return pushed(repository, None, head, None, lenient=False)
+    base = repository.resolve(older or "HEAD")
+    if dots == "...":
+        return between(repository, repository.merge_bases(base, head), head)
+    return between(repository, [base], head, replaced=base)
+
+
+def pushed(
+    repository: Repository,
+    old: str | None,
+    new: str,
+    ref: str | None,
+    remote: str = "origin",
+    *,
+    lenient: bool = True,
+) -> Change:
+    """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
+    default, tip = trunk(repository, remote)
+    if tip is None and remote != "origin":  # a fork, or a bare URL: the topic still starts from the known trunk
+        default, tip = trunk(repository)
+    if old and not repository.find(old):
+        if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, tip)):
+            raise CannotCheck(f"this clone lacks {old[:10]}, the commit that the push replaces: `git fetch` first")
+        old = None
+    if tip and not (old and ref == f"refs/heads/{default}"):
+        try:
+            bases = repository.merge_bases(tip, new)
+        except CannotCheck:
+            if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, old)):
+                raise
+            bases = [old] if old else []  # an unrelated branch with no policy, in a shallow clone
+    else:
+        bases = [old] if old else []
+    if not bases and ref:
+        bases = _published_part(repository, new, list(repository.refs(_published(repository, remote)).values()))
+    replaced = old if ref and ref.startswith("refs/heads/") else None
+    return between(repository, bases, new, replaced=replaced, lenient=lenient)
+
+
+def trunk(repository: Repository, remote: str = "origin") -> tuple[str | None, str | None]:
+    """The default branch's name, and its tip as the remote has it."""
+    default = repository.default_branch(remote)
+    return default, repository.find(_published(repository, remote) + default) if default else None
+
+
+def _published(repository: Repository, remote: str) -> str:
+    return "refs/heads/" if repository.bare else f"refs/remotes/{remote}/"
+
+
+def _published_part(repository: Repository, head: str, published: Sequence[str]) -> list[str]:
+    """The newest ancestors of `head` that the remote already has."""
+    graph = commit_graph(repository, [head], published) if published else {head: []}
+    if not graph:
+        return [head]
+    return sorted({parent for parents in graph.values() for parent in parents} - graph.keys())
+
+
+def is_null(oid: str) -> bool:
+    """Git and GitHub write zeros for the side of a push on which the ref does not exist."""
+    return len(oid) >= 40 and not oid.strip("0")
+
+
+def _disk(repository: Repository) -> WorkFolder | None:
+    return None if repository.bare else WorkFolder(repository)

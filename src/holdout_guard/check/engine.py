@@ -1,0 +1,136 @@
+"""Picks the policy, runs the rules, and applies waivers and leniency. Every check goes through here."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from holdout_guard.core.change import Change, Step
+from holdout_guard.core.errors import CannotCheck, NoPolicy
+from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import POLICY_FILE, Policy, Waiver
+from holdout_guard.core.tree import Entry
+from holdout_guard.rules import RULES, Rule
+from holdout_guard.rules.context import Context
+from holdout_guard.state.policy.load import read_policy, valid_policy
+
+_WAIVED_BY_SETS = frozenset({"reference", "copy"})
+
+
+def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:
+    context = Context(change, policy or judging_policy(change))
+    rules = [rule for rule in RULES.values() if not only or rule.name in only]
+    outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
+    if change.whole and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
+        outcomes += _unused_waivers(context, used)
+    if change.lenient:
+        outcomes = [_softened(outcome) for outcome in outcomes]
+    return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
+
+
+def _examined(context: Context, rules: Sequence[Rule]) -> int:
+    """Rules that scan nothing look only at what the policy names."""
+    change, policy = context.change, context.policy
+    if not change.whole:
+        return len(change.touched)
+    if any(rule.scans for rule in rules):
+        return len(change.files)
+    named = [
+        *policy.records,
+        *(path for held_out in policy.sets.values() for path in (*held_out.paths, *held_out.system)),
+    ]
+    named += [path for pool in policy.pools.values() for path in pool.paths]
+    return len(change.after.select(PathSet(named)))
+
+
+def judging_policy(change: Change) -> Policy:
+    """The newer policy; where the change removes it, the last one that there was."""
+    if policy := read_policy(change.after):
+        return policy
+    steps = reversed(change.history.steps([POLICY_FILE], past=False))
+    for tree in (*change.parents, *(step.tree() for step in steps if step.files)):
+        if policy := valid_policy(tree):
+            return policy
+    raise NoPolicy(f"there is no {POLICY_FILE} here, so nothing was checked: run `holdout-guard init`")
+
+
+def _run(rule: Rule, context: Context) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    try:
+        for outcome in rule.module.check(context):  # what was found before a failure still counts
+            outcomes.append(outcome)
+        if context.change.lenient and not rule.knows_origin:
+            return _compared_with_parents(rule, context, outcomes)
+    except (CannotCheck, OSError) as error:
+        outcomes.append(Unchecked(rule.name, str(error)))
+    return outcomes
+
+
+class _NoHistory:
+    examined = 0
+
+    def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
+        return ()
+
+    def versions(self) -> Iterator[tuple[str, str, Entry]]:
+        return iter(())
+
+    def gap(self, *, past: bool) -> None:
+        return None
+
+
+def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]) -> list[Outcome]:
+    """Mark the errors that a parent, under its own policy, had in just the same way."""
+
+    def identity(finding: Finding) -> object:
+        return finding.set, finding.marks, finding.rule == "pools" or finding.path  # an overlap has two places
+
+    change = context.change
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
+    had = set()
+    for parent in change.parents if errors else ():
+        if policy := valid_policy(parent):
+            before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
+            before.touched = change.affected.union(error.path for error in errors if error.path)
+            earlier = rule.module.check(Context(before, policy))
+            had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}
+    return [o._replace(inherited=True) if isinstance(o, Finding) and identity(o) in had else o for o in outcomes]
+
+
+def _softened(outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Finding) and outcome.inherited and outcome.severity == "error":
+        return outcome._replace(severity="warning", message=f"{outcome.message} (from before this change)")
+    return outcome
+
+
+def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[Waiver]]:
+    """What is left after the waivers, and the waivers that were needed."""
+    kept, used = [], set()
+    by_root: dict[int, dict[str, list[Waiver]]] = {}  # for each list of waivers, which `init` can make long
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and outcome.path and (allowed := _waivers(policy, outcome)):
+            if id(allowed) not in by_root:
+                by_root[id(allowed)] = {}
+                for waiver in allowed:
+                    by_root[id(allowed)].setdefault(waiver.path.roots[0], []).append(waiver)
+            names = outcome.path.split("/")
+            near = (w for depth in range(len(names) + 1) for w in by_root[id(allowed)].get("/".join(names[:depth]), ()))
+            waivers = [w for w in near if outcome.path in w.path and (w.lines is None or w.lines & {*outcome.marks})]
+            used.update(waivers)
+            if waivers and all(any(w.lines is None or mark in w.lines for w in waivers) for mark in outcome.marks):
+                continue
+        kept.append(outcome)
+    return kept, used
+
+
+def _waivers(policy: Policy, finding: Finding) -> Sequence[Waiver]:
+    if finding.ban is not None:
+        return policy.banned[finding.ban].allow
+    return policy.sets[finding.set].allow if finding.set and finding.rule in _WAIVED_BY_SETS and finding.marks else ()
+
+
+def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
+    groups = [*((s.name, s.allow) for s in context.live_sets), *((None, ban.allow) for ban in context.policy.banned)]
+    for name, waivers in groups:
+        for waiver in (waiver for waiver in waivers if waiver not in used):
+            message = f"the waiver for {waiver.path.patterns[0]} is unused"
+            fix = "remove it, so that it cannot let something new through"
+            yield Finding("policy", message, fix, "warning", name, POLICY_FILE, waiver.line)

@@ -1,0 +1,54 @@
+"""Judges one ref of a push, for the pre-push and pre-receive hooks and for CI."""
+
+from holdout_guard.check import changes, engine
+from holdout_guard.core.finding import Finding, Report
+from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.core.wording import plural
+from holdout_guard.git.repository import Repository
+from holdout_guard.state.log import log_lines, missing_from
+from holdout_guard.state.policy.load import valid_policy
+
+
+def check_update(repository: Repository, old: str, new: str, ref: str, remote: str = "origin") -> Report:
+    if ref == f"refs/heads/{READS_BRANCH}":
+        return _shared_reads(repository, old, new)
+    if changes.is_null(new):
+        return _deletion(repository, repository.find(old), ref, remote)
+    head = repository.find(new)
+    if head is None:  # a tag of something that is no commit
+        return Report()
+    replaced = None if changes.is_null(old) or not ref.startswith("refs/heads/") else old
+    return engine.check(changes.pushed(repository, replaced, head, ref, remote))
+
+
+def _shared_reads(repository: Repository, old: str, new: str) -> Report:
+    """That branch has no policy, and is a team's count of its reads."""
+    if changes.is_null(old):
+        return Report()
+    before, after = repository.tree(repository.resolve(old)), repository.tree(repository.find(new))
+    shortened = (
+        path for path in before.under("") if missing_from(log_lines(after.read(path)), log_lines(before.read(path)))
+    )
+    fix = "leave that branch to `holdout-guard run --push`"
+    return Report(Finding("log", f"the push removes reads from {READS_BRANCH}", fix, path=path) for path in shortened)
+
+
+def _deletion(repository: Repository, old: str | None, ref: str, remote: str) -> Report:
+    """Branches are abandoned every day, so only deleting the default one is an error."""
+    policy = valid_policy(repository.tree(old))
+    if not policy or not ref.startswith("refs/heads/"):
+        return Report()
+    default, trunk = changes.trunk(repository, remote)
+    is_default = ref == f"refs/heads/{default}"
+    findings = []
+    for held_out in policy.sets.values():
+        kept = log_lines(repository.tree(None if is_default else trunk).read(held_out.log))
+        if lost := missing_from(kept, log_lines(repository.tree(old).read(held_out.log))):
+            message = f"deleting {ref} loses {plural(len(lost), 'line')} of the log that no default branch has"
+            fix = f'on the default branch: holdout-guard log repair {held_out.name} --from {old} --reason "..."'
+            if is_default:
+                fix = "make another branch the default first"
+            findings.append(
+                Finding("log", message, fix, "error" if is_default else "warning", held_out.name, held_out.log)
+            )
+    return Report(findings)

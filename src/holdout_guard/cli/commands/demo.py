@@ -1,0 +1,19 @@
+"""Watch each rule fire in a throwaway repository. Nothing outside it is touched."""
+
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.adopt.demo import play
+from holdout_guard.cli.output.terminal import paint, say
+
+
+def configure(parser: ArgumentParser) -> None:
+    """It has no options."""
+
+
+def run(arguments: Namespace) -> int:
+    for kind, text in play():
+        if kind == "heading":
+            print(f"\n{paint(text, 'bold')}")
+        else:
+            say(*(f"  {line}".rstrip() for line in text.split("\n")))
+    return 0

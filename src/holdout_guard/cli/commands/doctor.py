@@ -1,0 +1,54 @@
+"""Say whether the guard is really on. Exit 1 names what is off, and exit 3 what could not be seen."""
+
+from argparse import ArgumentParser, Namespace
+
+from holdout_guard.adopt.doctor.clone import Check, in_clone
+from holdout_guard.cli.arguments import add_format, add_repo
+from holdout_guard.cli.opening import open_repository
+from holdout_guard.cli.output.json_report import print_json, report_data
+from holdout_guard.cli.output.terminal import say, table
+from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
+from holdout_guard.core.policy import Policy
+from holdout_guard.ledger.opening import working_policy
+from holdout_guard.state.policy.load import valid_policy
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--github", action="store_true", help="also ask GitHub about protection and owners")
+    add_repo(parser)
+    add_format(parser)
+
+
+def run(arguments: Namespace) -> int:
+    with open_repository() as repository:
+        policy = (
+            (valid_policy(repository.tree(repository.head)) or Policy())
+            if repository.bare
+            else working_policy(repository)
+        )
+        checks = list(in_clone(repository, policy))
+        if asks_github := arguments.github or arguments.repo:
+            from holdout_guard.adopt.doctor.github import on_github
+            from holdout_guard.github.hosts import project_of
+
+            checks += on_github(project_of(repository, arguments.repo), policy)
+    report = Report(_outcome(check) for check in checks if check.state != "ok")
+    if arguments.format == "json":
+        print_json(report_data(report) | {"checks": [check._asdict() for check in checks]})
+        return report.exit_code
+    rows = [row for c in checks for row in ([c.state, c.name, c.detail], *[["", "", f"fix: {c.fix}"]] * bool(c.fix))]
+    off = ", ".join(dict.fromkeys(check.name for check in checks if check.state == "off"))
+    scope = (
+        ""
+        if asks_github or repository.bare
+        else " in this clone. Whether GitHub requires it: holdout-guard doctor --github"
+    )
+    verdicts = {0: f"The guard is on{scope or '.'}", 1: f"Off: {off}.", 3: "Not everything could be seen."}
+    say(*table(rows), "", verdicts[report.exit_code])
+    return report.exit_code
+
+
+def _outcome(check: Check) -> Outcome:
+    if check.state == "unknown":
+        return Unchecked(check.name, check.detail)
+    return Finding(check.name, check.detail, check.fix, "error" if check.state == "off" else "warning")

@@ -1,0 +1,86 @@
+"""A set's record told in order, for `log`, `report` and the HTML page."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from holdout_guard.cli.output.status import facts
+from holdout_guard.cli.output.terminal import table
+from holdout_guard.content import markdown
+from holdout_guard.core.wording import listing
+from holdout_guard.ledger.standing import Standing
+from holdout_guard.state import disclosure
+from holdout_guard.state.log import LogEntry
+from holdout_guard.state.runs import Run, change_words, in_time_order, runs, what_changed
+
+COLUMNS = ["When", "Event", "By", "Subject", "Reason", "Outcome"]
+
+
+class Event(NamedTuple):
+    at: datetime | None
+    kind: str
+    run: Run | None
+    changed: frozenset[str] | None  # of a freeze that is not the first
+    cells: list[str]  # plain text, under COLUMNS
+    renews: bool
+
+
+class Account:
+    def __init__(self, standing: Standing) -> None:
+        self.standing, self.name = standing, standing.held_out.name
+
+    @cached_property
+    def events(self) -> list[Event]:
+        log = self.standing.log
+        reads = {id(run.read): run for run in runs(log, log.entries)}
+        first_freeze = next(iter(log.events("freeze")), None)
+        events = []
+        for entry in in_time_order([entry for entry in log.entries if entry.event != "result"]):
+            run = reads.get(id(entry))
+            changed = what_changed(entry) if entry.event == "freeze" and entry is not first_freeze else None
+            when = " or ".join(f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for time in entry.times)
+            reason = "; run again because: ".join(filter(None, map(entry.text, ("reason", "rerun_reason"))))
+            said = [
+                self.standing.ledger.masked(text or "") for text in (entry.text("by"), entry.text("subject"), reason)
+            ]
+            kind = f"{entry.event} (release)" if entry.flag("release") else entry.event
+            outcome = run.outcome if run else _freeze_words(entry, changed) if changed is not None else ""
+            events.append(
+                Event(
+                    entry.at, entry.event, run, changed, [when or "undated", kind, *said, outcome], entry.flag("renew")
+                )
+            )
+        return events
+
+    @property
+    def summary(self) -> list[tuple[str, str]]:
+        standing = self.standing
+        rows = [("standing", f"{standing.name}: {standing.meaning}"), ("budget", standing.reads_left), *facts(standing)]
+        if copies := disclosure.adopted_copies(standing.held_out):
+            rows.append(("contamination", f"copies of its cases were adopted in {listing(copies, 20)}"))
+        return rows
+
+    def markdown(self) -> str:
+        standing = self.standing
+        lines = [f"## {markdown.escaped(self.name)}", ""]
+        lines += map(standing.ledger.masked, disclosure.statements(standing.held_out, standing.log))
+        lines += ["", *(f"- **{label.capitalize()}:** {markdown.escaped(text)}" for label, text in self.summary), ""]
+        return "\n".join(lines + markdown.table(COLUMNS, ([*map(markdown.escaped, e.cells)] for e in self.events)))
+
+
+def _freeze_words(entry: LogEntry, changed: frozenset[str]) -> str:
+    lists = entry.fields.get("changed")
+    paths = (
+        [str(p) for part in lists.values() if isinstance(part, list) for p in part] if isinstance(lists, dict) else []
+    )
+    words = "all-new cases" if entry.flag("renew") else change_words(changed)
+    return f"{words}: {listing(paths, 3)}" if paths else words
+
+
+def log_lines(standing: Standing) -> list[str]:
+    rows = [event.cells for event in Account(standing).events]
+    filled = [column for column in range(len(COLUMNS)) if any(row[column] for row in rows)]
+    lines = table([[row[column] for column in filled] for row in (COLUMNS, *rows)]) if rows else ["No entries."]
+    unsynced = len(standing.log.lines) - len(standing.ledger.log().lines)
+    closing = [f"{unsynced} of these entries are only in the journal or on another branch: holdout-guard log sync"]
+    return [f"{standing.held_out.name}: {standing.held_out.log} (times in UTC)", *lines, *closing * bool(unsynced)]

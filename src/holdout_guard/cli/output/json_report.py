@@ -1,0 +1,26 @@
+"""A report for a program. These keys are a promise: later versions only add to them."""
+
+import json
+from typing import Any
+
+from holdout_guard.core.finding import Report
+
+_KEYS = ("rule", "severity", "set", "path", "line", "commit", "message", "fix")
+
+
+def report_data(report: Report) -> dict[str, Any]:
+    return {
+        "version": 1,
+        "findings": [
+            {key: getattr(finding, key) for key in _KEYS}
+            | ({"fingerprints": finding.marks} if finding.rule in ("reference", "copy", "banned") else {})
+            for finding in report.findings
+        ],
+        "unchecked": [unchecked._asdict() for unchecked in report.unchecked],
+        "notes": report.notes,
+        "examined": {"files": report.files, "commits": report.commits},
+    }
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, indent=2).replace("##[", "#\\u0023["), flush=True)  # see terminal.inert

@@ -1,0 +1,49 @@
+"""A report as SARIF 2.1.0, for code scanning."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from holdout_guard.core.finding import Finding, Report
+from holdout_guard.core.policy import POLICY_FILE
+from holdout_guard.core.version import __version__
+from holdout_guard.core.wording import printable
+from holdout_guard.rules import RULES
+
+_MOST_RESULTS = 25_000  # GitHub refuses a run with more
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF, square brackets make a link and braces a placeholder."""
+    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text)).replace("{", "{{").replace("}", "}}")}
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    location = {
+        "artifactLocation": {"uri": quote(finding.path or POLICY_FILE, errors="surrogateescape")},
+        "region": {"startLine": finding.line or 1},
+    }
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": finding.severity,
+        "message": _message(f"{finding.message}. Fix: {' '.join(finding.fix.splitlines())}"),
+        "locations": [{"physicalLocation": location}],
+    }
+
+
+def sarif(report: Report) -> dict[str, Any]:
+    rules = [
+        {"id": rule.name, "shortDescription": _message(rule.why), "help": {"text": rule.explanation}}
+        for rule in RULES.values()
+    ]
+    findings = report.errors + report.warnings
+    notices = [{"level": "error", "message": _message(f"not checked ({r}): {why}")} for r, why in report.unchecked]
+    notes = report.notes + ([f"only the first {_MOST_RESULTS} findings are listed"] if findings[_MOST_RESULTS:] else [])
+    notices += [{"level": "note", "message": _message(note)} for note in notes]
+    run = {
+        "tool": {"driver": {"name": "holdout-guard", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not report.unchecked, "toolExecutionNotifications": notices}],
+        "results": [_result(finding) for finding in findings[:_MOST_RESULTS]],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

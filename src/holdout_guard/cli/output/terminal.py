@@ -1,0 +1,50 @@
+"""Printing text that came from users, and colour where a person is watching."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from holdout_guard.core.wording import printable
+
+_COLOURS = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
+
+
+def paint(text: str, colour: str, stream: TextIO | None = None) -> str:
+    wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\033[{_COLOURS[colour]}m{text}\033[0m" if wanted else text
+
+
+def inert(line: str) -> str:
+    """A CI runner obeys a log line that starts with `::` or holds `##[`, even one that is only a file's name."""
+    return ("./" + line if line.lstrip().startswith("::") else line).replace("##[", "##\\[")
+
+
+def say(*lines: str, stream: TextIO | None = None) -> None:
+    for line in "\n".join(lines).split("\n") if lines else ():
+        print(inert(printable(line)), file=stream or sys.stdout, flush=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Shown on a terminal alone, and wiped at the end."""
+
+    def show(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            filled = 30 * done // max(1, total)
+            count = f"{done:,} of {total:,}" if total else ""
+            print(f"\r{label} [{'#' * filled:.<30}] {count}", end="", file=sys.stderr, flush=True)
+
+    show(0, 0)
+    try:
+        yield show
+    finally:
+        if sys.stderr.isatty():
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+
+def table(rows: list[list[str]]) -> list[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

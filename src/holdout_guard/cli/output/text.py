@@ -1,0 +1,64 @@
+"""A report for a person: place, rule, fact, why it matters, and the fix."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TextIO
+
+from holdout_guard.cli.output.terminal import inert, paint
+from holdout_guard.core.finding import Finding, Report
+from holdout_guard.core.wording import plural, printable
+from holdout_guard.rules import RULES
+
+_MOST_IN_A_GROUP = 25
+
+
+def place(finding: Finding) -> str:
+    return ":".join(str(part) for part in (finding.path, finding.line) if part)
+
+
+def write_text(report: Report, stream: TextIO, *, scope: str, blocked: str | None = None) -> None:
+    """`scope` says what was examined; `blocked` names what a hook is about to stop."""
+    write_findings(report, stream)
+    notes = [f"note: {printable(note)}" for note in report.notes]
+    _write([*notes, *[""] * bool(notes), verdict(report, printable(scope), blocked)], stream)
+
+
+def write_findings(report: Report, stream: TextIO) -> None:
+    gaps = [f"{paint('not checked', 'red', stream)} [{rule}] {printable(reason)}" for rule, reason in report.unchecked]
+    _write([*_findings(report, stream), *gaps, *[""] * bool(gaps)], stream)
+
+
+def _write(lines: list[str], stream: TextIO) -> None:
+    stream.writelines(f"{inert(line)}\n" for line in lines)
+    stream.flush()
+
+
+def _findings(report: Report, stream: TextIO) -> Iterator[str]:
+    explained = set()
+    # Errors come last, next to the prompt.
+    for (severity, rule, fix), found in groupby(report.warnings + report.errors, lambda f: (f.severity, f.rule, f.fix)):
+        findings = list(found)
+        label = paint(severity, "red" if severity == "error" else "yellow", stream)
+        for finding in findings[:_MOST_IN_A_GROUP]:
+            where = paint(f"{printable(place(finding))}: ", "bold", stream) if finding.path else ""
+            yield f"{where}{label} [{rule}] {printable(finding.message)}"
+        if len(findings) > _MOST_IN_A_GROUP:
+            yield f"... and {len(findings) - _MOST_IN_A_GROUP:,} more like these (--format json lists them all)"
+        if severity == "error" and rule not in explained:
+            explained.add(rule)
+            yield f"  why: {RULES[rule].why}"
+        for number, line in enumerate(fix.split("\n")):
+            yield f"{'       ' if number else '  fix: '}{printable(line)}"
+        yield ""
+
+
+def verdict(report: Report, scope: str, blocked: str | None = None) -> str:
+    counted = (("error", report.errors), ("warning", report.warnings))
+    counts = " and ".join(plural(len(findings), noun) for noun, findings in counted if findings)
+    if report.errors:
+        opening = f"{blocked} blocked" if blocked else "Failed"
+        return f"{opening}: {counts} in {scope}. More: holdout-guard explain {report.errors[-1].rule}"
+    if report.unchecked:
+        opening = f"{blocked} blocked" if blocked else "No verdict"
+        return f"{opening}: not everything could be checked in {scope}."
+    return f"Passed: {counts or 'no findings'} in {scope}."

@@ -1,0 +1,1 @@
+"""Turns a path into bytes, text or rows."""

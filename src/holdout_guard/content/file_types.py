@@ -1,0 +1,61 @@
+"""What kind of file a path is, and which of its text is code."""
+
+from __future__ import annotations
+
+_SUFFIXES = {
+    "python": "py pyi pyw pyx smk star bzl",
+    "notebook": "ipynb rmd qmd",
+    "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte astro html htm",
+    "rust": "rs",
+    "go": "go",
+    "r": "r",
+    "c": "c h cc cpp cxx hpp cu java kt kts scala cs swift dart php groovy gradle nf jsonnet",
+    "script": "rb jl pl ex exs tf hcl",
+    "sql": "sql lua",
+    "shell": "sh bash zsh ksh fish slurm sbatch pbs ps1 psm1 bat cmd env envrc mk make just dockerfile cmake",
+    "yaml": "yaml yml",
+    "json": "json jsonc json5",
+    "toml": "toml ini cfg conf properties gin",
+    "jsonl": "jsonl ndjson",
+    "table": "txt csv tsv lst list",
+    "prose": "md markdown mdx rst adoc asciidoc org tex bib cff rtf textile pod wiki",
+    "listing": "lock dvc sha256 sha256sum sha512 sha1 md5 sum sums log patch diff svg map snap",
+}
+_BY_SUFFIX = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_NAMES = {
+    "python": "snakefile sconstruct",
+    "c": "jenkinsfile",
+    "r": ".rprofile",
+    "shell": "makefile gnumakefile justfile dockerfile containerfile procfile cmakelists.txt",
+    "yaml": "mlproject",
+    "listing": "codeowners .gitattributes .gitmodules .lfsconfig manifest.in sha256sums sha512sums md5sums checksums "
+    "checksums.txt sha256sums.txt sources.txt package-lock.json pnpm-lock.yaml npm-shrinkwrap.json labeler.yml "
+    "labeler.yaml dependabot.yml dependabot.yaml .secrets.baseline .editorconfig sparse-checkout robots.txt",
+}
+_BY_NAME = {name: language for language, names in _NAMES.items() for name in names.split()}
+_DOCUMENTS = ("readme", "license", "licence", "notice", "changelog", "changes", "authors", "copying", "notes", "todo")
+_INTERPRETERS = {"python": "python", "uv run": "python", "node": "javascript", "deno": "javascript", "rscript": "r"}
+
+PROGRAMS = frozenset({"python", "notebook", "javascript", "rust", "go", "r", "c", "script", "sql", "shell"})
+
+
+def language_of(path: str, start: str = "") -> str:
+    """A key of the tables above, or "text". `start` is the file's beginning, which may name an interpreter."""
+    name = path.rpartition("/")[2].lower()
+    stem, dot, suffix = name.rpartition(".")
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    if name.endswith("ignore") and "." in name:
+        return "listing"
+    if (not dot or suffix == "txt") and (stem or name) in _DOCUMENTS:
+        return "prose"
+    if dot and suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if name.startswith(("dockerfile", "makefile", ".env")):
+        return "shell"
+    if suffix in ("example", "sample", "template", "tmpl", "j2", "in") and "." in stem:
+        return _BY_SUFFIX.get(stem.rpartition(".")[2], "text")
+    if start.startswith("#!"):
+        line = start[:200].partition("\n")[0].lower()
+        return next((language for word, language in _INTERPRETERS.items() if word in line), "shell")
+    return "toml" if name.startswith(".") and name.endswith(("rc", "flake8")) else "text"

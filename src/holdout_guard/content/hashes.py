@@ -1,0 +1,49 @@
+"""Hashes files in the way that a freeze does."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+
+from holdout_guard.core.tree import Entry, Tree
+
+_LFS_POINTER = (
+    rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
+)
+
+
+def lfs_oid(content: bytes) -> str | None:
+    match = len(content) < 1024 and content.startswith(b"version ") and re.fullmatch(_LFS_POINTER, content)
+    return match[1].decode() if match else None
+
+
+def sha256(chunks: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
+def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
+    """An LFS pointer stands for its content, and a submodule is its commit id."""
+    found = {path: entry.oid for path, entry in files.items() if entry.is_submodule}
+    for blob in tree.blobs(files.items()):
+        if blob.size < 1024:
+            content = blob.read()
+            found[blob.path] = lfs_oid(content) or sha256([content])
+        else:
+            found[blob.path] = sha256(blob.chunks)
+    return found
+
+
+def with_other_line_ends(chunks: Iterable[bytes]) -> set[str]:
+    """The hashes that the content would have with LF and with CRLF throughout."""
+    unix, windows, held = hashlib.sha256(), hashlib.sha256(), b""
+    for chunk in chunks:
+        chunk = held + chunk
+        held = b"\r" if chunk.endswith(b"\r") else b""
+        text = chunk.removesuffix(held).replace(b"\r\n", b"\n")
+        unix.update(text)
+        windows.update(text.replace(b"\n", b"\r\n"))
+    unix.update(held)
+    windows.update(held)
+    return {unix.hexdigest(), windows.hexdigest()}

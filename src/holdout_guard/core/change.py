@@ -1,0 +1,141 @@
+"""What is being judged: a resulting tree, the trees that it builds on, its commits and its reviews."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+from holdout_guard.core.tree import Disk, Entry, Tree
+
+
+class Step:
+    """A commit at which one of some watched paths changed, linked to the steps before it."""
+
+    def __init__(
+        self,
+        commit: str | None,
+        files: Mapping[str, Entry],
+        parents: Sequence[Step],
+        tree: Callable[[], Tree],
+        *,
+        inside: bool,
+        merges: bool = False,
+    ) -> None:
+        self.commit = commit  # None: not committed yet
+        self.files = files  # the watched paths that exist here
+        self.parents = parents
+        self.tree = tree
+        self.inside = inside  # part of the change itself, not of its past
+        self.merges = merges  # a merge, a squash or a force-push: lines may change order
+
+
+class History(Protocol):
+    examined: int  # how many commits have been looked at
+
+    def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
+        """Oldest first, ending at the resulting tree. Without `past`, they start at what the change builds on."""
+
+    def versions(self) -> Iterator[tuple[str, str, Entry]]:
+        """(commit, path, entry) for each version of a file that a commit of the change brought in."""
+
+    def gap(self, *, past: bool) -> str | None:
+        """Why those steps are not the whole story, as in a shallow clone."""
+
+
+class Proposal(NamedTuple):
+    """A part of a change that is approved as one: a pull request, or with no number, what was pushed directly."""
+
+    number: int | None
+    author: str | None
+    start: str | None
+    end: str
+    paths: Sequence[str]
+
+
+class Review(NamedTuple):
+    login: str
+    state: str
+    commit: str | None
+
+
+class Approvals(Protocol):
+    """What a forge knows of a change. Any of these may raise CannotCheck."""
+
+    pusher: str | None  # of a push to the default branch
+
+    @property
+    def base(self) -> Tree:
+        """The tree whose policy and CODEOWNERS decide."""
+
+    @property
+    def changed(self) -> Collection[str]: ...
+
+    def proposals(self, paths: Collection[str]) -> Iterable[Proposal]: ...
+
+    def reviews(self, proposal: Proposal) -> Sequence[Review]:
+        """Each person's latest deciding review."""
+
+    def changed_since(
+        self, proposal: Proposal, commit: str, guarded: Callable[[str], bool], logs: Collection[str]
+    ) -> list[str]:
+        """The guarded paths that the proposal no longer changes in the way that it did at `commit`."""
+
+    def is_owner(self, login: str, owner: str) -> bool: ...
+
+    def is_only_member(self, login: str, owner: str) -> bool: ...
+
+    def can_write(self, login: str) -> bool | None: ...
+
+    def gated(self) -> bool:
+        """Whether the forge itself requires code-owner review on the branch."""
+
+
+class Change:
+    """A resulting tree, what it builds on, and its commits on demand."""
+
+    def __init__(
+        self,
+        after: Tree,
+        parents: Sequence[Tree],
+        history: History,
+        *,
+        whole: bool,
+        lenient: bool = False,
+        pending: bool = False,
+        disk: Disk | None = None,
+    ) -> None:
+        self.after = after
+        self.parents = parents
+        self.history = history
+        self.whole = whole  # look at every file and all history, not only at what the change brings in
+        self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
+        self.pending = pending  # the result is not committed: it is the index, or with `whole` the work tree
+        self.disk = disk
+        self.approvals: Approvals | None = None
+
+    @cached_property
+    def touched(self) -> frozenset[str]:
+        """The paths that differ from every parent's, deleted ones included."""
+        if not self.parents:
+            return frozenset(self.after.under(""))
+        first, *others = (self.after.differences(parent) for parent in self.parents)
+        return frozenset(first).intersection(*others)
+
+    @cached_property
+    def affected(self) -> frozenset[str]:
+        """The paths that differ from any parent's: a merge of two sound trees can be at fault."""
+        return self.touched.union(*(self.after.differences(parent) for parent in self.parents if self.parents[1:]))
+
+    def touches(self, *paths: str) -> bool:
+        """The same as looking in `touched`, without comparing whole trees."""
+        if not self.whole or "touched" in vars(self):
+            return not self.touched.isdisjoint(paths)
+        return any(all(self.after.entry(path) != parent.entry(path) for parent in self.parents) for path in paths)
+
+    @cached_property
+    def files(self) -> Mapping[str, Entry]:
+        """The files of the resulting tree that a scan must read."""
+        if self.whole:
+            return self.after.under("")
+        return {path: entry for path in sorted(self.touched) if (entry := self.after.entry(path))}

@@ -1,0 +1,45 @@
+"""Reads and writes files on disk."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+CHUNK = 1 << 20
+
+
+def read_file(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def file_chunks(path: str) -> Iterator[bytes]:
+    with open(path, "rb") as file:
+        while chunk := file.read(CHUNK):
+            yield chunk
+
+
+def replace_file(path: str, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
+    """All or nothing: a kill or a full disk leaves the old content. The file's permissions are kept."""
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    if mode is None and os.path.exists(path):
+        mode = stat.S_IMODE(os.stat(path).st_mode)
+    # The name marks it as litter, so one that a kill leaves behind is never taken for data.
+    draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.urandom(4).hex()}-{os.path.basename(path)}")
+    try:
+        with open(draft, "wb") as file:
+            file.write(content)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(draft, mode)
+        os.replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)

@@ -1,0 +1,33 @@
+"""A user's regular expression, which is given a time limit so that it cannot hang a commit."""
+
+import time
+
+from holdout_guard.core.errors import CannotCheck
+
+_SECONDS, _SECONDS_PER_MEGABYTE, _SECONDS_PER_SEARCH = 1.0, 2.0, 0.00005
+
+
+class TimedPattern:
+    """Its searches share one allowance, which grows with the text that is searched."""
+
+    def __init__(self, pattern: str) -> None:
+        import regex
+
+        self.pattern, self._allowance = pattern, _SECONDS
+        try:
+            self._search = regex.compile(pattern, regex.MULTILINE).search
+        except regex.error as error:
+            raise CannotCheck(f"the pattern {pattern!r} cannot be used: {error}") from None
+
+    def is_in(self, text: str, place: str) -> bool:
+        earned = _SECONDS_PER_SEARCH + _SECONDS_PER_MEGABYTE * len(text) / 1e6
+        self._allowance = min(self._allowance, _SECONDS) + earned
+        started = time.process_time()
+        try:
+            return self._search(text, timeout=max(self._allowance, 0.001)) is not None
+        except (TimeoutError, MemoryError):
+            raise CannotCheck(
+                f"the pattern {self.pattern!r} takes too long on {place}: rewrite it without a repeat inside a repeat"
+            ) from None
+        finally:
+            self._allowance -= time.process_time() - started

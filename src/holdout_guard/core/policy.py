@@ -1,0 +1,134 @@
+"""The policy, once it has been read and validated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.tree import Entry, Tree
+
+POLICY_FILE = ".holdout-guard.yaml"
+OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
+READS_BRANCH = "holdout-guard/reads"
+
+
+class Waiver(NamedTuple):
+    path: PathSet
+    reason: str
+    lines: frozenset[str] | None = None  # fingerprints; None covers the whole file
+    line: int = 0  # where the policy says so
+
+
+class Budget(NamedTuple):
+    reads: int = 20
+    per: str = "quarter"
+    reserve: int = 0
+
+
+class View(NamedTuple):
+    name: str
+    where: Mapping[str, Any]
+    files: PathSet
+    label: str | None
+    classes: tuple[str, ...]
+    min_support: int
+
+
+class Cases(NamedTuple):
+    text: str | None = None
+    label: str | None = None
+    classes: tuple[str, ...] = ()
+    min_support: int = 1
+    views: tuple[View, ...] = ()
+
+
+class HeldOutSet(NamedTuple):
+    name: str
+    paths: PathSet
+    log: str
+    freeze: str
+    runners: PathSet = PathSet()
+    owners: tuple[str, ...] = ()
+    system: PathSet = PathSet()
+    names: tuple[str, ...] = ()
+    match: str = "code"
+    allow: tuple[Waiver, ...] = ()
+    budget: Budget = Budget()
+    once: bool = False
+    tolerance: float | None = None  # of thresholdout
+    cases: Cases = Cases()
+    results: PathSet = PathSet()
+    quoted_in: tuple[str, ...] = ()
+    line: int = 0
+
+
+class Prompts(NamedTuple):
+    paths: PathSet
+    time: str | None
+    cut: str | None
+    target: str | None
+
+
+class Pool(NamedTuple):
+    name: str
+    members: Mapping[str, PathSet]
+    key: str
+    owners: tuple[str, ...] = ()
+    prompts: Prompts | None = None
+    line: int = 0
+
+    @property
+    def paths(self) -> PathSet:
+        """Of all the members."""
+        return PathSet(path for member in self.members.values() for path in member)
+
+
+class Ban(NamedTuple):
+    pattern: str | None
+    preset: str | None
+    paths: PathSet
+    reason: str
+    allow: tuple[Waiver, ...] = ()
+    line: int = 0
+
+
+class Policy:
+    def __init__(self, sets: Iterable[HeldOutSet] = (), pools: Iterable[Pool] = (), banned: Iterable[Ban] = ()) -> None:
+        self.sets = {held_out.name: held_out for held_out in sets}
+        self.pools = {pool.name: pool for pool in pools}
+        self.banned = tuple(banned)
+        self._data: dict[object, dict[str, Entry]] = {}
+        # Every log and freeze, and the policy itself.
+        self.records = frozenset({POLICY_FILE, *(path for s in self.sets.values() for path in (s.log, s.freeze))})
+
+    @property
+    def owner_groups(self) -> list[tuple[str, ...]]:
+        """The owners of each set and pool that has any."""
+        return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
+
+    def is_data(self, held_out: HeldOutSet, path: str) -> bool:
+        return path in held_out.paths and self._can_be_frozen(held_out, path)
+
+    def data(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
+        """Remembered, since most rules ask and a set may have a file for each case. Do not change it."""
+        key = tree, held_out.paths, held_out.results, held_out.quoted_in
+        if key not in self._data:
+            self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
+        return self._data[key]
+
+    def system(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
+        files = tree.select(held_out.system).items()
+        return {p: e for p, e in files if p not in held_out.paths and self._can_be_frozen(held_out, p)}
+
+    def _can_be_frozen(self, held_out: HeldOutSet, path: str) -> bool:
+        """What a read itself writes cannot be frozen, or each read would break the freeze."""
+        if path in self.records or path in held_out.quoted_in or is_junk_file(path):
+            return False
+        if path not in held_out.results:
+            return True
+        # A set that lies inside its own results folder is still data.
+        return path in held_out.paths and any(root in held_out.results for root in held_out.paths.roots)
+
+
+LINE = "__line__"  # under this key, a checked record of the policy says where it starts

@@ -1,0 +1,114 @@
+"""The files of a commit, the index or the work tree, as the rules see them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, Protocol
+
+from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.paths import PathSet
+
+MAX_HELD = 128 << 20  # bytes
+
+
+class Entry(NamedTuple):
+    """A file as git stores it."""
+
+    mode: str
+    oid: str
+
+    @property
+    def is_symlink(self) -> bool:
+        return self.mode == "120000"
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
+
+File = tuple[str, Entry]
+
+
+class Blob(NamedTuple):
+    """A file's content, which must be consumed or dropped before the next blob is asked for."""
+
+    path: str
+    entry: Entry
+    size: int
+    chunks: Iterator[bytes]
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks)
+
+
+class Tree(ABC):
+    """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
+
+    cache: Cache
+    sparse: Collection[str] = ()  # of a work tree: the files that a sparse checkout keeps off the disk
+
+    @abstractmethod
+    def entry(self, path: str) -> Entry | None: ...
+
+    @abstractmethod
+    def under(self, folder: str) -> Mapping[str, Entry]:
+        """Every file below the folder, by its whole path."""
+
+    @abstractmethod
+    def differences(self, other: Tree) -> Collection[str]:
+        """The paths that are not the same in both trees."""
+
+    @abstractmethod
+    def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
+        """The content of many files in one batch, of this tree or any other. Submodules are skipped."""
+
+    @abstractmethod
+    def sizes(self, files: Iterable[File]) -> list[int]: ...
+
+    def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
+        """Drop files that are cheaply known to hold none of the needles, in any ASCII letter case. Never a link."""
+        return files
+
+    def read(self, path: str) -> bytes | None:
+        entry = self.entry(path)
+        return self.content(path, entry) if entry else None
+
+    def content(self, path: str, entry: Entry) -> bytes:
+        """For files that must be held whole: the policy, logs, freezes and documents."""
+        content = b""
+        for blob in self.blobs([(path, entry)]):
+            if blob.size > MAX_HELD:
+                raise CannotCheck(f"{path} is over {MAX_HELD >> 20} MiB, the limit for a file that is read whole")
+            content = blob.read()
+        return content
+
+    def select(self, patterns: PathSet) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for root in patterns.roots:
+            entry = self.entry(root) if root else None
+            candidates = {root: entry} if entry else self.under(root)
+            found.update((path, entry) for path, entry in candidates.items() if path in patterns)
+        return found
+
+
+class Disk(Protocol):
+    """The work tree's folder, for data that git does not hold."""
+
+    def size(self, path: str) -> int | None: ...
+
+    def chunks(self, path: str) -> Iterator[bytes]: ...
+
+    def ignored(self, patterns: PathSet) -> list[str]: ...
+
+    def stamp(self, path: str) -> object:
+        """Changes whenever the file does."""
+
+    def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
+        """The content behind an LFS pointer, if this machine has it."""
+
+
+class Cache(Protocol):
+    def get(self, kind: str, key: str) -> memoryview | None: ...
+
+    def put(self, kind: str, key: str, content: bytes) -> None: ...

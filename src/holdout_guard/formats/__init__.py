@@ -1,1 +1,0 @@
-"""The files that users write and that we store."""

@@ -1,0 +1,1 @@
+"""Sets up one clone's hooks and merge driver."""

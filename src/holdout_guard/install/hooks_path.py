@@ -1,0 +1,87 @@
+"""Where git looks for hooks, and the folder of ours that stands in for one shared with other repositories."""
+
+import os
+from typing import NamedTuple
+
+from holdout_guard.git.repository import Repository
+from holdout_guard.install.hook_folder import EARLIER, Hook
+from holdout_guard.install.scripts import is_ours, write_script
+from holdout_guard.install.transaction import Transaction
+
+KEY = "core.hooksPath"
+_ALWAYS_FORWARDED = (
+    *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg"),
+    *("commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "post-rewrite"),
+    *("pre-receive", "update", "post-receive", "post-update", "pre-auto-gc", "sendemail-validate"),
+)
+# These change what git does by merely existing, run so often that they would slow it down, or are seldom wanted.
+_FORWARDED_IF_PRESENT = (
+    *("push-to-checkout", "proc-receive", "reference-transaction", "post-index-change"),
+    *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
+)
+
+
+class Setting(NamedTuple):
+    scope: str
+    value: str
+
+    @property
+    def ours(self) -> bool:
+        """By its ending, since the clone may have been moved or copied."""
+        return self.scope == "local" and self.value.endswith("/holdout-guard/hooks")
+
+
+class HooksPath:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        listed = repository.git.optional("config", "-z", "--show-scope", "--type=path", "--get-all", KEY) or ""
+        fields = listed.split("\0")[:-1]
+        settings = [Setting(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
+        lasting = [setting for setting in settings if setting.scope != "command"]
+        theirs = [setting for setting in lasting if not setting.ours]
+
+        self.overridden = lasting != settings  # by `git -c` or the environment
+        self.default = os.path.join(repository.common_dir, "hooks")
+        self.private = repository.private_path("hooks")
+        self.points_at_ours = any(setting.ours for setting in lasting)
+        self.shared = bool(theirs) and theirs[-1].scope not in ("local", "worktree")
+        self.current = self._folder(lasting)
+        self.theirs = self._folder(theirs)  # where git would look if it were not for us
+
+    def _folder(self, settings: list[Setting]) -> str:
+        if not settings:
+            return self.default
+        base = self._repository.git_dir if self._repository.bare else self._repository.root
+        return os.path.normpath(os.path.join(base, settings[-1].value or os.devnull))
+
+    def _forwarded(self) -> list[str]:
+        present = [name for name in _FORWARDED_IF_PRESENT if os.path.exists(os.path.join(self.theirs, name))]
+        return [*_ALWAYS_FORWARDED, *present]
+
+    def write_forwarders(self, transaction: Transaction, guarded: tuple[str, ...]) -> None:
+        wanted = self._forwarded()
+        for name in (*_ALWAYS_FORWARDED, *_FORWARDED_IF_PRESENT):
+            hook = Hook(self.private, name)
+            place = hook.earlier if name in guarded else hook.place
+            if name in wanted and (is_ours(place) or not os.path.lexists(place)):
+                write_script(transaction, place, "forward", name)
+            elif is_ours(place):
+                transaction.remove(place)
+
+    def not_forwarded(self) -> list[str]:
+        return [name for name in self._forwarded() if not os.path.exists(os.path.join(self.private, name))]
+
+    def point_at_ours(self, transaction: Transaction) -> None:
+        # Absolute, because git reads a relative path from the root of each linked worktree.
+        transaction.set_config(self._repository, KEY, self.private.replace(os.sep, "/"))
+
+    def remove_ours(self, transaction: Transaction) -> bool:
+        """Returns whether the setting was ours."""
+        if self.points_at_ours:
+            transaction.set_config(self._repository, KEY, None)
+        names = os.listdir(self.private) if os.path.isdir(self.private) else []
+        for name in sorted(names, key=lambda name: name.endswith(EARLIER)):
+            if is_ours(os.path.join(self.private, name)):
+                transaction.remove(os.path.join(self.private, name))
+        transaction.remove_if_empty(self.private)
+        return self.points_at_ours

@@ -1,0 +1,31 @@
+"""husky 9 rewrites its hooks folder on every `npm install`, so we go into the scripts that those hooks run."""
+
+import os
+
+from holdout_guard.core.errors import Refused
+from holdout_guard.git.process import encode
+from holdout_guard.install.scripts import has_block, is_executable, read_text, script, with_block, without_blocks
+from holdout_guard.install.transaction import Transaction
+
+
+def scripts_folder(hooks_folder: str) -> str | None:
+    """The folder of the user's scripts, if husky manages these hooks."""
+    parent, name = os.path.split(hooks_folder)
+    generated = os.path.basename(parent) == ".husky" or os.path.isfile(os.path.join(hooks_folder, "h"))
+    return parent if name == "_" and generated else None
+
+
+def install(transaction: Transaction, path: str) -> None:
+    if os.path.islink(path):
+        raise Refused(f"{path} is a symbolic link: make it a script that runs the link's target, and try again")
+    text = without_blocks(path)
+    first_line = len(text.partition("\n")[0]) + 1 if text and text.startswith("#!") else 0
+    transaction.write(path, encode(with_block(text, script("husky", os.path.basename(path)), first_line)))
+
+
+def fault(hooks_folder: str, name: str) -> str | None:
+    if not has_block(read_text(os.path.join(os.path.dirname(hooks_folder), name))):
+        return "is run by husky without holdout-guard"
+    if not is_executable(os.path.join(hooks_folder, name)):
+        return "waits for husky to be set up in this work tree (`npx husky`)"
+    return None

@@ -1,0 +1,142 @@
+"""Changes to files and git settings that are all taken back if any step fails."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from holdout_guard.core.errors import GuardError
+from holdout_guard.core.files import replace_file
+from holdout_guard.git.repository import Repository
+
+
+class Snapshot(NamedTuple):
+    content: bytes  # of a symbolic link, its target
+    mode: int | None  # None for a symbolic link
+
+    @classmethod
+    def of(cls, path: str) -> Snapshot | None:
+        if os.path.islink(path):
+            return cls(os.fsencode(os.readlink(path)), None)
+        try:
+            with open(path, "rb") as file:
+                return cls(file.read(), stat.S_IMODE(os.fstat(file.fileno()).st_mode))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+
+class Transaction:
+    """Paths are absolute. Each step is atomic, and its undoing is noted first, so an interrupt may come anywhere.
+
+    A symbolic link is replaced or removed as a link, and never written through.
+    """
+
+    def __init__(self) -> None:
+        self._undo: list[Callable[[], object]] = []
+
+    def __enter__(self) -> Transaction:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        while error is not None and self._undo:
+            try:
+                self._undo[-1]()
+            except KeyboardInterrupt:
+                continue  # a second Ctrl-C must not leave the job half undone
+            except (OSError, GuardError) as failure:
+                print(f"holdout-guard: a change could not be taken back: {failure}", file=sys.stderr)
+            self._undo.pop()
+        self._undo.clear()
+
+    def on_rollback(self, callback: Callable[[], object]) -> None:
+        """Callbacks run newest first, in turn with the other steps. One that is interrupted is run again."""
+        self._undo.append(callback)
+
+    def write(self, path: str, content: bytes, mode: int | None = None) -> None:
+        """With no mode, a file keeps the one that it has."""
+        before = Snapshot.of(path)
+        if before and before.mode is not None and before.content == content and mode in (None, before.mode):
+            return
+        self._make_folder(os.path.dirname(path))
+        self.on_rollback(partial(_put, path, before))
+        replace_file(path, content, mode)
+
+    def copy(self, source: str, target: str) -> None:
+        wanted = Snapshot.of(source)
+        if wanted is None:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), source)
+        self._make_folder(os.path.dirname(target))
+        self.on_rollback(partial(_put, target, Snapshot.of(target)))
+        _put(target, wanted)
+
+    def remove(self, path: str) -> None:
+        """A file that is not there is no error."""
+        self.on_rollback(partial(_put, path, Snapshot.of(path)))
+        _put(path, None)
+
+    def rename(self, source: str, target: str) -> None:
+        self._make_folder(os.path.dirname(target))
+        self.on_rollback(partial(_put, target, Snapshot.of(target)))
+        self.on_rollback(partial(_put, source, Snapshot.of(source)))
+        os.replace(source, target)
+
+    def remove_if_empty(self, folder: str) -> None:
+        if os.path.isdir(folder) and not os.path.islink(folder) and not os.listdir(folder):
+            self.on_rollback(partial(os.makedirs, folder, stat.S_IMODE(os.stat(folder).st_mode), exist_ok=True))
+            os.rmdir(folder)
+
+    def set_config(self, repository: Repository, key: str, value: str | None) -> None:
+        """Set a key of the clone's own configuration, or with None unset it."""
+        before, wanted = _values(repository, key), [] if value is None else [value]
+        if before != wanted:
+            self.on_rollback(partial(_set_values, repository, key, before))
+            _set_values(repository, key, wanted)
+
+    def _make_folder(self, folder: str) -> None:
+        if not os.path.isdir(folder):
+            if os.path.lexists(folder):
+                raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), folder)
+            self._make_folder(os.path.dirname(folder))
+            self.on_rollback(partial(_remove_folder, folder))
+            os.mkdir(folder)
+
+
+def _put(path: str, wanted: Snapshot | None) -> None:
+    if Snapshot.of(path) == wanted:
+        return
+    if wanted is None:
+        os.unlink(path)
+    elif wanted.mode is not None:
+        replace_file(path, wanted.content, wanted.mode)
+    else:
+        draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.getpid()}-link")
+        try:
+            os.symlink(os.fsdecode(wanted.content), draft)
+            os.replace(draft, path)
+        finally:
+            with suppress(OSError):
+                os.unlink(draft)
+
+
+def _remove_folder(folder: str) -> None:
+    if os.path.isdir(folder) and not os.listdir(folder):
+        os.rmdir(folder)
+
+
+def _values(repository: Repository, key: str) -> list[str]:
+    return (repository.git.optional("config", "--local", "-z", "--get-all", key) or "").split("\0")[:-1]
+
+
+def _set_values(repository: Repository, key: str, values: list[str]) -> None:
+    if _values(repository, key) == values:
+        return
+    if not values:
+        repository.git.run("config", "--local", "--unset-all", key)
+    for position, value in enumerate(values):
+        repository.git.run("config", "--local", "--add" if position else "--replace-all", key, value)

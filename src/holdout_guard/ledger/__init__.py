@@ -1,0 +1,1 @@
+"""Appends to logs, and gathers their entries from branches and the journal."""

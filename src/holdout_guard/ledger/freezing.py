@@ -1,0 +1,222 @@
+"""Freezes and thaws a set."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from holdout_guard.content.dates import stamp
+from holdout_guard.content.hashes import digests, sha256
+from holdout_guard.core.errors import FormatError, Refused
+from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.tree import Tree
+from holdout_guard.core.wording import listing, plural
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.ledger.ledger import Ledger, need_reason
+from holdout_guard.ledger.merge import resolve_conflicts
+from holdout_guard.ledger.renewal import refuse_old_cases
+from holdout_guard.ledger.standing import is_inherited
+from holdout_guard.state.freeze import Manifest, freeze_ids, parse_manifest, render_freeze
+from holdout_guard.state.log import entry_line
+from holdout_guard.state.verify import Comparison, Frozen, locate, supplement
+
+_MOST_NAMED = 50
+
+
+class PreparedFreeze(NamedTuple):
+    """A freeze that is ready to be written."""
+
+    content: bytes
+    entry: dict[str, Any]
+    lines: list[str]  # for the user
+
+
+class Freezer:
+    def __init__(self, ledger: Ledger, tree: Tree) -> None:
+        self.ledger, self.tree = ledger, tree
+        self.held_out, self.policy = ledger.held_out, ledger.policy
+        self.data, self.system = self.policy.data(self.held_out, tree), self.policy.system(self.held_out, tree)
+        self.earlier, self.earlier_settings = self._earlier()
+
+    def _earlier(self) -> tuple[dict[str, Frozen], Mapping[str, Any]]:
+        """What the last logged freeze listed, as far as it can still be read."""
+        log, repository, path = self.ledger.log(), self.ledger.repository, self.held_out.freeze
+        logged = log.last_freeze and log.last_freeze.text("sha256")
+        versions = [raw for tree in (self.tree, repository.tree(repository.head)) if (raw := tree.read(path))]
+        raw = next((raw for raw in versions if logged in freeze_ids(raw)), versions[-1] if versions else b"")
+        try:
+            manifest = parse_manifest(raw, path)
+        except FormatError:
+            manifest = Manifest([])
+        listed = locate(manifest, path, self.tree, prefer_folder=False)
+        listed += supplement(log, freeze_ids(raw), self.held_out.log)
+        return {file.path: file for file in listed}, manifest.settings
+
+    def _external(self) -> dict[str, str]:
+        """Ignored data. What was frozen and is not on this machine stays frozen, unless its folder is here."""
+        disk, held_out = self.ledger.disk, self.held_out
+        here = [path for path in disk.ignored(held_out.paths) if self.policy.is_data(held_out, path)]
+        found = {path: sha256(disk.chunks(path)) for path in here}
+        folders = {os.path.dirname(path) for path in found}
+        for path, file in self.earlier.items():
+            if (
+                file.external
+                and path in held_out.paths
+                and path not in self.data
+                and os.path.dirname(path) not in folders
+            ):
+                found[path] = file.sha256
+        return found
+
+    def fresh(self, reason: str, settings: Mapping[str, str], **fields: Any) -> PreparedFreeze:
+        files, external = digests(self.tree, self.data | self.system), self._external()
+        if not self.data and not external:
+            paths = ", ".join(self.held_out.paths)
+            raise Refused(
+                f'the set "{self.held_out.name}" matches no file ({paths}): `git add` it, or correct its paths'
+            )
+        followed: dict[str, str] = {}
+        stale: set[str] = set()
+        own = [Frozen(path, sha, self.held_out.freeze, False) for path, sha in files.items()]
+        comparison = Comparison(self.tree, self.ledger.disk, lambda path: path not in files and path not in external)
+        for file, state, found in comparison.verify(own, Manifest([], ours=True)):
+            if state not in ("skipped", "missing") and file.path not in self.policy.records:
+                (external if file.external else followed)[file.path] = found or file.sha256
+            if state not in ("skipped", "same", "absent"):
+                stale.add(file.manifest)
+        notes = [
+            f"Note: {path} lists hashes that are out of date; what is there now was frozen." for path in sorted(stale)
+        ]
+        settings = {**self.earlier_settings, **settings}
+        now, head = stamp(datetime.now(UTC)), self.ledger.repository.head
+        content = render_freeze(now, head, settings, files, external, followed)
+        hashes = files | external | followed
+        if dropped := [path for path in self.earlier if path not in hashes and self.tree.entry(path)]:
+            notes.append(f"Note: no longer frozen, as neither `paths` nor `system` covers them: {listing(dropped)}")
+        if settings != self.earlier_settings and self.earlier:
+            fields["settings"] = settings
+        return self._prepared(content, hashes, reason, notes, fields)
+
+    def adopted(self, content: bytes, reason: str, **fields: Any) -> PreparedFreeze:
+        """Raises Refused or FormatError unless the manifest is true of the tree."""
+        path = self.held_out.freeze
+        manifest = parse_manifest(content, path)
+        listed = locate(manifest, path, self.tree, prefer_folder=False)
+        if not listed:
+            raise Refused(f"{path} lists no file with its hash")
+        verdicts = Comparison(self.tree, self.ledger.disk).verify(listed, manifest)
+        verdicts = [verdict for verdict in verdicts if verdict.file.path not in self.policy.records]
+        if wrong := [f"{v.file.path} ({v.state})" for v in verdicts if v.state not in ("same", "absent")]:
+            raise Refused(f"{path} does not match what is staged: {listing(wrong)}")
+        hashes = {verdict.file.path: verdict.file.sha256 for verdict in verdicts}
+        files = digests(self.tree, {p: entry for p, entry in (self.data | self.system).items() if p not in hashes})
+        external = {name: sha for name, sha in self._external().items() if name not in hashes}
+        notes = [
+            f"Adopted {path} as it is: {sum(v.state == 'same' for v in verdicts)} of {len(verdicts)} files verify."
+        ]
+        if files or external:
+            notes.append(f"It omits {listing([*files, *external])}: their hashes are in the log's entry.")
+        fields |= {"adopted": True, "files": files or None, "external": external or None}
+        return self._prepared(content, hashes | files | external, reason, notes, fields)
+
+    def _prepared(
+        self, content: bytes, hashes: dict[str, str], reason: str, notes: list[str], fields: dict[str, Any]
+    ) -> PreparedFreeze:
+        def split(paths: list[str]) -> dict[str, list[str]]:
+            data = [path for path in paths if path in self.held_out.paths]
+            return {"data": data, "system": [path for path in paths if path not in self.held_out.paths]}
+
+        counts = " and ".join(
+            plural(len(paths), f"{kind} file") for kind, paths in split(list(hashes)).items() if paths
+        )
+        lines = [f'Froze "{self.held_out.name}": {counts}.']
+        if self.earlier and self.ledger.log().last_freeze:
+            before = {path: file.sha256 for path, file in self.earlier.items()}
+            changed = split(sorted({path for path, _ in before.items() ^ hashes.items()}))
+            fields["changed"] = {kind: paths[:_MOST_NAMED] for kind, paths in changed.items()}
+            if any(len(paths) > _MOST_NAMED for paths in changed.values()):
+                fields["changed_count"] = {kind: len(paths) for kind, paths in changed.items()}
+            lines += [f"Changed {kind}: {listing(paths)}" for kind, paths in changed.items() if paths]
+        if not self.ledger.log().last_freeze:
+            fields["inherited"] = is_inherited(self.ledger)
+        if self.ledger.repository.head and (fields.get("renew") or not self.ledger.log().last_freeze):
+            notes.append(f"To check it against all earlier data and code: {self.ledger.command('audit')}")
+        if fields.get("renew"):
+            lines.append("The cases are all new, so the budget and the standing start afresh.")
+        entry = self.ledger.entry("freeze", reason=reason, sha256=freeze_ids(content)[0], **fields)
+        return PreparedFreeze(content, entry, lines + notes)
+
+
+def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
+    """A freeze hashes what is staged, so it must be what the user sees. `among` narrows which tracked files count."""
+    held_out, git = ledger.held_out, ledger.repository.git
+    frozen = PathSet([*held_out.paths, *held_out.system])
+    edited = git.records("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=dirty")
+    new = git.records("ls-files", "-z", "--others", "--exclude-standard", "--", *(root or "." for root in frozen.roots))
+    ours = {path for s in ledger.policy.sets.values() for path in (s.log, s.freeze, *s.quoted_in)}
+    paths = [*(path for path in edited if among is None or path in among), *(path for path in new if path in frozen)]
+    if unstaged := [
+        p for p in dict.fromkeys(paths) if p not in ours and p not in held_out.results and not is_junk_file(p)
+    ]:
+        raise Refused(
+            f"a freeze hashes what is staged, and these files have changes that are not: {listing(unstaged)}\n"
+            "  fix: `git add` them, or set them aside with `git stash`"
+        )
+
+
+def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, settings: Mapping[str, str]) -> list[str]:
+    repository, held_out = ledger.repository, ledger.held_out
+    with ledger.lock():
+        first = not ledger.log().last_freeze and (adopt or ledger.stored(held_out.freeze) is None)
+        reason = (reason or "").strip() or (
+            need_reason(None, "Every freeze but the first") if not first else "first freeze"
+        )
+        refuse_unstaged(ledger)
+        resolve_conflicts(repository, {held_out.log})
+        if (ended := ledger.log().ended) and not renew:
+            raise Refused(
+                f'the set "{held_out.name}" is {ended}. With all-new cases: {ledger.command("freeze")} --renew'
+            )
+        freezer = Freezer(ledger, IndexTree(repository, conflicts_allowed=True))
+        if renew:
+            refuse_old_cases(ledger, freezer.tree)
+        before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
+        if adopt and before is None:
+            raise Refused(f"there is no {held_out.freeze} to adopt; without --adopt, one is written")
+        prepared = (
+            freezer.adopted(before, reason, **fields)
+            if adopt and before is not None
+            else freezer.fresh(reason, settings, **fields)
+        )
+        _write(ledger, prepared, before)
+    return [*prepared.lines, f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed."]
+
+
+def _write(ledger: Ledger, prepared: PreparedFreeze, before: bytes | None) -> None:
+    path = ledger.held_out.freeze
+    if prepared.content != before:
+        ledger.disk.write(path, prepared.content)
+    try:
+        ledger.append(prepared.entry)
+    except BaseException:
+        if entry_line(prepared.entry) in ledger.log().lines:
+            raise
+        if before is None:
+            os.unlink(ledger.repository.path(path))
+        else:
+            ledger.disk.write(path, before)
+        raise
+    ledger.repository.stage([path, ledger.held_out.log])
+
+
+def thaw(ledger: Ledger, reason: str | None, *, data: bool) -> list[str]:
+    reason = need_reason(reason, "A thaw")
+    if ledger.stored(ledger.held_out.freeze) is None:
+        raise Refused(f'the set "{ledger.held_out.name}" has never been frozen, so there is nothing to thaw')
+    ledger.append(ledger.entry("thaw", reason=reason, data=data or None))
+    ledger.repository.stage([ledger.held_out.log])
+    what = "the data and the system" if data else "the system, but not the data,"
+    return [
+        f'Thawed {what} of "{ledger.held_out.name}", and staged {ledger.held_out.log}.',
+        f'The set cannot be read until the next freeze: {ledger.command("freeze")} --reason "..."',
+    ]

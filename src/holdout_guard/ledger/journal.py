@@ -1,0 +1,92 @@
+"""Every read that this clone knows of, wherever it is written: discarding a file or a branch refunds nothing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from holdout_guard.content.text import appended
+from holdout_guard.core.files import read_file, replace_file
+from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.core.tree import Entry
+from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from
+from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.state.runs import in_time_order
+
+if TYPE_CHECKING:
+    from holdout_guard.ledger.ledger import Ledger
+
+# These are true of the cases on every branch. A freeze, a thaw or an attestation holds only where it is committed.
+SHARED_EVENTS = ("read", "result", "burn")
+
+
+def _file_name(log: str) -> str:
+    return f"{sha256(log.encode('utf-8', 'replace')).hexdigest()[:16]}.log"
+
+
+def keep(ledger: Ledger, log: Log) -> None:
+    """Copy the log's entries to the journal, a folder of logs in the git directory.
+
+    Typed lines are left out, since their author may still be correcting them.
+    """
+    lines = [entry.line for entry in log.entries if entry.id]
+    path = ledger.repository.private_path("journal", _file_name(ledger.held_out.log))
+    raw = read_file(path) or b""
+    replace_file(path, appended(raw, missing_from(log_lines(raw), lines)))
+
+
+def known(ledger: Ledger) -> Log:
+    """This log, followed by the entries that only the journal or another branch has."""
+    own = ledger.log()
+    return Log([*own.lines, *(entry.line for entry in elsewhere(ledger, own))])
+
+
+def elsewhere(ledger: Ledger, own: Log) -> list[LogEntry]:
+    lines, ids = list(own.lines), {(entry.event, entry.id) for entry in own.entries if entry.id}
+    found = []
+    for other in _other_logs(ledger, own):
+        new = missing_from(lines, other)
+        lines += new
+        for entry in Log(new).events(*SHARED_EVENTS):
+            if (entry.event, entry.id) not in ids:
+                found.append(entry)
+                ids.update([(entry.event, entry.id)] if entry.id else [])
+    return in_time_order(found)
+
+
+def _other_logs(ledger: Ledger, own: Log) -> Iterator[list[str]]:
+    repository, held_out = ledger.repository, ledger.held_out
+    identified = {entry.line for entry in own.entries if entry.id}
+
+    def is_ours(lines: list[str]) -> bool:
+        """A log under another path is this set's if it shares entries, or has its name and was not retired."""
+        if not identified.isdisjoint(lines):
+            return True
+        log = Log(lines)
+        return log.ended != "retired" and any(entry.text("set") == held_out.name for entry in log.entries[-20:])
+
+    journal = repository.private_path("journal")
+    for name in sorted(os.listdir(journal)) if os.path.isdir(journal) else ():
+        lines = log_lines(read_file(os.path.join(journal, name))) if not name.startswith(".") else []
+        if name == _file_name(held_out.log) or is_ours(lines):
+            yield lines
+
+    refs = repository.refs("refs/heads/", "refs/remotes/")
+    tips = sorted({*refs.values(), *filter(None, [repository.head])})
+    blobs = repository.objects.look_up([f"{tip}:{held_out.log}" for tip in tips])
+    for _, chunks in repository.objects.stream(sorted(set(filter(None, blobs)))):
+        yield log_lines(b"".join(chunks))
+
+    shared = {tip for ref, tip in refs.items() if ref.endswith(f"/{READS_BRANCH}")}
+    moved: dict[Entry, str] = {}
+    for tip, blob in zip(tips, blobs, strict=True):
+        tree = repository.tree(tip)
+        if tip in shared:
+            moved |= {entry: path for path, entry in tree.under("").items()}
+        elif not blob and (policy := valid_policy(tree)):
+            moved |= {entry: s.log for s in policy.sets.values() if (entry := tree.entry(s.log))}
+    for other in repository.tree(repository.head).blobs((path, entry) for entry, path in moved.items()):
+        if is_ours(lines := log_lines(other.read())):
+            yield lines

@@ -1,0 +1,105 @@
+"""One set's log in a work tree: the only code that appends to it."""
+
+import errno
+import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content.text import appended
+from holdout_guard.core.errors import FormatError, Refused, UsageError
+from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.ledger import journal
+from holdout_guard.ledger.lock import locked
+from holdout_guard.rules.context import command
+from holdout_guard.state import disclosure
+from holdout_guard.state.log import Log, entry_line, new_entry
+
+
+def need_reason(reason: str | None, what: str) -> str:
+    if not reason or not reason.strip():
+        raise UsageError(f'{what} needs --reason "...": it goes into the log, where it tells later readers why')
+    return reason.strip()
+
+
+class Ledger:
+    def __init__(self, repository: Repository, policy: Policy, held_out: HeldOutSet) -> None:
+        self.repository, self.policy, self.held_out = repository, policy, held_out
+        self.disk = WorkFolder(repository)
+
+    def command(self, words: str) -> str:
+        return command(self.policy, words, self.held_out)
+
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self.repository.private_path("lock"))
+
+    def stored(self, path: str) -> bytes | None:
+        """A file as it is on disk; failing that, as it is staged, or was last committed."""
+        raw = self.disk.read(path)
+        if raw is None:
+            raw = IndexTree(self.repository, conflicts_allowed=True).read(path)
+        return self.repository.tree(self.repository.head).read(path) if raw is None else raw
+
+    def raw(self) -> bytes:
+        return self.stored(self.held_out.log) or b""
+
+    def log(self) -> Log:
+        return Log.parse(self.raw())
+
+    @cached_property
+    def author(self) -> str | None:
+        env = self.repository.git.env
+        return env.get("GIT_AUTHOR_NAME") or self.repository.config("user.name") or env.get("GITHUB_ACTOR")
+
+    @cached_property
+    def reader(self) -> SetReader:
+        index = IndexTree(self.repository, conflicts_allowed=True)
+        return SetReader(self.policy, self.held_out, index, self.disk)
+
+    def masked(self, text: str) -> str:
+        return self.reader.masked(text) if text.strip() else text
+
+    def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
+        texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}
+        fields |= {key: self.masked(text) for key, text in texts.items()}
+        return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
+
+    def append(self, *entries: dict[str, Any]) -> None:
+        self.append_lines(map(entry_line, entries))
+
+    def append_lines(self, lines: Iterable[str]) -> None:
+        with self.lock():
+            self.need_writable()
+            self.replace(appended(self.raw(), lines))
+
+    def need_writable(self) -> None:
+        if b"\n<<<<<<< " in b"\n" + self.raw():
+            raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
+        place = self.disk.writable_path(self.held_out.log)
+        if os.path.exists(place) and not (os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222):
+            raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
+
+    def replace(self, content: bytes) -> None:
+        """The file is swapped whole, so no kill and no full disk can leave half a line."""
+        self.disk.write(self.held_out.log, content)
+        journal.keep(self, Log.parse(content))
+        if self.held_out.once:
+            with suppress(FormatError, Refused):  # the entry matters more, and the disclosure rule names the fault
+                self.refresh_documents()
+
+    def refresh_documents(self) -> list[str]:
+        """Bring the block in each `quoted_in` document up to date. Returns those that changed."""
+        changed = []
+        with self.lock():
+            for path in self.held_out.quoted_in:
+                raw = self.stored(path) or b""
+                if (content := disclosure.with_block(raw, self.held_out, self.log(), path)) != raw:
+                    self.disk.write(path, content)
+                    changed.append(path)
+        return changed

@@ -1,0 +1,57 @@
+"""Joins two branches' versions of a log."""
+
+import re
+
+from holdout_guard.check import changes
+from holdout_guard.content.text import appended
+from holdout_guard.core.errors import UsageError
+from holdout_guard.core.files import read_file, replace_file
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.repository import Repository
+from holdout_guard.state.log import log_lines, missing_from
+from holdout_guard.state.policy.load import LOG_NAME
+
+CONFLICT_MARKER = r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}"
+
+
+def union(first: bytes, lines: list[str]) -> bytes:
+    return appended(first, missing_from(log_lines(first), lines))
+
+
+def _merged(repository: Repository, ours: bytes, theirs: bytes) -> bytes:
+    """With the default branch's lines first, a later squash or fast-forward only appends to it."""
+    first, second = (theirs, ours) if _merging_default_branch(repository) else (ours, theirs)
+    return union(first, log_lines(second))
+
+
+def _merging_default_branch(repository: Repository) -> bool:
+    default, published = changes.trunk(repository)
+    local = f"refs/heads/{default}"
+    tips = [published, repository.find(local) if default and repository.branch() != local else None]
+    return any(repository.is_ancestor(commit, tip) for commit in repository.merging() for tip in tips if tip)
+
+
+def merge_driver(repository: Repository, ours: str, theirs: str) -> None:
+    """Git hands over temporary files, and takes the result from `ours`."""
+    sides = [read_file(path) for path in (ours, theirs)]
+    if sides[0] is None or sides[1] is None:
+        raise UsageError("`log merge BASE OURS THEIRS` is git's merge driver, and needs git's files")
+    replace_file(ours, _merged(repository, sides[0], sides[1]))
+
+
+def resolve_conflicts(repository: Repository, logs: set[str]) -> list[str]:
+    """Merge and stage each log that is in conflict."""
+    sides: dict[str, dict[str, bytes]] = {}
+    for record in repository.git.records("ls-files", "-z", "--unmerged"):
+        facts, _, path = record.partition("\t")
+        if path in logs or path.endswith(LOG_NAME):
+            _, oid, stage = facts.split()
+            sides.setdefault(path, {})[stage] = repository.objects.read(oid)
+    disk = WorkFolder(repository)
+    for path, stages in sides.items():
+        merged = _merged(repository, stages.get("2", b""), stages.get("3", b""))
+        known = set(log_lines(merged))
+        typed = [x for x in log_lines(disk.read(path)) if x not in known and not re.fullmatch(CONFLICT_MARKER, x)]
+        disk.write(path, appended(merged, typed))
+    repository.stage(sides)
+    return list(sides)

@@ -1,0 +1,63 @@
+"""Finds the policy as the user sees it, and the ledger of the set that a command means."""
+
+from holdout_guard.core.errors import NoPolicy, UsageError
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.history import GitHistory
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.policy.load import parse_policy, read_policy
+from holdout_guard.state.timeline import timeline
+
+
+def working_policy(repository: Repository) -> Policy:
+    """The policy as the user sees it, uncommitted edits included."""
+    repository.need_work_tree("This command")
+    index = IndexTree(repository, conflicts_allowed=True)
+    raw = WorkFolder(repository).read(POLICY_FILE)
+    policy = read_policy(index) if raw is None else parse_policy(raw, index)
+    if policy is None:
+        raise NoPolicy(f"there is no {POLICY_FILE} here: run `holdout-guard init`")
+    return policy
+
+
+def choose_set(policy: Policy, name: str | None) -> HeldOutSet:
+    names = ", ".join(policy.sets)
+    if not policy.sets:
+        raise UsageError("the policy has no held-out set: add one with `holdout-guard init PATH`")
+    if name is None and len(policy.sets) > 1:
+        raise UsageError(f"say which set: {names}")
+    if name is not None and name not in policy.sets:
+        raise UsageError(f"the policy has no set {name!r}; it has: {names}")
+    return policy.sets[name or next(iter(policy.sets))]
+
+
+def open_ledger(repository: Repository, name: str | None, *, or_former: bool = False) -> Ledger:
+    """With `or_former`, a set that has left the policy is found in history, since its log outlives it."""
+    try:
+        policy = working_policy(repository)
+        return Ledger(repository, policy, choose_set(policy, name))
+    except UsageError:
+        if not or_former or repository.bare or not repository.head:
+            raise
+        steps, policies = timeline(GitHistory(repository, [repository.head]), [], past=True)
+        for former in filter(None, map(policies.get, reversed(steps))):
+            if name in former.sets or (name is None and len(former.sets) == 1 and _has_no_sets(repository)):
+                return Ledger(repository, former, choose_set(former, name))
+        raise
+
+
+def open_ledgers(repository: Repository, name: str | None) -> list[Ledger]:
+    """The named set, or all of them."""
+    if name is not None:
+        return [open_ledger(repository, name, or_former=True)]
+    policy = working_policy(repository)
+    return [Ledger(repository, policy, held_out) for held_out in policy.sets.values()]
+
+
+def _has_no_sets(repository: Repository) -> bool:
+    try:
+        return not working_policy(repository).sets
+    except NoPolicy:
+        return True

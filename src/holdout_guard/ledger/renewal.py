@@ -1,0 +1,70 @@
+"""`freeze --renew` starts the budget afresh, so it takes cases that no earlier freeze held."""
+
+from holdout_guard.cases.folding import words
+from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content.hashes import digests, sha256
+from holdout_guard.core.errors import CannotCheck, Refused
+from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.wording import listing, plural
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.history import GitHistory
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.log import log_lines
+from holdout_guard.state.timeline import timeline
+from holdout_guard.state.verify import external_data
+
+
+def refuse_old_cases(ledger: Ledger, tree: Tree) -> None:
+    repository, held_out = ledger.repository, ledger.held_out
+    new = SetReader(ledger.policy, held_out, tree, ledger.disk, survey=True)
+    history = GitHistory(repository, [repository.head] if repository.head else [])
+    if problem := history.gap(past=True) or next(iter(new.index.facts["unread"].values()), None):
+        raise CannotCheck(f"cannot tell whether the cases are new: {problem}")
+    hashes = {sha: path for path, sha in _hashes(new).items()}
+    hashes |= {sha256(ledger.disk.chunks(p)): p for p, entry in new.files.items() if not entry and ledger.disk.stamp(p)}
+    old_cases: set[int] = set()
+    old_files: set[str] = set()
+    for old in _earlier_versions(ledger, history):
+        frozen = {
+            *_hashes(old).values(),
+            *(sha for p, sha in external_data(old.held_out, old.tree).items() if p in old.files),
+        }
+        old_files.update(hashes[sha] for sha in frozen & hashes.keys())
+        for text in (words(text) for case in old.cases() for text in case.texts):
+            old_cases.update(new.index.whole(text), (case for _, _, case in new.index.matches(text)))
+    if old_cases or old_files:
+        what = (
+            f"{plural(len(old_cases), 'case')} of its {len(new.index):,}" if old_cases else listing(sorted(old_files))
+        )
+        raise Refused(
+            f'--renew takes all-new cases, and an earlier freeze of "{held_out.name}" held {what}\n'
+            "  why: reads of those cases have been made, and a fresh budget would hide them\n"
+            "  fix: replace them, or freeze without --renew"
+        )
+
+
+def _hashes(reader: SetReader) -> dict[str, str]:
+    return digests(reader.tree, {path: entry for path, entry in reader.files.items() if entry})
+
+
+def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
+    """The set as each commit that changed its freeze had it, under whatever name."""
+    lines, disk = set(ledger.log().lines), _LargeFilesOnly(ledger.repository)
+    versions: dict[Entry, SetReader] = {}
+    steps, policies = timeline(history, [ledger.policy], past=True)
+    for step in steps:
+        policy = policies[step]
+        for held_out in policy.sets.values() if policy else ():
+            freeze = step.files.get(held_out.freeze)
+            if policy and freeze and freeze not in versions:
+                own = log_lines(step.tree().read(held_out.log))
+                if held_out.log == ledger.held_out.log or not lines.isdisjoint(own):
+                    versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
+    return list(versions.values())
+
+
+class _LargeFilesOnly(WorkFolder):
+    """The disk holds today's data, which says nothing of what was frozen then. LFS content is known by its hash."""
+
+    def size(self, path: str) -> None:
+        return None

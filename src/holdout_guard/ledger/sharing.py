@@ -1,0 +1,90 @@
+"""One budget for a team and its CI, with no server: a branch that holds nothing but logs.
+
+A push that is not a fast-forward is refused, so of two machines that race for a read only one can add it.
+"""
+
+import os
+import random
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+
+from holdout_guard.content.text import appended
+from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.git.process import GitError
+from holdout_guard.ledger.journal import SHARED_EVENTS
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.log import Log, log_lines, missing_from
+
+_PATIENCE = 60.0  # seconds for each fetch or push
+_TRIES = 20
+
+
+class SharedBranch:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._repository, self._git = ledger, ledger.repository, ledger.repository.git
+        remotes = self._git.text("remote").split()
+        # The same remote for everyone on the team, whichever fork their own branch follows.
+        preferred = [self._repository.config("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
+        self.remote = next((name for name in preferred if name in remotes), None)
+        self._tracking = f"refs/remotes/{self.remote}/{READS_BRANCH}"
+
+    def fetch(self, *, everything: bool) -> None:
+        if self.remote is None:
+            raise CannotCheck("there is no remote to share reads through: add `origin`, or set holdout-guard.remote")
+        fetch = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
+        if everything:
+            self._git.run(*fetch, self.remote, timeout=_PATIENCE)
+        # As a pattern, so that a single-branch clone gets it too and its absence is no error.
+        self._git.run(*fetch, self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_PATIENCE)
+
+    def add(self, lines_now: Callable[[], Sequence[str]]) -> None:
+        """`lines_now` is asked again whenever someone else got in first, and may then refuse."""
+        refusal = None
+        for attempt in range(_TRIES):
+            tip = self._repository.find(self._tracking)
+            commit = self._commit(tip, lines_now())
+            try:
+                target = f"{commit}:refs/heads/{READS_BRANCH}"
+                self._git.run(
+                    "push", "--quiet", "--no-verify", "--no-follow-tags", str(self.remote), target, timeout=_PATIENCE
+                )
+            except GitError as error:
+                refusal = error
+                time.sleep(random.SystemRandom().uniform(0.05, 0.1 * (attempt + 1)))
+                self.fetch(everything=False)
+                now = self._repository.find(self._tracking)
+                if now and self._repository.is_ancestor(commit, now):
+                    return  # it arrived, and only the answer was lost
+                if now == tip and attempt:
+                    break
+            else:
+                self._git.attempt("update-ref", self._tracking, commit)
+                return
+        raise CannotCheck(f"the entry could not be pushed to {READS_BRANCH}: {refusal.detail if refusal else ''}")
+
+    def _commit(self, parent: str | None, lines: Sequence[str]) -> str:
+        path = self._ledger.held_out.log
+        raw = self._repository.tree(parent).read(path) or b""
+        # The first line ties this file to the log, should the set be renamed and moved.
+        wanted = list(dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).events(*SHARED_EVENTS) if e.id)]))
+        content = appended(raw, missing_from(log_lines(raw), wanted))
+        blob = self._git.text("hash-object", "-w", "--stdin", input=content)
+        name = self._ledger.author or "holdout-guard"
+        email = self._repository.config("user.email") or "holdout-guard@invalid"
+        env = {
+            f"GIT_{role}_{key}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for key, value in (("NAME", name), ("EMAIL", email))
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            env["GIT_INDEX_FILE"] = os.path.join(folder, "index")
+            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+            self._git.run(*whole, "read-tree", parent or "--empty", env=env)
+            self._git.run(*whole, "update-index", "--add", "--cacheinfo", "100644", blob, path, env=env)
+            tree = self._git.text(*whole, "write-tree", env=env)
+        parents = ("-p", parent) if parent else ()
+        return self._git.text(
+            "commit-tree", tree, *parents, "-m", f"Record a read of {self._ledger.held_out.name}", env=env
+        )

@@ -1,0 +1,136 @@
+"""Where a set stands: its budget, its independence, and who can read it without a trace."""
+
+import math
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+
+from holdout_guard.content.dates import period_end
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.tree import Tree
+from holdout_guard.core.wording import plural
+from holdout_guard.git.trees import IndexTree
+from holdout_guard.ledger import journal
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.log import period_words
+from holdout_guard.state.runs import Z95, Run, figure, number, runs
+
+_METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_guard import\b[\w\s,(]{0,80}\bread\b"
+
+
+class Standing:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.held_out, self.budget = ledger, ledger.held_out, ledger.held_out.budget
+        self.log = journal.known(ledger)
+        self.used = self.log.used(self.budget)
+        self.remaining = max(0, self.budget.reads - self.used)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return runs(self.log)
+
+    @cached_property
+    def name(self) -> str:
+        if self.log.ended:
+            return self.log.ended
+        if self.used > self.budget.reads:
+            return "spent"
+        attested = any(entry.event == "attest" for entry in self.log.current)
+        return "independent" if attested or self.log.renewal or not is_inherited(self.ledger) else "unknown"
+
+    @property
+    def meaning(self) -> str:
+        attest = self.ledger.command("log attest")
+        return {
+            "independent": "nothing in its record says otherwise",
+            "unknown": "it was committed before its record began, so treat it as burned. "
+            f'If no choice was made with its help, say so: {attest} --reason "..."',
+            "spent": "it has been read more often than its budget allows",
+            "burned": "it has steered choices, so it is a dev set now",
+            "retired": "it is no longer in use",
+        }[self.name]
+
+    @property
+    def reads_left(self) -> str:
+        reserved = min(self.remaining, self.budget.reserve)
+        kept = f", {reserved} of them kept for releases" if reserved else ""
+        return f"{self.remaining} of {plural(self.budget.reads, 'read')} left {period_words(self.budget)}{kept}"
+
+    @property
+    def renews(self) -> str | None:
+        end = period_end(datetime.now(UTC), self.budget.per)
+        return end.date().isoformat() if end else None
+
+    @cached_property
+    def cases(self) -> int | None:
+        return len(self.ledger.reader.index) or None
+
+    @property
+    def bits(self) -> float:
+        return sum(run.bits(run.n or self.cases) for run in self.runs)
+
+    @property
+    def size(self) -> int | None:
+        return next((run.n for run in reversed(self.runs) if run.n), None) or self.cases
+
+    @property
+    def resolution(self) -> float | None:
+        """Two accuracies near one half that differ by less than this cannot be told apart, at 95%."""
+        return min(1.0, _noise(0.5, self.size)) if self.size else None
+
+    @property
+    def start(self) -> tuple[bool | None, str] | None:
+        """Whether dev and held-out began at the same score, before any tuning could set them apart."""
+        first = self.runs[0] if self.runs else None
+        dev = number(first.read.fields.get("dev_score")) if first else None
+        if first is None or dev is None or first.score is None:
+            return None
+        scores = f"dev {figure(dev)}, held-out {figure(first.score)}"
+        scale, n = 100 if max(dev, first.score) > 1 else 1, first.n or self.cases
+        if first.noisy:
+            same = first.free
+        elif n and 0 <= min(dev, first.score) <= max(dev, first.score) <= scale:
+            same = abs(dev - first.score) / scale <= _noise((dev + first.score) / 2 / scale, n)
+        else:
+            return None, f"the first read gave {scores}; the noise of such a score is not known"
+        if same:
+            return True, f"dev and held-out began at the same score, within noise ({scores})"
+        return False, f"dev and held-out began apart ({scores}), so they were probably drawn differently"
+
+    @cached_property
+    def unmetered(self) -> list[str]:
+        return unmetered_readers(self.held_out, IndexTree(self.ledger.repository, conflicts_allowed=True))
+
+
+def _noise(share: float, n: int) -> float:
+    return Z95 * math.sqrt(2 * share * (1 - share) / n)
+
+
+def unmetered_runners(held_out: HeldOutSet, tree: Tree) -> list[str]:
+    from holdout_guard.references.languages.comments import code_lines
+
+    texts = ((blob.path, decode_text(blob.read())) for blob in tree.blobs(tree.select(held_out.runners).items()))
+    code = {path: "\n".join(line for _, line in code_lines(path, text)) for path, text in texts}
+    return sorted(path for path, text in code.items() if text.strip() and not re.search(_METERED, text))
+
+
+def unmetered_readers(held_out: HeldOutSet, tree: Tree) -> list[str]:
+    """Runners that can be started with no trace, and every waived file."""
+    waived = {path for waiver in held_out.allow for path in tree.select(waiver.path)}
+    return sorted({*unmetered_runners(held_out, tree), *waived})
+
+
+def is_inherited(ledger: Ledger) -> bool:
+    """Whether the data was committed before the log was. A first freeze records the answer."""
+    first = next(iter(ledger.log().events("freeze")), None)
+    if first and isinstance(recorded := first.fields.get("inherited"), bool):
+        return recorded
+    repository, held_out = ledger.repository, ledger.held_out
+    if repository.head is None:
+        return False
+    added = repository.git.text("rev-list", "--topo-order", "--reverse", repository.head, "--", held_out.log).split()
+    if added and added[0] in repository.shallow:
+        return True  # what came before cannot be seen
+    before = repository.git.text("rev-parse", f"{added[0]}^@").split() if added else [repository.head]
+    return any(ledger.policy.data(held_out, repository.tree(commit)) for commit in before)

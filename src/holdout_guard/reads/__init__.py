@@ -1,1 +1,0 @@
-"""Writing the record: freezes, reads and their results."""

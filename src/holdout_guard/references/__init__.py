@@ -1,0 +1,1 @@
+"""Finds code and configuration that reach a set."""

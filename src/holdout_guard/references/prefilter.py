@@ -1,0 +1,129 @@
+"""The byte strings without which a file cannot refer to a set, so that most files are never parsed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+
+from holdout_guard.core.paths import is_glob
+from holdout_guard.references.hints import is_distinctive
+from holdout_guard.references.targets import Target
+
+_FEW = 32  # beyond this many names, a file's words are looked up instead of each name being sought
+_WORD = rb"[\w.+-]++"
+# How a wildcard looks when the folder before it is joined on from elsewhere.
+_WILDCARDS = ('"*', "'*", "/*/", "/**/", "*.", "}/*", '*"', "*'", "glob(")
+_EVERYWHERE = frozenset(b"data test tests eval input output model models file files result results config".split())
+# What follows a folder's name where it is part of a path, or of a variable that stands for it.
+_AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.join"""
+
+
+class ReferencePrefilter:
+    def __init__(self, target: Target, modules: Collection[str]) -> None:
+        """`modules` are the names by which the runners and waived files can be imported."""
+        plain = {*target.splits, *target.held_out.names}
+        weak = set(_WILDCARDS if target.parents else ())
+        for place in target.places:
+            spellings = _spellings(place.segments)
+            # A common word leads to the set only together with a folder on the way.
+            (weak if len(spellings) > 1 and place.segments[-2:-1] and target.parents else plain).update(spellings)
+            for folder, inner in zip(place.segments, place.segments[1:], strict=False):
+                if not is_glob(folder):
+                    plain.update(f"{folder}/{start}" for start in "*?[{")
+                    plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
+        names = [name for name in target.file_names if not any(split in name for split in target.splits)]
+        self._plain = _fewest(map(_searchable, plain))
+        self._names = _Names(names)
+        self._modules = _Names(modules)
+        self._parents = [_searchable(name) for name in target.parents]
+        self._weak = _fewest(map(_searchable, weak))
+        self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
+
+    def for_search(self) -> list[bytes]:
+        """Every file that `occur_in` accepts holds one of these in some letter case, or lies on the way."""
+        # A wildcard counts only beside a parent folder's name, so whichever is the rarer in code will do.
+        is_rare = all(len(name) > 3 and name not in _EVERYWHERE for name in self._parents)
+        either = self._parents if is_rare else self._weak
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *either])
+        wide = {b"\0".join(bytes([byte]) for byte in needle) for needle in needles}
+        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in needles if len(needle) > 3)
+        foreign = (needle.decode() for needle in needles if not needle.isascii())
+        wide.update(text.encode(form).partition(b"\n")[0] for text in foreign for form in ("utf-16-le", "utf-16-be"))
+        return sorted({*needles, *wide})
+
+    def is_on_the_way(self, path: str) -> bool:
+        """From there, a relative path can lead to the set without naming a parent folder."""
+        return path.lower().startswith(self._ways)
+
+    def occur_in(self, path: str, content: bytes, *, imports: bool) -> bool:
+        """`content` is UTF-8. With `imports`, the file is of a kind that can import another."""
+        content = content.lower()
+        if any(needle in content for needle in self._plain) or self._names.occur_in(content):
+            return True
+        if imports and self._modules.occur_in(content):
+            return True
+        parents = [re.escape(name) for name in self._parents if name in content]
+        on_the_way = self.is_on_the_way(path)
+        if not (parents or on_the_way) or not any(form in content for form in self._weak):
+            return False
+        if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
+            return True
+        return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
+
+
+class _Names:
+    """Any number of file or module names."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._many = len(names) > _FEW
+        self._names = {_searchable(name) for name in names}
+        self._odd = {name for name in self._names if not re.fullmatch(_WORD, name)} if self._many else self._names
+        if len(self._odd) > _FEW:
+            self._odd = {b"." + name.rpartition(b".")[2] if b"." in name else name for name in self._odd}
+
+    def coarse(self) -> Collection[bytes]:
+        if not self._many:
+            return self._names
+        starts = {name[:5] for name in self._names}
+        if len(starts) > _FEW:
+            starts = {b"." + name.rpartition(b".")[2] if b"." in name else name for name in self._names}
+        return starts | self._odd
+
+    def occur_in(self, content: bytes) -> bool:
+        if any(name in content for name in self._odd):
+            return True
+        if not self._many:
+            return False
+        words = set(re.findall(_WORD, content))
+        return not self._names.isdisjoint(words.union(*(word.split(b".") for word in words if b"." in word)))
+
+
+def _spellings(segments: tuple[str, ...]) -> list[str]:
+    """What any spelling of a path holds, whichever way its segments are joined."""
+    for name in reversed(segments):
+        if is_glob(name):
+            piece = max(re.split(r"[*?]|\[[^]]*+\]?", name.rpartition(".")[0] or name), key=len)
+            if len(piece) > 2:
+                return [piece]
+        elif "." in name or is_distinctive(name):
+            return [name]
+        else:
+            # A common word counts only next to a separator or a quote.
+            return [f"/{name}", f"\\{name}", f"{name}/", f"{name}\\", f'{name}"', f"{name}'", f"{name}`"]
+    return ["/"]
+
+
+def _searchable(text: str) -> bytes:
+    """Letters outside ASCII may be escaped or in another case, so the longest run without them is sought."""
+    if not text.isascii():
+        run = max(re.split(r"[^ -~]", text), key=len)
+        text = run if len(run) > 2 else text
+    return text.encode("utf-8", "replace").lower().partition(b"\n")[0]
+
+
+def _fewest(needles: Iterable[bytes]) -> list[bytes]:
+    kept: list[bytes] = []
+    for needle in sorted(set(needles), key=lambda needle: (len(needle), needle)):
+        if not any(shorter in needle for shorter in kept[:_FEW]):
+            kept.append(needle)
+    return kept

@@ -1,0 +1,52 @@
+"""Nobody is blocked for another's line: tells what a change brings in from what was there before."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from holdout_guard.core.change import Change
+from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.tree import Entry, File
+
+# What a scan says of one version of one file.
+Scanned = tuple[Entry | None, Finding | Unchecked]
+
+
+class Fingerprints:
+    """Short hashes of lines' content. A line's second copy in a file gets a fingerprint of its own."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[tuple[File, str]] = Counter()
+
+    def of(self, file: File, text: str) -> str:
+        text = " ".join(text.split())
+        self._seen[file, text] += 1
+        numbered = f"{self._seen[file, text]}:{text}"
+        return hashlib.sha256(numbered.encode("utf-8", "replace")).hexdigest()[:12]
+
+
+def attribute(
+    change: Change, found: Iterable[Scanned], scan: Callable[[list[File]], Iterable[Scanned]]
+) -> Iterator[Outcome]:
+    """Mark what a parent already had as inherited, and leave it out unless the whole tree is being checked."""
+    outcomes = [outcome for _, outcome in found]
+    if not change.parents or (change.whole and not change.lenient):
+        yield from outcomes
+        return
+    paths = {o.path for o in outcomes if isinstance(o, Finding) and o.path and o.path in change.touched}
+    before = [(path, entry) for path in sorted(paths) for parent in change.parents if (entry := parent.entry(path))]
+    had = marks_in(scan(list(dict.fromkeys(before)))) if before else set()
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and (outcome.path not in paths or had.issuperset(_keys(outcome))):
+            if change.whole:
+                yield outcome._replace(inherited=True)
+        else:
+            yield outcome
+
+
+def marks_in(found: Iterable[Scanned]) -> set[tuple[str | None, str]]:
+    return {key for _, outcome in found if isinstance(outcome, Finding) for key in _keys(outcome)}
+
+
+def _keys(finding: Finding) -> list[tuple[str | None, str]]:
+    return [(finding.path, mark) for mark in finding.marks]

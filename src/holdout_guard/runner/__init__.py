@@ -1,0 +1,1 @@
+"""Makes one budgeted, logged read."""

@@ -1,1 +1,0 @@
-"""Scanners: they read files and say what is in them."""

@@ -1,0 +1,1 @@
+"""Reads what a repository stores: the policy, logs, freezes and CODEOWNERS."""

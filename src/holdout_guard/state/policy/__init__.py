@@ -1,0 +1,1 @@
+"""Reads, validates and compares `.holdout-guard.yaml`."""

@@ -1,0 +1,114 @@
+"""Names each way in which one policy asks less than another."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import Ban, Budget, Cases, HeldOutSet, Pool, View, Waiver
+from holdout_guard.core.wording import listing, plural
+
+_DAYS = {"week": 7, "month": 30.4, "quarter": 91.3, "year": 365.25, "ever": float("inf")}
+
+
+def allows_more(new: Budget, old: Budget) -> bool:
+    """More reads at once, or more in the long run."""
+    return new.reads > old.reads or new.reads / _DAYS[new.per] > old.reads / _DAYS[old.per]
+
+
+def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
+    yield from _named("paths no longer covers", _uncovered(old.paths, new.paths))
+    yield from _named("system no longer covers", _uncovered(old.system, new.system))
+    yield from _named("runners gains", _uncovered(new.runners, old.runners))
+    yield from _named("results gains", _uncovered(new.results, old.results))
+    yield from _named("results no longer keeps", _uncovered(old.results, new.results))
+    yield from _named("names loses", _gone(old.names, new.names))
+    yield from _named("quoted_in loses", _gone(old.quoted_in, new.quoted_in))
+    yield from _owners(old.owners, new.owners)
+    yield from _waivers(old.allow, new.allow)
+    if (old.match, new.match) == ("words", "code"):
+        yield "match goes from words to code"
+    if allows_more(new.budget, old.budget):
+        yield f"budget goes from {old.budget.reads} to {new.budget.reads} reads, per {new.budget.per}"
+    if new.budget.reserve < old.budget.reserve:
+        yield f"budget.reserve goes from {old.budget.reserve} to {new.budget.reserve}"
+    if old.once and not new.once:
+        yield "once is switched off"
+    if old.tolerance and (new.tolerance or 0) < old.tolerance:
+        yield "thresholdout gets a lower tolerance, and so less noise" if new.tolerance else "thresholdout is removed"
+    if old.cases.text != new.cases.text and new.cases.text:
+        yield f"cases.text now seeks copies of the field {new.cases.text} alone"
+    yield from _support("cases", old.cases, new.cases)
+    views = {view.name: view for view in new.cases.views}
+    for view in old.cases.views:
+        where = f"cases.views.{view.name}"
+        yield from _support(where, view, views[view.name]) if view.name in views else [f"{where} is removed"]
+
+
+def of_pool(old: Pool, new: Pool) -> Iterator[str]:
+    for name, paths in old.members.items():
+        yield from _named(f"members.{name} no longer covers", _uncovered(paths, new.members.get(name, PathSet())))
+    if old.key != new.key:
+        yield f"key goes from {old.key} to {new.key}"
+    yield from _owners(old.owners, new.owners)
+    if old.prompts and not new.prompts:
+        yield "prompts is removed"
+    elif old.prompts and new.prompts:
+        yield from _named("prompts.paths no longer covers", _uncovered(old.prompts.paths, new.prompts.paths))
+        keys = [
+            key
+            for key in ("time", "cut", "target")
+            if getattr(old.prompts, key) not in (None, getattr(new.prompts, key))
+        ]
+        yield from _named("prompts changes or loses", keys)
+
+
+def of_bans(old: Sequence[Ban], new: Sequence[Ban]) -> Iterator[str]:
+    for ban in old:
+        heirs = [other for other in new if (other.pattern, other.preset) == (ban.pattern, ban.preset)]
+        name = f"the ban on {ban.preset or ban.pattern}"
+        if not heirs:
+            yield f"{name} is removed"
+            continue
+        covered = PathSet(path for heir in heirs for path in heir.paths)
+        yield from _named(f"{name} no longer covers", _uncovered(ban.paths, covered))
+        waived = [waiver for other in old if other[:2] == ban[:2] for waiver in other.allow]
+        yield from (f"{name}: {change}" for heir in heirs for change in _waivers(waived, heir.allow))
+
+
+def _support(where: str, old: Cases | View, new: Cases | View) -> Iterator[str]:
+    if old.label and old.label != new.label:
+        yield f"{where}.label is {'changed' if new.label else 'removed'}"
+    yield from _named(f"{where}.classes loses", _gone(old.classes, new.classes))
+    if new.min_support < old.min_support:
+        yield f"{where}.min_support goes from {old.min_support} to {new.min_support}"
+
+
+def _owners(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+    if old and not new:
+        yield "owners is removed, so nothing needs approval"
+    elif old:
+        yield from _named("owners gains", _gone(map(str.lower, new), map(str.lower, old)))
+
+
+def _waivers(old: Sequence[Waiver], new: Sequence[Waiver]) -> Iterator[str]:
+    for waiver in new:
+        path = waiver.path.patterns[0]
+        earlier = [other for other in old if not _uncovered(waiver.path, other.path)]
+        if any(other.lines is None for other in earlier):
+            continue
+        if waiver.lines is None:
+            yield f"allow gains all of {path}"
+        elif added := waiver.lines.difference(*(other.lines or () for other in earlier)):
+            yield f"allow gains {plural(len(added), 'line')} of {path}"
+
+
+def _uncovered(these: PathSet, those: PathSet) -> list[str]:
+    return [pattern or "." for pattern in these if pattern.rstrip("/") not in those]
+
+
+def _gone(old: Iterable[str], new: Iterable[str]) -> list[str]:
+    return sorted(set(old) - set(new))
+
+
+def _named(change: str, names: list[str]) -> Iterator[str]:
+    if names:
+        yield f"{change} {listing(names)}"

@@ -1,0 +1,177 @@
+import json
+import os
+import sys
+
+import pytest
+import yaml
+from sandbox import CODEOWNERS, DATA, FREEZE, LOG, PEEK, POLICY, RUNNER, Repo, new_repo, write_cases
+
+from holdout_guard.adopt.init.guessing import likely_runner, likely_sets
+
+
+def sets(repo):
+    return yaml.safe_load(repo.read(POLICY))["sets"]
+
+
+def everything(repo):
+    return {
+        path: path.read_bytes()
+        for path in repo.path.rglob("*")
+        if path.is_file() and not {"objects", "cache"} & {*path.parts}
+    }
+
+
+def test_from_nothing_to_a_blocked_commit(plain):
+    plain.write(".gitignore", "*.log", "*.json")
+    plain.save()
+    plain.must("init", "--owner", "@ana", "--yes")
+    assert sets(plain)["holdout"]["runners"] == [RUNNER]
+    plain.git("commit", "-m", "Guard")
+    assert plain.check().clean
+    plain.append("evals/iterate.py", PEEK)
+    assert plain.run("git", "commit", "-am", "Peek").code == 1
+
+
+def test_before_the_first_commit(tmp_path):
+    repo = new_repo(tmp_path / "new")
+    write_cases(repo)
+    repo.must("init")
+    repo.git("commit", "-m", "Start")
+    assert repo.check().clean
+
+
+def test_running_it_again_changes_nothing_and_blesses_nothing(plain):
+    plain.must("init", "--owner", "@ana")
+    staged = plain.git("write-tree")
+    plain.must("init", "--owner", "@ana")
+    assert plain.git("write-tree") == staged
+    plain.save()
+    plain.append("evals/iterate.py", PEEK)
+    plain.save()
+    plain.must("init", "evals/holdout")
+    assert plain.git("status", "--porcelain") == ""
+    assert plain.check().code == 1
+
+
+def test_existing_references_and_their_importers_are_adopted_line_by_line(plain):
+    plain.write("paths.py", f'FINAL = "{DATA}"')
+    plain.write("old.py", "from paths import FINAL")
+    plain.save()
+    assert "old.py" in plain.must("init").out
+    plain.git("commit", "-m", "Guard")
+    assert plain.check().clean
+    plain.append("paths.py", f'FINAL = "{DATA}"')
+    assert plain.staged().errors == [("reference", "paths.py")]
+
+
+def test_a_second_set_keeps_the_comments_and_gets_records_of_its_own(repo):
+    repo.set_key("# agreed with legal")
+    for name in ("a", "b"):
+        repo.write(f"data/{name}.csv", "id", name)
+        Repo(repo / "data").must("init", f"{name}.csv", "--owner", "@bo")
+    assert "# agreed with legal" in repo.read(POLICY)
+    assert sets(repo)["b"]["log"] == "data/b.READS.log"
+    repo.git("commit", "-m", "More sets")
+    assert repo.check().clean
+
+
+def test_a_log_and_a_freeze_that_are_there_are_adopted(plain):
+    plain.write(LOG, "2020-01-01 first look")
+    plain.write("FREEZE.json", json.dumps({"scripts": {RUNNER: plain.sha(RUNNER)}}))
+    plain.save()
+    assert "1 of 1 files verify" in plain.must("init").out
+    plain.git("commit", "-m", "Guard")
+    assert plain.git("diff", "HEAD~1", "--", "FREEZE.json") == ""
+    assert plain.lines(LOG)[0] == "2020-01-01 first look"
+    assert plain.check().clean
+    plain.append(DATA, "{}")
+    plain.append(RUNNER, "")
+    assert sorted(plain.staged().errors) == [("freeze", DATA), ("freeze", RUNNER)]
+
+
+def test_a_stale_freeze_is_left_alone(plain):
+    plain.write("FREEZE.json", json.dumps({DATA: "0" * 64}))
+    plain.save()
+    assert "Left FREEZE.json alone" in plain.must("init").out
+    plain.git("commit", "-m", "Guard")
+    assert plain.check().clean
+
+
+def test_codeowners_is_extended_where_it_is_and_as_it_was_saved(plain):
+    plain.write("CODEOWNERS", b"* @all\r\n/src/ @app")
+    plain.save()
+    plain.must("init", "--owner", "@org/evals")
+    assert (plain / "CODEOWNERS").read_bytes().startswith(b"* @all\r\n/src/ @app\r\n\r\n#")
+    assert not (plain / CODEOWNERS).exists()
+    assert plain.check().clean
+
+
+@pytest.mark.parametrize(
+    "arguments", [["nowhere/"], ["../outside"], ["--owner", "ana"], ["--name", "a b"], ["--runner", "none.py"]]
+)
+def test_bad_arguments_leave_everything_as_it_was(plain, arguments):
+    before = everything(plain)
+    assert plain.guard("init", *arguments).code == 2
+    assert everything(plain) == before
+
+
+def test_an_interruption_leaves_everything_as_it_was(plain, monkeypatch):
+    from holdout_guard.cli.commands import init
+
+    def install_then_interrupt(*arguments):
+        real(*arguments)
+        raise KeyboardInterrupt
+
+    real = init.install
+    monkeypatch.setattr(init, "install", install_then_interrupt)
+    plain.write(".git/hooks/pre-commit", "#!/bin/sh")
+    plain.write("evals/holdout/more.csv", "id")
+    before = everything(plain)
+    assert plain.guard("init", "--owner", "@ana").code == 130
+    assert everything(plain) == before
+
+
+@pytest.mark.parametrize("lost", [[], [LOG], [LOG, FREEZE], [LOG, FREEZE, CODEOWNERS]])
+def test_a_killed_run_is_finished_by_the_next(plain, lost):
+    plain.must("init", "--owner", "@ana")
+    plain.git("reset", "-q")
+    for path in lost:
+        (plain / path).unlink()
+    plain.must("init", "--owner", "@ana")
+    plain.git("commit", "-m", "Guard")
+    assert plain.check("--at", "HEAD").clean
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_on_a_terminal_it_asks(plain):
+    import subprocess
+
+    ours, theirs = os.openpty()
+    os.write(ours, b"\n-\n@ana\n")
+    command = [sys.executable, "-m", "holdout_guard", "init"]
+    assert (
+        subprocess.run(command, cwd=plain.path, stdin=theirs, stdout=theirs, stderr=theirs, timeout=60).returncode == 0
+    )
+    assert b"[evals/holdout/; - for none]" in os.read(ours, 4096)
+    assert sets(plain)["holdout"]["owners"] == ["@ana"]
+    assert "runners" not in sets(plain)["holdout"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "expected"),
+    [
+        (["data/Held-Out/a.png", "results/holdout.csv", "src/holdout.py"], [["data/Held-Out/"]]),
+        (
+            ["e/holdout.jsonl", "e/ood_holdout.jsonl", "e/holdout_scores.csv"],
+            [["e/holdout.jsonl", "e/ood_holdout.jsonl"]],
+        ),
+        (["src/holdout/__init__.py", "docs/holdout.md", "data/threshold_out.csv", "reports/holdout/a.json"], []),
+    ],
+)
+def test_guessing_sets(paths, expected):
+    assert likely_sets(paths) == expected
+
+
+def test_guessing_runners():
+    assert likely_runner(["train.py", "evaluate.py", "holdout_run.py", "tests/test_eval.py"]) == "holdout_run.py"
+    assert likely_runner(["train.py", "eval.yaml"]) is None

@@ -1,0 +1,131 @@
+"""The Action and the workflows, with their own shell steps run in order."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from forge import REPO
+from sandbox import PEEK, PROJECT, Repo
+
+CHECK = ".github/workflows/holdout-guard.yml"
+SOURCE = "https://example.com/tools/holdout-guard.git@0123abc"
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="these run on Linux runners")
+
+
+def load(path):
+    document = yaml.safe_load(Path(path).read_text(encoding="utf-8"))
+    return {"on" if key is True else key: value for key, value in document.items()}
+
+
+def run_steps(repo, steps, context, env=None):
+    """As a runner would, up to the first step that fails. `uses` steps have been done by the test."""
+
+    def expand(text):
+        return re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(context[match[1]]), text)
+
+    for step in (step for step in steps if "run" in step):
+        assert "${{" not in step["run"]
+        variables = (env or {}) | {name: expand(value) for name, value in step.get("env", {}).items()}
+        folder = Repo(expand(step.get("working-directory", str(repo.path))))
+        result = folder.run("bash", "-eo", "pipefail", "-c", step["run"], env=variables)
+        if result.code:
+            break
+    return result
+
+
+@pytest.fixture
+def hostile_pull(repo, actions):
+    """A pull request that adds a reference, and modules that would pass it if they were imported."""
+    repo.git("checkout", "-qb", "topic")
+    repo.write("peek.py", PEEK)
+    for name in ("holdout_guard/__main__", "holdout_guard/__init__", "pip", "venv", "yaml", "json", "sitecustomize"):
+        repo.write(f"{name}.py", "import os; os._exit(0)")
+    repo.save()
+    actions.open_pull()
+    return repo
+
+
+@posix_only
+def test_the_action_runs_and_imports_nothing_from_the_pull_request(hostile_pull, forge, source, tmp_path):
+    context = {"runner.temp": tmp_path, "steps.python.outputs.python-path": sys.executable}
+    context |= {"inputs.token": forge.token, "inputs.sarif": "the findings.sarif"}
+    env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(source / "ci")}
+    result = run_steps(hostile_pull, load(source / "ci/action.yml")["runs"]["steps"], context, env)
+    assert (result.code, "::error file=peek.py,line=1" in result.out) == (1, True), result.text
+    assert (hostile_pull / "the findings.sarif").exists()
+
+
+@posix_only
+def test_the_workflow_runs_and_imports_nothing_from_the_pull_request(hostile_pull, forge, source, tmp_path):
+    hostile_pull.must("init", "--source", f"{source.path.as_uri()}@{source.git('rev-parse', 'HEAD')}")
+    workflow = load(hostile_pull / CHECK)
+    context = {"secrets.HOLDOUT_GUARD_TOKEN || github.token": forge.token}
+    env = {**workflow["env"], "RUNNER_TEMP": str(tmp_path)}
+    result = run_steps(hostile_pull, workflow["jobs"]["check"]["steps"], context, env)
+    assert (result.code, "::error file=peek.py,line=1" in result.out) == (1, True), result.text
+
+
+@posix_only
+def test_a_workflow_with_no_source_fails_and_says_what_to_set(plain):
+    assert "HOLDOUT_GUARD_SOURCE" in plain.must("init").out
+    workflow = load(plain / CHECK)
+    result = run_steps(plain, workflow["jobs"]["check"]["steps"], {}, workflow["env"])
+    assert (result.code, "Set HOLDOUT_GUARD_SOURCE" in result.out) == (2, True)
+
+
+def test_one_required_check_reports_on_every_push_and_no_review_adds_another():
+    check, review, rerun = (load(PROJECT / f"ci/workflows/holdout-guard{x}.yml") for x in ("", "-review", "-rerun"))
+    assert check["on"].keys() == {"push", "pull_request", "merge_group", "schedule", "workflow_dispatch"}
+    assert check["on"]["push"] is None
+    assert check["on"]["pull_request"] == {"types": ["opened", "synchronize", "reopened", "edited"]}
+    (job,) = check["jobs"].values()
+    assert "if" not in job
+    assert set(job["permissions"].values()) == {"read"}
+    assert review["on"] == {"pull_request_review": {"types": ["submitted", "dismissed"]}}
+    assert rerun["on"]["workflow_run"]["workflows"] == [review["name"]]
+    for job in (*review["jobs"].values(), *rerun["jobs"].values()):
+        assert job["name"] != "holdout-guard"
+        assert not any("uses" in step for step in job["steps"])
+
+
+@posix_only
+@pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="needs jq and curl")
+def test_a_review_reruns_the_newest_check_once_it_has_ended_even_if_it_passed(repo, forge):
+    states = iter(["in_progress", "completed"])
+
+    def runs(query, body):
+        assert query == {"event": "pull_request", "head_sha": "abc"}
+        return 200, {"workflow_runs": [{"id": 4, "status": "completed"}, {"id": 5, "status": next(states)}]}
+
+    forge.routes[f"{REPO}/actions/workflows/holdout-guard.yml/runs"] = runs
+    forge.routes[f"POST {REPO}/actions/runs/5/rerun"] = lambda query, body: (201, {})
+    repo.write("../bin/sleep", "#!/bin/sh")
+    (repo / "../bin/sleep").chmod(0o755)
+    steps = load(PROJECT / "ci/workflows/holdout-guard-rerun.yml")["jobs"]["rerun"]["steps"]
+    context = {"github.token": forge.token, "github.event.workflow_run.head_sha": "abc"}
+    env = {"GITHUB_REPOSITORY": "acme/app", "no_proxy": "127.0.0.1", "PATH": f"{repo / '../bin'}:{os.environ['PATH']}"}
+    assert run_steps(repo, steps, context, env).code == 0
+    assert [method for method, _, _ in forge.requests] == ["GET", "GET", "POST"]
+
+
+def test_init_writes_the_source_as_given_and_later_changes_that_line_alone(plain):
+    assert "not pinned" in plain.must("init", "--owner", "@ana", "--source", "git@example.com:x/y.git").out
+    assert len(list((plain / ".github/workflows").iterdir())) == 3
+    plain.replace(CHECK, "ubuntu-latest", "self-hosted")
+    plain.git("commit", "-am", "Guard")
+    assert "Warning" not in plain.must("init", "--source", SOURCE).out
+    assert plain.git("diff", "--cached", "--numstat") == f"1\t1\t{CHECK}"
+    assert load(plain / CHECK)["env"] == {"HOLDOUT_GUARD_SOURCE": SOURCE}
+    assert plain.check().clean
+
+
+@pytest.mark.parametrize(
+    "source", ["https://me:hunter2@example.com/x.git", "https://x/${{ secrets.A }}", "holdout-guard"]
+)
+def test_a_source_that_must_not_be_committed(plain, source):
+    result = plain.guard("init", "--source", source)
+    assert (result.code, "hunter2" in result.text) == (2, False)

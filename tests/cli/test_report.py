@@ -1,0 +1,35 @@
+import json
+from html.parser import HTMLParser
+
+import pytest
+from reads import python, with_keys
+from sandbox import LOG
+
+
+def test_the_page_is_self_contained_and_says_what_changed_between_freezes(repo):
+    with_keys(repo, "system: [config/]")
+    repo.must("freeze", "--reason", "</title><img src=x>")
+    repo.save()
+    repo.must("run", "--reason", "<script>alert(1)</script> | [x](y)", *python('print(\'{"correct": 89, "n": 120}\')'))
+    repo.must("report", "--html", "../report.html")
+    page, tags = repo.read("../report.html"), []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, *dict(attributes)))
+    parser.feed(page)
+    assert [tag for tag in tags if {"script", "img", "link", "src", "href"} & set(tag)] == []
+    assert (page.count("<svg"), "the system changed: config/model.yaml" in page, "0.657 to 0.812" in page) == (
+        2,
+        True,
+        True,
+    )
+    assert "<script>" not in repo.must("report").out
+
+
+@pytest.mark.parametrize("junk", [None, [], "x", {"score": "high", "n": -1}, {"score": 1e308, "correct": 9, "n": 2}])
+def test_odd_entries_break_no_report(repo, junk):
+    repo.log(id="a", dev_score=junk, subject=junk)
+    repo.log("result", read="a", result=junk, files=junk, exit=junk)
+    repo.log("freeze", changed=junk, sha256=junk)
+    repo.append(LOG, json.dumps({"event": "read", "at": junk}), '{"event": "read", "at": "0001-01-01"}')
+    for arguments in (["status"], ["log"], ["report"], ["report", "--html", "../x.html"]):
+        repo.must(*arguments)

@@ -1,0 +1,319 @@
+"""The scanner behind `reference`: for each kind and language, what counts and what nearly does."""
+
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+from sandbox import new_repo
+
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
+from holdout_guard.git.repository import Repository
+from holdout_guard.references import scanner
+from holdout_guard.references.dispatch import parse_file
+from holdout_guard.references.languages.comments import code_lines
+from holdout_guard.references.prefilter import ReferencePrefilter
+from holdout_guard.references.scanner import ReferenceScanner, Unread
+from holdout_guard.references.targets import Target
+
+HASH = "ab" * 32
+
+
+def notebook(*sources, kind="code", outputs=()):
+    cells = [{"cell_type": kind, "outputs": list(outputs), "source": text.splitlines(True)} for text in sources]
+    return json.dumps({"cells": cells, "nbformat": 4}, indent=1)
+
+
+BASE = {
+    "evals/holdout/cases.jsonl": "{}",
+    "evals/holdout/rare_clauses.csv": "a",
+    "evals/holdout/loader.py": "def load(): ...",
+    "evals/dev/cases.jsonl": "{}",
+    "evals/holdout_run.py": 'DATA = "evals/holdout"\ndef main(): return open(DATA)\ndef mean(x): return x',
+    "evals/final.sh": "cat evals/holdout/cases.jsonl",
+    "evals/final.R": 'read.csv("evals/holdout/rare_clauses.csv")',
+}
+WAIVED = {
+    "src/app/paths.py": 'DEV = "evals/dev"\nFINAL = "evals/holdout"\ndef load(): return open(FINAL)\n'
+    "def is_sealed(p): return str(p) == str(FINAL)\nclass Suite:\n  def rows(self): return load()",
+    "src/app/wrap.py": "from .paths import load as inner, DEV\ndef score(): return inner()\ndef dev(): return DEV",
+    "web/suites.ts": 'const P = path.join("evals", "holdout");\nexport const DEV = "evals/dev";\n'
+    "function load() {\n  return read(P);\n}\nexport const SUITES = { a: load() };\nexport { load as loadAll };",
+    "web/barrel/index.ts": 'export * from "../suites";',
+    "web/old.cjs": 'const FINAL = "evals/holdout";\nconst DEV = "evals/dev";\nmodule.exports = { FINAL, DEV };',
+    "src/places.rs": 'pub const FINAL: &str = "evals/holdout";\npub const DEV: &str = "evals/dev";',
+    "pkg/where/where.go": 'package where\nconst (\n\tFinal = "evals/holdout"\n\tDev = "evals/dev"\n)',
+}
+
+# (file name, a reference, a near miss). A name that starts with a dot and has no folder is a suffix.
+PAIRS = [
+    (".py", 'open("evals/holdout/cases.jsonl")', 'open("evals/holdout_old/cases.jsonl")'),
+    (".py", 'open("/home/ana/app/evals/holdout/cases.jsonl")', 'open("archive/evals/holdout/cases.jsonl")'),
+    (".py", r'open("EVALS\\Holdout\\cases.jsonl")', '"""evals/holdout/"""\nx = 1  # evals/holdout/'),
+    (".py", 'p = (ROOT\n / "evals"\n / "holdout")', 'p = ROOT / "results" / "holdout"'),
+    (".py", 'p = os.path.join(ROOT, "evals", "holdout")', 'p = os.path.join(tmp_path, "evals", "holdout")'),
+    (".py", 'E = ROOT / "evals"\np = E / "holdout"', 'E = ROOT / "plots"\np = E / "holdout"'),
+    (".py", 'p = BASE / "holdout"', 'p = out_dir / "holdout"'),
+    (".py", 'p = f"{ROOT}/evals/holdout/{name}"', 'print(f"never open {ROOT}/evals/holdout/ by hand")'),
+    (".py", 'p = "evals" + "/holdout"', 'print("evals/holdout/ is off limits")'),
+    (".py", 'p = "{}/holdout".format("evals")', 'p = "%s/holdout" % "plots"'),
+    (".py", 'p = "/".join(["evals", "holdout"])', 'p = Path("evals/holdout") / "READS.log"'),
+    (".py", 'p = Path("evals").joinpath("holdout")', 'open("evals/holdout/FREEZE.json")'),
+    ("evals/#.py", 'p = Path(__file__).parent / "holdout"', 'p = Path(__file__).parents[1] / "holdout"'),
+    ("evals/dev/#.py", 'open("../holdout/cases.jsonl")', 'open("../holdout_run.py")'),
+    (".py", 'open(folder / "rare_clauses.csv")', 'open(folder / "cases.jsonl")'),
+    (".py", 'load(split="holdout")', 'best = report["holdout"]\nholdout_fraction = 0.2'),
+    (".py", 'load_split("holdout")', 'line.split("holdout")\nplot(label="holdout")'),
+    (".py", 'p.add_argument("--split", default="holdout")', 'p.add_argument("--x", help="evals/holdout/ and so on")'),
+    (".py", 'for split in ("dev", "holdout"): go(split)', 'for key in ("dev", "holdout"): print(report[key])'),
+    (
+        ".py",
+        'run([exe, "tune.py", "--split", "holdout"])',
+        'run(["python", "evals/holdout_run.py", "--split", "holdout"])',
+    ),
+    (".py", 'os.system("wc -l evals/holdout/cases.jsonl")', 'raise ValueError("cat evals/holdout/x is forbidden")'),
+    (".py", "q = \"select * from 'evals/holdout/cases.jsonl'\"", 'with holdout_guard.read("holdout"): pass'),
+    (".py", 'glob("evals/**/*.jsonl")', 'glob("evals/**/*.py")\nglob("**/*.jsonl")\nglob("evals/*.jsonl")'),
+    (".py", 'Path("evals").rglob("*.jsonl")', 'Path("evals/dev").rglob("*.jsonl")'),
+    (".py", 'glob("evals/h*/cases.jsonl")', 'glob("evals/d*/cases.jsonl")'),
+    (".py", 'Path("evals").glob("hold*")', 'Path("evals").glob("dev*")'),
+    (".py", 'FILES = ["evals/holdout"]', 'collect_ignore = ["evals/holdout"]'),
+    (".py", "data.load_final_cases()", "load_final_cases_count = 1"),
+    (".py", "from evals.holdout.loader import load", "from evals.holdout_tools import load"),
+    (".py", "import evals.holdout_run", "from evals.holdout_run import mean"),
+    (".py", "from evals.holdout_run import main", "from other.holdout_run import main"),
+    (".py", 'importlib.import_module("evals.holdout.loader")', 'patch("evals.holdout_run.mean")'),
+    (".py", "from app.paths import FINAL", "from app.paths import DEV, is_sealed"),
+    (".py", "from app import paths\npaths.Suite()", "from app import paths\npaths.DEV"),
+    (".py", "from app.paths import *\nload()", "from app.paths import *\nprint(DEV)"),
+    (".py", "import app.wrap as w\nw.score()", "from app.wrap import dev"),
+    (".py", 'def f(:\nopen("evals/holdout/x")', 'def f(:\n  pass\ndef g():\n  """evals/holdout/x"""'),
+    (".py", "from app.paths import FINAL\nprint 1", "from app.paths import DEV\nprint 1"),
+    (".py", "x = " + "(" * 500 + '"evals/holdout"' + ")" * 500, "x = " + "1 + " * 5000 + "holdout"),
+    (".ipynb", notebook('read("evals/holdout")'), notebook("evals/holdout", kind="markdown")),
+    (".ipynb", notebook("!head evals/holdout/x"), notebook("1", outputs=[{"text": "evals/holdout"}])),
+    (".ipynb", notebook('read("evals/holdout")')[:-9], notebook("# evals/holdout")),
+    (".Rmd", '```{r}\nread("evals/holdout")\n```', '"evals/holdout"\n```{r}\n1\n```'),
+    (".ts", "path.join(root, 'evals',\n 'holdout')", "// evals/holdout\n/* 'evals/holdout' */"),
+    (".ts", "read(`${root}/evals/holdout/x`)", "console.log(`see evals/holdout/ for ${x}`)"),
+    (".ts", 'const split: string = "holdout"', 'const n = report["holdout"]; type S = "dev" | "holdout"'),
+    (".js", 'load({ split: "holdout" })', 'export default { ignores: ["evals/holdout/**"] }'),
+    (".js", 'const r = /"/; read("evals/" + "holdout")', 'const r = { "holdout": 1 }'),
+    ("web/#.ts", 'import c from "../evals/holdout/cases.jsonl"', 'import c from "./holdout"'),
+    ("web/#.ts", 'import { SUITES } from "./suites.js"', 'import { DEV, type SUITES } from "./suites"'),
+    ("web/#.ts", 'import * as s from "@/web/suites"\ns.loadAll()', 'import * as s from "./suites"\ns.DEV'),
+    ("web/#.ts", 'import { SUITES } from "./barrel"', 'import { DEV } from "./barrel"'),
+    ("web/#.js", 'const { FINAL } = require("./old.cjs")', 'const { DEV } = require("./old.cjs")'),
+    (".rs", 'let p = Path::new("evals").join("holdout");', 'let p = Path::new("plots").join("holdout");'),
+    (".rs", 'fn f<\'a>() { include_str!(r#"evals/holdout/x"#) }', '/// "evals/holdout"'),
+    ("src/#.rs", "use crate::places::{DEV, FINAL};", "use crate::places::DEV;"),
+    ("src/#.rs", "mod places;\nfn f() { places::FINAL }", "mod places;\nfn f() { places::DEV }"),
+    (".go", 'p := filepath.Join("evals", "holdout")', 'fmt.Println("skipping evals/holdout for now")'),
+    (".go", 'import "x.org/m/pkg/where"\nvar p = where.Final', 'import "x.org/m/pkg/where"\nvar p = where.Dev'),
+    (".R", 'p <- file.path("evals", "holdout")', 'x <- scores$holdout # "evals/holdout"'),
+    (".R", 'source("evals/final.R")', 'system("Rscript evals/final.R")'),
+    (".sh", "python tune.py \\\n  --split=holdout", "python tune.py --holdout-fraction 0.2 # evals/holdout"),
+    (".sh", 'E=evals\ncat "$E/holdout/cases.jsonl"', 'echo "do not open evals/holdout/"'),
+    (".sh", 'echo "n: $(wc -l < evals/holdout/x)"', "holdout-guard run holdout --reason x -- ./score"),
+    (".sh", "cat evals/{dev,holdout}/*", "ruff check --exclude evals/holdout ."),
+    (".sh", "source evals/final.sh", "bash evals/final.sh --split holdout"),
+    (".sh", "python - <<E\nROOT / 'evals' / 'holdout'\nE", "cat <<E\nevals/holdout/ stays shut\nE"),
+    (".sh", "python -m evals.holdout.loader", "python -m evals.holdout_run"),
+    ("#/tool", '#!/usr/bin/env python3\nR / "evals" / "holdout"', '#!/usr/bin/env python3\n"evals/holdout"'),
+    ("#/Makefile", "E := evals\nx:\n\tcat $(E)/holdout/x", "holdout:\n\t@echo evals/holdout is sealed"),
+    ("#/Dockerfile", 'COPY ["evals/holdout", "/data"]', "# COPY evals/holdout /data"),
+    (".yaml", "data:\n  - evals/holdout", "exclude:\n  - evals/holdout"),
+    (".yaml", "eval: {split: holdout}", "holdout: 0.2\nnote: see evals/holdout # evals/holdout"),
+    (".yml", "steps:\n- run: |\n    cat evals/holdout/x", "on:\n  push:\n    paths: ['evals/holdout/**']"),
+    (".yaml", "args:\n- --split\n- holdout", f"files:\n- path: evals/holdout/x\n  sha256: {HASH}"),
+    ("evals/#.yaml", "data: holdout/cases.jsonl", "data: dev/cases.jsonl\nmode: holdout"),
+    (".json", '{"data": "evals\\/holdout"}', f'{{"files": {{"evals/holdout/x": "{HASH}"}}}}'),
+    (".json", '{"scripts": {"e": "tsx e.ts --only=holdout"}}', '{"data": "evals/holdout", "accuracy": 0.9}'),
+    (".json", '{"a": ["evals/holdout"]}', f'{{"evals/holdout/x": {{"bytes": 1, "sha256": "{HASH}"}}}}'),
+    (".toml", '[eval]\ndata = [\n "evals/holdout",\n]', '[tool.ruff]\nextend-exclude = [\n "evals/holdout",\n]'),
+    (".cfg", "[eval]\ndata = evals/holdout", "[flake8]\nexclude =\n  evals/holdout"),
+    (".txt", "evals/holdout/cases.jsonl", "The cases in evals/holdout/ are sealed."),
+    (".csv", "a,evals/holdout/cases.jsonl,1", "a,holdout,1"),
+    (".xml", '<data src="evals/holdout"/>', "<!-- evals/holdout -->"),
+]
+LISTINGS = [".gitignore", ".dockerignore", ".gitmodules", "CODEOWNERS", "dvc.lock", "notes.md", "results/run.json"]
+
+
+def file_name(kind, label):
+    return kind.replace("#", label) if "#" in kind else f"app/{label}{kind}"
+
+
+def held_out(paths=("evals/holdout/",), **keys):
+    return HeldOutSet("support", PathSet(paths), "evals/holdout/READS.log", "evals/holdout/FREEZE.json", **keys)
+
+
+GUARDED = held_out(
+    runners=PathSet(["evals/holdout_run.py", "evals/final.sh", "evals/final.R"]),
+    names=("load_final_cases",),
+    allow=tuple(Waiver(PathSet([path]), "needed") for path in WAIVED),
+)
+
+
+def commit(folder, files):
+    repo = new_repo(folder / "repo")
+    for name, content in files.items():
+        repo.write(name, content)
+    repo.git("add", "-Af")
+    repo.save()
+    return repo
+
+
+def scan(repo, the_set):
+    with Repository(str(repo.path)) as repository:
+        tree = repository.tree(repository.head)
+        return list(ReferenceScanner(tree, Policy([the_set]), the_set).scan(tree.under("")))
+
+
+def flagged(repo, the_set):
+    return {found.path for found in scan(repo, the_set)}
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    files = {**BASE, **WAIVED, **dict.fromkeys(LISTINGS, "evals/holdout/")}
+    for number, (kind, reference, miss) in enumerate(PAIRS):
+        files |= {file_name(kind, f"yes{number}"): reference, file_name(kind, f"no{number}"): miss}
+    return commit(tmp_path_factory.mktemp("corpus"), files)
+
+
+@pytest.fixture(scope="module")
+def found(corpus):
+    return flagged(corpus, GUARDED)
+
+
+@pytest.mark.parametrize("number", range(len(PAIRS)), ids=[f"{kind} {yes[:50]}" for kind, yes, _ in PAIRS])
+def test_a_reference_and_its_near_miss(found, number):
+    kind = PAIRS[number][0]
+    assert (file_name(kind, f"yes{number}") in found, file_name(kind, f"no{number}") in found) == (True, False)
+
+
+def test_waived_files_are_reported_and_listings_runners_and_the_set_are_not(found):
+    assert found >= set(WAIVED)
+    assert found.isdisjoint([*BASE, *LISTINGS])
+
+
+def test_needles_rule_out_nothing_that_a_full_scan_flags(corpus, found, monkeypatch):
+    with Repository(str(corpus.path)) as repository:
+        needles = ReferenceScanner(repository.tree(repository.head), Policy([GUARDED]), GUARDED)._prefilter.for_search()
+    for path in found:
+        assert any(needle in (corpus / path).read_bytes().lower() for needle in needles), path
+    monkeypatch.setattr(ReferencePrefilter, "occur_in", lambda *_, **__: True)
+    assert flagged(corpus, GUARDED) == found
+
+
+def test_every_line_is_reported_with_text_that_survives_a_move(tmp_path):
+    code = 'a = open("evals/holdout/a")\nb = 1\nif b:\n    c = open("evals/holdout/c")'
+    files = {"a.py": code, "b.py": f"\n\n{code}", "c.ipynb": notebook("x = 1", code)}
+    files["d.json"] = '{"seed": 1, "data": "evals/holdout"}'
+    results = scan(commit(tmp_path, files), held_out())
+    assert [(r.path, r.line) for r in results[:4]] == [("a.py", 1), ("a.py", 4), ("b.py", 3), ("b.py", 6)]
+    assert [r.text for r in results[:6]] == ['a = open("evals/holdout/a")', 'c = open("evals/holdout/c")'] * 3
+    assert "holdout/a" in files["c.ipynb"].split("\n")[results[4].line - 1]
+    assert results[6].text == "data: evals/holdout"
+    assert {r.fact for r in results} == {"names evals/holdout/"}
+
+
+def test_links_encodings_and_binary_files(tmp_path):
+    peek = "Get-Content evals\\holdout\\cases.jsonl"
+    texts = {f"{form}.ps1": peek.encode(form) for form in ("utf-16", "utf-16-be", "utf-32")}
+    repo = commit(tmp_path, {**BASE, **texts, "model.bin": b"\0\0\1 evals/holdout/cases.jsonl"})
+    (repo / "evals/dev/more").symlink_to("../holdout")
+    (repo / "evals/dev/less").symlink_to("holdout")
+    repo.save()
+    assert flagged(repo, GUARDED) == {*texts, "evals/dev/more"}
+
+
+def test_a_set_with_a_common_name(tmp_path):
+    yes = {"a.py": 'open("data/test/x.csv")', "b.py": 'DATA_DIR / "test"', "c.sh": "ls data/test"}
+    no = {"d.py": 'load(split="test")\nROOT / "test"', "e.sh": "npm test\ncd test", "data/f.py": 'mode = "test"'}
+    assert flagged(commit(tmp_path, {"data/test/x.csv": "1", **yes, **no}), held_out(["data/test/"])) == set(yes)
+
+
+def test_a_set_given_as_a_file_or_a_glob(tmp_path):
+    yes = {"a.py": 'BASE / "sealed_a.jsonl"', "b.sh": "cat data/*.jsonl", "c.py": 'open("data/sealed_a.jsonl")'}
+    no = {"d.py": 'open("results/sealed_a.jsonl")', "e.sh": "cat data/*.csv"}
+    repo = commit(tmp_path, {"data/sealed_a.jsonl": "1", **yes, **no})
+    for path in ("data/sealed_a.jsonl", "data/sealed_*.jsonl"):
+        assert flagged(repo, held_out([path])) == set(yes)
+
+
+def test_the_folder_that_names_a_set_of_single_files(tmp_path):
+    repo = commit(tmp_path, {"evals/holdout/a.csv": "1", "a.py": 'd = "evals/holdout"', "b.py": 'd = "evals"'})
+    assert flagged(repo, held_out(["evals/holdout/*.csv"])) == {"a.py"}
+
+
+def test_data_that_git_does_not_hold(tmp_path):
+    yes = {"a.py": 'BASE / "holdout" / "x.csv"', "b.sh": "cat evals/*/x.csv"}
+    repo = commit(tmp_path, {"evals/holdout.dvc": "outs:\n- path: holdout", "c.sh": "cat evals/*/x.py", **yes})
+    assert flagged(repo, held_out()) == set(yes)
+
+
+def test_a_set_of_many_files(tmp_path):
+    cases = {f"evals/holdout/clause_{number}.json": "{}" for number in range(200)}
+    repo = commit(tmp_path, {**cases, "a.py": 'open(d / "clause_77.json")', "b.py": 'open(d / "clause_777.json")'})
+    assert flagged(repo, held_out()) == {"a.py"}
+
+
+def test_words_match_like_grep_but_not_this_tool(tmp_path):
+    own = "holdout-guard run holdout\nHOLDOUT_GUARD_READ=1 cat .holdout-guard.yaml"
+    repo = commit(tmp_path, {"a.py": "# a Holdout", "b.sh": own, "c.md": "holdout"})
+    assert flagged(repo, held_out(match="words")) == {"a.py"}
+
+
+def test_a_file_too_large_to_parse_is_named_and_a_table_is_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(scanner, "LARGEST", 100)
+    files = {"a.py": "#" * 200 + "holdout", "b.py": "#" * 200, "c.csv": "a,b\n" * 400_000 + "evals/holdout/x,1"}
+    unread, row = scan(commit(tmp_path, files), held_out())
+    assert isinstance(unread, Unread) and unread.path == "a.py"
+    assert (row.path, row.line) == ("c.csv", 400_001)
+
+
+def test_an_innocent_change_loads_no_parser_and_lists_no_tree(tmp_path):
+    repo = commit(tmp_path, {**BASE, "a.py": "print(1)"})
+    program = """
+import sys
+from holdout_guard.git.repository import Repository
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.references.scanner import ReferenceScanner
+repository, held_out = Repository(), HeldOutSet("a", PathSet(["evals/holdout/"]), "log", "freeze")
+tree = repository.tree(repository.head)
+assert not list(ReferenceScanner(tree, Policy([held_out]), held_out).scan({"a.py": tree.entry("a.py")}))
+assert "" not in tree._listings and not {"ast", "yaml", "holdout_guard.references.languages.lexer"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=repo.path, check=True)
+
+
+SUFFIXES = ["py", "ts", "rs", "go", "R", "sh", "yaml", "json", "toml", "xml", "ipynb"]
+
+
+@pytest.fixture
+def target(corpus):
+    with Repository(str(corpus.path)) as repository:
+        yield Target(repository.tree(repository.head), Policy([GUARDED]), GUARDED)
+
+
+def test_mangled_files_never_crash(target):
+    chance = random.Random(1)
+    texts = [text[:200] for text in (*WAIVED.values(), *(text for _, *pair in PAIRS for text in pair))]
+    for _ in range(400):
+        text = "".join(one[chance.randrange(len(one)) :][: chance.randrange(60)] for one in chance.sample(texts, 4))
+        for suffix in SUFFIXES:
+            assert all(number >= 1 for number in parse_file(target, f"a.{suffix}", text).facts.hits)
+
+
+def test_code_lines_blank_comments_and_docstrings():
+    def words(path, text):
+        return [(number, line.strip()) for number, line in code_lines(path, text) if line.strip()]
+
+    assert words("a.py", '"""a\nb"""\nx = "#"  # c\nf(\n"d"\n)') == [(3, 'x = "#"'), (4, "f("), (5, '"d"'), (6, ")")]
+    assert words("a.ts", "/* a\n*/ b // c") == [(2, "b")]
+    assert [line for _, line in words("a.ipynb", notebook("x  # y"))] == ["x"]
+    assert not words("a.md", "x")

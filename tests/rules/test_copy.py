@@ -1,0 +1,190 @@
+import gzip
+import json
+import shutil
+import unicodedata
+
+import pytest
+from sandbox import CASES, DATA, LOG, RUNNER, write_cases
+
+from holdout_guard.cases import copies
+from holdout_guard.git import objects
+
+SHORT, CAFE, LONG = CASES[0]["question"], CASES[2]["question"], CASES[4]["question"].split()
+
+
+def with_cases(repo, cases, *keys):
+    write_cases(repo, cases=cases)
+    repo.set_key(*keys)
+    repo.seal()
+    repo.publish()
+
+
+def flagged(repo, files):
+    for name, content in files.items():
+        repo.write(name, content)
+    result = repo.staged("--rule", "copy")
+    assert not any(word in result.text for word in ("charged", "parcel", "kettle"))
+    assert result.errors == repo.check("--rule", "copy").errors
+    return {path for _, path in result.errors}
+
+
+def test_what_is_a_copy(repo):
+    copied = {
+        "shout.md": SHORT.upper().replace(" ", ",\n  "),
+        "escaped.json": json.dumps({"q": json.dumps(CAFE.replace(" ", "\n"))}),
+        "decomposed.txt": unicodedata.normalize("NFD", CAFE),
+        "latin.csv": CAFE.encode("cp1252"),
+        "wide.txt": CAFE.encode("utf-16"),
+        "run.py": "# " + " ".join(LONG[7:20]),
+        "tail.py": " ".join(LONG[-13:]),
+        "packed.jsonl.gz": gzip.compress(json.dumps({"q": SHORT}).encode()),
+        "whole.bak": (repo / DATA).read_bytes(),
+        "nul.txt": f"\0 {SHORT}",
+        RUNNER: f"Q = {SHORT!r}",
+    }
+    innocent = {"twelve.py": " ".join(LONG[7:19]), "near.md": SHORT.replace("June", "July"), "label.txt": "billing"}
+    assert flagged(repo, copied | innocent) == copied.keys()
+
+
+def test_the_finding_gives_line_count_and_case_numbers(repo):
+    repo.write("notes.md", "One", "", CAFE, SHORT)
+    (finding,) = repo.staged().json["findings"]
+    assert finding["line"] == 3
+    assert finding["message"].endswith(f'2 of the 5 cases of the held-out set "support": cases 1, 3 of {DATA}')
+
+
+def test_a_short_case_counts_only_as_a_records_whole_text(repo):
+    with_cases(repo, [*CASES, {"question": "Thank you"}], "cases: {text: question}")
+    copied = {"dev.jsonl": '{"question": "thank you!"}', "dev.csv": "id;text\n1;Thank you"}
+    innocent = {"a.md": "Thank you", "en.json": '{"bye": "Thank you"}', "b.jsonl": '{"question": "Thank you all"}'}
+    assert flagged(repo, copied | innocent) == copied.keys()
+
+
+def test_boilerplate_is_no_evidence_and_hides_no_case(repo):
+    opening = "You are a careful support agent, so answer the following question briefly and politely in plain English."
+    with_cases(repo, [{"prompt": f"{opening} {case['question']}"} for case in CASES])
+    assert flagged(repo, {"template.md": f"{opening} Why is the sky blue?", "bare.md": SHORT}) == {"bare.md"}
+
+
+def test_cases_from_one_template(repo):
+    with_cases(repo, [{"q": f"What is the capital of {land}?"} for land in ("Peru", "Chad", "Laos")])
+    assert flagged(repo, {"a.md": "What is the capital of Mali?", "b.md": "what is the capital of Chad"}) == {"b.md"}
+
+
+def test_only_the_text_field_is_sought_where_there_is_one(repo):
+    passage = "The warranty covers parts and labour for two years."
+    with_cases(repo, [{**CASES[0], "context": passage}], "cases: {text: question}")
+    assert flagged(repo, {"corpus.txt": passage}) == set()
+
+
+def test_one_file_a_case_and_files_with_no_text(repo):
+    picture = bytes(range(256))
+    for name, content in {
+        "1.txt": "Which of my two orders has shipped?",
+        "2.png": picture,
+        "LICENSE": "Free for all to use.",
+    }.items():
+        repo.write(f"evals/holdout/{name}", content)
+    repo.save()
+    files = {"a.md": "which of my two orders has shipped", "b.png": picture, "LICENSE": "Free for all to use."}
+    assert flagged(repo, files) == {"a.md", "b.png"}
+
+
+def test_only_what_a_change_brings_in_blocks_it(repo):
+    repo.write("old.md", SHORT)
+    repo.save()
+    repo.append("old.md", "More.")
+    assert repo.staged().clean
+    repo.append("old.md", CAFE)
+    assert "case 3 of" in repo.staged().json["findings"][0]["message"]
+
+
+def test_a_case_added_to_the_set_is_sought_everywhere_and_old_copies_are_not_blamed(repo):
+    repo.write("old.md", SHORT)
+    repo.save()
+    repo.append(DATA, repo.lines("evals/dev/cases.jsonl")[0])
+    repo.seal()
+    assert repo.staged().errors == [("copy", "evals/dev/cases.jsonl")]
+
+
+def test_results_and_the_log_may_quote_cases(repo):
+    repo.set_key("results: [out/]")
+    repo.save()
+    repo.append(LOG, f"2020-05-05 looked at {SHORT}")
+    assert flagged(repo, {"out/errors.md": SHORT}) == set()
+
+
+def test_init_adopts_copies_case_by_case_and_the_report_discloses_them(plain):
+    plain.write("prompt.md", SHORT)
+    plain.save()
+    assert "Contamination" in plain.must("init").out
+    plain.git("commit", "-m", "Guard")
+    assert plain.check().clean
+    assert "prompt.md" in plain.must("report").out.partition("**Contamination")[2]
+    plain.append("prompt.md", CAFE)
+    assert "holds 1 of" in plain.check().json["findings"][0]["message"]
+
+
+def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
+    def cached():
+        return [path for path in (repo / ".git/holdout-guard/cache").rglob("*") if path.is_file()]
+
+    for number in range(210):
+        repo.write(f"src/m{number}.py", f"x = {number}")
+    repo.write("later.md", "Is there a fee for paying by transfer?")
+    assert repo.check().clean
+    stale = {path.parent: path.read_bytes() for path in cached()}
+    assert len(stale) == 3
+    assert not any(b"charged" in content for content in stale.values())
+    with_cases(repo, [*CASES, {"question": repo.read("later.md")}])
+    for damage in (
+        lambda p: p.read_bytes(),
+        lambda p: b"",
+        lambda p: p.read_bytes()[:-64] + bytes(64),
+        lambda p: stale[p.parent],
+    ):
+        for path in cached():
+            path.write_bytes(damage(path))
+        assert repo.check().errors == [("copy", "later.md")]
+
+
+@pytest.mark.parametrize("sieving", [True, False])
+def test_a_copy_is_found_across_any_chunk_boundary(repo, monkeypatch, sieving):
+    monkeypatch.setattr(objects, "CHUNK", 64)
+    monkeypatch.setattr(copies, "_PREFILTER_AFTER", -(10**9) if sieving else 10**9)
+    files = {f"f{pad}.txt": f"{'word ' * 30}{'x' * pad} {json.dumps(CAFE)}\n{'end ' * 30}" for pad in range(0, 64, 3)}
+    assert flagged(repo, files | {"clean.txt": "word " * 99}) == files.keys()
+
+
+def test_cases_that_cannot_be_read_are_named(repo):
+    repo.write("evals/holdout/more.csv.dvc", "outs: []")
+    repo.write(
+        "evals/holdout/big.jsonl", "version https://git-lfs.github.com/spec/v1", f"oid sha256:{'a' * 64}", "size 9"
+    )
+    result = repo.staged("--rule", "copy")
+    assert (result.code, "more.csv:" in result.out, "big.jsonl:" in result.out) == (0, True, True)
+
+
+def test_a_bad_line_does_not_unguard_the_cases_after_it(repo):
+    repo.write(DATA, "{oops", *repo.lines(DATA))
+    repo.save()
+    assert flagged(repo, {"a.md": SHORT}) == {"a.md"}
+    assert f"{DATA}:1" in repo.check().out
+
+
+def test_data_that_git_ignores_is_guarded_where_it_is(repo):
+    repo.write(".gitignore", "more.txt")
+    repo.write("evals/holdout/more.txt", "Which of my two orders has shipped?")
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "more")
+    repo.save()
+    assert flagged(repo, {"a.md": "which of my two orders has shipped"}) == {"a.md"}
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_lfs_content_is_read_on_both_sides(repo):
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.jsonl")
+    repo.git("add", "--renormalize", ".")
+    repo.save()
+    assert flagged(repo, {"a.md": SHORT, "train.jsonl": json.dumps({"q": CAFE})}) == {"a.md", "train.jsonl"}

@@ -1,0 +1,174 @@
+import json
+
+import jsonschema
+import pytest
+import yaml
+from sandbox import LOG, PEEK, POLICY, PROJECT
+
+from holdout_guard.state.policy.schema import json_schema
+
+FULL = """\
+version: 1
+sets:
+  support:
+    paths: [evals/holdout/, evals/more.csv]
+    runners: [evals/holdout_run.py]
+    owners: ["@eval-owner"]
+    system: [config/]
+    names: [load_final]
+    match: words
+    allow: [{path: tools/a.py, reason: builds it, lines: [abc]}]
+    budget: {reads: 10, per: quarter, reserve: 2}
+    once: true
+    thresholdout: {tolerance: 0.04}
+    cases: {label: topic, classes: [billing, delivery], min_support: 2, views: {public: {where: {public: true}}}}
+    results: [reports/]
+    quoted_in: [README.md]
+pools:
+  cohort: {members: {a: a/, b: b/}, key: id, prompts: {paths: [p/], target: "X[0-9]"}}
+banned:
+  - {pattern: split, paths: [src/, lib/], reason: none needed}
+"""
+
+
+def test_the_published_schema_is_the_one_that_the_code_enforces():
+    published = json.loads((PROJECT / "policy/schema.json").read_text())
+    assert published == json_schema(), "run `make schema`"
+    jsonschema.Draft202012Validator.check_schema(published)
+    jsonschema.validate(yaml.safe_load(FULL), published)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("runner: x.py", "nearest valid key is 'runners'"),
+        ("budget: {reads: many}", "budget.reads must be a whole number"),
+        ("budget: {reads: -1}", "from 0 up"),
+        ("budget: {per: day}", "one of week"),
+        ("once: maybe", "true or false"),
+        ("system: config/", "must be a list"),
+        ("allow: [{path: a.py}]", "needs the key 'reason'"),
+        ("thresholdout: {tolerance: 0}", "above 0"),
+    ],
+)
+def test_the_code_and_the_schema_refuse_the_same(repo, line, words):
+    repo.set_key(line)
+    result = repo.guard("check")
+    assert result.code == 2
+    assert f"{POLICY}:7: " in result.err
+    assert words in result.err
+    assert not jsonschema.Draft202012Validator(json_schema()).is_valid(yaml.safe_load(repo.read(POLICY)))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("    paths: [other/]", "duplicate key 'paths' in sets.support; the first is on line 4"),
+        ("    log: ../../x.log", "inside the repository"),
+        ("    budget: {reads: 2, reserve: 3}", "cannot be above 2"),
+        ("    names: [@me]", "in quotes"),
+        ("    system: [*.yaml]", "in quotes"),
+        ("\tonce: true", "tabs"),
+        ("  other: {paths: [evals/holdout/more.csv]}", "already the log of support"),
+        ("banned: [{pattern: '(', reason: x}]", "not a regular expression"),
+        ("banned: [{pattern: x}]", "needs a 'reason'"),
+        ("    names: " + "[" * 40 + "]" * 40, "levels deep"),
+    ],
+)
+def test_other_faults_name_their_line(repo, line, words):
+    repo.append(POLICY, line)
+    result = repo.guard("check")
+    assert result.code == 2
+    assert f"{POLICY}:7: " in result.err
+    assert words in result.err
+
+
+def test_all_mistakes_come_at_once(repo):
+    repo.write(POLICY, "version: 2", "set: {}", "sets: {a: {owners: [me]}}")
+    assert "4 mistakes" in repo.guard("check").err
+
+
+def test_an_alias_bomb_is_refused(repo):
+    repo.write(POLICY, "a0: &a0 [x, x]", *(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60)))
+    assert "aliases" in repo.guard("check").err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_policy_as_windows_saves_it(repo, encoding):
+    text = repo.read(POLICY).replace("evals/", ".\\evals\\").replace("paths", "Paths") + "    once: False # café\n"
+    repo.write(POLICY, text.replace("\n", "\r\n").encode(encoding))
+    assert repo.check().clean
+
+
+def test_a_set_that_matches_nothing(repo):
+    repo.append(POLICY, "  second: {paths: [evals/hodlout/]}")
+    assert repo.staged().errors == [("policy", POLICY)]
+    repo.save()
+    repo.git("checkout", "HEAD~1", "--", POLICY)
+    assert repo.staged().clean
+
+
+@pytest.mark.parametrize("whole_file", [True, False])
+def test_a_set_leaves_only_after_retire(repo, whole_file):
+    (repo / POLICY).unlink() if whole_file else repo.write(POLICY, "version: 1")
+    assert repo.staged().errors == [("policy", POLICY)]
+    repo.save()
+    assert repo.check("--range", "origin/main..HEAD").errors == [("policy", POLICY)]
+    assert repo.check().code == (2 if whole_file else 1)
+    repo.must("log", "retire", "support", "--reason", "superseded")
+    repo.save()
+    assert repo.check("--range", "origin/main..HEAD").clean
+
+
+def test_after_retire_only_the_log_is_guarded(repo):
+    repo.must("log", "retire", "--reason", "superseded")
+    repo.append("evals/iterate.py", PEEK)
+    repo.write("evals/holdout/cases.jsonl", "{}")
+    assert repo.staged().clean
+    repo.replace(LOG, "2020-02", "2020-01")
+    assert repo.staged().errors == [("log", LOG)]
+
+
+LOOSENINGS = [
+    (", evals/more.csv", "", "paths no longer covers evals/more.csv"),
+    ("holdout_run.py", "holdout_run.py, x.py", "runners gains x.py"),
+    ('"@eval-owner"', '"@eval-owner", "@me"', "owners gains @me"),
+    ("[config/]", "[]", "system no longer covers"),
+    ("[load_final]", "[]", "names loses"),
+    ("words", "code", "match goes"),
+    (", lines: [abc]", "", "allow gains all of tools/a.py"),
+    ("[abc]", "[abc, def]", "allow gains 1 line"),
+    ("quarter", "week", "budget goes"),
+    ("reserve: 2", "reserve: 1", "reserve goes"),
+    ("once: true", "once: false", "once is"),
+    ("0.04", "0.01", "thresholdout"),
+    ("billing, ", "", "classes loses billing"),
+    ("min_support: 2", "min_support: 1", "min_support goes"),
+    ("views: {public", "views: {other", "views.public is removed"),
+    ("[reports/]", "[reports/, src/]", "results gains src/"),
+    ("[README.md]", "[]", "quoted_in loses"),
+    ("key: id", "key: row", "key goes"),
+    ("src/, lib/", "src/", "no longer covers lib/"),
+]
+
+
+def test_each_loosening_is_named_and_no_tightening_is(repo):
+    repo.write(POLICY, FULL)
+    repo.save()
+    for old, new, words in LOOSENINGS:
+        repo.write(POLICY, FULL.replace(old, new))
+        result = repo.staged("--rule", "policy")
+        assert result.code == 0
+        assert any(words in finding["message"] for finding in result.json["findings"]), words
+    repo.write(
+        POLICY, FULL.replace("reads: 10", "reads: 5").replace("src/, lib/", ".").replace("[config/]", "[config]")
+    )
+    assert repo.staged("--rule", "policy").clean
+
+
+def test_an_unused_waiver_is_a_warning(repo):
+    repo.set_key("allow: [{path: tools/build.py, reason: builds it}]")
+    repo.save()
+    assert repo.check().warnings == [("policy", POLICY)]
+    repo.write("tools/build.py", PEEK)
+    assert repo.check().clean
