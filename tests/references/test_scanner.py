@@ -167,7 +167,7 @@ def commit(folder, files):
 
 def scan(repo, the_set):
     with Repository(str(repo.path)) as repository:
-        tree = repository.tree(repository.head)
+        tree = repository.head_tree
         return list(ReferenceScanner(tree, Policy([the_set]), the_set).scan(tree.under("")))
 
 
@@ -201,7 +201,7 @@ def test_waived_files_are_reported_and_listings_runners_and_the_set_are_not(foun
 
 def test_needles_rule_out_nothing_that_a_full_scan_flags(corpus, found, monkeypatch):
     with Repository(str(corpus.path)) as repository:
-        needles = ReferenceScanner(repository.tree(repository.head), Policy([GUARDED]), GUARDED)._prefilter.for_search()
+        needles = ReferenceScanner(repository.head_tree, Policy([GUARDED]), GUARDED)._prefilter.for_search()
     for path in found:
         assert any(needle in (corpus / path).read_bytes().lower() for needle in needles), path
     monkeypatch.setattr(ReferencePrefilter, "occur_in", lambda *_, **__: True)
@@ -284,7 +284,7 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.references.scanner import ReferenceScanner
 repository, held_out = Repository(), HeldOutSet("a", PathSet(["evals/holdout/"]), "log", "freeze")
-tree = repository.tree(repository.head)
+tree = repository.head_tree
 assert not list(ReferenceScanner(tree, Policy([held_out]), held_out).scan({"a.py": tree.entry("a.py")}))
 assert "" not in tree._listings and not {"ast", "yaml", "holdout_guard.references.languages.lexer"} & set(sys.modules)
 """
@@ -297,7 +297,7 @@ SUFFIXES = ["py", "ts", "rs", "go", "R", "sh", "yaml", "json", "toml", "xml", "i
 @pytest.fixture
 def target(corpus):
     with Repository(str(corpus.path)) as repository:
-        yield Target(repository.tree(repository.head), Policy([GUARDED]), GUARDED)
+        yield Target(repository.head_tree, Policy([GUARDED]), GUARDED)
 
 
 def test_mangled_files_never_crash(target):

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.git.process import identity
 
 Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
 
@@ -38,8 +39,7 @@ class _Stage:
         self.root = Path(folder)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") and name != "CI"}
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        for role in ("AUTHOR", "COMMITTER"):
-            self.env |= {f"GIT_{role}_NAME": "Demo", f"GIT_{role}_EMAIL": "demo@example.com"}
+        self.env |= identity("Demo", "demo@example.com")
 
     def add(self, path: str, text: str) -> None:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -13,10 +13,8 @@ from holdout_guard.core.policy import READS_BRANCH, HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import plural
 from holdout_guard.git.batches import BatchedTree, Progress
-from holdout_guard.git.disk import WorkFolder
-from holdout_guard.git.history import GitHistory, commit_changes, commit_graph
+from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context, command
 from holdout_guard.state.log import Log
@@ -38,13 +36,12 @@ class Audit:
         if not self.tips:
             raise UsageError("there is no commit yet, so there is no history to audit")
         self.repository, self.sets = repository, sets
-        self.tree = BatchedTree(IndexTree(repository))
+        self.tree = BatchedTree(repository.index_tree())
         self.history = GitHistory(repository, self.tips, pending=self.tree)
-        self.change = Change(self.tree, [], self.history, whole=True, disk=WorkFolder(repository))
+        self.change = Change(self.tree, [], self.history, whole=True, disk=repository.disk)
         self.context = Context(self.change, policy)
-        self.graph = commit_graph(repository, self.tips)
-        # With -c, a merge brings in only what differs from all of its parents.
-        self.versions = [_Version(*change) for change in commit_changes(repository, list(self.graph), "-c")]
+        self.graph = repository.commits.graph(self.tips)
+        self.versions = [_Version(*change) for change in repository.commits.brought_in(self.graph)]
         self.timeline = self.context.timeline(past=True)
 
     def report(self, progress: Progress) -> Report:

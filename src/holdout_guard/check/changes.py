@@ -7,24 +7,21 @@ from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.disk import WorkFolder
-from holdout_guard.git.history import GitHistory, commit_graph
+from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 
 
 def staged(repository: Repository) -> Change:
     repository.need_work_tree("--staged")
-    return uncommitted(repository, IndexTree(repository), whole=False)
+    return uncommitted(repository, repository.index_tree(), whole=False)
 
 
 def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
     """With `all_needed`, the whole work tree is listed at once, which saves listing parts of it first."""
-    from holdout_guard.git.worktree import WorkTree
-
     repository.need_work_tree("Checking without --at or --range")
-    tree = WorkTree(repository)
+    tree = repository.work_tree()
     if all_needed:
-        tree.cover("")
+        tree.under("")
     return uncommitted(repository, tree, whole=True)
 
 
@@ -131,7 +128,7 @@ def _published(repository: Repository, remote: str) -> str:
 
 def _published_part(repository: Repository, head: str, published: Sequence[str]) -> list[str]:
     """The newest ancestors of `head` that the remote already has."""
-    graph = commit_graph(repository, [head], published) if published else {head: []}
+    graph = repository.commits.graph([head], published) if published else {head: []}
     if not graph:
         return [head]
     return sorted({parent for parents in graph.values() for parent in parents} - graph.keys())
@@ -143,4 +140,4 @@ def is_null(oid: str) -> bool:
 
 
 def _disk(repository: Repository) -> WorkFolder | None:
-    return None if repository.bare else WorkFolder(repository)
+    return None if repository.bare else repository.disk

@@ -43,3 +43,12 @@ def replace_file(path: str, content: bytes, mode: int | None = None, *, durable:
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+def decode(raw: bytes) -> str:
+    """Paths are bytes to git; those that are not UTF-8 survive the round trip."""
+    return raw.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")

@@ -1,5 +1,7 @@
 """Puts counts, lists and users' text into messages."""
 
+import re
+
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
@@ -19,3 +21,7 @@ def printable(text: str) -> str:
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)

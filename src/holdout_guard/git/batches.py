@@ -43,8 +43,7 @@ class BatchedTree(Tree):
         by_blob: dict[str, list[File]] = {}
         for file in files:
             by_blob.setdefault(file[1].oid, []).append(file)
-        absent = self._tree.repository.prefetcher.unobtainable(list(by_blob))
-        sizes = self._tree.repository.objects.present([oid for oid in by_blob if oid not in absent])
+        sizes = self._tree.objects.present(list(by_blob))
         self.missing += [by_blob[oid][0][0] for oid in by_blob if oid not in sizes]
         batch: list[str] = []
         weight = 0
@@ -53,7 +52,7 @@ class BatchedTree(Tree):
             weight += size
             if weight > _BATCH_BYTES or len(batch) >= _BATCH_BLOBS or done == len(sizes):
                 held = [oid for oid in batch if sizes[oid] <= _BATCH_BYTES]  # a larger one is streamed
-                contents = self._tree.repository.objects.stream(held)
+                contents = self._tree.objects.stream(held)
                 self._batch = {oid: list(chunks) for (_, chunks), oid in zip(contents, held, strict=True)}
                 yield [file for oid in batch for file in by_blob[oid]]
                 progress(done, len(sizes))

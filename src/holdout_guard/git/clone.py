@@ -9,7 +9,8 @@ from urllib.parse import unquote
 import git
 
 from holdout_guard.core.errors import CannotCheck
-from holdout_guard.git.process import without_credentials
+from holdout_guard.core.wording import without_credentials
+from holdout_guard.git.process import identity
 
 BRANCH = "holdout-guard/rollout"
 _MARK = "Holdout-Guard-Tree"  # a commit is ours only while this trailer names its tree, so an amended one is not
@@ -78,9 +79,9 @@ class Clone:
             *([f"--branch={branch}"] if branch else []),
         ]
         git.Git(os.path.dirname(folder)).clone(*options, "--", url, folder, env=env)
-        self.git = git.Git(folder)
-        self.git.update_environment(**env)
-        listed = self.git.for_each_ref("--format=%(refname) %(objectname)")
+        self._git = git.Git(folder)
+        self._git.update_environment(**env)
+        listed = self._git.for_each_ref("--format=%(refname) %(objectname)")
         refs = dict(line.split() for line in listed.splitlines())
         local = [ref for ref in refs if ref.startswith("refs/heads/")]
         if refs and not local:
@@ -93,43 +94,43 @@ class Clone:
 
     def diff(self) -> str:
         """Of what is staged, with no lines around it: those might be cases."""
-        return str(self.git.diff("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", self.base))
+        return str(self._git.diff("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", self.base))
 
     def staged_tree(self) -> str:
-        return str(self.git.write_tree())
+        return str(self._git.write_tree())
 
     def commit(self, tree: str, parents: list[str], message: str) -> str:
-        known = self.git.var("GIT_COMMITTER_IDENT", with_exceptions=False)
-        stand_in = {"NAME": "holdout-guard", "EMAIL": "holdout-guard@invalid"}
-        env = (
-            {}
-            if known
-            else {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in stand_in.items()}
-        )
-        signed = ["-S"] * (self.git.config("--type=bool", "--default=false", "--get", "commit.gpgSign") == "true")
+        known = self._git.var("GIT_COMMITTER_IDENT", with_exceptions=False)
+        env = {} if known else identity("holdout-guard", "holdout-guard@invalid")
+        signed = ["-S"] * (self._git.config("--type=bool", "--default=false", "--get", "commit.gpgSign") == "true")
         links = [word for parent in parents for word in ("-p", parent)]
-        return str(self.git.commit_tree(*signed, tree, *links, "-m", f"{message}\n\n{_MARK}: {tree}", env=env))
+        return str(self._git.commit_tree(*signed, tree, *links, "-m", f"{message}\n\n{_MARK}: {tree}", env=env))
 
     def others_commits(self) -> list[str]:
         """Those on our branch, and not on the default one, that a rollout did not make."""
         form = f"--format=%H %T %(trailers:key={_MARK},valueonly,separator=%x20)"
-        lines = self.git.log("--no-show-signature", form, f"{self.base}..{self.tip}").splitlines()
+        lines = self._git.log("--no-show-signature", form, f"{self.base}..{self.tip}").splitlines()
         return [commit for commit, tree, *marks in map(str.split, lines) if marks != [tree]]
 
     def contains(self, newer: str, older: str) -> bool:
-        return not self.git.rev_list("-1", older, f"^{newer}")
+        return not self._git.rev_list("-1", older, f"^{newer}")
 
     def stage_merge(self) -> bool:
         """Check out our branch, with the default branch merged into the index. False if they conflict."""
         self.check_out(str(self.tip))
-        identity = {f"GIT_{role}_{key}": "merge" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
         options = ("--quiet", "--no-commit", "--no-ff", "--no-verify-signatures", self.base)
-        return not self.git.merge(*options, env=identity, with_extended_output=True, with_exceptions=False)[0]
+        env = identity("merge", "merge")  # Git asks for one, although nothing is committed.
+        return not self._git.merge(*options, env=env, with_extended_output=True, with_exceptions=False)[0]
 
     def check_out(self, commit: str) -> None:
-        self.git.reset("--quiet", "--hard")
-        self.git.checkout("--quiet", "--detach", commit)
+        self._git.reset("--quiet", "--hard")
+        self._git.checkout("--quiet", "--detach", commit)
+
+    def stage_tree(self, tree: str) -> None:
+        """Make the index and the work tree hold this tree, on top of the default branch."""
+        self.check_out(self.base)
+        self._git.read_tree("--reset", "-u", tree)
 
     def push(self, commit: str) -> None:
         """Never by force, so that a commit which arrived meanwhile is safe too."""
-        self.git.push("--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{BRANCH}")
+        self._git.push("--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{BRANCH}")

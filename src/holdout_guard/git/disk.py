@@ -4,58 +4,57 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.files import file_chunks, read_file, replace_file
 from holdout_guard.core.paths import PathSet
-
-if TYPE_CHECKING:
-    from holdout_guard.git.repository import Repository
+from holdout_guard.git.index import Index
 
 
 class WorkFolder:
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+    def __init__(self, root: str, common_dir: str, index: Index) -> None:
+        self.root, self._common_dir, self._index = root, common_dir, index
+
+    def path(self, name: str) -> str:
+        """Where a path of the repository lies on disk."""
+        return os.path.join(self.root, *name.split("/"))
 
     def size(self, path: str) -> int | None:
-        place = self._repository.path(path)
+        place = self.path(path)
         return os.path.getsize(place) if os.path.isfile(place) else None
 
     def chunks(self, path: str) -> Iterator[bytes]:
-        return file_chunks(self._repository.path(path))
+        return file_chunks(self.path(path))
 
     def ignored(self, patterns: PathSet) -> list[str]:
-        if not patterns:
-            return []
-        roots = [root or "." for root in patterns.roots]
-        listed = self._repository.git.records("ls-files", "-z", "-o", "-i", "--exclude-standard", "--", *roots)
-        return [path for path in listed if path in patterns and self.size(path) is not None]
+        return [
+            path for path in self._index.ignored(*patterns.roots) if path in patterns and self.size(path) is not None
+        ]
 
     def stamp(self, path: str) -> object:
         if self.size(path) is None:
             return None
-        status = os.stat(self._repository.path(path))
+        status = os.stat(self.path(path))
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
     def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
         import hashlib
 
-        stored = os.path.join(self._repository.common_dir, "lfs", "objects", oid[:2], oid[2:4], oid)
+        stored = os.path.join(self._common_dir, "lfs", "objects", oid[:2], oid[2:4], oid)
         if os.path.isfile(stored):
             return file_chunks(stored)
         if self.size(path) is not None:
-            with open(self._repository.path(path), "rb") as file:
+            with open(self.path(path), "rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == oid:
                     return self.chunks(path)
         return None
 
     def read(self, path: str) -> bytes | None:
-        return read_file(self._repository.path(path))
+        return read_file(self.path(path))
 
     def writable_path(self, path: str) -> str:
         """A repository's content must not be able to send our writes elsewhere."""
-        place = self._repository.path(path)
+        place = self.path(path)
         if os.path.normcase(os.path.realpath(place)) != os.path.normcase(place):
             raise Refused(f"{path} is, or lies behind, a symbolic link: make it an ordinary file of the repository")
         return place

@@ -7,34 +7,8 @@ from functools import cached_property, partial
 
 from holdout_guard.core.change import Step
 from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.git.commits import Graph
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import RAW_DIFF, new_entry
-
-Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
-
-
-def commit_graph(repository: Repository, tips: Sequence[str], bases: Sequence[str] = ()) -> Graph:
-    if not tips:
-        return {}
-    wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{base}\n" for base in bases)]).encode()
-    lines = repository.git.text("rev-list", "--parents", "--topo-order", "--reverse", "--stdin", input=wanted)
-    return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
-
-
-def commit_changes(
-    repository: Repository, requests: Sequence[str], *options: str
-) -> Iterator[tuple[str, str, Entry | None]]:
-    """(commit, path, new entry) for each request, which is a commit, or a commit and the parent to compare it with."""
-    if not requests:
-        return
-    wanted = ("\n".join(requests) + "\n").encode()
-    records = iter(repository.git.records("diff-tree", "--stdin", "--root", *RAW_DIFF, *options, input=wanted))
-    commit = ""
-    for record in records:
-        if record.startswith(":"):
-            yield commit, next(records), new_entry(record)
-        else:
-            commit = record.split()[0]
 
 
 class GitHistory:
@@ -57,11 +31,11 @@ class GitHistory:
 
     @cached_property
     def _own(self) -> Graph:
-        return {} if self._bases is None else commit_graph(self._repository, self._tips, self._bases)
+        return {} if self._bases is None else self._repository.commits.graph(self._tips, self._bases)
 
     @cached_property
     def _all(self) -> Graph:
-        return commit_graph(self._repository, self._tips)
+        return self._repository.commits.graph(self._tips)
 
     def _graph(self, past: bool) -> Graph:
         graph = self._all if past else self._own
@@ -70,7 +44,7 @@ class GitHistory:
 
     def gap(self, *, past: bool) -> str | None:
         for commit in self._repository.shallow & self._graph(past).keys():
-            if b"\nparent " in self._repository.objects.read(commit).partition(b"\n\n")[0]:
+            if self._repository.commits.parents(commit):
                 return (
                     f"this is a shallow clone, whose history stops at {commit[:10]}: run `git fetch --unshallow` "
                     "(in GitHub Actions, check out with `fetch-depth: 0`)"
@@ -78,8 +52,7 @@ class GitHistory:
         return None
 
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
-        # With -c, a merge brings in only what differs from all of its parents.
-        changes = commit_changes(self._repository, list(self._graph(past=False)), "-c")
+        changes = self._repository.commits.brought_in(self._graph(past=False))
         return ((commit, path, entry) for commit, path, entry in changes if entry)
 
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
@@ -91,8 +64,7 @@ class GitHistory:
 
     def _walk(self, paths: frozenset[str], graph: Graph) -> list[Step]:
         changed: dict[str, dict[str, Entry | None]] = {}
-        requests = [" ".join([commit, *parents[:1]]) for commit, parents in graph.items()]
-        for commit, path, entry in commit_changes(self._repository, requests, "--", *sorted(paths)):
+        for commit, path, entry in self._repository.commits.first_parent_changes(graph, sorted(paths)):
             changed.setdefault(commit, {})[path] = entry
 
         steps: list[Step] = []

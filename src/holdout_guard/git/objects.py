@@ -1,12 +1,13 @@
 """Reads objects through long-lived `git cat-file` processes, so that no file costs a process."""
 
 import subprocess
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from operator import length_hint
 from typing import IO, cast
 
 from holdout_guard.core.files import CHUNK
+from holdout_guard.git.partial import Prefetcher
 from holdout_guard.git.process import Git, GitError
 
 _BATCH = 48  # ids written at once: they fit the smallest pipe, so writing never blocks
@@ -17,8 +18,8 @@ _STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32
 
 
 class Objects:
-    def __init__(self, git: Git, prefetch: Callable[[Sequence[str]], None] = lambda oids: None) -> None:
-        self._git, self._prefetch = git, prefetch
+    def __init__(self, git: Git, prefetcher: Prefetcher | None = None) -> None:
+        self._git, self._prefetcher = git, prefetcher
         self._idle: list[subprocess.Popen[bytes]] = []
         self._sizes: dict[str, int] = {}
 
@@ -72,7 +73,9 @@ class Objects:
         return [self._sizes[oid] for oid in oids]
 
     def present(self, oids: Sequence[str]) -> dict[str, int]:
-        """The size of each object that this clone has."""
+        """The size of each object that this clone has, or can fetch."""
+        absent = self._prefetcher.unobtainable(oids) if self._prefetcher else set()
+        oids = [oid for oid in oids if oid not in absent]
         facts = zip(oids, self._describe(oids), strict=True)
         return {oid: int(size) for oid, line in facts if (size := line.rpartition(b" ")[2]).isdigit()}
 
@@ -87,6 +90,10 @@ class Objects:
             self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).split(b"\n") if names else []
         )
         return (lines + [b""] * len(names))[: len(names)]
+
+    def _prefetch(self, oids: Sequence[str]) -> None:
+        if self._prefetcher:
+            self._prefetcher.fetch(oids)
 
     def close(self) -> None:
         while self._idle:

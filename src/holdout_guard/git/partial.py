@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from holdout_guard.git.process import Git
+from holdout_guard.git.process import QUIET_FETCH, Git
 
 WORTH_ASKING = 8  # objects
 
@@ -36,6 +36,5 @@ class Prefetcher:
         self._absent.difference_update(wanted)
         promisor = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$") or "remote.origin.promisor"
         remote = promisor.split()[0].removeprefix("remote.").removesuffix(".promisor")
-        quietly = ("--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc")
-        command = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *quietly, "--filter=blob:none", "--stdin", remote)
+        command = ("-c", "fetch.negotiationAlgorithm=noop", *QUIET_FETCH, "--filter=blob:none", "--stdin", remote)
         self._git.attempt(*command, input="".join(f"{oid}\n" for oid in wanted).encode())

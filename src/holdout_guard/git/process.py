@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.files import decode, encode
+from holdout_guard.core.wording import without_credentials
 
+QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
 _FIXED = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",
@@ -27,19 +30,10 @@ class GitError(CannotCheck):
         super().__init__(f"git {command} failed: {self.detail}")
 
 
-def without_credentials(text: str) -> str:
-    import re
-
-    return re.sub(r"(?<=://)[^/\s]+@", "", text)
-
-
-def decode(raw: bytes) -> str:
-    """Paths are bytes to git; those that are not UTF-8 survive the round trip."""
-    return raw.decode("utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+def identity(name: str, email: str) -> dict[str, str]:
+    """The environment that makes this person the author and the committer."""
+    fields = {"NAME": name, "EMAIL": email}
+    return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
 
 
 def nul_terminated(paths: Iterable[str]) -> bytes:

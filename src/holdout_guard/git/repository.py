@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
 from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.files import decode
+from holdout_guard.core.tree import Tree
+from holdout_guard.git.commits import Commits
+from holdout_guard.git.config import Config
+from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.index import Index
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.partial import Prefetcher
-from holdout_guard.git.process import Git, GitError, decode, nul_terminated
-from holdout_guard.git.trees import CommitTree, EmptyTree, StoredTree
+from holdout_guard.git.process import Git, GitError
+from holdout_guard.git.remotes import Remotes
+from holdout_guard.git.sparse import SparseCheckout
+from holdout_guard.git.trees import CommitTree, EmptyTree, IndexTree, StoredTree
 
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
-_FACTS = ("--absolute-git-dir", "--git-common-dir", "--is-inside-work-tree", "--show-object-format")
+_FACTS = (
+    "--absolute-git-dir",
+    "--git-common-dir",
+    "--is-inside-work-tree",
+    "--show-object-format",
+    "--is-bare-repository",
+)
 
 
 class Repository:
@@ -30,15 +44,22 @@ class Repository:
             raise GitError(arguments, stderr)
         self.git_dir = os.path.normpath(lines[0])
         self.common_dir = os.path.normpath(os.path.join(folder, lines[1]))
-        self.bare = lines[2] != "true"
+        self.bare = lines[2] != "true"  # also true inside the git directory of a clone
+        self.is_server = lines[4] == "true"
         self.hash_name = lines[3]
         self.head: str | None = lines.pop() if status == 0 else None  # None before the first commit
-        self.root = folder if self.bare else os.path.normpath(os.path.join(folder, *lines[4:5]))
-        self.git = Git(self.root, env)
+        self.root = folder if self.bare else os.path.normpath(os.path.join(folder, *lines[5:6]))
+        self._git = Git(self.root, env)
         if self.root != folder:
             self._keep_locations(folder)
-        self.prefetcher = Prefetcher(self.git, self.common_dir)
-        self.objects = Objects(self.git, self.prefetcher.fetch)
+        self.objects = Objects(self._git, Prefetcher(self._git, self.common_dir))
+        self.commits = Commits(self._git, self.objects)
+        self.config = Config(self._git)
+        self.index = Index(self._git, self.git_dir)
+        self.remotes = Remotes(self._git)
+        self.sparse_checkout = SparseCheckout(self._git, self.config, self.git_dir)
+        self.disk = WorkFolder(self.root, self.common_dir, self.index)
+        self.path = self.disk.path
         self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository
         self.resources.callback(self.objects.close)
@@ -49,8 +70,8 @@ class Repository:
     def _keep_locations(self, folder: str) -> None:
         """Relative locations in the environment must mean the same after moving to the root."""
         for name in _LOCATIONS:
-            if name in self.git.env and name != "GIT_INDEX_FILE":  # git reads that one from the root
-                self.git.env[name] = os.path.join(folder, self.git.env[name])
+            if name in self._git.env and name != "GIT_INDEX_FILE":  # git reads that one from the root
+                self._git.env[name] = os.path.join(folder, self._git.env[name])
 
     def __enter__(self) -> Repository:
         return self
@@ -59,14 +80,6 @@ class Repository:
         self.resources.close()
 
     # --- Places ---
-
-    def path(self, name: str) -> str:
-        """Where a path of the repository lies on disk."""
-        return os.path.join(self.root, *name.split("/"))
-
-    @property
-    def index_path(self) -> str:
-        return os.path.join(self.root, self.git.env.get("GIT_INDEX_FILE") or os.path.join(self.git_dir, "index"))
 
     @property
     def revealed_folder(self) -> str:
@@ -81,18 +94,39 @@ class Repository:
         if self.bare:
             raise UsageError(f"{what} needs a work tree, and {self.root} is a git directory without one")
 
-    # --- Commits ---
+    def work_trees(self) -> list[str]:
+        """The root of each, this one included."""
+        lines = self._git.text("worktree", "list", "--porcelain").splitlines()
+        return [os.path.realpath(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
+
+    def git_version(self) -> str:
+        return self._git.text("version")
+
+    # --- Trees and commits ---
 
     def tree(self, commit: str | None) -> StoredTree:
         if commit is None:
-            return EmptyTree(self)
+            return EmptyTree(self._git, self.objects, self.cache)
         if commit not in self._trees:
-            self._trees[commit] = CommitTree(self, commit)
+            self._trees[commit] = CommitTree(self._git, self.objects, self.cache, commit)
         return self._trees[commit]
+
+    @property
+    def head_tree(self) -> StoredTree:
+        return self.tree(self.head)
+
+    def index_tree(self, *, conflicts_allowed: bool = False) -> IndexTree:
+        """What is staged now. A path in conflict, if that is allowed, counts as it is in HEAD."""
+        return IndexTree(self.head_tree, conflicts_allowed=conflicts_allowed)
+
+    def work_tree(self) -> Tree:
+        from holdout_guard.git.worktree import WorkTree
+
+        return WorkTree(self.index_tree(conflicts_allowed=True), self.index, self.disk, self.hash_name, self.resources)
 
     def find(self, revision: str) -> str | None:
         """The id of the commit that `revision` names, if this clone has it."""
-        status, stdout, stderr = self.git.attempt(
+        status, stdout, stderr = self._git.attempt(
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
         )
         if status and "@{" not in revision and status != 1:  # git dies on @{upstream} where there is none
@@ -108,10 +142,10 @@ class Repository:
         raise UsageError(f"{revision!r} names no commit in this repository")
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.git.optional("merge-base", "--is-ancestor", older, newer) is not None
+        return self._git.optional("merge-base", "--is-ancestor", older, newer) is not None
 
     def merge_bases(self, one: str, other: str) -> list[str]:
-        bases = (self.git.optional("merge-base", "--all", one, other) or "").split()
+        bases = (self._git.optional("merge-base", "--all", one, other) or "").split()
         if not bases and self.shallow:
             raise CannotCheck("this clone is too shallow to hold the merge base: run `git fetch --unshallow`")
         return bases
@@ -124,16 +158,16 @@ class Repository:
     def merging(self) -> list[str]:
         """The commits being merged into HEAD. A clean merge names them in its hook's environment alone."""
         named = _words(os.path.join(self.git_dir, "MERGE_HEAD"))
-        return named or sorted(name[8:].lower() for name in self.git.env if name.startswith("GITHEAD_"))
+        return named or sorted(name[8:].lower() for name in self._git.env if name.startswith("GITHEAD_"))
 
-    # --- Refs and settings ---
+    # --- Refs ---
 
     def branch(self) -> str | None:
         """HEAD's branch as a whole ref name; None when detached."""
-        return self.git.optional("symbolic-ref", "--quiet", "HEAD")
+        return self._git.optional("symbolic-ref", "--quiet", "HEAD")
 
     def refs(self, *prefixes: str) -> dict[str, str]:
-        lines = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
+        lines = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
         return {name: oid for name, _, oid in (line.rpartition(" ") for line in lines)}
 
     def default_branch(self, remote: str = "origin") -> str | None:
@@ -141,24 +175,12 @@ class Repository:
         if self.bare:
             return (self.branch() or "").removeprefix("refs/heads/") or None
         prefix = f"refs/remotes/{remote}/"
-        status, target, _ = self.git.attempt("symbolic-ref", "--quiet", f"{prefix}HEAD")
+        status, target, _ = self._git.attempt("symbolic-ref", "--quiet", f"{prefix}HEAD")
         refs = self.refs(prefix, "refs/heads/")
         if status == 0 and decode(target).strip() in refs:
             return decode(target).strip().removeprefix(prefix)
-        usual = [self.config("init.defaultBranch") or "main", "main", "master", "trunk"]
+        usual = [self.config.get("init.defaultBranch") or "main", "main", "master", "trunk"]
         return next((name for place in (prefix, "refs/heads/") for name in usual if place + name in refs), None)
-
-    def config(self, key: str) -> str | None:
-        return self.git.optional("config", "--get", key)
-
-    def stage(self, paths: Iterable[str]) -> None:
-        """Add to the index, past ignore rules and outside a sparse checkout too."""
-        wanted = set(paths)
-        listed = self.git.records("ls-files", "-z", "-v") if wanted else []
-        trusted = [record[2:] for record in listed if record[0] in "hSs" and record[2:] in wanted]
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if trusted else ():
-            self.git.run("update-index", flag, "-z", "--stdin", input=nul_terminated(trusted))
-        self.git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
 
 
 def _words(path: str) -> list[str]:

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Collection
 
-from holdout_guard.git.process import decode
+from holdout_guard.core.files import decode
 
 _OPTIONS = ("--no-config", "--no-messages", "--hidden", "--glob=!.git", "--text", "--encoding=none", "--no-unicode")
 

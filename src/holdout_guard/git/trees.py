@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from holdout_guard.core.errors import CannotCheck
-from holdout_guard.core.tree import Blob, Entry, File, Tree
-from holdout_guard.git.process import decode
-
-if TYPE_CHECKING:
-    from holdout_guard.git.repository import Repository
+from holdout_guard.core.files import decode
+from holdout_guard.core.tree import Blob, Cache, Entry, File, Tree
+from holdout_guard.git.objects import Objects
+from holdout_guard.git.process import Git
 
 _FOLDER = "40000"
 _FOLDERS_READ_ONE_BY_ONE = 200
@@ -25,24 +23,21 @@ def new_entry(header: str) -> Entry | None:
     return None if mode == "000000" else Entry(mode, oid)
 
 
-def raw_changes(records: Sequence[str]) -> dict[str, Entry | None]:
-    return {path: new_entry(header) for header, path in zip(records[::2], records[1::2], strict=True)}
-
-
 class StoredTree(Tree):
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self.cache = repository.cache
+    commit: str | None = None
+
+    def __init__(self, git: Git, objects: Objects, cache: Cache) -> None:
+        self.git, self.objects, self.cache = git, objects, cache
 
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
         wanted = [(path, entry) for path, entry in files if not entry.is_submodule]
-        contents = self.repository.objects.stream([entry.oid for _, entry in wanted])
+        contents = self.objects.stream([entry.oid for _, entry in wanted])
         for (size, chunks), (path, entry) in zip(contents, wanted, strict=True):
             yield Blob(path, entry, size, chunks)
 
     def sizes(self, files: Iterable[File]) -> list[int]:
         entries = [entry for _, entry in files]
-        sizes = iter(self.repository.objects.sizes([entry.oid for entry in entries if not entry.is_submodule]))
+        sizes = iter(self.objects.sizes([entry.oid for entry in entries if not entry.is_submodule]))
         return [0 if entry.is_submodule else next(sizes) for entry in entries]
 
     def differences(self, other: Tree) -> Collection[str]:
@@ -60,8 +55,10 @@ class EmptyTree(StoredTree):
 class CommitTree(StoredTree):
     """Reads folders as they are asked for, so that a large repository costs no more than a small one."""
 
-    def __init__(self, repository: Repository, commit: str) -> None:
-        super().__init__(repository)
+    commit: str
+
+    def __init__(self, git: Git, objects: Objects, cache: Cache, commit: str) -> None:
+        super().__init__(git, objects, cache)
         self.commit = commit
         self._folders: dict[str, dict[str, Entry]] = {}
         self._listings: dict[str, dict[str, Entry]] = {}
@@ -82,7 +79,7 @@ class CommitTree(StoredTree):
     def differences(self, other: Tree) -> Collection[str]:
         if not isinstance(other, CommitTree):
             return super().differences(other)
-        return self.repository.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)[1::2]
+        return self.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)[1::2]
 
     def _walk(self, top: str) -> dict[str, Entry] | None:
         """None where there are so many folders that one `ls-tree` is quicker."""
@@ -100,7 +97,7 @@ class CommitTree(StoredTree):
     def _list(self, folder: str) -> dict[str, Entry]:
         only = ("--", f"{folder}/") if folder else ()
         files = {}
-        for record in self.repository.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit, *only):
+        for record in self.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit, *only):
             facts, _, path = record.partition("\t")
             files[path] = Entry(facts[:6], facts.rpartition(" ")[2])
         return files
@@ -113,7 +110,7 @@ class CommitTree(StoredTree):
                 oid = entry.oid if entry and entry.mode == _FOLDER else None
             else:
                 oid = f"{self.commit}^{{tree}}"
-            self._folders[folder] = self._parse(self.repository.objects.read(oid)) if oid else {}
+            self._folders[folder] = self._parse(self.objects.read(oid)) if oid else {}
         return self._folders[folder]
 
     def _parse(self, raw: bytes) -> dict[str, Entry]:
@@ -129,19 +126,16 @@ class CommitTree(StoredTree):
 class IndexTree(StoredTree):
     """What `git commit` would store now, from the index that GIT_INDEX_FILE names."""
 
-    def __init__(self, repository: Repository, *, conflicts_allowed: bool = False) -> None:
-        """A path in conflict, if that is allowed, counts as it is in HEAD."""
-        super().__init__(repository)
-        self._head = repository.tree(repository.head)
-        self._conflicts_allowed = conflicts_allowed
+    def __init__(self, head: StoredTree, *, conflicts_allowed: bool) -> None:
+        super().__init__(head.git, head.objects, head.cache)
+        self._head, self._conflicts_allowed = head, conflicts_allowed
         self._listings: dict[str, dict[str, Entry]] = {}
 
     @cached_property
     def _staged(self) -> dict[str, Entry | None]:
-        git = self.repository.git
-        base = self.repository.head or git.text("hash-object", "-t", "tree", "--stdin")
-        records = git.records("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
-        staged = raw_changes(records)
+        base = self._head.commit or self.git.text("hash-object", "-t", "tree", "--stdin")
+        records = self.git.records("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
+        staged = {path: new_entry(header) for header, path in zip(records[::2], records[1::2], strict=True)}
         for header, path in zip(records[::2], records[1::2], strict=True):
             if header.endswith("U"):
                 if not self._conflicts_allowed:

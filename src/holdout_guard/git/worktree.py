@@ -5,15 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from functools import cached_property
 
+from holdout_guard.core.files import encode
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.git import ripgrep
 from holdout_guard.git.disk import WorkFolder
+from holdout_guard.git.index import Index
 from holdout_guard.git.objects import Objects
-from holdout_guard.git.process import Git, encode
-from holdout_guard.git.repository import Repository
+from holdout_guard.git.process import Git
 from holdout_guard.git.trees import IndexTree, StoredTree
 from holdout_guard.git.worktree_survey import QUIETLY, survey
 
@@ -25,16 +27,16 @@ _CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
 class WorkTree(StoredTree):
     """Looks only at the folders that are asked about, until so many are that it is quicker to look at all."""
 
-    def __init__(self, repository: Repository) -> None:
-        super().__init__(repository)
-        self._disk = WorkFolder(repository)
+    def __init__(self, staged: IndexTree, index: Index, disk: WorkFolder, hash_name: str, cleanup: ExitStack) -> None:
+        super().__init__(staged.git, staged.objects, staged.cache)
+        self._staged, self._index, self._disk, self._hash_name, self._cleanup = staged, index, disk, hash_name, cleanup
         self._files: dict[str, Entry] = {}
         self._unstaged: dict[str, Entry | None] = {}
         self._converted: dict[str, str | None] = {}  # for those: the id in the scratch store, if the disk differs
         self._surveyed: list[str] = []
         self.sparse: set[str] = set()
 
-    def cover(self, *places: str) -> None:
+    def _cover(self, *places: str) -> None:
         """Look at these files and folders now, in one go; "" is the whole tree."""
         known = self._surveyed
         wanted = [p for p in places if not any(not k or p == k or p.startswith(f"{k}/") for k in known)]
@@ -42,7 +44,7 @@ class WorkTree(StoredTree):
             return
         if "" in wanted or len(known) + len(wanted) > _MOST_PLACES:
             wanted = []
-        found = survey(self.repository, wanted, lambda: self._scratch)
+        found = survey(self.git, self._index.path, wanted, lambda: self._scratch)
         self._files = {**self._files, **found.files} if wanted else found.files
         self._unstaged |= found.unstaged
         self.sparse |= found.sparse
@@ -51,20 +53,17 @@ class WorkTree(StoredTree):
     def entry(self, path: str) -> Entry | None:
         is_inside = "\0" not in path and len(path) < 4096 and {"", ".", ".."}.isdisjoint(path.split("/"))
         if is_inside and path not in self._files and self._surveyed != [""]:
-            self.cover(folder_of(path) or path)
+            self._cover(folder_of(path) or path)
         return self._files.get(path)
 
     def under(self, folder: str) -> Mapping[str, Entry]:
-        self.cover(folder)
+        self._cover(folder)
         prefix = f"{folder}/"
         return {path: self._files[path] for path in self._files if path.startswith(prefix)} if folder else self._files
 
     def differences(self, other: Tree) -> Collection[str]:
-        self.cover("")
-        candidates = {*IndexTree(self.repository, conflicts_allowed=True).differences(other), *self._unstaged}
-        candidates.update(
-            record.partition("\t")[2] for record in self.repository.git.records("ls-files", "-z", "--unmerged")
-        )
+        self._cover("")
+        candidates = {*self._staged.differences(other), *self._unstaged, *self._index.conflicts()}
         if len(candidates) > len(self._files) // 10:
             return super().differences(other)
         return {path for path in candidates if self._files.get(path) != other.entry(path)}
@@ -73,7 +72,7 @@ class WorkTree(StoredTree):
     def _scratch(self) -> str:
         import tempfile
 
-        return self.repository.resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        return self._cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
 
     # --- Content ---
 
@@ -100,7 +99,7 @@ class WorkTree(StoredTree):
         return [self._on_disk(file[0])[0] if self._is_unstaged(*file) else next(stored) for file in wanted]
 
     def _on_disk(self, path: str) -> tuple[int, Iterator[bytes]]:
-        place = self.repository.path(path)
+        place = self._disk.path(path)
         if os.path.islink(place):
             target = encode(os.readlink(place))
             return len(target), iter((target,))
@@ -111,7 +110,7 @@ class WorkTree(StoredTree):
         differing = []
         for path in (path for path in paths if path not in self._converted):
             size, chunks = self._on_disk(path)
-            digest = hashlib.new(self.repository.hash_name, b"blob %d\0" % size, usedforsecurity=False)
+            digest = hashlib.new(self._hash_name, b"blob %d\0" % size, usedforsecurity=False)
             for chunk in chunks:
                 digest.update(chunk)
             self._converted[path] = None
@@ -125,12 +124,12 @@ class WorkTree(StoredTree):
     @cached_property
     def _scratch_git(self) -> Git:
         os.mkdir(store := os.path.join(self._scratch, "objects"))
-        return Git(self.repository.root, {**self.repository.git.env, "GIT_OBJECT_DIRECTORY": store})
+        return Git(self._disk.root, {**self.git.env, "GIT_OBJECT_DIRECTORY": store})
 
     @cached_property
     def _scratch_objects(self) -> Objects:
         objects = Objects(self._scratch_git)
-        self.repository.resources.callback(objects.close)
+        self._cleanup.callback(objects.close)
         return objects
 
     # --- Searching ---
@@ -138,8 +137,8 @@ class WorkTree(StoredTree):
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
         if len(files) < _WORTH_RIPGREP or not needles or not ripgrep.available():
             return files
-        converted = self.repository.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
-        clear = ripgrep.files_without(self.repository.root, needles)
+        converted = self.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
+        clear = ripgrep.files_without(self._disk.root, needles)
         clear.difference_update(converted(), self._unstaged)
         own = self._files
         # Where links are not supported, one lies on disk as a plain file.

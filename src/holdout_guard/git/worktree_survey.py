@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from holdout_guard.core.tree import Entry
 from holdout_guard.git.process import Git, nul_terminated
-from holdout_guard.git.repository import Repository
 
 # Writing a scratch index must start no hook and leave nothing in the git directory.
 QUIETLY = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
@@ -19,21 +18,23 @@ class Survey(NamedTuple):
     sparse: set[str]  # kept off the disk by a sparse checkout
 
 
-def survey(repository: Repository, places: Sequence[str], scratch_folder: Callable[[], str]) -> Survey:
+def survey(git: Git, index_path: str, places: Sequence[str], scratch_folder: Callable[[], str]) -> Survey:
     """Of those files and folders, or with none, of everything."""
-    git, only = repository.git, ("--", *places)
+    only = ("--", *places)
     edited = git.later("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", *only)
     new = git.later("ls-files", "-z", "--others", "--exclude-standard", *only)
     files, trusted = _index(git, only)
     # Git takes these on trust. A sparse checkout's absent files are as the index has them.
-    flagged = [path for path, sparse in trusted.items() if not sparse or os.path.lexists(repository.path(path))]
+    flagged = [
+        path for path, sparse in trusted.items() if not sparse or os.path.lexists(os.path.join(git.folder, path))
+    ]
     suspects = dict.fromkeys([*edited(), *flagged, *(path for path in new() if not path.endswith("/"))])
     found = Survey(files, {}, trusted.keys() - flagged)
     if not suspects:
         return found
     copy = os.path.join(scratch_folder(), f"index-{os.urandom(4).hex()}")
-    if os.path.exists(repository.index_path):
-        shutil.copy2(repository.index_path, copy)  # git compares the index's own time with each file's
+    if os.path.exists(index_path):
+        shutil.copy2(index_path, copy)  # git compares the index's own time with each file's
     scratch = Git(git.folder, {**git.env, "GIT_INDEX_FILE": copy})
     for flag in ("--no-assume-unchanged", "--no-skip-worktree") if flagged else ():
         scratch.run(*QUIETLY, "update-index", flag, "-z", "--stdin", input=nul_terminated(flagged))

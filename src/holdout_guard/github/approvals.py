@@ -5,8 +5,6 @@ from functools import cached_property
 
 from holdout_guard.core.change import Proposal, Review
 from holdout_guard.core.tree import Tree
-from holdout_guard.git.history import commit_changes
-from holdout_guard.git.merging import merged_text
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.project import Project, Pull
 from holdout_guard.state.log import log_lines, missing_from
@@ -48,11 +46,10 @@ class GitHubApprovals:
             pull = self._origin if isinstance(self._origin, Pull) else None
             yield _proposal(pull, self._start, self._head, paths)
             return
-        span = f"{self._base}..{self._head}"
-        listed = self._repository.git.text("rev-list", "--first-parent", "--parents", "--reverse", span)
-        steps = {commit: parents[:1] for commit, *parents in map(str.split, listed.splitlines())}
+        graph = self._repository.commits.graph([self._head], [self._base], first_parent=True)
+        steps = {commit: parents[:1] for commit, parents in graph.items()}
         touched: dict[str, set[str]] = {}
-        for commit, path, _ in commit_changes(self._repository, [" ".join([c, *p]) for c, p in steps.items()]):
+        for commit, path, _ in self._repository.commits.first_parent_changes(graph):
             if path in paths:
                 touched.setdefault(commit, set()).add(path)
         # What a force-push discards was proposed by nobody.
@@ -105,7 +102,7 @@ class GitHubApprovals:
             same_loss = missing_from(lines[1], lines[0]) == missing_from(lines[3], lines[2])
             return same_loss and sorted(added_then) == sorted(missing_from(lines[2], lines[3]))
         same_mode = new_then and new_now and new_then.mode == new_now.mode
-        return bool(same_mode) and merged_text(self._repository, texts[0], texts[1], texts[2]) == texts[3]
+        return bool(same_mode) and self._repository.commits.merged_text(*texts[:3]) == texts[3]
 
 
 def _proposal(pull: Pull | None, start: str | None, end: str, paths: Collection[str]) -> Proposal:

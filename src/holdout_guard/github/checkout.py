@@ -40,11 +40,10 @@ class Checkout:
         if found := self.repository.find(oid):
             return found
         server = os.environ.get("GITHUB_SERVER_URL")
-        fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
         started = time.monotonic()
         try:
             env = token_settings(server) if server else None
-            self.repository.git.run(*fetch, "origin", oid, env=env, timeout=max(1.0, self._patience))
+            self.repository.remotes.fetch("origin", oid, env=env, timeout=max(1.0, self._patience))
         except GitError as error:
             raise CannotCheck(
                 f"{role}, {oid[:10]}, is not in the checkout and cannot be fetched: {error.detail}"
@@ -52,11 +51,6 @@ class Checkout:
         finally:
             self._patience -= time.monotonic() - started
         return self.repository.resolve(oid)
-
-    def parents(self, commit: str) -> list[str]:
-        """As the commit itself states them, which a shallow clone's history does not."""
-        header = self.repository.objects.read(commit).partition(b"\n\n")[0]
-        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
     def branch_tip(self, name: str) -> str | None:
         return self.repository.find(f"refs/remotes/origin/{name}") or self.repository.find(f"refs/heads/{name}")

@@ -16,7 +16,7 @@ from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.version import __version__
-from holdout_guard.git.process import without_credentials
+from holdout_guard.core.wording import without_credentials
 
 T = TypeVar("T")
 

@@ -11,7 +11,6 @@ from holdout_guard.check import changes, engine, pushes
 from holdout_guard.core.change import Change
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.finding import Note, Outcome, Report, Unchecked
-from holdout_guard.git.history import commit_graph
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.approvals import GitHubApprovals
 from holdout_guard.github.checkout import Checkout
@@ -80,7 +79,7 @@ class Run:
         document = field(self.event, "pull_request", dict)
         pull, proposed = Pull.of(document), field(document, "head.sha", str)
         head = self._head()
-        parents = self.checkout.parents(head)
+        parents = self.repository.commits.parents(head)
         if parents[1:] == [proposed]:
             # The test merge's first parent is the base as it is now; the event's `base.sha` can be stale.
             base = self.checkout.commit(parents[0], "the base")
@@ -110,8 +109,8 @@ class Run:
         )
 
         def pull_of(commit: str) -> Pull:
-            subject = self.repository.objects.read(commit).partition(b"\n\n")[2].partition(b"\n")[0]
-            named = re.search(rb"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$", subject)
+            subject = self.repository.commits.subject(commit)
+            named = re.search(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$", subject)
             if queued and (commit == head or not named):
                 return self.project.pull(int(queued[1]))
             if named:
@@ -119,7 +118,7 @@ class Run:
             raise CannotCheck("the merge group does not say which pull request it holds")
 
         # The queue may have squashed them. Their own commits were judged on the pull request.
-        squashed = commit_graph(self.repository, [head], [base]).keys()
+        squashed = self.repository.commits.graph([head], [base]).keys()
         change = changes.between(self.repository, [base], head, whole=True, lenient=True, squashed=squashed)
         return self._check(change, GitHubApprovals(self.checkout, self.project, branch, base, head, pull_of))
 

@@ -28,7 +28,7 @@ def name_on(client: Client, url: str) -> str | None:
 
 
 def project_of(repository: Repository, named: str | None) -> Project:
-    client, url = Client(), repository.config("remote.origin.url") or ""
+    client, url = Client(), repository.config.get("remote.origin.url") or ""
     name = named or os.environ.get("GITHUB_REPOSITORY") or name_on(client, url)
     if not name:
         raise UsageError(

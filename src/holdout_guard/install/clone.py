@@ -96,7 +96,7 @@ def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
 
 
 def _hook_names(repository: Repository) -> tuple[str, ...]:
-    if repository.bare and repository.git.text("rev-parse", "--is-bare-repository") == "true":
+    if repository.is_server:
         return SERVER_HOOKS
     repository.need_work_tree("Managing a clone's hooks")
     return CLONE_HOOKS
@@ -136,7 +136,7 @@ def _install_beside_lefthook(repository: Repository, hooks: list[Hook], transact
             f"lefthook runs holdout-guard through {local}, which belongs to one work tree: "
             "run `holdout-guard install` in each that you add later."
         ]
-        if repository.git.run("ls-files", "--", local):
+        if repository.index.tracked(local):
             lines.append(f"Warning: git tracks {local}, which has changed. It is meant to stay uncommitted.")
     else:
         lines = [
@@ -181,7 +181,7 @@ def _work_tree_note(repository: Repository, folder: str) -> list[str]:
     if repository.bare or not real.startswith(os.path.join(repository.root, "")):
         return [f"{real} lies outside this work tree: any other repository that uses it now runs holdout-guard too."]
     name = shown(repository, real) or "."
-    if not repository.git.run("status", "--porcelain", "--untracked-files=all", "--", name):
+    if not repository.index.uncommitted(name):
         return []
     return [
         f"This changes files in {name}, which git tracks or would track. They hold no path of this machine: "
@@ -203,7 +203,7 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
 
 def _tool_is_there(repository: Repository) -> bool:
     """Looks where the shims look, and starts what it finds: a launcher can outlive its package."""
-    python, launcher = repository.config(_PYTHON), shutil.which("holdout-guard")
+    python, launcher = repository.config.get(_PYTHON), shutil.which("holdout-guard")
     commands = [[python, "-E", "-P", "-c", "from holdout_guard.cli import main"]] if python else []
     for command in [*commands, [launcher, "--help"]] if launcher else commands:
         try:

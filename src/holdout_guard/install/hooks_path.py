@@ -34,9 +34,7 @@ class Setting(NamedTuple):
 class HooksPath:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        listed = repository.git.optional("config", "-z", "--show-scope", "--type=path", "--get-all", KEY) or ""
-        fields = listed.split("\0")[:-1]
-        settings = [Setting(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
+        settings = [Setting(*pair) for pair in repository.config.scoped_paths(KEY)]
         lasting = [setting for setting in settings if setting.scope != "command"]
         theirs = [setting for setting in lasting if not setting.ours]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from holdout_guard.git.process import encode
+from holdout_guard.core.files import encode
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.scripts import is_ours, read_text, remove_blocks, with_block, without_blocks, write_script
 from holdout_guard.install.transaction import Transaction
@@ -81,8 +81,7 @@ class Lefthook:
 
 def in_other_work_trees(repository: Repository) -> list[Lefthook]:
     """Work trees share their hooks, but each has a local configuration of its own."""
-    lines = repository.git.text("worktree", "list", "--porcelain").splitlines()
-    roots = [os.path.realpath(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
+    roots = repository.work_trees()
     return [found for root in roots if root != repository.root and (found := Lefthook(root)).in_use]
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 
-from holdout_guard.git.process import encode
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.scripts import append_block, exact_pattern, is_ours, remove_blocks, write_script
 from holdout_guard.install.transaction import Transaction
@@ -35,11 +34,9 @@ def uninstall(repository: Repository, transaction: Transaction) -> bool:
 
 def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
     faults = []
-    if repository.config(_KEY) != _COMMAND or not is_ours(repository.private_path(_SCRIPT)):
+    if repository.config.get(_KEY) != _COMMAND or not is_ours(repository.private_path(_SCRIPT)):
         faults.append("the log's merge driver is not installed")
-    paths = b"".join(encode(log) + b"\0" for log in sorted(set(logs)) or [_USUAL_LOG])
-    fields = repository.git.records("check-attr", "-z", "--stdin", "merge", input=paths)
-    drivers = zip(fields[::3], fields[2::3], strict=True)
+    drivers = repository.index.attribute("merge", sorted(set(logs)) or [_USUAL_LOG]).items()
     return faults + [f"{log} is not given to the merge driver" for log, driver in drivers if driver != _NAME]
 
 

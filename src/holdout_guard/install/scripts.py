@@ -5,9 +5,8 @@ import re
 import textwrap
 
 from holdout_guard.core.errors import Refused
-from holdout_guard.core.files import read_file
+from holdout_guard.core.files import decode, encode, read_file
 from holdout_guard.core.resources import resource_text
-from holdout_guard.git.process import decode, encode
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.transaction import Transaction
 

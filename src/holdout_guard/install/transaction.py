@@ -93,10 +93,10 @@ class Transaction:
 
     def set_config(self, repository: Repository, key: str, value: str | None) -> None:
         """Set a key of the clone's own configuration, or with None unset it."""
-        before, wanted = _values(repository, key), [] if value is None else [value]
+        before, wanted = repository.config.local(key), [] if value is None else [value]
         if before != wanted:
-            self.on_rollback(partial(_set_values, repository, key, before))
-            _set_values(repository, key, wanted)
+            self.on_rollback(partial(repository.config.set_local, key, before))
+            repository.config.set_local(key, wanted)
 
     def _make_folder(self, folder: str) -> None:
         if not os.path.isdir(folder):
@@ -127,16 +127,3 @@ def _put(path: str, wanted: Snapshot | None) -> None:
 def _remove_folder(folder: str) -> None:
     if os.path.isdir(folder) and not os.listdir(folder):
         os.rmdir(folder)
-
-
-def _values(repository: Repository, key: str) -> list[str]:
-    return (repository.git.optional("config", "--local", "-z", "--get-all", key) or "").split("\0")[:-1]
-
-
-def _set_values(repository: Repository, key: str, values: list[str]) -> None:
-    if _values(repository, key) == values:
-        return
-    if not values:
-        repository.git.run("config", "--local", "--unset-all", key)
-    for position, value in enumerate(values):
-        repository.git.run("config", "--local", "--add" if position else "--replace-all", key, value)

@@ -11,7 +11,6 @@ from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.paths import PathSet, is_junk_file
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
 from holdout_guard.ledger.renewal import refuse_old_cases
@@ -42,7 +41,7 @@ class Freezer:
         """What the last logged freeze listed, as far as it can still be read."""
         log, repository, path = self.ledger.log(), self.ledger.repository, self.held_out.freeze
         logged = log.last_freeze and log.last_freeze.text("sha256")
-        versions = [raw for tree in (self.tree, repository.tree(repository.head)) if (raw := tree.read(path))]
+        versions = [raw for tree in (self.tree, repository.head_tree) if (raw := tree.read(path))]
         raw = next((raw for raw in versions if logged in freeze_ids(raw)), versions[-1] if versions else b"")
         try:
             manifest = parse_manifest(raw, path)
@@ -149,10 +148,9 @@ class Freezer:
 
 def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
     """A freeze hashes what is staged, so it must be what the user sees. `among` narrows which tracked files count."""
-    held_out, git = ledger.held_out, ledger.repository.git
+    held_out, index = ledger.held_out, ledger.repository.index
     frozen = PathSet([*held_out.paths, *held_out.system])
-    edited = git.records("diff", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=dirty")
-    new = git.records("ls-files", "-z", "--others", "--exclude-standard", "--", *(root or "." for root in frozen.roots))
+    edited, new = index.unstaged(), index.untracked(*frozen.roots)
     ours = {path for s in ledger.policy.sets.values() for path in (s.log, s.freeze, *s.quoted_in)}
     paths = [*(path for path in edited if among is None or path in among), *(path for path in new if path in frozen)]
     if unstaged := [
@@ -177,7 +175,7 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
             raise Refused(
                 f'the set "{held_out.name}" is {ended}. With all-new cases: {ledger.command("freeze")} --renew'
             )
-        freezer = Freezer(ledger, IndexTree(repository, conflicts_allowed=True))
+        freezer = Freezer(ledger, repository.index_tree(conflicts_allowed=True))
         if renew:
             refuse_old_cases(ledger, freezer.tree)
         before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
@@ -206,7 +204,7 @@ def _write(ledger: Ledger, prepared: PreparedFreeze, before: bytes | None) -> No
         else:
             ledger.disk.write(path, before)
         raise
-    ledger.repository.stage([path, ledger.held_out.log])
+    ledger.repository.index.stage([path, ledger.held_out.log])
 
 
 def thaw(ledger: Ledger, reason: str | None, *, data: bool) -> list[str]:
@@ -214,7 +212,7 @@ def thaw(ledger: Ledger, reason: str | None, *, data: bool) -> list[str]:
     if ledger.stored(ledger.held_out.freeze) is None:
         raise Refused(f'the set "{ledger.held_out.name}" has never been frozen, so there is nothing to thaw')
     ledger.append(ledger.entry("thaw", reason=reason, data=data or None))
-    ledger.repository.stage([ledger.held_out.log])
+    ledger.repository.index.stage([ledger.held_out.log])
     what = "the data and the system" if data else "the system, but not the data,"
     return [
         f'Thawed {what} of "{ledger.held_out.name}", and staged {ledger.held_out.log}.',

@@ -5,18 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from holdout_guard.content.text import appended
 from holdout_guard.core.files import read_file, replace_file
-from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.core.policy import READS_BRANCH, HeldOutSet
 from holdout_guard.core.tree import Entry
+from holdout_guard.git.repository import Repository
 from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.runs import in_time_order
-
-if TYPE_CHECKING:
-    from holdout_guard.ledger.ledger import Ledger
 
 # These are true of the cases on every branch. A freeze, a thaw or an attestation holds only where it is committed.
 SHARED_EVENTS = ("read", "result", "burn")
@@ -26,27 +23,21 @@ def _file_name(log: str) -> str:
     return f"{sha256(log.encode('utf-8', 'replace')).hexdigest()[:16]}.log"
 
 
-def keep(ledger: Ledger, log: Log) -> None:
+def keep(repository: Repository, held_out: HeldOutSet, log: Log) -> None:
     """Copy the log's entries to the journal, a folder of logs in the git directory.
 
     Typed lines are left out, since their author may still be correcting them.
     """
     lines = [entry.line for entry in log.entries if entry.id]
-    path = ledger.repository.private_path("journal", _file_name(ledger.held_out.log))
+    path = repository.private_path("journal", _file_name(held_out.log))
     raw = read_file(path) or b""
     replace_file(path, appended(raw, missing_from(log_lines(raw), lines)))
 
 
-def known(ledger: Ledger) -> Log:
-    """This log, followed by the entries that only the journal or another branch has."""
-    own = ledger.log()
-    return Log([*own.lines, *(entry.line for entry in elsewhere(ledger, own))])
-
-
-def elsewhere(ledger: Ledger, own: Log) -> list[LogEntry]:
+def elsewhere(repository: Repository, held_out: HeldOutSet, own: Log) -> list[LogEntry]:
     lines, ids = list(own.lines), {(entry.event, entry.id) for entry in own.entries if entry.id}
     found = []
-    for other in _other_logs(ledger, own):
+    for other in _other_logs(repository, held_out, own):
         new = missing_from(lines, other)
         lines += new
         for entry in Log(new).events(*SHARED_EVENTS):
@@ -56,8 +47,7 @@ def elsewhere(ledger: Ledger, own: Log) -> list[LogEntry]:
     return in_time_order(found)
 
 
-def _other_logs(ledger: Ledger, own: Log) -> Iterator[list[str]]:
-    repository, held_out = ledger.repository, ledger.held_out
+def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Iterator[list[str]]:
     identified = {entry.line for entry in own.entries if entry.id}
 
     def is_ours(lines: list[str]) -> bool:
@@ -87,6 +77,6 @@ def _other_logs(ledger: Ledger, own: Log) -> Iterator[list[str]]:
             moved |= {entry: path for path, entry in tree.under("").items()}
         elif not blob and (policy := valid_policy(tree)):
             moved |= {entry: s.log for s in policy.sets.values() if (entry := tree.entry(s.log))}
-    for other in repository.tree(repository.head).blobs((path, entry) for entry, path in moved.items()):
+    for other in repository.head_tree.blobs((path, entry) for entry, path in moved.items()):
         if is_ours(lines := log_lines(other.read())):
             yield lines

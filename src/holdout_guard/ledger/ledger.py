@@ -12,9 +12,7 @@ from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.text import appended
 from holdout_guard.core.errors import FormatError, Refused, UsageError
 from holdout_guard.core.policy import HeldOutSet, Policy
-from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
 from holdout_guard.rules.context import command
@@ -31,7 +29,7 @@ def need_reason(reason: str | None, what: str) -> str:
 class Ledger:
     def __init__(self, repository: Repository, policy: Policy, held_out: HeldOutSet) -> None:
         self.repository, self.policy, self.held_out = repository, policy, held_out
-        self.disk = WorkFolder(repository)
+        self.disk = repository.disk
 
     def command(self, words: str) -> str:
         return command(self.policy, words, self.held_out)
@@ -43,8 +41,8 @@ class Ledger:
         """A file as it is on disk; failing that, as it is staged, or was last committed."""
         raw = self.disk.read(path)
         if raw is None:
-            raw = IndexTree(self.repository, conflicts_allowed=True).read(path)
-        return self.repository.tree(self.repository.head).read(path) if raw is None else raw
+            raw = self.repository.index_tree(conflicts_allowed=True).read(path)
+        return self.repository.head_tree.read(path) if raw is None else raw
 
     def raw(self) -> bytes:
         return self.stored(self.held_out.log) or b""
@@ -52,14 +50,19 @@ class Ledger:
     def log(self) -> Log:
         return Log.parse(self.raw())
 
+    def known(self) -> Log:
+        """This log, followed by the entries that only the journal or another branch has."""
+        own = self.log()
+        return Log([*own.lines, *(entry.line for entry in journal.elsewhere(self.repository, self.held_out, own))])
+
     @cached_property
     def author(self) -> str | None:
-        env = self.repository.git.env
-        return env.get("GIT_AUTHOR_NAME") or self.repository.config("user.name") or env.get("GITHUB_ACTOR")
+        env = os.environ
+        return env.get("GIT_AUTHOR_NAME") or self.repository.config.get("user.name") or env.get("GITHUB_ACTOR")
 
     @cached_property
     def reader(self) -> SetReader:
-        index = IndexTree(self.repository, conflicts_allowed=True)
+        index = self.repository.index_tree(conflicts_allowed=True)
         return SetReader(self.policy, self.held_out, index, self.disk)
 
     def masked(self, text: str) -> str:
@@ -88,7 +91,7 @@ class Ledger:
     def replace(self, content: bytes) -> None:
         """The file is swapped whole, so no kill and no full disk can leave half a line."""
         self.disk.write(self.held_out.log, content)
-        journal.keep(self, Log.parse(content))
+        journal.keep(self.repository, self.held_out, Log.parse(content))
         if self.held_out.once:
             with suppress(FormatError, Refused):  # the entry matters more, and the disclosure rule names the fault
                 self.refresh_documents()

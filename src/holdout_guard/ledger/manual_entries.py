@@ -34,7 +34,7 @@ def note(ledger: Ledger, reason: str, dropped: Sequence[str]) -> None:
 
 def _versions(ledger: Ledger, path: str, files: dict[str, tuple[str, str | None]]) -> set[str]:
     """The logged results that a path means: what it holds or last held, else what was written there and is gone."""
-    head = ledger.repository.tree(ledger.repository.head)
+    head = ledger.repository.head_tree
     on_disk = ledger.disk.size(path) is not None
     held = {sha256(ledger.disk.chunks(path)), *with_other_line_ends(ledger.disk.chunks(path))} if on_disk else set()
     if not on_disk and (entry := head.entry(path)):
@@ -59,8 +59,8 @@ def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:
             yield f"Warning: {READS_BRANCH} could not be fetched, so its newest reads may be missing: {error}"
     for ledger in ledgers:
         with ledger.lock():
-            committed = ledger.repository.tree(ledger.repository.head).read(ledger.held_out.log)
-            entries = journal.elsewhere(ledger, ledger.log())
+            committed = ledger.repository.head_tree.read(ledger.held_out.log)
+            entries = journal.elsewhere(ledger.repository, ledger.held_out, ledger.log())
             # The files of these results are on another branch or machine, and are not owed here.
             foreign = [entry.id for entry in entries if entry.hashes("files")]
             excuse = [entry_line(ledger.entry("note", reason="log sync", synced=foreign))] if foreign else []

@@ -6,7 +6,6 @@ from holdout_guard.check import changes
 from holdout_guard.content.text import appended
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file, replace_file
-from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.log import log_lines, missing_from
 from holdout_guard.state.policy.load import LOG_NAME
@@ -41,17 +40,13 @@ def merge_driver(repository: Repository, ours: str, theirs: str) -> None:
 
 def resolve_conflicts(repository: Repository, logs: set[str]) -> list[str]:
     """Merge and stage each log that is in conflict."""
-    sides: dict[str, dict[str, bytes]] = {}
-    for record in repository.git.records("ls-files", "-z", "--unmerged"):
-        facts, _, path = record.partition("\t")
-        if path in logs or path.endswith(LOG_NAME):
-            _, oid, stage = facts.split()
-            sides.setdefault(path, {})[stage] = repository.objects.read(oid)
-    disk = WorkFolder(repository)
+    disk, conflicts = repository.disk, repository.index.conflicts()
+    sides = {path: stages for path, stages in conflicts.items() if path in logs or path.endswith(LOG_NAME)}
     for path, stages in sides.items():
-        merged = _merged(repository, stages.get("2", b""), stages.get("3", b""))
+        ours, theirs = (repository.objects.read(stages[stage]) if stage in stages else b"" for stage in (2, 3))
+        merged = _merged(repository, ours, theirs)
         known = set(log_lines(merged))
         typed = [x for x in log_lines(disk.read(path)) if x not in known and not re.fullmatch(CONFLICT_MARKER, x)]
         disk.write(path, appended(merged, typed))
-    repository.stage(sides)
+    repository.index.stage(sides)
     return list(sides)

@@ -2,10 +2,8 @@
 
 from holdout_guard.core.errors import NoPolicy, UsageError
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
-from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.policy.load import parse_policy, read_policy
 from holdout_guard.state.timeline import timeline
@@ -14,8 +12,8 @@ from holdout_guard.state.timeline import timeline
 def working_policy(repository: Repository) -> Policy:
     """The policy as the user sees it, uncommitted edits included."""
     repository.need_work_tree("This command")
-    index = IndexTree(repository, conflicts_allowed=True)
-    raw = WorkFolder(repository).read(POLICY_FILE)
+    index = repository.index_tree(conflicts_allowed=True)
+    raw = repository.disk.read(POLICY_FILE)
     policy = read_policy(index) if raw is None else parse_policy(raw, index)
     if policy is None:
         raise NoPolicy(f"there is no {POLICY_FILE} here: run `holdout-guard init`")

@@ -49,7 +49,8 @@ def _hashes(reader: SetReader) -> dict[str, str]:
 
 def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
     """The set as each commit that changed its freeze had it, under whatever name."""
-    lines, disk = set(ledger.log().lines), _LargeFilesOnly(ledger.repository)
+    repository, lines = ledger.repository, set(ledger.log().lines)
+    disk = _LargeFilesOnly(repository.root, repository.common_dir, repository.index)
     versions: dict[Entry, SetReader] = {}
     steps, policies = timeline(history, [ledger.policy], past=True)
     for step in steps:

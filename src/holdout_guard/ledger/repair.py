@@ -35,7 +35,7 @@ def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchec
             raw = union(raw, lines_of_set(ledger, repository.tree(commit)))
         restored = len(missing_from(found, log_lines(raw)))
         ledger.replace(appended(raw, [entry_line(ledger.entry("repair", reason=reason, restored=restored))]))
-        repository.stage([held_out.log])
+        repository.index.stage([held_out.log])
     gap = context.change.history.gap(past=True)
     return restored, Unchecked("log", gap) if gap else None
 

@@ -3,9 +3,7 @@
 A push that is not a fast-forward is refused, so of two machines that race for a read only one can add it.
 """
 
-import os
 import random
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 
@@ -23,21 +21,20 @@ _TRIES = 20
 
 class SharedBranch:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._repository, self._git = ledger, ledger.repository, ledger.repository.git
-        remotes = self._git.text("remote").split()
+        self._ledger, self._repository, self._remotes = ledger, ledger.repository, ledger.repository.remotes
+        remotes = self._remotes.names()
         # The same remote for everyone on the team, whichever fork their own branch follows.
-        preferred = [self._repository.config("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
+        preferred = [self._repository.config.get("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
         self.remote = next((name for name in preferred if name in remotes), None)
         self._tracking = f"refs/remotes/{self.remote}/{READS_BRANCH}"
 
     def fetch(self, *, everything: bool) -> None:
         if self.remote is None:
             raise CannotCheck("there is no remote to share reads through: add `origin`, or set holdout-guard.remote")
-        fetch = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
         if everything:
-            self._git.run(*fetch, self.remote, timeout=_PATIENCE)
+            self._remotes.fetch(self.remote, timeout=_PATIENCE)
         # As a pattern, so that a single-branch clone gets it too and its absence is no error.
-        self._git.run(*fetch, self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_PATIENCE)
+        self._remotes.fetch(self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_PATIENCE)
 
     def add(self, lines_now: Callable[[], Sequence[str]]) -> None:
         """`lines_now` is asked again whenever someone else got in first, and may then refuse."""
@@ -46,10 +43,7 @@ class SharedBranch:
             tip = self._repository.find(self._tracking)
             commit = self._commit(tip, lines_now())
             try:
-                target = f"{commit}:refs/heads/{READS_BRANCH}"
-                self._git.run(
-                    "push", "--quiet", "--no-verify", "--no-follow-tags", str(self.remote), target, timeout=_PATIENCE
-                )
+                self._remotes.push(str(self.remote), commit, READS_BRANCH, timeout=_PATIENCE)
             except GitError as error:
                 refusal = error
                 time.sleep(random.SystemRandom().uniform(0.05, 0.1 * (attempt + 1)))
@@ -60,7 +54,6 @@ class SharedBranch:
                 if now == tip and attempt:
                     break
             else:
-                self._git.attempt("update-ref", self._tracking, commit)
                 return
         raise CannotCheck(f"the entry could not be pushed to {READS_BRANCH}: {refusal.detail if refusal else ''}")
 
@@ -70,21 +63,7 @@ class SharedBranch:
         # The first line ties this file to the log, should the set be renamed and moved.
         wanted = list(dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).events(*SHARED_EVENTS) if e.id)]))
         content = appended(raw, missing_from(log_lines(raw), wanted))
-        blob = self._git.text("hash-object", "-w", "--stdin", input=content)
         name = self._ledger.author or "holdout-guard"
-        email = self._repository.config("user.email") or "holdout-guard@invalid"
-        env = {
-            f"GIT_{role}_{key}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for key, value in (("NAME", name), ("EMAIL", email))
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            env["GIT_INDEX_FILE"] = os.path.join(folder, "index")
-            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
-            self._git.run(*whole, "read-tree", parent or "--empty", env=env)
-            self._git.run(*whole, "update-index", "--add", "--cacheinfo", "100644", blob, path, env=env)
-            tree = self._git.text(*whole, "write-tree", env=env)
-        parents = ("-p", parent) if parent else ()
-        return self._git.text(
-            "commit-tree", tree, *parents, "-m", f"Record a read of {self._ledger.held_out.name}", env=env
-        )
+        email = self._repository.config.get("user.email") or "holdout-guard@invalid"
+        message = f"Record a read of {self._ledger.held_out.name}"
+        return self._repository.commits.with_file(parent, path, content, message, (name, email))

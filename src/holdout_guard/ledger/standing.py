@@ -10,8 +10,6 @@ from holdout_guard.content.text import decode_text
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import plural
-from holdout_guard.git.trees import IndexTree
-from holdout_guard.ledger import journal
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.log import period_words
 from holdout_guard.state.runs import Z95, Run, figure, number, runs
@@ -22,7 +20,7 @@ _METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_g
 class Standing:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger, self.held_out, self.budget = ledger, ledger.held_out, ledger.held_out.budget
-        self.log = journal.known(ledger)
+        self.log = ledger.known()
         self.used = self.log.used(self.budget)
         self.remaining = max(0, self.budget.reads - self.used)
 
@@ -100,7 +98,7 @@ class Standing:
 
     @cached_property
     def unmetered(self) -> list[str]:
-        return unmetered_readers(self.held_out, IndexTree(self.ledger.repository, conflicts_allowed=True))
+        return unmetered_readers(self.held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
 
 
 def _noise(share: float, n: int) -> float:
@@ -129,8 +127,8 @@ def is_inherited(ledger: Ledger) -> bool:
     repository, held_out = ledger.repository, ledger.held_out
     if repository.head is None:
         return False
-    added = repository.git.text("rev-list", "--topo-order", "--reverse", repository.head, "--", held_out.log).split()
-    if added and added[0] in repository.shallow:
+    added = repository.commits.first_to_touch(held_out.log, repository.head)
+    if added in repository.shallow:
         return True  # what came before cannot be seen
-    before = repository.git.text("rev-parse", f"{added[0]}^@").split() if added else [repository.head]
+    before = repository.commits.parents(added) if added else [repository.head]
     return any(ledger.policy.data(held_out, repository.tree(commit)) for commit in before)

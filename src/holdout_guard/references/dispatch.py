@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.references.facts import FileFacts, Import
+from holdout_guard.references.languages.shell import read_shell
 from holdout_guard.references.targets import Target
 
 
@@ -18,7 +19,7 @@ class ParsedFile(NamedTuple):
 
 
 def parse_file(target: Target, path: str, text: str) -> ParsedFile:
-    facts, language, numbers = FileFacts(target, path), language_of(path, text), None
+    facts, language, numbers = FileFacts(target, path, _read_nested), language_of(path, text), None
     if language == "notebook":
         from holdout_guard.references.languages.notebooks import read_notebook
 
@@ -41,6 +42,27 @@ def parse_file(target: Target, path: str, text: str) -> ParsedFile:
     return ParsedFile(facts, lines)
 
 
+def parse_row(target: Target, path: str, row: str, number: int) -> FileFacts:
+    """One line of a table or of JSON Lines."""
+    from holdout_guard.references.languages.config import read_config, read_text
+
+    facts = FileFacts(target, path, _read_nested)
+    if language_of(path) == "jsonl":
+        read_config(facts, row.replace("\n", " "), "jsonl", number)
+    else:
+        read_text(facts, row, number, table=True)
+    return facts
+
+
+def _read_nested(facts: FileFacts, text: str, language: str, line: int, last: int | None) -> None:
+    if language == "shell":
+        read_shell(facts, text, line, last)
+    else:
+        from holdout_guard.references.languages.code import read_code
+
+        read_code(facts, text, language, line)
+
+
 def _read_program(facts: FileFacts, text: str, language: str) -> None:
     if language == "python":
         from holdout_guard.references.languages.python import read_python
@@ -48,15 +70,11 @@ def _read_program(facts: FileFacts, text: str, language: str) -> None:
         if read_python(facts, text):
             return
     if language == "shell":
-        from holdout_guard.references.languages.shell import read_shell
-
-        read_shell(facts, text)
+        facts.read_nested(text, "shell")
     elif language in PROGRAMS:
-        from holdout_guard.references.languages.code import read_code
-
         if language == "go":  # this comment is an instruction to the compiler
             text = re.sub(r"(?m)^//go:embed (.*)", lambda m: f"embed({', '.join(map(json.dumps, m[1].split()))})", text)
-        read_code(facts, text, language)
+        _read_nested(facts, text, language, 1, None)
     else:
         from holdout_guard.references.languages.config import read_text
         from holdout_guard.references.languages.lexer import without_comments
@@ -67,8 +85,6 @@ def _read_program(facts: FileFacts, text: str, language: str) -> None:
 
 def _without_magics(facts: FileFacts, lines: list[str]) -> str:
     """Judge a notebook's shell lines, and give the rest."""
-    from holdout_guard.references.languages.shell import read_shell
-
     code, commands, continued = [], [], False
     for number, line in enumerate(lines, 1):
         body = line.lstrip()
@@ -81,5 +97,5 @@ def _without_magics(facts: FileFacts, lines: list[str]) -> str:
         code.append(line if not magic else "" if continued else f"{indent}pass")
         commands.append(body.rpartition(" = !")[2].lstrip("!%") if magic else "")
         continued = magic and body.endswith("\\")
-    read_shell(facts, "\n".join(commands))
+    facts.read_nested("\n".join(commands), "shell")
     return "\n".join(code)

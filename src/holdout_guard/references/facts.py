@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from holdout_guard.core.paths import folder_of
@@ -16,6 +17,7 @@ PROGRAM_NAMES = word_set(
     "go make cat head tail wc cp mv rm ls cd ln grep rg jq awk sed sort shuf tar zip unzip gzip zcat rsync scp curl "
     "wget aws gsutil dvc git docker torchrun accelerate deepspeed srun sbatch duckdb sqlite find diff env sudo time"
 )
+_DEEPEST = 4  # levels of code inside code
 _SPACE = re.compile(r"\s")
 _QUERY = re.compile(r"\b(?:from|join|copy|read_\w{1,20}\(\[?) ?['\"]([^'\"\n]++)", re.IGNORECASE)
 _DOTTED = re.compile(r"\w++(?:\.\w++)++(?::\w++)?")
@@ -37,8 +39,13 @@ class Import(NamedTuple):
     alias: str  # what it is called here
 
 
+# Reads code into the facts, given its text, its language, its first line and, if it lies in a string, its last.
+Reader = Callable[["FileFacts", str, str, int, int | None], None]
+
+
 class FileFacts:
-    def __init__(self, target: Target, path: str) -> None:
+    def __init__(self, target: Target, path: str, read: Reader) -> None:
+        self._read = read
         self.target, self.path, self.folder = target, path, folder_of(path)
         self.hits: dict[int, tuple[int, str]] = {}  # first line: last line and fact
         self.imports: list[Import] = []
@@ -50,6 +57,13 @@ class FileFacts:
         self.passive = False  # within a comparison, which neither holds nor loads the path
         self.depth = 0  # of code within strings within code
         self._symbols = {name.rpartition(".")[2]: name for name in target.held_out.names}
+
+    def read_nested(self, text: str, language: str, line: int = 1, last: int | None = None) -> None:
+        """Hand code that lies inside other code, such as a command in a string, back to be read."""
+        if self.depth < _DEEPEST:
+            self.depth += 1
+            self._read(self, text, language, line, last)
+            self.depth -= 1
 
     def hit(self, line: int, end: int, fact: str | None) -> bool:
         if fact:
@@ -93,9 +107,7 @@ class FileFacts:
             return self.symbol(text, line)
         before = len(self.hits)
         if not spaced or role == "command" or _looks_like_command(text):
-            from holdout_guard.references.languages.shell import read_shell
-
-            read_shell(self, text, line, last=end)
+            self.read_nested(text, "shell", line, end)
         elif "'" in text or '"' in text:
             for match in _QUERY.finditer(text) if "select" in text.lower() else ():
                 self.hit(line, end, self.target.as_path(match[1], self.folder))

@@ -109,7 +109,7 @@ class ReferenceScanner:
         imports, wide = language in PROGRAMS or language == "yaml", encoding not in ("utf-8", None)
         chunks = chain([first], blob.chunks)
         if language in _BY_LINE and not wide:
-            yield from self._rows(blob, chunks, language)
+            yield from self._rows(blob, chunks)
         elif blob.size > LARGEST:
             tail = b""
             for chunk in chunks:
@@ -121,7 +121,7 @@ class ReferenceScanner:
             raw = b"".join(chunks)
             content = decode_text(raw).encode("utf-8", "replace") if wide else raw
             if language in _BY_LINE:
-                yield from self._rows(blob, iter([content]), language)
+                yield from self._rows(blob, iter([content]))
             elif self._prefilter.occur_in(blob.path, content, imports=imports):
                 yield from self._text(blob, decode_text(raw).replace("\0", " "))
 
@@ -140,7 +140,7 @@ class ReferenceScanner:
             place = numbers[number - 1] if numbers else number
             yield Reference(blob.path, blob.entry, place, fact, " ".join(line.strip() for line in spelled))
 
-    def _rows(self, blob: Blob, chunks: Iterator[bytes], language: str) -> Iterator[Reference | Unread]:
+    def _rows(self, blob: Blob, chunks: Iterator[bytes]) -> Iterator[Reference | Unread]:
         """A file whose lines stand alone is streamed, whatever its size."""
         number, rest = 1, b""
         for chunk in chain(chunks, [b"\n"]):
@@ -151,18 +151,13 @@ class ReferenceScanner:
             if self._prefilter.occur_in(blob.path, block, imports=False):
                 for offset, row in enumerate(block.split(b"\n")):
                     if self._prefilter.occur_in(blob.path, row, imports=False):
-                        yield from self._row(blob, decode_text(row), number + offset, language)
+                        yield from self._row(blob, decode_text(row), number + offset)
             number += block.count(b"\n") + len(newline)
 
-    def _row(self, blob: Blob, row: str, number: int, language: str) -> Iterator[Reference]:
-        from holdout_guard.references.facts import FileFacts
-        from holdout_guard.references.languages.config import read_config, read_text
+    def _row(self, blob: Blob, row: str, number: int) -> Iterator[Reference]:
+        from holdout_guard.references.dispatch import parse_row
 
-        facts = FileFacts(self._target, blob.path)
-        if language == "jsonl":
-            read_config(facts, row.replace("\n", " "), language, number)
-        else:
-            read_text(facts, row, number, table=True)
+        facts = parse_row(self._target, blob.path, row, number)
         if self._held_out.match == "words":
             facts.hit(number, number, self._mention(row))
         for _, fact in list(facts.hits.values())[:1]:

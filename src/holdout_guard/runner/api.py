@@ -11,7 +11,6 @@ from typing import Any
 from holdout_guard.core.errors import GuardError, Refused
 from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.runner.command import READ_VARIABLE, RESULT_VARIABLE
@@ -81,11 +80,11 @@ def read(
         finally:
             if session:
                 with _as_refusal():
-                    session.end(status, handle._figures)
+                    session.end(status, handle._figures)  # noqa: SLF001 (it is no part of the public API)
 
 
 def _files(ledger: Ledger) -> list[Path]:
-    index = IndexTree(ledger.repository, conflicts_allowed=True)
+    index = ledger.repository.index_tree(conflicts_allowed=True)
     paths = {*ledger.policy.data(ledger.held_out, index), *external_data(ledger.held_out, index)}
     return [Path(ledger.repository.path(path)) for path in sorted(paths)]
 

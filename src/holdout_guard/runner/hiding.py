@@ -8,23 +8,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from holdout_guard.core.errors import FormatError, Refused
-from holdout_guard.core.files import read_file, replace_file
+from holdout_guard.core.files import decode, encode, read_file, replace_file
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.wording import listing
-from holdout_guard.git.process import decode, encode
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
-
-_EVERYTHING = "/*"
 
 
 class Hiding:
     """One work tree's hidden sets, known by their logs. Call it under the ledger's lock."""
 
     def __init__(self, repository: Repository) -> None:
-        self._repository, self._git = repository, repository.git
+        self._repository, self._sparse = repository, repository.sparse_checkout
         self._path = os.path.join(repository.git_dir, "holdout-guard-hidden.json")
         try:
             self._state: dict[str, Any] = json.loads(read_file(self._path) or b'{"sets": {}, "lines": []}')
@@ -34,21 +30,17 @@ class Hiding:
                 self._path, None, "is damaged: delete it, and run `git sparse-checkout disable`"
             ) from None
 
-    def _patterns(self) -> list[str]:
-        if self._git.optional("config", "--type=bool", "core.sparseCheckout") != "true":
-            return [_EVERYTHING]
-        return decode(read_file(os.path.join(self._repository.git_dir, "info", "sparse-checkout")) or b"").splitlines()
-
     def _remember_theirs(self) -> None:
-        patterns, git = self._patterns(), self._git
-        cone = patterns != [_EVERYTHING] and git.optional("config", "--type=bool", "core.sparseCheckoutCone") == "true"
-        folders = git.text("-c", "core.quotePath=false", "sparse-checkout", "list").splitlines() if cone else None
-        index = git.optional("config", "--type=bool", "index.sparse") == "true"
-        self._state = {"lines": [], "theirs": patterns, "folders": folders, "sparse_index": index}
+        sparse, index = self._sparse, self._repository.config.is_on("index.sparse")
+        self._state = {
+            "lines": [],
+            "theirs": sparse.patterns(),
+            "folders": sparse.cone_folders(),
+            "sparse_index": index,
+        }
 
     def apply(self, revealed: frozenset[str] = frozenset()) -> None:
-        current = self._patterns()
-        theirs = list(current)
+        theirs = self._sparse.patterns()
         for line in self._state["lines"]:
             with suppress(ValueError):
                 del theirs[len(theirs) - 1 - theirs[::-1].index(line)]
@@ -60,24 +52,14 @@ class Hiding:
         # Saved first, with the old lines too: after a kill here, the next command knows which lines are ours.
         self._save({**self._state, "sets": self.sets, "lines": list(dict.fromkeys([*self._state["lines"], *ours]))})
         if ours:
-            self._set("--no-cone", [*theirs, *ours])
+            self._sparse.set_patterns([*theirs, *ours])
             self._save({**self._state, "lines": ours})
             return
-        if theirs == [_EVERYTHING]:
-            self._git.run("sparse-checkout", "disable")
-        elif theirs == self._state["theirs"] and self._state["folders"] is not None:
-            self._set(
-                "--cone",
-                self._state["folders"],
-                "--sparse-index" if self._state["sparse_index"] else "--no-sparse-index",
-            )
+        if theirs == self._state["theirs"] and self._state["folders"] is not None:
+            self._sparse.set_cone(self._state["folders"], sparse_index=self._state["sparse_index"])
         else:
-            self._set("--no-cone", theirs)
+            self._sparse.set_patterns(theirs)
         os.unlink(self._path)
-
-    def _set(self, mode: str, lines: list[str], *options: str) -> None:
-        wanted = encode("".join(f"{line}\n" for line in lines))
-        self._git.run("sparse-checkout", "set", mode, *options, "--skip-checks", "--stdin", input=wanted)
 
     def _save(self, state: dict[str, Any]) -> None:
         self._state = state
@@ -87,7 +69,7 @@ class Hiding:
         if not self.sets:
             self._remember_theirs()
         policy, held_out = ledger.policy, ledger.held_out
-        index = IndexTree(self._repository)
+        index = self._repository.index_tree()
         data = [form for pattern in held_out.paths for form in _covering(pattern, index.entry(pattern) is not None)]
         files = index.select(held_out.paths)
         needed = [p for p in files if p in held_out.runners or p.endswith(("/.gitignore", "/.gitattributes"))]
@@ -129,10 +111,9 @@ def _covering(pattern: str, is_file: bool) -> list[str]:
 def hide(ledger: Ledger) -> list[str]:
     repository, held_out = ledger.repository, ledger.held_out
     with ledger.lock():
-        data = ledger.policy.data(held_out, IndexTree(repository))
-        roots = [root or "." for root in held_out.paths.roots]
-        changed = repository.git.records("status", "-z", "--porcelain", "--no-renames", "-uall", "--", *roots)
-        if dirty := [record[3:] for record in changed if ledger.policy.is_data(held_out, record[3:])]:
+        data = ledger.policy.data(held_out, repository.index_tree())
+        uncommitted = repository.index.uncommitted(*held_out.paths.roots)
+        if dirty := [path for path in uncommitted if ledger.policy.is_data(held_out, path)]:
             raise Refused(f"git could not bring these back, so commit them first: {listing(dirty)}")
         if not data:
             raise Refused(f'git holds none of the data of "{held_out.name}", so it cannot hide it and bring it back')

@@ -10,7 +10,6 @@ from holdout_guard.core.errors import CannotCheck, Refused
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.state.freeze import freeze_ids
 
@@ -96,7 +95,7 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
     repository, refreeze = ledger.repository, f'{ledger.command("freeze")} --reason "..."'
     why = "a score means something only for the data and the system that were frozen beforehand"
     now = changes.worktree(repository)
-    committed = repository.tree(repository.head).read(held_out.freeze)
+    committed = repository.head_tree.read(held_out.freeze)
     if repository.head is None or committed is None:
         yield Objection(f"no freeze is committed at {held_out.freeze}", why, f"run {refreeze}, and commit")
         return
@@ -106,7 +105,7 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection(f"the freeze in {held_out.freeze} is not the committed one", why, "commit it, or restore it")
     report = engine.check(now, ("freeze", "support"), ledger.policy)
     # What is right on disk may be wrong in the commit that the log will name.
-    if not report.errors and _is_dirty(repository, held_out.log):
+    if not report.errors and set(repository.index.changed_since_head()) - {held_out.log}:
         report = report.plus(engine.check(changes.at(repository, repository.head), ["freeze"], ledger.policy).errors)
     own = [finding for finding in report.findings if finding.set == held_out.name]
     if faults := [f for f in own if f.rule == "freeze" and (f.severity == "error" or "omits" in f.marks)]:
@@ -125,11 +124,6 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection(
             f"your sparse checkout leaves out {listing(data)}", "the read would be charged and find nothing", fix
         )
-
-
-def _is_dirty(repository: Repository, log: str) -> bool:
-    edited = repository.git.records("diff-index", "-z", "--name-only", "--no-renames", "HEAD", "--")
-    return any(path != log for path in edited)
 
 
 def _facts(title: str, findings: list[Finding]) -> str:

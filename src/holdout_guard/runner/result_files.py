@@ -27,8 +27,7 @@ class ResultFiles:
 
     def _survey(self) -> dict[str, object]:
         ledger, results = self._ledger, self._ledger.held_out.results
-        tops = [root or "." for root in results.roots]
-        paths = ledger.repository.git.records("ls-files", "-z", "--cached", "--others", "--", *tops) if tops else []
+        paths = ledger.repository.index.all_files(*results.roots)
         kept = ledger.policy.records.union(ledger.held_out.quoted_in)
         ours = (
             p

@@ -70,7 +70,7 @@ class Session:
             subject=request.subject,
             reason=(request.reason or "").strip(),
             commit=ledger.repository.head,
-            freeze=freeze_ids(ledger.repository.tree(ledger.repository.head).read(self.held_out.freeze) or b"")[0],
+            freeze=freeze_ids(ledger.repository.head_tree.read(self.held_out.freeze) or b"")[0],
             release=request.release or None,
             rerun_reason=request.rerun_reason,
             dev_score=request.dev_score,

@@ -13,7 +13,6 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.core.version import __version__
 from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.install.clone import missing
 from holdout_guard.ledger.standing import unmetered_runners
 from holdout_guard.state.guarded import checking_workflows
@@ -38,7 +37,7 @@ def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
     )
     if not repository.bare:
         yield _from_faults("merge driver", merging, "logs merge without conflicts", "holdout-guard install")
-        head, index = repository.tree(repository.head), IndexTree(repository, conflicts_allowed=True)
+        head, index = repository.head_tree, repository.index_tree(conflicts_allowed=True)
         uncommitted = [] if head.entry(POLICY_FILE) else [f"{POLICY_FILE} is not committed, so it binds nobody else"]
         yield _from_faults("policy", uncommitted, "it is valid and committed", "commit it")
         yield from _workflow(head, index, policy)
@@ -131,7 +130,7 @@ def _workflow_faults(text: str) -> Iterator[str]:
 
 
 def _git_version(repository: Repository) -> Check:
-    version = repository.git.text("version")
+    version = repository.git_version()
     if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT:
         return Check("git", "ok", version)
     return Check(

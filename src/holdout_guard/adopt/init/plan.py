@@ -14,9 +14,7 @@ from holdout_guard.core.finding import Finding
 from holdout_guard.core.paths import PathSet, is_junk_file, join
 from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.install.transaction import Transaction
 from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
@@ -43,19 +41,19 @@ class Plan:
         check_options(options)
         self.repository, self.transaction, self.options = repository, transaction, options
         self.ask: Ask = ask or (lambda question, offered: offered)
-        self.disk = WorkFolder(repository)
+        self.disk = repository.disk
         self.files: dict[str, bytes] = {}  # to be written and staged
         self.lines: list[str] = []  # for the user
         self.advice: list[str] = []  # about the workflow
         self.guessed: list[str] = []  # the sets that nobody named
         self.guessed_runners: list[str] = []  # the sets whose runner nobody named
         self.adopted: list[Finding] = []
-        self._committed = valid_policy(repository.tree(repository.head)) or Policy()
-        self.had_policy = repository.tree(repository.head).entry(POLICY_FILE) is not None
+        self._committed = valid_policy(repository.head_tree) or Policy()
+        self.had_policy = repository.head_tree.entry(POLICY_FILE) is not None
         self.tightened = False  # by the baseline
         self._added: list[str] = []
         self._keep_index()
-        self.tree = IndexTree(repository)
+        self.tree = repository.index_tree()
         self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
 
     @property
@@ -67,7 +65,7 @@ class Plan:
         return self.tree.read(path) if raw is None else raw
 
     def _keep_index(self) -> None:
-        index = self.repository.index_path
+        index = self.repository.index.path
         before = read_file(index)
 
         def restore() -> None:
@@ -113,9 +111,7 @@ class Plan:
         ]
 
     def _guess_sets(self) -> list[list[str]]:
-        git = self.repository.git
-        untracked = git.records("ls-files", "-z", "--others", "--exclude-standard")
-        groups = guessing.likely_sets([*self.tree.under(""), *untracked])
+        groups = guessing.likely_sets([*self.tree.under(""), *self.repository.index.untracked("")])
         offered = [path for group in groups for path in group]
         answer = self.ask("Where is the held-out set (folders, files or globs)?", offered)
         if not answer and self.options.baseline and self.options.baseline.needs_no_set:
@@ -165,10 +161,10 @@ class Plan:
         """A set that was never added is added now, since a freeze hashes what is staged."""
         new = [self.policy.sets[name] for name in self.new_sets()]
         wanted = PathSet(path for held_out in new for path in (*held_out.paths, *held_out.system))
-        untracked = self.repository.git.records("ls-files", "-z", "--others", "--exclude-standard") if wanted else []
+        untracked = self.repository.index.untracked(*wanted.roots)
         if files := [p for p in untracked if p in wanted and not is_junk_file(p) and p not in self.policy.records]:
-            self.repository.stage(path.rstrip("/") for path in files)
-            self.tree = self.draft.tree = IndexTree(self.repository)
+            self.repository.index.stage(path.rstrip("/") for path in files)
+            self.tree = self.draft.tree = self.repository.index_tree()
             self.lines.append(f"Staged {plural(len(files), 'file')} of the set that git did not hold: {listing(files)}")
 
     def _add_people(self, held_out: HeldOutSet, *, is_new: bool) -> None:
@@ -259,6 +255,6 @@ class Plan:
         logs = {held_out.log for held_out in self.policy.sets.values()}
         for path in sorted(self.files, key=lambda path: (path != POLICY_FILE, path in logs)):
             self.transaction.write(self.disk.writable_path(path), self.files[path])
-        self.repository.stage(self.files)
-        staged = IndexTree(self.repository)
+        self.repository.index.stage(self.files)
+        staged = self.repository.index_tree()
         return sorted(path for path in self.files if staged.entry(path) != self.tree.entry(path))

@@ -18,7 +18,6 @@ from holdout_guard.core.finding import Finding
 from holdout_guard.core.wording import listing
 from holdout_guard.git.clone import BRANCH, Clone, batch_environment, explained, scrubbed, shown
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.trees import IndexTree
 from holdout_guard.github import hosts, rulesets
 from holdout_guard.github.checkout import token_settings
 from holdout_guard.github.client import Client, field, optional, route
@@ -112,7 +111,7 @@ class _Job:
         return plan, plan.write()
 
     def _errors(self, plan: Plan) -> list[Finding]:
-        report = engine.check(changes.uncommitted(plan.repository, IndexTree(plan.repository), whole=True))
+        report = engine.check(changes.uncommitted(plan.repository, plan.repository.index_tree(), whole=True))
         if report.unchecked:
             raise Refused(f"it could not be checked: {report.unchecked[0].reason}")
         return report.errors
@@ -150,7 +149,7 @@ class _Job:
             old = {(finding.rule, finding.path, finding.marks) for finding in before}
             if new := [finding for finding in errors if (finding.rule, finding.path, finding.marks) not in old]:
                 raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")
-        if self.rollout.apply and workflows.source_in(IndexTree(plan.repository).read(workflows.CHECK) or b"") == "":
+        if self.rollout.apply and workflows.source_in(plan.repository.index_tree().read(workflows.CHECK) or b"") == "":
             raise Refused(
                 "its workflow would fail, as this copy of the tool came from a local path: give --source URL@COMMIT"
             )
@@ -185,8 +184,7 @@ class _Job:
                 f"{BRANCH} conflicts with {clone.default}, and has someone else's commit {others[0][:10]}: resolve that"
             )
         # All of the branch is ours, so the fresh plan replaces it. Only its logs' lines must stay.
-        clone.check_out(clone.base)
-        clone.git.read_tree("--reset", "-u", fresh_tree)
+        clone.stage_tree(fresh_tree)
         repository = self._open()
         for held_out in fresh.policy.sets.values():
             raw, old = repository.tree(clone.base).read(held_out.log) or b"", repository.tree(tip).read(held_out.log)
@@ -194,7 +192,7 @@ class _Job:
                 raw = appended(raw, missing_from(log_lines(raw), lines))
             if old:
                 fresh.disk.write(held_out.log, raw)
-                repository.stage([held_out.log])
+                repository.index.stage([held_out.log])
         return clone.commit(clone.staged_tree(), parents, message)
 
     def _protect(self, result: Result, plan: Plan, details: list[str]) -> Result:

@@ -21,11 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
-        policy = (
-            (valid_policy(repository.tree(repository.head)) or Policy())
-            if repository.bare
-            else working_policy(repository)
-        )
+        policy = (valid_policy(repository.head_tree) or Policy()) if repository.bare else working_policy(repository)
         checks = list(in_clone(repository, policy))
         if asks_github := arguments.github or arguments.repo:
             from holdout_guard.adopt.doctor.github import on_github

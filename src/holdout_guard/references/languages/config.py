@@ -10,7 +10,7 @@ from holdout_guard.core.wording import word_set
 from holdout_guard.references.facts import FileFacts, Value
 from holdout_guard.references.hints import is_configuration, is_sentence, role_of, words_of
 from holdout_guard.references.languages.lexer import unquoted, without_comments
-from holdout_guard.references.languages.shell import is_command, read_command, read_shell
+from holdout_guard.references.languages.shell import is_command, read_command
 from holdout_guard.references.paths import UNKNOWN
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
@@ -76,7 +76,7 @@ def read_config(facts: FileFacts, text: str, language: str, line: int = 1) -> di
         elif listed and " " not in value.text:
             lists.setdefault(parent, []).append(value)
         else:
-            read_shell(facts, value.text, value.line, last=value.end)
+            facts.read_nested(value.text, "shell", value.line, value.end)
         if value.line in facts.hits:
             values.setdefault(value.line, []).append(f"{key}: {value.text}")
         if known:

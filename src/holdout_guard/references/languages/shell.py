@@ -11,7 +11,6 @@ from holdout_guard.references.hints import is_sentence, role_of
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.paths import ELSEWHERE, ROOT, UNKNOWN
 
-_DEEPEST = 4
 _WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|[^\s"'|&;<>()`])++|[|&;<>()`]""")
 _QUOTES = re.compile(r""""([^"]*+)"|'([^']*+)'""")
 _SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)")
@@ -26,12 +25,9 @@ _INLINE = {"python": "python", "node": "javascript", "rscript": "r"}
 _OWN = ("holdout-guard", "holdout_guard")
 
 
-def read_shell(facts: FileFacts, text: str, line: int = 1, *, last: int | None = None) -> None:
+def read_shell(facts: FileFacts, text: str, line: int, last: int | None) -> None:
     """`last` is the last line of the string that holds the commands, where they are not a file of their own."""
-    if facts.depth < _DEEPEST:
-        facts.depth += 1
-        _Script(facts).read(without_comments(text, "shell") if "#" in text or last is None else text, line, last)
-        facts.depth -= 1
+    _Script(facts).read(without_comments(text, "shell") if "#" in text or last is None else text, line, last)
 
 
 def read_command(facts: FileFacts, words: Sequence[Value]) -> None:
@@ -82,23 +78,15 @@ class _Script:
         language = next((_INLINE[name] for name in programs if name in _INLINE), None)
         shown = "cat" in programs and not re.search(r"\||>(?!&)", opener)
         if language:
-            self._inline("\n".join(body), language, first)
+            self.facts.read_nested("\n".join(body), language, first)
         elif not shown:
-            read_shell(self.facts, "\n".join(body), first)
-
-    def _inline(self, code: str, language: str, line: int) -> None:
-        from holdout_guard.references.languages.code import read_code
-
-        if self.facts.depth < _DEEPEST:
-            self.facts.depth += 1
-            read_code(self.facts, code, language, line)
-            self.facts.depth -= 1
+            self.facts.read_nested("\n".join(body), "shell", first)
 
     def _expand(self, line: str, number: int) -> str:
         def substituted(match: re.Match[str]) -> str:
             if match[1].isidentifier():
                 return self._lookup(match[1], number)
-            read_shell(self.facts, match[1], number, last=number)
+            self.facts.read_nested(match[1], "shell", number, number)
             return UNKNOWN
 
         def variable(match: re.Match[str]) -> str:
@@ -139,7 +127,7 @@ class _Script:
         for word in words:
             key, equals, rest = word.text.partition("=")
             if language and before in ("-c", "-e"):
-                self._inline(word.text, language, word.line)
+                self.facts.read_nested(word.text, language, word.line)
             elif equals and " " not in key and "/" not in key:
                 self._word(word._replace(text=rest), role_of(key) or usual)
                 role = usual

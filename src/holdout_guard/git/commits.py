@@ -1,0 +1,83 @@
+"""Lists, compares and writes commits."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from holdout_guard.core.files import decode, replace_file
+from holdout_guard.core.tree import Entry
+from holdout_guard.git.objects import Objects
+from holdout_guard.git.process import Git, identity
+from holdout_guard.git.trees import RAW_DIFF, new_entry
+
+Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
+
+
+class Commits:
+    def __init__(self, git: Git, objects: Objects) -> None:
+        self._git, self._objects = git, objects
+
+    def graph(self, tips: Sequence[str], bases: Sequence[str] = (), *, first_parent: bool = False) -> Graph:
+        """The commits that the tips have and the bases lack."""
+        if not tips:
+            return {}
+        wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{base}\n" for base in bases)]).encode()
+        options = ["--parents", "--topo-order", "--reverse", *["--first-parent"] * first_parent]
+        lines = self._git.text("rev-list", *options, "--stdin", input=wanted)
+        return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
+
+    def brought_in(self, graph: Graph) -> Iterator[tuple[str, str, Entry | None]]:
+        """(commit, path, new entry) for each change. A merge brings in only what differs from all of its parents."""
+        return self._changes(list(graph), "-c")
+
+    def first_parent_changes(self, graph: Graph, paths: Iterable[str] = ()) -> Iterator[tuple[str, str, Entry | None]]:
+        """(commit, path, new entry) for each difference between a commit and its first parent."""
+        return self._changes([" ".join([commit, *parents[:1]]) for commit, parents in graph.items()], "--", *paths)
+
+    def _changes(self, requests: list[str], *options: str) -> Iterator[tuple[str, str, Entry | None]]:
+        if not requests:
+            return
+        wanted = ("\n".join(requests) + "\n").encode()
+        records = iter(self._git.records("diff-tree", "--stdin", "--root", *RAW_DIFF, *options, input=wanted))
+        commit = ""
+        for record in records:
+            if record.startswith(":"):
+                yield commit, next(records), new_entry(record)
+            else:
+                commit = record.split()[0]
+
+    def first_to_touch(self, path: str, tip: str) -> str | None:
+        return next(iter(self._git.text("rev-list", "--topo-order", "--reverse", tip, "--", path).split()), None)
+
+    def parents(self, commit: str) -> list[str]:
+        """Read from the commit itself, so they are right where a shallow clone's history stops too."""
+        header = self._objects.read(commit).partition(b"\n\n")[0]
+        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+
+    def subject(self, commit: str) -> str:
+        return decode(self._objects.read(commit).partition(b"\n\n")[2].partition(b"\n")[0])
+
+    def with_file(self, parent: str | None, path: str, content: bytes, message: str, author: tuple[str, str]) -> str:
+        """Write a commit that changes one file. No ref moves, and the index and the work tree stay as they are."""
+        import tempfile
+
+        blob = self._git.text("hash-object", "-w", "--stdin", input=content)
+        with tempfile.TemporaryDirectory() as folder:
+            env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            whole = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false")
+            self._git.run(*whole, "read-tree", parent or "--empty", env=env)
+            self._git.run(*whole, "update-index", "--add", "--cacheinfo", "100644", blob, path, env=env)
+            tree = self._git.text(*whole, "write-tree", env=env)
+        return self._git.text(
+            "commit-tree", tree, *(("-p", parent) if parent else ()), "-m", message, env=identity(*author)
+        )
+
+    def merged_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Git's three-way merge of one file. None if the two sides conflict, or are not text."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [os.path.join(folder, name) for name in ("ours", "base", "theirs")]
+            for path, content in zip(paths, (ours, base, theirs), strict=True):
+                replace_file(path, content, durable=False)
+            status, merged, _ = self._git.attempt("merge-file", "--stdout", *paths)
+        return None if status else merged

@@ -1,0 +1,63 @@
+"""The index, and how the work tree differs from it. A root of "" means the whole tree."""
+
+import os
+from collections.abc import Iterable
+
+from holdout_guard.git.process import Git, nul_terminated
+
+
+class Index:
+    def __init__(self, git: Git, git_dir: str) -> None:
+        self._git = git
+        self.path = os.path.join(git.folder, git.env.get("GIT_INDEX_FILE") or os.path.join(git_dir, "index"))
+
+    def tracked(self, *roots: str) -> list[str]:
+        return self._list(roots, "ls-files", "--cached")
+
+    def untracked(self, *roots: str) -> list[str]:
+        """Leaves out what git ignores."""
+        return self._list(roots, "ls-files", "--others", "--exclude-standard")
+
+    def ignored(self, *roots: str) -> list[str]:
+        return self._list(roots, "ls-files", "--others", "--ignored", "--exclude-standard")
+
+    def all_files(self, *roots: str) -> list[str]:
+        """Tracked, untracked and ignored."""
+        return self._list(roots, "ls-files", "--cached", "--others")
+
+    def uncommitted(self, *roots: str) -> list[str]:
+        """Staged, unstaged and untracked."""
+        return [record[3:] for record in self._list(roots, "status", "--porcelain", "--no-renames", "-uall")]
+
+    def unstaged(self) -> list[str]:
+        return self._list([""], "diff", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=dirty")
+
+    def changed_since_head(self) -> list[str]:
+        """Tracked files only. One that was merely touched may be listed too."""
+        return self._list([""], "diff-index", "--name-only", "--no-renames", "HEAD")
+
+    def conflicts(self) -> dict[str, dict[int, str]]:
+        """For each path in conflict, the blob of each stage: 1 is the base, 2 is ours and 3 is theirs."""
+        stages: dict[str, dict[int, str]] = {}
+        for record in self._list([""], "ls-files", "--unmerged"):
+            facts, _, path = record.partition("\t")
+            _, oid, stage = facts.split()
+            stages.setdefault(path, {})[int(stage)] = oid
+        return stages
+
+    def attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
+        fields = self._git.records("check-attr", "-z", "--stdin", name, input=nul_terminated(paths))
+        return dict(zip(fields[::3], fields[2::3], strict=True))
+
+    def stage(self, paths: Iterable[str]) -> None:
+        """Add to the index, past ignore rules and outside a sparse checkout too."""
+        wanted = set(paths)
+        listed = self._git.records("ls-files", "-z", "-v") if wanted else []
+        trusted = [record[2:] for record in listed if record[0] in "hSs" and record[2:] in wanted]
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if trusted else ():
+            self._git.run("update-index", flag, "-z", "--stdin", input=nul_terminated(trusted))
+        self._git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
+
+    def _list(self, roots: Iterable[str], command: str, *options: str) -> list[str]:
+        pathspecs = [root or "." for root in roots]
+        return self._git.records(command, "-z", *options, "--", *pathspecs) if pathspecs else []

@@ -1,0 +1,22 @@
+"""Fetches and pushes. Each has a time limit in seconds."""
+
+from collections.abc import Mapping
+
+from holdout_guard.git.process import QUIET_FETCH, Git
+
+
+class Remotes:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+
+    def names(self) -> list[str]:
+        return self._git.text("remote").split()
+
+    def fetch(self, remote: str, *refspecs: str, timeout: float, env: Mapping[str, str] | None = None) -> None:
+        self._git.run(*QUIET_FETCH, "--no-prune", remote, *refspecs, env=env, timeout=timeout)
+
+    def push(self, remote: str, commit: str, branch: str, *, timeout: float) -> None:
+        """Never forces, and runs no hook. The tracking ref is set by hand, since a single-branch clone would not."""
+        options = ("--quiet", "--no-verify", "--no-follow-tags")
+        self._git.run("push", *options, remote, f"{commit}:refs/heads/{branch}", timeout=timeout)
+        self._git.attempt("update-ref", f"refs/remotes/{remote}/{branch}", commit)
