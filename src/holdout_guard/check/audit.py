@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from holdout_guard.cases.copies import Copy, Unsearched
 from holdout_guard.check import engine
-from holdout_guard.core.change import Change
+from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Note, Outcome, Report, Severity, Unchecked
 from holdout_guard.core.paths import PathSet, ResultPaths
@@ -16,7 +16,7 @@ from holdout_guard.git.batches import BatchedTree, Progress
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.rules import copy, reference
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log
 from holdout_guard.state.log_breaks import Walk, still_lost
 from holdout_guard.state.timeline import Timeline
@@ -38,7 +38,7 @@ class Audit:
         self.repository, self.sets = repository, sets
         self.tree = BatchedTree(repository.index_tree())
         self.history = GitHistory(repository, self.tips, pending=self.tree)
-        self.change = Change(self.tree, [], self.history, whole=True, disk=repository.disk)
+        self.change = Change(self.tree, [], self.history, Mode.COMMIT, repository.disk)
         self.context = Context(self.change, policy)
         self.graph = repository.commits.graph(self.tips)
         self.versions = [_Version(*change) for change in repository.commits.brought_in(self.graph)]
@@ -122,7 +122,7 @@ class Audit:
 
     def _in_commit(self, finding: Finding, commit: str) -> Finding:
         held_out = self.context.policy.sets[finding.set or ""]
-        burn, attest = (command(self.context.policy, f"log {verb}", held_out) for verb in ("burn", "attest"))
+        burn, attest = (self.context.policy.command(f"log {verb}", held_out) for verb in ("burn", "attest"))
         fix = f'if this steered a choice: {burn} --reason "..."\nif you know that it did not: {attest} --reason "..."'
         return finding._replace(commit=commit, message=f"in commit {commit[:10]}: {finding.message}", fix=fix)
 
@@ -162,7 +162,7 @@ class Audit:
                 "log", message, "", "error" if missing else "warning", held_out.name, held_out.log, broken.line
             )
             repair = (
-                f'{command(self.context.policy, "log repair", held_out)} --from {broken.source.commit} --reason "..."'
+                f'{self.context.policy.command("log repair", held_out)} --from {broken.source.commit} --reason "..."'
             )
             finding = self._in_commit(finding, broken.step.commit or "")
             yield finding._replace(fix=repair if missing else "nothing: this stays on record")

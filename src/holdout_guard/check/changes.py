@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from holdout_guard.core.change import Change
+from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.tree import Tree
@@ -13,7 +13,7 @@ from holdout_guard.git.repository import Repository
 
 def staged(repository: Repository) -> Change:
     repository.need_work_tree("--staged")
-    return uncommitted(repository, repository.index_tree(), whole=False)
+    return uncommitted(repository, repository.index_tree(), Mode.STAGED)
 
 
 def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
@@ -22,42 +22,27 @@ def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
     tree = repository.work_tree()
     if all_needed:
         tree.under("")
-    return uncommitted(repository, tree, whole=True)
+    return uncommitted(repository, tree, Mode.WORK_TREE)
 
 
-def uncommitted(repository: Repository, tree: Tree, *, whole: bool) -> Change:
+def uncommitted(repository: Repository, tree: Tree, mode: Mode) -> Change:
     tips = [repository.head, *repository.merging()] if repository.head else []
     history = GitHistory(repository, tips, pending=tree)
     parents = [repository.tree(tip) for tip in tips]
-    return Change(
-        tree,
-        parents,
-        history,
-        whole=whole,
-        lenient=not whole,
-        pending=True,
-        disk=_disk(repository),
-    )
+    return Change(tree, parents, history, mode, _disk(repository))
 
 
 def at(repository: Repository, commit: str) -> Change:
-    return Change(
-        repository.tree(commit),
-        [],
-        GitHistory(repository, [commit]),
-        whole=True,
-        disk=_disk(repository),
-    )
+    return Change(repository.tree(commit), [], GitHistory(repository, [commit]), Mode.COMMIT, _disk(repository))
 
 
 def between(
     repository: Repository,
     bases: Sequence[str],
     head: str,
+    mode: Mode,
     *,
     replaced: str | None = None,
-    whole: bool = False,
-    lenient: bool = False,
     squashed: Collection[str] = (),
 ) -> Change:
     """The commits from `bases` to `head`. `replaced` is a tip that `head` takes the place of."""
@@ -65,8 +50,9 @@ def between(
         replaced = None
     history = GitHistory(repository, [head], bases=bases or None, replaced=replaced, squashed=squashed)
     parents = [repository.tree(base) for base in bases]
-    whole = whole or not bases  # with nothing to start from, everything is new
-    return Change(repository.tree(head), parents, history, whole=whole, lenient=lenient, disk=_disk(repository))
+    if not bases:  # With nothing to start from, everything is new.
+        mode = Mode.PULL_REQUEST if mode.forgives_old_faults else Mode.COMMIT
+    return Change(repository.tree(head), parents, history, mode, _disk(repository))
 
 
 def from_range(repository: Repository, text: str) -> Change:
@@ -77,21 +63,15 @@ def from_range(repository: Repository, text: str) -> Change:
         raise UsageError(f"--range takes A..B or A...B, not {text!r}; for one commit, use --at")
     head = repository.resolve(newer or "HEAD")
     if is_null(older):
-        return pushed(repository, None, head, None, lenient=False)
+        return pushed(repository, None, head, None, mode=Mode.RANGE)
     base = repository.resolve(older or "HEAD")
     if dots == "...":
-        return between(repository, repository.merge_bases(base, head), head)
-    return between(repository, [base], head, replaced=base)
+        return between(repository, repository.merge_bases(base, head), head, Mode.RANGE)
+    return between(repository, [base], head, Mode.RANGE, replaced=base)
 
 
 def pushed(
-    repository: Repository,
-    old: str | None,
-    new: str,
-    ref: str | None,
-    remote: str = "origin",
-    *,
-    lenient: bool = True,
+    repository: Repository, old: str | None, new: str, ref: str | None, remote: str = "origin", mode: Mode = Mode.PUSH
 ) -> Change:
     """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
     default, tip = trunk(repository, remote)
@@ -113,7 +93,7 @@ def pushed(
     if not bases and ref:
         bases = _published_part(repository, new, list(repository.refs(_published(repository, remote)).values()))
     replaced = old if ref and ref.startswith("refs/heads/") else None
-    return between(repository, bases, new, replaced=replaced, lenient=lenient)
+    return between(repository, bases, new, mode, replaced=replaced)
 
 
 def trunk(repository: Repository, remote: str = "origin") -> tuple[str | None, str | None]:

@@ -19,9 +19,9 @@ def check(change: Change, only: Collection[str] = (), policy: Policy | None = No
     context = Context(change, policy or judging_policy(change))
     rules = [rule for rule in RULES.values() if not only or rule.name in only]
     outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
-    if change.whole and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
+    if change.mode.checks_everything and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
         outcomes += _unused_waivers(context, used)
-    if change.lenient:
+    if change.mode.forgives_old_faults:
         outcomes = [_softened(outcome) for outcome in outcomes]
     return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
 
@@ -29,7 +29,7 @@ def check(change: Change, only: Collection[str] = (), policy: Policy | None = No
 def _examined(context: Context, rules: Sequence[Rule]) -> int:
     """Rules that scan nothing look only at what the policy names."""
     change, policy = context.change, context.policy
-    if not change.whole:
+    if not change.mode.checks_everything:
         return len(change.touched)
     if any(rule.scans for rule in rules):
         return len(change.files)
@@ -57,7 +57,7 @@ def _run(rule: Rule, context: Context) -> list[Outcome]:
     try:
         for outcome in rule.module.check(context):  # what was found before a failure still counts
             outcomes.append(outcome)
-        if context.change.lenient and not rule.knows_origin:
+        if context.mode.forgives_old_faults and not rule.knows_origin:
             return _compared_with_parents(rule, context, outcomes)
     except (CannotCheck, OSError) as error:
         outcomes.append(Unchecked(rule.name, str(error)))
@@ -88,7 +88,7 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
     had = set()
     for parent in change.parents if errors else ():
         if policy := valid_policy(parent):
-            before = Change(parent, [], _NoHistory(), whole=change.whole, lenient=True, disk=change.disk)
+            before = Change(parent, [], _NoHistory(), change.mode, change.disk)
             before.touched = change.affected.union(error.path for error in errors if error.path)
             earlier = rule.module.check(Context(before, policy))
             had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}

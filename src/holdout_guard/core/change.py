@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -91,27 +92,46 @@ class Approvals(Protocol):
         """Whether the forge itself requires code-owner review on the branch."""
 
 
+class Mode(Enum):
+    """Which kind of change is judged. Rules ask it the questions below."""
+
+    STAGED = auto()  # the commit about to be made
+    WORK_TREE = auto()  # everything as it is now
+    COMMIT = auto()  # one commit, or a push to the default branch in CI
+    RANGE = auto()  # `check --range`
+    PUSH = auto()  # one ref, in the pre-push or pre-receive hook
+    PULL_REQUEST = auto()  # a pull request, a merge group or a topic branch in CI
+
+    @property
+    def checks_everything(self) -> bool:
+        """Whether every file and all history are looked at, and not only what the change brings in."""
+        return self in (Mode.WORK_TREE, Mode.COMMIT, Mode.PULL_REQUEST)
+
+    @property
+    def forgives_old_faults(self) -> bool:
+        """Whether a fault that a parent had, and that the change leaves alone, is only a warning."""
+        return self in (Mode.STAGED, Mode.PUSH, Mode.PULL_REQUEST)
+
+    @property
+    def reports_old_lines(self) -> bool:
+        """Whether an offending line is an error even where a parent had it."""
+        return self in (Mode.WORK_TREE, Mode.COMMIT)
+
+    @property
+    def is_hook(self) -> bool:
+        """Someone is waiting, so a rule may skip slow work that could only find an old fault."""
+        return self in (Mode.STAGED, Mode.PUSH)
+
+    @property
+    def is_committed(self) -> bool:
+        return self not in (Mode.STAGED, Mode.WORK_TREE)
+
+
 class Change:
     """A resulting tree, what it builds on, and its commits on demand."""
 
-    def __init__(
-        self,
-        after: Tree,
-        parents: Sequence[Tree],
-        history: History,
-        *,
-        whole: bool,
-        lenient: bool = False,
-        pending: bool = False,
-        disk: Disk | None = None,
-    ) -> None:
-        self.after = after
-        self.parents = parents
-        self.history = history
-        self.whole = whole  # look at every file and all history, not only at what the change brings in
-        self.lenient = lenient  # a fault that a parent had, and the change leaves alone, is only a warning
-        self.pending = pending  # the result is not committed: it is the index, or with `whole` the work tree
-        self.disk = disk
+    def __init__(self, after: Tree, parents: Sequence[Tree], history: History, mode: Mode, disk: Disk | None) -> None:
+        self.after, self.parents, self.history, self.mode, self.disk = after, parents, history, mode, disk
         self.approvals: Approvals | None = None
 
     @cached_property
@@ -129,13 +149,13 @@ class Change:
 
     def touches(self, *paths: str) -> bool:
         """The same as looking in `touched`, without comparing whole trees."""
-        if not self.whole or "touched" in vars(self):
+        if not self.mode.checks_everything or "touched" in vars(self):
             return not self.touched.isdisjoint(paths)
         return any(all(self.after.entry(path) != parent.entry(path) for parent in self.parents) for path in paths)
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:
         """The files of the resulting tree that a scan must read."""
-        if self.whole:
+        if self.mode.checks_everything:
             return self.after.under("")
         return {path: entry for path in sorted(self.touched) if (entry := self.after.entry(path))}

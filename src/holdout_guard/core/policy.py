@@ -107,6 +107,10 @@ class Policy:
         """The owners of each set and pool that has any."""
         return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
 
+    def command(self, words: str, held_out: HeldOutSet) -> str:
+        """The command as the user must type it, with the set's name only where there is a choice."""
+        return f"holdout-guard {words}" + ("" if list(self.sets) == [held_out.name] else f" {held_out.name}")
+
     def is_data(self, held_out: HeldOutSet, path: str) -> bool:
         return path in held_out.paths and self._can_be_frozen(held_out, path)
 

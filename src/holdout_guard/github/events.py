@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from holdout_guard.check import changes, engine, pushes
-from holdout_guard.core.change import Change
+from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.finding import Note, Outcome, Report, Unchecked
 from holdout_guard.git.repository import Repository
@@ -93,7 +93,7 @@ class Run:
             if bases == [head]:  # it has been merged since
                 base = self.checkout.commit(field(document, "base.sha", str), "the base")
                 bases = self.repository.merge_bases(base, head)
-        change = changes.between(self.repository, bases, head, replaced=self._replaced(), whole=True, lenient=True)
+        change = changes.between(self.repository, bases, head, Mode.PULL_REQUEST, replaced=self._replaced())
         start = next(iter(bases), None)
         return self._check(
             change, GitHubApprovals(self.checkout, self.project, pull.base, base, head, pull, start=start)
@@ -119,7 +119,7 @@ class Run:
 
         # The queue may have squashed them. Their own commits were judged on the pull request.
         squashed = self.repository.commits.graph([head], [base]).keys()
-        change = changes.between(self.repository, [base], head, whole=True, lenient=True, squashed=squashed)
+        change = changes.between(self.repository, [base], head, Mode.PULL_REQUEST, squashed=squashed)
         return self._check(change, GitHubApprovals(self.checkout, self.project, branch, base, head, pull_of))
 
     def _push(self) -> Report:
@@ -135,7 +135,7 @@ class Run:
     def _push_to_default(self, head: str, branch: str) -> Report:
         before = self._replaced()
         change = partial(
-            changes.between, self.repository, [before] if before else [], head, replaced=before, whole=True
+            changes.between, self.repository, [before] if before else [], head, Mode.COMMIT, replaced=before
         )
         pusher = optional(self.event, "sender.login", str) or optional(self.event, "pusher.name", str)
         pull_of = partial(self.project.merged_pull, branch=branch)
@@ -159,7 +159,9 @@ class Run:
         if trunk is None and self.repository.shallow:
             raise CannotCheck("the checkout is shallow and lacks the default branch: check out with `fetch-depth: 0`")
         bases = self.repository.merge_bases(trunk, head) if trunk else []
-        return changes.between(self.repository, bases, head, replaced=replaced, whole=True, lenient=bool(bases))
+        return changes.between(
+            self.repository, bases, head, Mode.PULL_REQUEST if bases else Mode.COMMIT, replaced=replaced
+        )
 
     def _whole_tree(self) -> Report:
         ref = os.environ.get("GITHUB_REF")

@@ -15,7 +15,6 @@ from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
-from holdout_guard.rules.context import command
 from holdout_guard.state import disclosure
 from holdout_guard.state.log import Log, entry_line, new_entry
 
@@ -32,7 +31,7 @@ class Ledger:
         self.disk = repository.disk
 
     def command(self, words: str) -> str:
-        return command(self.policy, words, self.held_out)
+        return self.policy.command(words, self.held_out)
 
     def lock(self) -> AbstractContextManager[None]:
         return locked(self.repository.private_path("lock"))

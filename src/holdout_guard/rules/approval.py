@@ -11,7 +11,7 @@ an owner.
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from holdout_guard.core.change import Approvals, Change, Proposal, Review
+from holdout_guard.core.change import Approvals, Change, Mode, Proposal, Review
 from holdout_guard.core.errors import CannotCheck, CannotTell
 from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
 from holdout_guard.core.wording import listing
@@ -32,7 +32,7 @@ class _Check:
     def __init__(self, context: Context, approvals: Approvals) -> None:
         self.approvals = approvals
         policy = valid_policy(approvals.base)
-        base = Change(approvals.base, [], context.change.history, whole=False)
+        base = Change(approvals.base, [], context.change.history, Mode.RANGE, None)
         judge = Context(base, policy) if policy else context
         self.logs = {held_out.log for held_out in judge.policy.sets.values()}
         self.codeowners = CodeOwners.in_force(judge.tree)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from holdout_guard.core.change import Change
+from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.state.log import Log
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 
 class Context:
     def __init__(self, change: Change, policy: Policy) -> None:
-        self.change = change
-        self.policy = policy
-        self.tree = change.after
+        self.change, self.policy, self.tree, self.mode = change, policy, change.after, change.mode
         self._logs: dict[str, Log] = {}
         self._readers: dict[str, SetReader] = {}
 
@@ -48,7 +46,7 @@ class Context:
         if held_out.name not in self._readers:
             change = self.change
             self._readers[held_out.name] = SetReader(
-                self.policy, held_out, self.tree, change.disk, survey=change.whole and change.pending
+                self.policy, held_out, self.tree, change.disk, survey=change.mode is Mode.WORK_TREE
             )
         return self._readers[held_out.name]
 
@@ -63,10 +61,4 @@ class Context:
     @property
     def thorough(self) -> bool:
         """False where a fault in an untouched file could only be a warning, and so is not worth a long wait."""
-        return self.change.whole or not self.change.lenient or POLICY_FILE in self.change.affected
-
-
-def command(policy: Policy, words: str, held_out: HeldOutSet) -> str:
-    """The command as the user must type it: with the set's name only where there is a choice."""
-    name = "" if list(policy.sets) == [held_out.name] else f" {held_out.name}"
-    return f"holdout-guard {words}{name}"
+        return not self.change.mode.is_hook or POLICY_FILE in self.change.affected

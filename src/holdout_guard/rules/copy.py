@@ -20,7 +20,7 @@ from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.disclosure import COPY_MARK
 from holdout_guard.state.policy.load import valid_policy
 
@@ -38,16 +38,16 @@ class Search:
 
     def outcomes(self) -> Iterator[Outcome]:
         change = self.change
-        files = self.context.tree.under("") if not change.whole and self._new_marks else change.files
+        files = self.context.tree.under("") if not change.mode.checks_everything and self._new_marks else change.files
         if all(map(self.scanner.is_exempt, files)):
             return
         found = list(self.scanner.scan(files))
         copies = [copy for copy in found if isinstance(copy, Copy)]
-        had = self._had(copies) if change.parents and (change.lenient or not change.whole) else {}
+        had = self._had(copies) if change.parents and not change.mode.reports_old_lines else {}
         for copy in copies:
             old = had.get(copy.path, set())
             yield from self.findings(copy, self.marks(copy).keys() - old)
-            if change.whole:
+            if change.mode.checks_everything:
                 yield from (finding._replace(inherited=True) for finding in self.findings(copy, old))
         yield from self.gaps(found)
 
@@ -91,7 +91,7 @@ class Search:
             m for waiver in self.held_out.allow if apart and copy.path in waiver.path for m in waiver.lines or ()
         }
         wanted = marks.keys() & set(among)
-        refreeze = command(self.context.policy, "freeze", self.held_out)
+        refreeze = self.context.policy.command("freeze", self.held_out)
         fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'
         for group in filter(None, (wanted & adopted, wanted - adopted)):
             cases = sorted(case for mark in group for case in marks[mark])

@@ -10,10 +10,11 @@ and what changed between them. For a `once` set it shows every run, and a stale 
 from collections.abc import Iterator
 
 from holdout_guard.content.text import decode_text
+from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -25,8 +26,8 @@ def check(context: Context) -> Iterator[Outcome]:
 def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterator[Finding]:
     from holdout_guard.state import disclosure
 
-    fix = command(context.policy, "report", held_out) + " --write"
-    is_staged = context.change.pending and not context.change.whole
+    fix = context.policy.command("report", held_out) + " --write"
+    is_staged = context.mode is Mode.STAGED
     finding = Finding("disclosure", "", fix, "warning" if is_staged else "error", held_out.name, path)
     text = decode_text(context.tree.read(path) or b"")
     try:

@@ -12,13 +12,13 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
 
 from collections.abc import Callable, Iterator
 
-from holdout_guard.core.change import Step
+from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.freeze import freeze_ids, parse_manifest
 from holdout_guard.state.log import Log
 from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
@@ -36,7 +36,7 @@ class _Check:
     def __init__(self, context: Context, held_out: HeldOutSet) -> None:
         self.context, self.held_out = context, held_out
         self.change, self.tree, self.log = context.change, context.tree, context.log(held_out)
-        self.refreeze = f'{command(context.policy, "freeze", held_out)} --reason "..."'
+        self.refreeze = f'{context.policy.command("freeze", held_out)} --reason "..."'
         self.thorough = context.thorough or not self.change.affected.isdisjoint((held_out.freeze, held_out.log))
 
     def finding(self, message: str, fix: str, path: str | None = None, mark: str = "") -> Finding:
@@ -70,7 +70,7 @@ class _Check:
         verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
         yield from self.differences(verdicts)
         yield from self.unlisted({verdict.file.path for verdict in verdicts})
-        if self.change.whole and not manifest.ours:
+        if self.change.mode.checks_everything and not manifest.ours:
             own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
             yield Note(f"{self.held_out.freeze}: {sum(v.state == 'same' for v in own)} of {len(own)} files verify")
 
@@ -92,7 +92,7 @@ class _Check:
         places = (self.held_out.freeze, *before)
         if self.log.last_freeze or any(parent.entry(path) for parent in self.change.parents for path in places):
             return self.finding("the freeze is deleted", f"restore it from git, or write a new one: {self.refreeze}")
-        fix = command(self.context.policy, "freeze", self.held_out)
+        fix = self.context.policy.command("freeze", self.held_out)
         return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix)._replace(severity="warning")
 
     def is_same(self, other: HeldOutSet) -> bool:
@@ -102,7 +102,7 @@ class _Check:
         for file, state, found in verdicts:
             fix = f"undo the change, or stage it and freeze again: {self.refreeze}"
             if file.path not in self.held_out.paths:
-                thaw = command(self.context.policy, "thaw", self.held_out)
+                thaw = self.context.policy.command("thaw", self.held_out)
                 fix += f'\nto go on working on the system: {thaw} --reason "..."'
             if state == "differs":
                 yield self.finding(f"differs from its hash in {file.manifest}", fix, file.path, found + file.sha256)
@@ -122,7 +122,7 @@ class _Check:
     def unlisted(self, listed: set[str]) -> Iterator[Finding]:
         policy, held_out = self.context.policy, self.held_out
         data = list(policy.data(held_out, self.tree))
-        if self.change.whole and self.change.pending and self.change.disk:
+        if self.change.mode is Mode.WORK_TREE and self.change.disk:
             data += [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
         fix = f"move it out, or stage it and freeze again: {self.refreeze}"
         for path in sorted(set(data) - listed):
@@ -144,18 +144,20 @@ class _Check:
         latest = self.log.last_freeze
         if latest and (latest.text("sha256") or "").lower() in ids:
             return
-        steps, policies = self.context.timeline(past=self.change.whole)
+        steps, policies = self.context.timeline(past=self.change.mode.checks_everything)
         step: Step | None = steps[-1] if steps else None
         while step and (same := next((parent for parent in step.parents if self.has(parent, ids)), None)):
             step = same
-        cut_off = step and not step.parents and (not self.change.whole or self.change.history.gap(past=True))
+        cut_off = (
+            step and not step.parents and (not self.change.mode.checks_everything or self.change.history.gap(past=True))
+        )
         if step and policies[step] and (step.inside or not cut_off):
             logs = (parent.tree().read(self.held_out.log) for parent in step.parents)
             if vouching(self.log) > max((vouching(Log.parse(raw)) for raw in logs), default=0):
                 return
         elif vouching(self.log) or not any(entry.text("sha256") for entry in self.log.events("freeze")):
             return  # it is older than the policy, or than this change
-        adopt = f'{command(self.context.policy, "freeze", self.held_out)} --adopt --reason "..."'
+        adopt = f'{self.context.policy.command("freeze", self.held_out)} --adopt --reason "..."'
         finding = self.finding(
             "the freeze changed with no entry in the log",
             f"restore it (and keep formatters off it), or log it: {adopt}",

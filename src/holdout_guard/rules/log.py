@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.wording import plural
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log, missing_from, period_words
 from holdout_guard.state.log_breaks import Break, Track, Walk, still_lost
 from holdout_guard.state.policy.load import LOG_NAME
@@ -23,15 +23,23 @@ from holdout_guard.state.policy.load import LOG_NAME
 
 def check(context: Context) -> Iterator[Outcome]:
     change = context.change
-    tracks = {} if change.whole else Walk(context.tree).tracks(context.timeline(past=False))
+    tracks = {} if change.mode.checks_everything else Walk(context.tree).tracks(context.timeline(past=False))
     # The past can excuse a break, which may be the undoing of an older one, and knows logs that outlived their set.
-    past = change.whole or any(track.breaks for track in tracks.values()) or _touches_stray_log(context, tracks)
+    past = (
+        change.mode.checks_everything
+        or any(track.breaks for track in tracks.values())
+        or _touches_stray_log(context, tracks)
+    )
     if past:
         tracks = Walk(context.tree).tracks(context.timeline(past=True))
-    if gap := change.history.gap(past=change.whole):
+    if gap := change.history.gap(past=change.mode.checks_everything):
         yield Unchecked("log", f"the log's history could not be checked: {gap}")
     for path, track in tracks.items():
-        yield from (finding for finding in _judge(context, path, track) if change.whole or not finding.inherited)
+        yield from (
+            finding
+            for finding in _judge(context, path, track)
+            if change.mode.checks_everything or not finding.inherited
+        )
     for held_out in context.live_sets:
         used, budget = context.log(held_out).used(held_out.budget), held_out.budget
         if used > budget.reads:
@@ -39,7 +47,7 @@ def check(context: Context) -> Iterator[Outcome]:
                 "log",
                 f"{plural(used, 'read')} {period_words(budget)}, with a budget of {budget.reads}",
                 f"state the number of reads beside any score; if they steered your choices, "
-                f'{command(context.policy, "log burn", held_out)} --reason "..."',
+                f'{context.policy.command("log burn", held_out)} --reason "..."',
                 "warning",
                 held_out.name,
                 held_out.log,
@@ -54,7 +62,7 @@ def _touches_stray_log(context: Context, tracks: dict[str, Track]) -> bool:
 def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
     raw = context.tree.read(path)
     log = Log.parse(raw)
-    repair = f'{command(context.policy, "log repair", track.held_out)} --reason "..."'
+    repair = f'{context.policy.command("log repair", track.held_out)} --reason "..."'
     base = Finding("log", "", "", set=track.held_out.name, path=path)
     if raw is None and track.existed and not track.breaks:
         had = any(parent.entry(path) for parent in context.change.parents)

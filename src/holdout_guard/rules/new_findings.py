@@ -30,7 +30,7 @@ def attribute(
 ) -> Iterator[Outcome]:
     """Mark what a parent already had as inherited, and leave it out unless the whole tree is being checked."""
     outcomes = [outcome for _, outcome in found]
-    if not change.parents or (change.whole and not change.lenient):
+    if not change.parents or change.mode.reports_old_lines:
         yield from outcomes
         return
     paths = {o.path for o in outcomes if isinstance(o, Finding) and o.path and o.path in change.touched}
@@ -38,7 +38,7 @@ def attribute(
     had = marks_in(scan(list(dict.fromkeys(before)))) if before else set()
     for outcome in outcomes:
         if isinstance(outcome, Finding) and (outcome.path not in paths or had.issuperset(_keys(outcome))):
-            if change.whole:
+            if change.mode.checks_everything:
                 yield outcome._replace(inherited=True)
         else:
             yield outcome

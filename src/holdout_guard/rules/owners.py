@@ -24,7 +24,7 @@ _MOST_PER_CAUSE = 50
 
 def check(context: Context) -> Iterator[Outcome]:
     change = context.change
-    if change.whole:
+    if change.mode.checks_everything:
         ownerless = (held_out.name for held_out in context.live_sets if not held_out.owners)
         yield from (Note(f'approval is not enforced: the set "{name}" has no owners') for name in ownerless)
     codeowners = CodeOwners.in_force(context.tree)

@@ -16,7 +16,7 @@ from holdout_guard.core.finding import Finding, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.log import log_lines
 from holdout_guard.state.log_breaks import Walk
 from holdout_guard.state.policy.load import valid_policy
@@ -40,10 +40,10 @@ def check(context: Context) -> Iterator[Outcome]:
 
 def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     data = list(context.policy.data(held_out, context.tree))
-    if not data or (context.change.whole and len(held_out.paths) > 1):
+    if not data or (context.mode.checks_everything and len(held_out.paths) > 1):
         data += external_data(held_out, context.tree)
     if not data:
-        freeze = command(context.policy, "freeze", held_out)
+        freeze = context.policy.command("freeze", held_out)
         yield Finding(
             "policy",
             f'the set "{held_out.name}" matches no file: {", ".join(held_out.paths)}',
@@ -53,16 +53,16 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
             line=held_out.line,
             marks=held_out.paths.patterns,
         )
-    elif context.change.whole:
+    elif context.mode.checks_everything:
         for pattern in held_out.paths:
             if not any(map(PathSet([pattern]).__contains__, data)):
                 yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
 
 
 def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
-    if not context.change.whole and present and not context.earlier_policies:
+    if not context.mode.checks_everything and present and not context.earlier_policies:
         return
-    timeline = context.timeline(past=context.change.whole)
+    timeline = context.timeline(past=context.mode.checks_everything)
     named = context.policy.records if present else frozenset()
     for path, track in Walk(context.tree).tracks(timeline).items():
         held_out = track.held_out

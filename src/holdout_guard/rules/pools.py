@@ -40,7 +40,7 @@ def check(context: Context) -> Iterator[Outcome]:
 def _concerns(context: Context, pool: Pool, paths: PathSet) -> bool:
     """A commit that edits some other part of the policy reads no table."""
     change = context.change
-    if change.whole or not change.lenient or any(path in paths for path in change.affected):
+    if not change.mode.is_hook or any(path in paths for path in change.affected):
         return True
     earlier = (policy.pools.get(pool.name) for policy in context.earlier_policies)
     return POLICY_FILE in change.affected and not any(old and old._replace(line=pool.line) == pool for old in earlier)

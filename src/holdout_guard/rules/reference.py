@@ -21,7 +21,7 @@ from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import File
 from holdout_guard.core.wording import plural
 from holdout_guard.references.scanner import Reference, ReferenceScanner, Unread
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, marks_in
 from holdout_guard.state.log import period_words
 
@@ -33,7 +33,7 @@ def check(context: Context) -> Iterator[Outcome]:
         search = Search(context, held_out)
         found = list(search.described(search.scanner.scan(context.change.files)))
         yield from attribute(context.change, found, search.versions)
-        if not context.change.pending:
+        if context.mode.is_committed:
             yield from _came_and_went(search, found)
 
 
@@ -65,7 +65,7 @@ class Search:
         budget = f"{plural(left, 'read')} left {period_words(held_out.budget)}"
         return (
             f"tune on your dev set. For a release score ({budget}):\n"
-            f'{command(self.context.policy, "run", held_out)} --reason "..." -- {runner_command(held_out)}\n'
+            f'{self.context.policy.command("run", held_out)} --reason "..." -- {runner_command(held_out)}\n'
             f"If this file must touch the set, add it to `allow` in {POLICY_FILE}, with a reason."
         )
 
@@ -90,7 +90,7 @@ def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]
     paths = {outcome.path for _, outcome in found if isinstance(outcome, Finding) and outcome.path}
     ends = [(path, old) for path in paths for tree in change.parents if (old := tree.entry(path))]
     known = marks_in(standing) | marks_in(search.versions(list(dict.fromkeys(ends))) if ends else ())
-    own_up = command(search.context.policy, "log add", search.held_out)
+    own_up = search.context.policy.command("log add", search.held_out)
     for version, outcome in found:
         if isinstance(outcome, Finding) and version and outcome.path and (outcome.path, outcome.marks[0]) not in known:
             known.add((outcome.path, outcome.marks[0]))

@@ -11,9 +11,10 @@ each file that a run writes, and copies it aside before the next. A file may be 
 from collections.abc import Iterator
 
 from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
+from holdout_guard.core.change import Mode
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.policy import HeldOutSet
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log
 from holdout_guard.state.runs import required_results
 
@@ -44,12 +45,11 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     logged_before = foreign.union(
         *(required_results(Log.parse(parent.read(held_out.log))) for parent in change.parents)
     )
-    is_work_tree = change.whole and change.pending
     for sha, (path, read) in missing.items():
-        drop = f'{command(context.policy, "log note", held_out)} --drop {_quoted(path)} --reason "..."'
+        drop = f'{context.policy.command("log note", held_out)} --drop {_quoted(path)} --reason "..."'
         finding = Finding("results", "", "", set=held_out.name, path=path, marks=(sha,))
         on_disk = change.disk and change.disk.size(path) is not None and sha256(change.disk.chunks(path)) == sha
-        if sha in committed or (is_work_tree and sha not in logged_before and not on_disk):
+        if sha in committed or (change.mode is Mode.WORK_TREE and sha not in logged_before and not on_disk):
             message = f"what read {read} wrote here is no longer anywhere under `results`"
             yield finding._replace(message=message, fix=f"restore it there under any name, or excuse it: {drop}")
         elif sha in foreign:

@@ -17,7 +17,7 @@ from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, View
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.rules.context import Context, command
+from holdout_guard.rules.context import Context
 
 _REMEMBERED = 10_000
 
@@ -104,7 +104,7 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
         message = f"the cases could not be counted, as their content is not here: {listing(absent)}"
         yield base._replace(severity="warning", message=message, fix="fetch the data, and check again")
         return
-    refreeze = command(context.policy, "freeze", held_out)
+    refreeze = context.policy.command("freeze", held_out)
     fix = f'correct the data and run {refreeze} --reason "...", or correct `cases` in {POLICY_FILE}'
     for tally in tallies:
         for mark, message in _shortfalls(tally, whole, f'the set "{held_out.name}"'):

@@ -7,6 +7,7 @@ from typing import Any
 from holdout_guard.check import changes, engine
 from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.content.yaml_edit import Document
+from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Unchecked
 from holdout_guard.core.policy import POLICY_FILE, Policy
@@ -53,7 +54,7 @@ class Draft:
         self.__dict__.pop("policy", None)
 
     def errors(self, *rules: str) -> list[Finding]:
-        report = engine.check(changes.uncommitted(self.repository, self.tree, whole=True), rules, self.policy)
+        report = engine.check(changes.uncommitted(self.repository, self.tree, Mode.WORK_TREE), rules, self.policy)
         self.unchecked = list(dict.fromkeys([*self.unchecked, *report.unchecked]))
         return report.errors
 

@@ -13,6 +13,7 @@ from holdout_guard.adopt.init.plan import NoSet, Plan
 from holdout_guard.adopt.rollout import pull_request
 from holdout_guard.check import changes, engine
 from holdout_guard.content.text import appended
+from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import GuardError, Refused
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.wording import listing
@@ -111,7 +112,7 @@ class _Job:
         return plan, plan.write()
 
     def _errors(self, plan: Plan) -> list[Finding]:
-        report = engine.check(changes.uncommitted(plan.repository, plan.repository.index_tree(), whole=True))
+        report = engine.check(changes.uncommitted(plan.repository, plan.repository.index_tree(), Mode.WORK_TREE))
         if report.unchecked:
             raise Refused(f"it could not be checked: {report.unchecked[0].reason}")
         return report.errors
