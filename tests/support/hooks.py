@@ -8,7 +8,8 @@ from pathlib import Path
 from sandbox import LOG
 
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.clone import install, missing, uninstall
+from holdout_guard.install.clone import hook_faults, install, uninstall
+from holdout_guard.install.merge_driver import driver_faults
 from holdout_guard.install.transaction import Transaction
 
 HOOK = ".git/hooks/pre-commit"
@@ -27,7 +28,7 @@ def uninstalled(repo):
 
 def faults(repo, logs=(LOG,)):
     with Repository(str(repo.path)) as repository:
-        return missing(repository, logs)
+        return hook_faults(repository) + ([] if repository.bare else driver_faults(repository, logs))
 
 
 def program(repo, name, *lines, shebang="#!/bin/sh"):

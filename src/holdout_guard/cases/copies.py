@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdout_guard.cases.folding import words
 from holdout_guard.cases.index import RUN
-from holdout_guard.cases.reader import is_set_metadata
+from holdout_guard.cases.reader import Gap, GapKind, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.hashes import digests, lfs_oid, sha256
@@ -38,11 +38,6 @@ class Copy(NamedTuple):
     original: str | None  # the set's file, if this is the whole of it
 
 
-class Unsearched(NamedTuple):
-    path: str
-    reason: str
-
-
 class CopyScanner:
     def __init__(self, reader: SetReader) -> None:
         self._reader, self._tree = reader, reader.tree
@@ -54,15 +49,13 @@ class CopyScanner:
         held_out = self._reader.held_out
         return path in held_out.paths or path in held_out.results or path in self._reader.policy.records
 
-    def scan(self, files: Mapping[str, Entry]) -> Iterator[Copy | Unsearched]:
+    def scan(self, files: Mapping[str, Entry]) -> Iterator[Copy | Gap]:
         """In a large scan, blobs that were clear of these very cases before are not read again."""
         if len(files) < _WORTH_REMEMBERING:
             yield from self.scan_versions(files.items())
             return
-        cache, key = (
-            self._reader.cache,
-            sha256([ascii((self._reader.key, self._originals, self._facts["unread"])).encode()]),
-        )
+        cache = self._reader.cache
+        key = sha256([ascii((self._reader.key, self._originals, self._reader.index.unread)).encode()])
         clear = set(bytes(cache.get("clear", key) or b"").decode().split())
         # A table is also read as records, so the same blob under another ending is another question.
         names = {path: entry.oid + path[-3:].encode("ascii", "ignore").hex() for path, entry in files.items()}
@@ -74,14 +67,10 @@ class CopyScanner:
             kept = clear.intersection(names.values()).union(names[path] for path in settled)
             cache.put("clear", key, " ".join(kept).encode())
 
-    def scan_versions(self, files: Iterable[File]) -> Iterator[Copy | Unsearched]:
+    def scan_versions(self, files: Iterable[File]) -> Iterator[Copy | Gap]:
         wanted = (file for file in files if not file[1].is_symlink and not self.is_exempt(file[0]))
         for blob in self._tree.blobs(wanted):
             yield from self._blob(blob)
-
-    @cached_property
-    def _facts(self) -> Any:
-        return self._reader.index.facts
 
     @cached_property
     def _originals(self) -> dict[str, str]:
@@ -104,7 +93,7 @@ class CopyScanner:
         }
         return {sha: path for path, sha in (hashes | outside).items()}
 
-    def _blob(self, blob: Blob) -> Iterator[Copy | Unsearched]:
+    def _blob(self, blob: Blob) -> Iterator[Copy | Gap]:
         path, disk = blob.path, self._reader.disk
         original = self._originals.get(blob.entry.oid) if blob.size >= _SMALLEST_FILE else None
         first = next(blob.chunks, b"")
@@ -116,21 +105,21 @@ class CopyScanner:
         hits: dict[int, int | None] = {}  # the first line, by case
         if chunks is None:
             if tables.table_kind(path) and not original:
-                yield Unsearched(path, f"{path}: its LFS content is not here")
+                yield Gap(path, GapKind.ABSENT, "its LFS content is not here")
         else:
-            by_hash = not original and not pointer and blob.size >= _SMALLEST_FILE and self._facts["elsewhere"]
+            by_hash = not original and not pointer and blob.size >= _SMALLEST_FILE and self._reader.index.elsewhere
             source = _Replayable(chunks, hashed=by_hash, kept=self._reads_records(path))
             try:
                 self._search(path, source, hits)
             except FormatError as error:
-                yield Unsearched(path, str(error))
+                yield Gap.of(error)
             original = original or (self._originals_by_hash.get(source.sha256()) if by_hash else None)
         if hits or original:
             line = min(filter(None, hits.values()), default=None)
             yield Copy(path, blob.entry, line, frozenset(hits), original)
 
     def _reads_records(self, path: str) -> bool:
-        return tables.is_packed(path) or (self._facts["has_short"] and tables.table_kind(path) is not None)
+        return tables.is_packed(path) or (self._reader.index.has_short and tables.table_kind(path) is not None)
 
     def _search(self, path: str, source: _Replayable, hits: dict[int, int | None]) -> None:
         if not self._reader.index.has_text:

@@ -17,7 +17,7 @@ from itertools import compress, count, groupby
 from zlib import crc32
 
 from holdout_guard.cases.folding import words
-from holdout_guard.cases.reader import LONG, Case
+from holdout_guard.cases.reader import LONG, CaseReader, Gap, GapKind
 
 RUN = 13
 _STRIDE = RUN - LONG + 1  # every run of 13 holds an anchor that starts at a multiple of this
@@ -91,17 +91,16 @@ def _anchor_starts(length: int) -> range:
     return range(0, length - LONG + 1, _STRIDE) if length >= RUN else range(1)
 
 
-def build_index(cases: Iterable[Case], facts: dict[str, object]) -> bytes:
-    """`facts` is read after the cases, and stored beside the hashes."""
+def build_index(reader: CaseReader) -> bytes:
     folded: list[list[list[bytes]]] = []
     files: Counter[str] = Counter()
-    marks = bytearray()
+    fingerprints = bytearray()
     known: dict[bytes, bytes] = {}  # each distinct word is held once
-    for case in cases:
+    for case in reader.cases():
         texts = [list(map(known.setdefault, found, found)) for found in map(words, case.texts)]
         folded.append(texts)
         files[case.path] += 1
-        marks += hashlib.sha256(b"\n".join(sorted(map(b" ".join, texts)))).digest()[:6]
+        fingerprints += hashlib.sha256(b"\n".join(sorted(map(b" ".join, texts)))).digest()[:6]
     anchors: set[int] = set()
     keys: set[int] = set()
     has_short = False
@@ -113,8 +112,8 @@ def build_index(cases: Iterable[Case], facts: dict[str, object]) -> bytes:
         else:
             anchors.update(hash(codes[start : start + LONG]) << 32 | size for start in _anchor_starts(len(text)))
             keys.update([gram << 32 | number for gram in _grams(codes, size)])
-    head = json.dumps({**facts, "files": list(files.items()), "has_short": has_short}).encode()
-    sections = [head, bytes(marks), *_packed(anchors), *_packed(keys)]
+    head = json.dumps([files, has_short, reader.field_seen, reader.elsewhere, reader.gaps]).encode()
+    sections = [head, bytes(fingerprints), *_packed(anchors), *_packed(keys)]
     sizes = array("q", map(len, sections)).tobytes()
     return sizes + b"".join(section + bytes(-len(section) % 8) for section in sections)
 
@@ -125,22 +124,25 @@ class CaseIndex:
         for size in view[:48].cast("q"):
             sections.append(view[at : at + size])
             at += size + -size % 8
-        self.facts = json.loads(bytes(sections[0]))
-        self._marks = sections[1]
+        files, self.has_short, self.field_seen, self.elsewhere, gaps = json.loads(bytes(sections[0]))
+        self.files: dict[str, int] = files  # how many cases each has
+        self.gaps = [Gap(path, GapKind(kind), cause, line) for path, kind, cause, line in gaps]
+        self.unread = [gap for gap in self.gaps if gap.kind is not GapKind.READ_AS_LINES]
+        self._fingerprints = sections[1]
         self._anchors = _Table(sections[2].cast("q"), sections[3].cast("I"))
         self._keys = _Table(sections[4].cast("q"), sections[5].cast("I"))
         self._looked_up = 0
 
     def __len__(self) -> int:
-        return len(self._marks) // 6
+        return len(self._fingerprints) // 6
 
     @property
     def has_text(self) -> bool:
         return len(self._keys.keys) > 0
 
-    def mark(self, number: int) -> str:
+    def fingerprint(self, number: int) -> str:
         """A fingerprint that stays the same wherever in the set the case moves."""
-        return self._marks[6 * number : 6 * number + 6].hex()
+        return self._fingerprints[6 * number : 6 * number + 6].hex()
 
     @cached_property
     def _anchor_set(self) -> frozenset[int]:

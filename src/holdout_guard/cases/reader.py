@@ -2,18 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from enum import IntEnum, auto
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import PROGRAMS, language_of
-from holdout_guard.content.storage import Content
+from holdout_guard.content.storage import Content, contents
 from holdout_guard.content.text import decode_text, is_text
 from holdout_guard.content.values import MISSING, Field, field_name
-from holdout_guard.core.errors import FormatError
+from holdout_guard.core.errors import FormatError, MissingExtra
 from holdout_guard.core.policy import HeldOutSet, Policy
-from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.tree import Disk, Entry, Tree
 
 LONG = 5  # words; shorter text turns up anywhere by chance
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
@@ -43,28 +44,55 @@ def _stem(path: str) -> str:
     return field_name(path.rpartition("/")[2].partition(".")[0])
 
 
+class GapKind(IntEnum):
+    ABSENT = auto()  # the content is kept outside git, and is not on this machine
+    NEEDS_EXTRA = auto()
+    UNREADABLE = auto()
+    READ_AS_LINES = auto()  # a table with a fault, whose long texts are still sought
+
+
+class Gap(NamedTuple):
+    """A file that could not be read as it should be."""
+
+    path: str
+    kind: GapKind
+    cause: str
+    line: int | None = None
+
+    @classmethod
+    def of(cls, error: FormatError) -> "Gap":
+        kind = GapKind.NEEDS_EXTRA if isinstance(error, MissingExtra) else GapKind.UNREADABLE
+        return cls(error.path, kind, error.cause, error.line)
+
+    def __str__(self) -> str:
+        return str(FormatError(self.path, self.line, self.cause))
+
+
 class Case(NamedTuple):
     path: str
     texts: list[str]
 
 
 class CaseReader:
-    def __init__(self, held_out: HeldOutSet, files: int) -> None:
-        self._only_file = files <= 2  # or one and its answers
+    def __init__(self, held_out: HeldOutSet, files: Mapping[str, Entry | None], tree: Tree, disk: Disk | None) -> None:
+        self._files, self._tree, self._disk = files, tree, disk
+        self._only_file = len(files) <= 2  # one file of cases, and perhaps one of answers
         self._field = Field(held_out.cases.text) if held_out.cases.text else None
-        self.unread: dict[str, str] = {}  # why, by path
-        self.misread: dict[str, str] = {}  # why a table was read as plain lines
+        self.gaps: list[Gap] = []
         self._allowance = MAX_TEXT
         self.field_seen = False
         self.elsewhere = False  # whether any content is outside git's own objects
 
-    def cases(self, open_files: Callable[[Collection[str] | None], Iterator[Content]]) -> Iterator[Case]:
-        """`open_files` opens the named files of the set, or with None all of them."""
+    def _open(self, only: Collection[str] | None) -> Iterator[Content]:
+        files = {p: entry for p, entry in self._files.items() if only is None or p.removesuffix(".dvc") in only}
+        return contents(self._tree, self._disk, files)
+
+    def cases(self, only: Collection[str] | None = None) -> Iterator[Case]:
         broken: dict[str, int] = {}
-        for path, chunks, in_git, size in open_files(None):
+        for path, chunks, in_git, size in self._open(only):
             self.elsewhere |= not in_git
             if chunks is None:
-                self.unread[path] = f"{path}: its content is kept outside git, and is not here"
+                self.gaps.append(Gap(path, GapKind.ABSENT, "its content is kept outside git, and is not here"))
                 continue
             try:
                 first = next(chunks, b"")
@@ -75,12 +103,13 @@ class CaseReader:
                 chunks = chain([first], chunks)
                 yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
             except FormatError as error:
-                is_text_with_a_fault = error.line and not tables.is_packed(path)
-                (self.misread if is_text_with_a_fault else self.unread)[path] = str(error)
-                if is_text_with_a_fault:
-                    broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line or 1
+                gap = Gap.of(error)
+                if error.line and not tables.is_packed(path):
+                    gap = gap._replace(kind=GapKind.READ_AS_LINES)
+                    broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line
+                self.gaps.append(gap)
         # One bad line must not leave the cases after it unguarded.
-        for path, chunks, *_ in open_files(broken) if broken else ():
+        for path, chunks, *_ in self._open(broken) if broken else ():
             for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
                 quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
                 if texts := list(quoted) or [line] * _is_long(line):

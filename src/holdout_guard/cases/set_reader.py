@@ -1,13 +1,12 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from holdout_guard.cases.folding import squeezed, words
 from holdout_guard.cases.index import INDEX_FORMAT, CaseIndex, build_index
-from holdout_guard.cases.reader import LONG, Case, CaseReader, set_files
-from holdout_guard.content.storage import Content, contents
+from holdout_guard.cases.reader import LONG, Case, CaseReader, Gap, GapKind, set_files
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.state.verify import external_data
@@ -28,12 +27,11 @@ class SetReader:
             external += [p for p in self.disk.ignored(self.held_out.paths) if self.policy.is_data(self.held_out, p)]
         return set_files(self.policy, self.held_out, self.tree, external)
 
-    def _open(self, only: Collection[str] | None) -> Iterator[Content]:
-        files = {p: entry for p, entry in self.files.items() if only is None or p.removesuffix(".dvc") in only}
-        return contents(self.tree, self.disk, files)
+    def _case_reader(self) -> CaseReader:
+        return CaseReader(self.held_out, self.files, self.tree, self.disk)
 
     def cases(self) -> Iterator[Case]:
-        return CaseReader(self.held_out, len(self.files)).cases(self._open)
+        return self._case_reader().cases()
 
     @cached_property
     def key(self) -> str:
@@ -53,7 +51,7 @@ class SetReader:
     @cached_property
     def _cached(self) -> CaseIndex | None:
         index = CaseIndex(stored) if (stored := self.cache.get("cases", self.key)) else None
-        return None if index is None or self._more_can_be_read(index.facts["unread"]) else index
+        return None if index is None or self._more_can_be_read(index.unread) else index
 
     @cached_property
     def _squeezed(self) -> bytes:
@@ -72,21 +70,12 @@ class SetReader:
     def index(self) -> CaseIndex:
         if self._cached is not None:
             return self._cached
-        reader = CaseReader(self.held_out, len(self.files))
-        facts: dict[str, object] = {"unread": reader.unread}
-
-        def cases() -> Iterator[Case]:
-            yield from reader.cases(self._open)
-            facts.update(field_seen=reader.field_seen, misread=reader.misread, elsewhere=reader.elsewhere)
-
-        built = build_index(cases(), facts)
+        built = build_index(self._case_reader())
         self.cache.put("cases", self.key, built)
         return CaseIndex(built)
 
-    def _more_can_be_read(self, unread: dict[str, str]) -> bool:
-        """Content may have been fetched, or a reader installed, since the index was made."""
-        unread = {path: why for path, why in unread.items() if "is not here" in why or "extra" in why}
-        if not unread:
-            return False
-        reader = CaseReader(self.held_out, len(self.files))
-        return any(True for _ in reader.cases(lambda only: self._open(only or unread))) or reader.unread != unread
+    def _more_can_be_read(self, unread: list[Gap]) -> bool:
+        """Content may have been fetched, or an extra installed, since the index was made."""
+        gaps = [gap for gap in unread if gap.kind in (GapKind.ABSENT, GapKind.NEEDS_EXTRA)]
+        reader = self._case_reader()
+        return bool(gaps) and (any(reader.cases({gap.path for gap in gaps})) or reader.gaps != gaps)

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from holdout_guard.cases.copies import Copy, Unsearched
+from holdout_guard.cases.copies import Copy
+from holdout_guard.cases.reader import Gap
 from holdout_guard.check import engine
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import UsageError
@@ -89,7 +90,7 @@ class Audit:
         searches = [(reference.Search(self.context, s), copy.Search(self.context, s)) for s in sets]
         order = {file: place for place, file in enumerate(first)}
         found: list[tuple[File, Finding]] = []
-        unsearched: list[list[Unsearched]] = [[] for _ in searches]
+        unsearched: list[list[Gap]] = [[] for _ in searches]
         for files in self.tree.batches(first, progress):
             for (references, copies), gaps in zip(searches, unsearched, strict=True):
                 for entry, outcome in references.versions(files):
@@ -101,7 +102,7 @@ class Audit:
                     if isinstance(result, Copy):
                         found += [
                             ((result.path, result.entry), f)
-                            for f in copies.findings(result, copies.marks(result), apart=False)
+                            for f in copies.findings(result, copies.fingerprints(result), apart=False)
                         ]
                     else:
                         gaps.append(result)
@@ -115,9 +116,9 @@ class Audit:
         whole_files = Policy(s._replace(allow=tuple(w for w in s.allow if w.lines is None)) for s in sets)
         seen: set[tuple[object, ...]] = set()
         for file, finding in sorted(found, key=lambda pair: order[pair[0]]):
-            marks = {(finding.set, finding.path, mark) for mark in finding.marks}
-            if not marks <= seen and engine.waive(whole_files, [finding])[0]:
-                seen |= marks
+            fingerprints = {(finding.set, finding.path, fingerprint) for fingerprint in finding.fingerprints}
+            if not fingerprints <= seen and engine.waive(whole_files, [finding])[0]:
+                seen |= fingerprints
                 yield self._in_commit(finding, first[file])
 
     def _in_commit(self, finding: Finding, commit: str) -> Finding:

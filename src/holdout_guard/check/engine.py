@@ -12,8 +12,6 @@ from holdout_guard.rules import RULES, Rule
 from holdout_guard.rules.context import Context
 from holdout_guard.state.policy.load import read_policy, valid_policy
 
-_WAIVED_BY_SETS = frozenset({"reference", "copy"})
-
 
 def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:
     context = Context(change, policy or judging_policy(change))
@@ -79,10 +77,6 @@ class _NoHistory:
 
 def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]) -> list[Outcome]:
     """Mark the errors that a parent, under its own policy, had in just the same way."""
-
-    def identity(finding: Finding) -> object:
-        return finding.set, finding.marks, finding.rule == "pools" or finding.path  # an overlap has two places
-
     change = context.change
     errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
     had = set()
@@ -91,8 +85,8 @@ def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]
             before = Change(parent, [], _NoHistory(), change.mode, change.disk)
             before.touched = change.affected.union(error.path for error in errors if error.path)
             earlier = rule.module.check(Context(before, policy))
-            had |= {identity(o) for o in earlier if isinstance(o, Finding) and o.severity == "error"}
-    return [o._replace(inherited=True) if isinstance(o, Finding) and identity(o) in had else o for o in outcomes]
+            had |= {o.identity for o in earlier if isinstance(o, Finding) and o.severity == "error"}
+    return [o._replace(inherited=True) if isinstance(o, Finding) and o.identity in had else o for o in outcomes]
 
 
 def _softened(outcome: Outcome) -> Outcome:
@@ -113,9 +107,13 @@ def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], s
                     by_root[id(allowed)].setdefault(waiver.path.roots[0], []).append(waiver)
             names = outcome.path.split("/")
             near = (w for depth in range(len(names) + 1) for w in by_root[id(allowed)].get("/".join(names[:depth]), ()))
-            waivers = [w for w in near if outcome.path in w.path and (w.lines is None or w.lines & {*outcome.marks})]
+            waivers = [
+                w for w in near if outcome.path in w.path and (w.lines is None or w.lines & {*outcome.fingerprints})
+            ]
             used.update(waivers)
-            if waivers and all(any(w.lines is None or mark in w.lines for w in waivers) for mark in outcome.marks):
+            if waivers and all(
+                any(w.lines is None or fingerprint in w.lines for w in waivers) for fingerprint in outcome.fingerprints
+            ):
                 continue
         kept.append(outcome)
     return kept, used
@@ -124,7 +122,7 @@ def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], s
 def _waivers(policy: Policy, finding: Finding) -> Sequence[Waiver]:
     if finding.ban is not None:
         return policy.banned[finding.ban].allow
-    return policy.sets[finding.set].allow if finding.set and finding.rule in _WAIVED_BY_SETS and finding.marks else ()
+    return policy.sets[finding.set].allow if finding.set and finding.fingerprints else ()
 
 
 def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:

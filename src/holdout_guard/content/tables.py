@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from holdout_guard.content.text import ERRORS, sniff
 from holdout_guard.content.values import MISSING, Field
-from holdout_guard.core.errors import FormatError
+from holdout_guard.core.errors import FormatError, MissingExtra
 
 if TYPE_CHECKING:
     from holdout_guard.content.yaml_nodes import Node
@@ -153,7 +153,7 @@ def _parquet_rows(path: str, chunks: Iterator[bytes]) -> Iterator[Row]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise FormatError(
+        raise MissingExtra(
             path, None, "reading Parquet takes the `parquet` extra: install pyarrow beside holdout-guard"
         ) from None
     with tempfile.SpooledTemporaryFile(64 << 20) as file:  # the format is read from its end

@@ -46,6 +46,10 @@ class FormatError(UsageError):
         self.path, self.line, self.cause = path, line, cause
 
 
+class MissingExtra(FormatError):
+    """The file could be read if an optional dependency were installed."""
+
+
 class InvalidPolicy(UsageError):
     def __init__(self, path: str, problems: list[tuple[int, str]]) -> None:
         lines = [f"{path}:{line}: {problem}" for line, problem in sorted(set(problems))]

@@ -3,9 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+
+
+class FindingKind(Enum):
+    """Tells a rule's findings apart where code needs to. Nothing may depend on the wording of a message."""
+
+    OTHER = auto()
+    LOG_REORDERED = auto()
+    FILE_MISSING = auto()
+    FILE_UNLISTED = auto()
+    SYSTEM_NOT_FROZEN = auto()
+    SET_REMOVED = auto()
+    VIEW_EMPTY = auto()
+    VIEW_UNLABELLED = auto()
+    PROMPT_SHOWS_TARGET = auto()
+    PROMPT_PAST_CUT = auto()
 
 
 class Finding(NamedTuple):
@@ -17,9 +33,17 @@ class Finding(NamedTuple):
     path: str | None = None
     line: int | None = None
     commit: str | None = None
-    marks: tuple[str, ...] = ()  # what makes it this fault: waivers and comparisons with a parent go by these
+    kind: FindingKind = FindingKind.OTHER
+    fingerprints: tuple[str, ...] = ()  # of the offending lines or cases, as a waiver lists them
+    evidence: tuple[str, ...] = ()  # values, such as hashes, that differ if the fault has changed
     inherited: bool = False  # a parent had it, and the change leaves it alone
     ban: int | None = None  # which of the policy's bans
+
+    @property
+    def identity(self) -> object:
+        """Equal for the same fault in two trees. An overlap of pools lies in two files, and may be reported at either."""
+        path = None if self.rule == "pools" else self.path
+        return self.rule, self.set, path, self.kind, self.fingerprints, self.evidence
 
 
 class Unchecked(NamedTuple):

@@ -10,7 +10,7 @@ from typing import Any
 from holdout_guard.check import changes, engine, pushes
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import CannotCheck, UsageError
-from holdout_guard.core.finding import Note, Outcome, Report, Unchecked
+from holdout_guard.core.finding import FindingKind, Note, Outcome, Report, Unchecked
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.approvals import GitHubApprovals
 from holdout_guard.github.checkout import Checkout
@@ -146,7 +146,7 @@ class Run:
             approvals = GitHubApprovals(self.checkout, self.project, branch, before, head, pull_of, pusher=pusher)
         report = self._check(change(), approvals)
         # A squash may reorder the log, and only GitHub can say which commits are squashes.
-        suspects = {f.commit for f in report.errors if f.rule == "log" and f.commit and "order" in f.marks}
+        suspects = {f.commit for f in report.errors if f.kind is FindingKind.LOG_REORDERED and f.commit}
         try:
             squashed = {commit for commit in suspects if (pull := pull_of(commit)) and pull.merge_commit == commit}
         except CannotCheck as error:

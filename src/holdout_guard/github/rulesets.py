@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from holdout_guard.github.project import Project
 
 Ruleset = dict[str, Any]
 _ADMIN_ROLE = 5
+_KEYS = {"name": str, "target": str, "enforcement": str, "conditions": dict, "bypass_actors": list, "rules": list}
 
 
 def sole_owners(policy: Policy) -> list[str]:
@@ -53,10 +55,22 @@ def _bypass(owner: str, project: Project | None) -> dict[str, Any] | None:
     return {**actor, "bypass_mode": "pull_request"}
 
 
+class Action(Enum):
+    NONE = "is up to date"
+    CREATE = "was created"
+    UPDATE = "was updated"
+
+
 class Difference(NamedTuple):
+    """How one of our rulesets differs from what GitHub has."""
+
     name: str
-    id: int | None  # None: there is no such ruleset yet
-    body: Ruleset | None  # None: it is as it should be
+    action: Action
+    body: Ruleset
+    id: int | None = None
+
+    def __str__(self) -> str:
+        return f'The ruleset "{self.name}" {self.action.value}'
 
 
 def differences(project: Project, policy: Policy) -> Iterator[Difference]:
@@ -65,25 +79,19 @@ def differences(project: Project, policy: Policy) -> Iterator[Difference]:
     ids = {field(ruleset, "name", str): field(ruleset, "id", int) for ruleset in own}
     for ruleset in wanted(policy, project):
         if (number := ids.get(ruleset["name"])) is None:
-            yield Difference(ruleset["name"], None, ruleset)
+            yield Difference(ruleset["name"], Action.CREATE, ruleset)
             continue
         document = project.client.get(project.path + route("rulesets", number))
-        present = {key: value for key, kind in _KEYS.items() if (value := optional(document, key, kind)) is not None}
+        present: Ruleset = {
+            key: field(document, key, kind)
+            for key, kind in _KEYS.items()
+            if optional(document, key, object) is not None
+        }
         merged = _at_least(present, ruleset) | {"enforcement": "active"}
         merged["conditions"]["ref_name"]["exclude"] = []
         if "bypass_actors" not in present:  # only those who may edit a ruleset are shown them
             del merged["bypass_actors"]
-        yield Difference(ruleset["name"], number, None if merged == present else merged)
-
-
-_KEYS: dict[str, type] = {
-    "name": str,
-    "target": str,
-    "enforcement": str,
-    "conditions": dict,
-    "bypass_actors": list,
-    "rules": list,
-}
+        yield Difference(ruleset["name"], Action.NONE if merged == present else Action.UPDATE, merged, number)
 
 
 def _at_least(present: Any, needed: Any) -> Any:
@@ -95,13 +103,9 @@ def _at_least(present: Any, needed: Any) -> Any:
     if isinstance(needed, list):
         items = {_identity(item): item for item in present}
         return list((items | {_identity(i): _at_least(items.get(_identity(i)), i) for i in needed}).values())
-    return (
-        max(present, needed)
-        if isinstance(needed, bool) or needed == 0
-        else present
-        if needed == "pull_request"
-        else needed
-    )
+    if isinstance(needed, bool) or needed == 0:
+        return max(present, needed)
+    return present if needed == "pull_request" else needed
 
 
 def _identity(item: Any) -> str:
@@ -109,16 +113,15 @@ def _identity(item: Any) -> str:
     return repr([item.get(key) for key in keys] if isinstance(item, dict) else item)
 
 
-def apply(project: Project, policy: Policy) -> Iterator[str]:
+def apply(project: Project, policy: Policy) -> Iterator[Difference]:
     try:
-        for name, number, body in list(differences(project, policy)):
-            if body and number:
-                reply = project.client.send("PUT", project.path + route("rulesets", number), body)
-            elif body:
-                reply = project.client.send("POST", f"{project.path}/rulesets", body)
-            if body:
-                field(reply, "id", int)
-            yield f'The ruleset "{name}" {"is up to date" if not body else "was updated" if number else "was created"}.'
+        for difference in list(differences(project, policy)):
+            if difference.action is Action.UPDATE:
+                path = project.path + route("rulesets", difference.id)
+                field(project.client.send("PUT", path, difference.body), "id", int)
+            elif difference.action is Action.CREATE:
+                field(project.client.send("POST", f"{project.path}/rulesets", difference.body), "id", int)
+            yield difference
     except Denied as denied:
         needs = "Rulesets take a token with `Administration: write` and, for a private repository, a paid plan"
         raise ForgeError(f"{denied}\n{needs}" if denied.status in (403, 404) else str(denied)) from None

@@ -79,8 +79,8 @@ def uninstall(repository: Repository, transaction: Transaction) -> list[str]:
     return lines or ["Nothing to remove: holdout-guard is not installed in this clone."]
 
 
-def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
-    """A phrase for each part that would not really run now."""
+def hook_faults(repository: Repository) -> list[str]:
+    """A phrase for each reason why a hook would not run now."""
     names, paths = _hook_names(repository), HooksPath(repository)
     faults = [_OVERRIDDEN] if paths.overridden else []
     for name in names:
@@ -88,8 +88,6 @@ def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
             faults.append(f"the {name} hook {fault}")
     if paths.current == paths.private:
         faults += [f"the shared {name} hook is not forwarded to" for name in paths.not_forwarded()]
-    if not repository.bare:
-        faults += merge_driver.missing(repository, logs)
     if not _tool_is_there(repository):
         faults.append("hooks cannot find holdout-guard: it is neither in the Python that installed them nor on PATH")
     return faults

@@ -32,7 +32,7 @@ def uninstall(repository: Repository, transaction: Transaction) -> bool:
     return found
 
 
-def missing(repository: Repository, logs: Iterable[str]) -> list[str]:
+def driver_faults(repository: Repository, logs: Iterable[str]) -> list[str]:
     faults = []
     if repository.config.get(_KEY) != _COMMAND or not is_ours(repository.private_path(_SCRIPT)):
         faults.append("the log's merge driver is not installed")

@@ -18,7 +18,7 @@ def refuse_old_cases(ledger: Ledger, tree: Tree) -> None:
     repository, held_out = ledger.repository, ledger.held_out
     new = SetReader(ledger.policy, held_out, tree, ledger.disk, survey=True)
     history = GitHistory(repository, [repository.head] if repository.head else [])
-    if problem := history.gap(past=True) or next(iter(new.index.facts["unread"].values()), None):
+    if problem := history.gap(past=True) or next(iter(new.index.unread), None):
         raise CannotCheck(f"cannot tell whether the cases are new: {problem}")
     hashes = {sha: path for path, sha in _hashes(new).items()}
     hashes |= {sha256(ledger.disk.chunks(p)): p for p, entry in new.files.items() if not entry and ledger.disk.stamp(p)}

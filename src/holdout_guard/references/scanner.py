@@ -97,8 +97,10 @@ class ReferenceScanner:
     def _link(self, blob: Blob) -> Iterator[Reference]:
         destination = decode_text(blob.read())
         path = destination if destination.startswith("/") else f"{ROOT}/{folder_of(blob.path)}/{destination}"
-        if fact := self._target.as_path("/".join(normal(path)) if path[0] == ROOT else path, ""):
-            yield Reference(blob.path, blob.entry, None, fact.replace("names", "links to", 1), destination)
+        segments = normal(path)
+        if self._target.as_path("/".join(segments) if path[0] == ROOT else path, ""):
+            place = self._target.shown_for("/".join(segments[1:]).lower())
+            yield Reference(blob.path, blob.entry, None, f"links to {place}", destination)
 
     def _file(self, blob: Blob) -> Iterator[Reference | Unread]:
         first = next(blob.chunks, b"")

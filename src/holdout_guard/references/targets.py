@@ -194,7 +194,7 @@ class Target:
         name = segments[-1]
         anywhere = len(segments) == 1 or len(segments) - 1 in starts
         if name in self.file_names and (anywhere or (absolute and is_distinctive(name.partition(".")[0]))):
-            return None if name in self._shared_names else f"names a file of {self._owner(self.file_names[name])}"
+            return None if name in self._shared_names else f"names a file of {self.shown_for(self.file_names[name])}"
         return None
 
     def _tail(self, tail: list[str]) -> str | None:
@@ -245,7 +245,7 @@ class Target:
                 return None
         return None
 
-    def _owner(self, path: str) -> str:
+    def shown_for(self, path: str) -> str:
         return next((place.shown for place in self.places if path in place.whole), self.shown)
 
     def is_runner(self, word: str, folder: str) -> bool:

@@ -71,14 +71,8 @@ class _Search:
         ]
         fix = f"remove it, or if it is right here, add the file to this ban's `allow` ({POLICY_FILE}:{self.ban.line})"
         for number, line in code_lines(path, text) if possible else ():
-            if reason := next(
-                (r for pattern, r in possible if line.strip() and pattern.is_in(line.rstrip(), f"{path}:{number}")),
-                None,
-            ):
-                marks = (fingerprints.of(file, f"{self.ban.pattern or self.ban.preset} {line}"),)
-                yield (
-                    file[1],
-                    Finding(
-                        "banned", f"is banned here: {reason}", fix, path=path, line=number, marks=marks, ban=self.number
-                    ),
-                )
+            matching = (why for pattern, why in possible if pattern.is_in(line.rstrip(), f"{path}:{number}"))
+            if line.strip() and (reason := next(matching, None)):
+                fingerprint = fingerprints.of(file, f"{self.ban.pattern or self.ban.preset} {line}")
+                finding = Finding("banned", f"is banned here: {reason}", fix, path=path, line=number, ban=self.number)
+                yield file[1], finding._replace(fingerprints=(fingerprint,))

@@ -15,13 +15,14 @@ under five words unless it is a data record's whole text. Findings give case num
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from holdout_guard.cases.copies import Copy, CopyScanner, Unsearched
+from holdout_guard.cases.copies import Copy, CopyScanner
+from holdout_guard.cases.reader import Gap, GapKind
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.disclosure import COPY_MARK
+from holdout_guard.state.disclosure import COPY_PREFIX
 from holdout_guard.state.policy.load import valid_policy
 
 
@@ -38,7 +39,11 @@ class Search:
 
     def outcomes(self) -> Iterator[Outcome]:
         change = self.change
-        files = self.context.tree.under("") if not change.mode.checks_everything and self._new_marks else change.files
+        files = (
+            self.context.tree.under("")
+            if not change.mode.checks_everything and self._new_fingerprints
+            else change.files
+        )
         if all(map(self.scanner.is_exempt, files)):
             return
         found = list(self.scanner.scan(files))
@@ -46,20 +51,20 @@ class Search:
         had = self._had(copies) if change.parents and not change.mode.reports_old_lines else {}
         for copy in copies:
             old = had.get(copy.path, set())
-            yield from self.findings(copy, self.marks(copy).keys() - old)
+            yield from self.findings(copy, self.fingerprints(copy).keys() - old)
             if change.mode.checks_everything:
                 yield from (finding._replace(inherited=True) for finding in self.findings(copy, old))
         yield from self.gaps(found)
 
-    def marks(self, copy: Copy) -> dict[str, list[int]]:
+    def fingerprints(self, copy: Copy) -> dict[str, list[int]]:
         """A fingerprint for each copied case, with the cases that have it. A file with no text is one fingerprint."""
-        marks: dict[str, list[int]] = {} if copy.cases else {COPY_MARK + copy.entry.oid[:12]: []}
+        fingerprints: dict[str, list[int]] = {} if copy.cases else {COPY_PREFIX + copy.entry.oid[:12]: []}
         for case in sorted(copy.cases):
-            marks.setdefault(COPY_MARK + self.reader.index.mark(case), []).append(case)
-        return marks
+            fingerprints.setdefault(COPY_PREFIX + self.reader.index.fingerprint(case), []).append(case)
+        return fingerprints
 
     @cached_property
-    def _new_marks(self) -> frozenset[str]:
+    def _new_fingerprints(self) -> frozenset[str]:
         """Of the cases and files that the change adds to the set."""
         change, policy, held_out = self.change, self.context.policy, self.held_out
         if not any(path in (POLICY_FILE, held_out.freeze) or policy.is_data(held_out, path) for path in change.touched):
@@ -72,45 +77,44 @@ class Search:
                 earlier += [SetReader(before, s, parent, change.disk) for s in same]
         if any(reader.key == self.reader.key for reader in earlier):
             return frozenset()
-        return _all_marks(self.reader).difference(*map(_all_marks, earlier))
+        return _all_fingerprints(self.reader).difference(*map(_all_fingerprints, earlier))
 
     def _had(self, copies: list[Copy]) -> dict[str, set[str]]:
-        """By path, the marks of what a parent had both in that file and in its set."""
+        """By path, the fingerprints of what a parent had both in that file and in its set."""
         touched, parents = self.change.touched, self.change.parents
         before = {(c.path, entry) for c in copies if c.path in touched for p in parents if (entry := p.entry(c.path))}
         had: dict[str, set[str]] = {}
         for copy in (*(c for c in copies if c.path not in touched), *self.scanner.scan_versions(sorted(before))):
             if isinstance(copy, Copy):
-                had.setdefault(copy.path, set()).update(self.marks(copy).keys() - self._new_marks)
+                had.setdefault(copy.path, set()).update(self.fingerprints(copy).keys() - self._new_fingerprints)
         return had
 
     def findings(self, copy: Copy, among: Iterable[str], *, apart: bool = True) -> Iterator[Finding]:
         """Adopted cases come apart from the rest, so that what is left after the waivers counts only the rest."""
-        marks = self.marks(copy)
+        fingerprints = self.fingerprints(copy)
         adopted = {
             m for waiver in self.held_out.allow if apart and copy.path in waiver.path for m in waiver.lines or ()
         }
-        wanted = marks.keys() & set(among)
+        wanted = fingerprints.keys() & set(among)
         refreeze = self.context.policy.command("freeze", self.held_out)
         fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'
         for group in filter(None, (wanted & adopted, wanted - adopted)):
-            cases = sorted(case for mark in group for case in marks[mark])
+            cases = sorted(case for fingerprint in group for case in fingerprints[fingerprint])
             the_set = f'the held-out set "{self.held_out.name}"'
             if copy.original:
-                message = f"is a copy of {copy.original}, of {the_set}" + f", with {plural(len(cases), 'case')}" * bool(
-                    cases
-                )
+                message = f"is a copy of {copy.original}, of {the_set}"
+                message += f", with {plural(len(cases), 'case')}" if cases else ""
             else:
                 share = f"{len(cases):,} of the {plural(len(self.reader.index), 'case')}"
                 message = f"holds {share} of {the_set}: {self._numbers(cases)}"
-            line = copy.line if len(group) == len(marks) else None
+            line = copy.line if len(group) == len(fingerprints) else None
             yield Finding(
-                "copy", message, fix, "error", self.held_out.name, copy.path, line, marks=tuple(sorted(group))
+                "copy", message, fix, "error", self.held_out.name, copy.path, line, fingerprints=tuple(sorted(group))
             )
 
     def _numbers(self, cases: list[int]) -> str:
         parts, start = [], 0
-        for path, count in self.reader.index.facts["files"]:
+        for path, count in self.reader.index.files.items():
             if own := [str(case - start + 1) for case in cases if start <= case < start + count]:
                 parts.append(path if count == 1 else f"{'cases' if own[1:] else 'case'} {listing(own, 8)} of {path}")
             start += count
@@ -118,27 +122,28 @@ class Search:
                 return "; ".join([*parts[:3], "and others"])
         return "; ".join(parts)
 
-    def gaps(self, found: Iterable[Copy | Unsearched]) -> Iterator[Finding]:
+    def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:
         """What could not be read is named, and does not pass in silence."""
-        facts, held_out = self.reader.index.facts, self.held_out
-        warning = Finding(
-            "copy", "", "make it readable on this machine, or check on one where it is", "warning", held_out.name
-        )
-        unsearched = {gap.path: gap.reason for gap in found if isinstance(gap, Unsearched)}
-        for reasons, consequence in (
-            (facts["unread"], "copies of these cases were not sought"),
-            (facts["misread"], "this table was read as plain lines, so a short case may be missed"),
+        index, held_out = self.reader.index, self.held_out
+        fix = "make it readable on this machine, or check on one where it is"
+        warning = Finding("copy", "", fix, "warning", held_out.name)
+        misread = [gap for gap in index.gaps if gap.kind is GapKind.READ_AS_LINES]
+        unsearched = list({gap.path: gap for gap in found if isinstance(gap, Gap)}.values())
+        for gaps, consequence in (
+            (index.unread, "copies of these cases were not sought"),
+            (misread, "this table was read as plain lines, so a short case may be missed"),
             (unsearched, "copies were not sought in this file"),
         ):
-            if reasons:
-                path, causes = next(iter(reasons)), listing(list(reasons.values()), 3)
-                causes = causes if len(reasons) > 1 else causes.removeprefix(f"{path}: ")
-                yield warning._replace(message=f"{consequence}: {causes}", path=path)
-        if held_out.cases.text and not facts["field_seen"] and facts["files"] and not facts["misread"]:
+            if gaps:
+                causes = listing(list(map(str, gaps)), 3) if gaps[1:] or gaps[0].line else gaps[0].cause
+                yield warning._replace(message=f"{consequence}: {causes}", path=gaps[0].path)
+        if held_out.cases.text and not index.field_seen and index.files and not misread:
             message = f"no case has the field `{held_out.cases.text}`, so every long text of the set was sought"
             yield warning._replace(message=message, fix="correct `cases.text`", path=POLICY_FILE, line=held_out.line)
 
 
-def _all_marks(reader: SetReader) -> frozenset[str]:
+def _all_fingerprints(reader: SetReader) -> frozenset[str]:
     files = (entry.oid[:12] for entry in reader.policy.data(reader.held_out, reader.tree).values())
-    return frozenset(COPY_MARK + mark for mark in (*map(reader.index.mark, range(len(reader.index))), *files))
+    return frozenset(
+        COPY_PREFIX + fingerprint for fingerprint in (*map(reader.index.fingerprint, range(len(reader.index))), *files)
+    )

@@ -44,5 +44,5 @@ def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterat
                 message=f'the disclosure block of "{held_out.name}" no longer matches its log',
                 severity=finding.severity if held_out.once else "warning",
                 line=text.count("\n", 0, start) + 1,
-                marks=(text[start:end], wanted),
+                evidence=(text[start:end], wanted),
             )

@@ -11,10 +11,11 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing, plural
@@ -39,8 +40,8 @@ class _Check:
         self.refreeze = f'{context.policy.command("freeze", held_out)} --reason "..."'
         self.thorough = context.thorough or not self.change.affected.isdisjoint((held_out.freeze, held_out.log))
 
-    def finding(self, message: str, fix: str, path: str | None = None, mark: str = "") -> Finding:
-        return Finding("freeze", message, fix, "error", self.held_out.name, path or self.held_out.freeze, marks=(mark,))
+    def finding(self, message: str, fix: str, path: str | None = None, **details: Any) -> Finding:
+        return Finding("freeze", message, fix, set=self.held_out.name, path=path or self.held_out.freeze, **details)
 
     def outcomes(self) -> Iterator[Outcome]:
         raw = self.tree.read(self.held_out.freeze)
@@ -51,19 +52,17 @@ class _Check:
         yield from self.unlogged(ids)
         if self.log.thawed == "data":
             message = "the data is thawed, so its files are not checked and it cannot be read"
-            yield self.finding(message, f"when it is right again: {self.refreeze}")._replace(severity="warning")
+            yield self.finding(message, f"when it is right again: {self.refreeze}", severity="warning")
             return
         rewrite = f"restore it from git, or write a new one: {self.refreeze}"
         try:
             manifest = parse_manifest(raw, self.held_out.freeze)
         except FormatError as error:
-            yield self.finding(f"the freeze is unreadable: {error.cause}", rewrite, mark=ids[0])._replace(
-                line=error.line
-            )
+            yield self.finding(f"the freeze is unreadable: {error.cause}", rewrite, evidence=ids[:1], line=error.line)
             return
         listed = locate(manifest, self.held_out.freeze, self.tree, prefer_folder=False)
         if not listed:
-            yield self.finding("the freeze lists no file with its hash", rewrite, mark=ids[0])
+            yield self.finding("the freeze lists no file with its hash", rewrite, evidence=ids[:1])
             return
         listed += supplement(self.log, ids, self.held_out.log)
         verdicts = Comparison(self.tree, self.change.disk, self.wanted(listed)).verify(listed, manifest)
@@ -93,7 +92,7 @@ class _Check:
         if self.log.last_freeze or any(parent.entry(path) for parent in self.change.parents for path in places):
             return self.finding("the freeze is deleted", f"restore it from git, or write a new one: {self.refreeze}")
         fix = self.context.policy.command("freeze", self.held_out)
-        return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix)._replace(severity="warning")
+        return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix, severity="warning")
 
     def is_same(self, other: HeldOutSet) -> bool:
         return other.name == self.held_out.name or other.log == self.held_out.log
@@ -105,35 +104,41 @@ class _Check:
                 thaw = self.context.policy.command("thaw", self.held_out)
                 fix += f'\nto go on working on the system: {thaw} --reason "..."'
             if state == "differs":
-                yield self.finding(f"differs from its hash in {file.manifest}", fix, file.path, found + file.sha256)
+                yield self.finding(
+                    f"differs from its hash in {file.manifest}", fix, file.path, evidence=(found, file.sha256)
+                )
             elif state == "missing":
-                yield self.finding(f"is listed in {file.manifest}, and is missing", fix, file.path, "missing")
+                yield self.finding(
+                    f"is listed in {file.manifest}, and is missing", fix, file.path, kind=FindingKind.FILE_MISSING
+                )
             elif state == "line ends":
                 fix = f"save it with its old line ends, or hash what git stores: {self.refreeze}"
                 message = f"differs from its hash in {file.manifest} by line ends alone (CRLF against LF)"
-                yield self.finding(message, fix, file.path, found + file.sha256)
+                yield self.finding(message, fix, file.path, evidence=(found, file.sha256))
         if absent := [verdict.file.path for verdict in verdicts if verdict.state == "absent"]:
             message = (
                 f"{plural(len(absent), 'file')} kept outside git, absent here and so not checked: {listing(absent)}"
             )
             fix = "run `holdout-guard check` where the data is on disk"
-            yield self.finding(message, fix, absent[0])._replace(severity="warning")
+            yield self.finding(message, fix, absent[0], severity="warning")
 
     def unlisted(self, listed: set[str]) -> Iterator[Finding]:
-        policy, held_out = self.context.policy, self.held_out
+        policy, held_out, unlisted = self.context.policy, self.held_out, FindingKind.FILE_UNLISTED
         data = list(policy.data(held_out, self.tree))
         if self.change.mode is Mode.WORK_TREE and self.change.disk:
             data += [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
         fix = f"move it out, or stage it and freeze again: {self.refreeze}"
         for path in sorted(set(data) - listed):
-            yield self.finding(f'is in the set "{held_out.name}" but not in {held_out.freeze}', fix, path, "unlisted")
+            yield self.finding(
+                f'is in the set "{held_out.name}" but not in {held_out.freeze}', fix, path, kind=unlisted
+            )
         new = [] if self.log.thawed else sorted(policy.system(held_out, self.tree).keys() - listed)
         frozen = PathSet(p for p in held_out.system if new and any(map(PathSet([p]).__contains__, listed)))
         for path in (path for path in new if path in frozen):
-            yield self.finding(f"is new in the frozen system, and not in {held_out.freeze}", fix, path, "unlisted")
+            yield self.finding(f"is new in the frozen system, and not in {held_out.freeze}", fix, path, kind=unlisted)
         if never := [path for path in new if path not in frozen]:
             message = f"the freeze omits {plural(len(never), 'file')} of the system: {listing(never)}"
-            yield self.finding(message, self.refreeze, mark="omits")._replace(severity="warning")
+            yield self.finding(message, self.refreeze, kind=FindingKind.SYSTEM_NOT_FROZEN, severity="warning")
 
     def unlogged(self, ids: tuple[str, str]) -> Iterator[Finding]:
         """A freeze that differs from every parent's needs an entry that no parent had."""
@@ -161,7 +166,7 @@ class _Check:
         finding = self.finding(
             "the freeze changed with no entry in the log",
             f"restore it (and keep formatters off it), or log it: {adopt}",
-            mark=ids[1],
+            evidence=ids[1:],
         )
         yield finding._replace(commit=step.commit if step and not cut_off else None)
 

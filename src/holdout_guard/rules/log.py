@@ -13,7 +13,7 @@ order but may lose no line. Line ends, trailing blanks and blank lines are not c
 
 from collections.abc import Iterator
 
-from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log, missing_from, period_words
@@ -87,7 +87,7 @@ def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
         elif broken.step.inside and broken not in track.undone and not _owned_up(broken, log):
             message = f"{who} inserts or moves lines before the end of the log; the log may only grow"
             fix = f"new lines go last. To put this right: {repair}"
-            yield finding._replace(message=message, fix=fix, marks=("order",))
+            yield finding._replace(message=message, fix=fix, kind=FindingKind.LOG_REORDERED)
         else:
             message = f"{who} inserted or moved lines before the end of the log; none was lost"
             yield finding._replace(severity="warning", message=message, fix="nothing: this stays on record")

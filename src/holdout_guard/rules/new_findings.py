@@ -35,18 +35,18 @@ def attribute(
         return
     paths = {o.path for o in outcomes if isinstance(o, Finding) and o.path and o.path in change.touched}
     before = [(path, entry) for path in sorted(paths) for parent in change.parents if (entry := parent.entry(path))]
-    had = marks_in(scan(list(dict.fromkeys(before)))) if before else set()
+    had = places_in(scan(list(dict.fromkeys(before)))) if before else set()
     for outcome in outcomes:
-        if isinstance(outcome, Finding) and (outcome.path not in paths or had.issuperset(_keys(outcome))):
+        if isinstance(outcome, Finding) and (outcome.path not in paths or had.issuperset(places(outcome))):
             if change.mode.checks_everything:
                 yield outcome._replace(inherited=True)
         else:
             yield outcome
 
 
-def marks_in(found: Iterable[Scanned]) -> set[tuple[str | None, str]]:
-    return {key for _, outcome in found if isinstance(outcome, Finding) for key in _keys(outcome)}
+def places_in(found: Iterable[Scanned]) -> set[tuple[str | None, str]]:
+    return {key for _, outcome in found if isinstance(outcome, Finding) for key in places(outcome)}
 
 
-def _keys(finding: Finding) -> list[tuple[str | None, str]]:
-    return [(finding.path, mark) for mark in finding.marks]
+def places(finding: Finding) -> set[tuple[str | None, str]]:
+    return {(finding.path, fingerprint) for fingerprint in finding.fingerprints}

@@ -53,5 +53,5 @@ def _finding(codeowners: CodeOwners, path: str, guard: Guard, cause: str) -> Fin
         f"save {codeowners.path} as UTF-8, under 3 MB" if codeowners.fault else fix,
         set=guard.set,
         path=path,
-        marks=tuple(sorted(owner.lower() for owner in codeowners.owners(path))),
+        evidence=tuple(sorted(owner.lower() for owner in codeowners.owners(path))),
     )

@@ -12,7 +12,7 @@ puts it in front of the reviewer. A waiver that no longer waives anything is nam
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
@@ -51,7 +51,7 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
             set=held_out.name,
             path=POLICY_FILE,
             line=held_out.line,
-            marks=held_out.paths.patterns,
+            evidence=held_out.paths.patterns,
         )
     elif context.mode.checks_everything:
         for pattern in held_out.paths:
@@ -76,7 +76,7 @@ def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
             f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."',
             set=held_out.name,
             path=POLICY_FILE,
-            marks=("removed",),
+            kind=FindingKind.SET_REMOVED,
             inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies),
         )
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
 from holdout_guard.core.wording import listing, plural
@@ -64,7 +64,7 @@ class _Check:
         elif not found.files:
             message = f"{what} matches no file: {', '.join(paths)}"
             yield self.base._replace(
-                message=message, fix="correct its paths, or `git add` its tables", marks=(message,)
+                message=message, fix="correct its paths, or `git add` its tables", evidence=paths.patterns
             )
         for path, line in found.keyless.items():
             message = f"a row has no value for `{self.pool.key}`, so it cannot be told from those of other pools"
@@ -100,7 +100,6 @@ class _Check:
                     yield self._overlap(keys, (one, *places[one][keys[0]]), (other, *places[other][keys[0]]))
 
     def _overlap(self, keys: list[str], first: tuple[str, str, int], second: tuple[str, str, int]) -> Finding:
-        marks = (*sorted((first[0], second[0])), _digest(keys))
         if first[1] in self.context.change.touched and second[1] not in self.context.change.touched:
             first, second = second, first
         count = f"at least {_MOST_LOCATED:,} examples" if len(keys) >= _MOST_LOCATED else plural(len(keys), "example")
@@ -111,7 +110,7 @@ class _Check:
             fix="keep each example in one pool, and retrain the model of the pool that loses it",
             path=second[1],
             line=second[2],
-            marks=marks,
+            evidence=(*sorted((first[0], second[0])), _digest(keys)),
         )
 
     def prompts(self, prompts: Prompts) -> Iterator[Outcome]:
@@ -131,22 +130,28 @@ class _Check:
                     own = key.get(record)
                     if target and target.is_in("\n".join(t for t in strings(record) if t is not own), path):
                         showing.append(line)
-                yield from self._rows(path, showing, "showing the target", "remove the target from the prompt")
+                yield from self._rows(
+                    path, showing, FindingKind.PROMPT_SHOWS_TARGET, "remove the target from the prompt"
+                )
                 late = cuts.finish() if cuts else []
                 yield from self._rows(
-                    path, late, "at or past the cut", f"keep only rows whose {prompts.time} is before {prompts.cut}"
+                    path,
+                    late,
+                    FindingKind.PROMPT_PAST_CUT,
+                    f"keep only rows whose {prompts.time} is before {prompts.cut}",
                 )
         except FormatError as error:
             yield Unchecked("pools", f"the prompts could not be read: {error}")
         yield from self._gaps("the prompts' path", prompts.paths, found)
 
-    def _rows(self, path: str, lines: list[int], fault: str, fix: str) -> Iterator[Finding]:
+    def _rows(self, path: str, lines: list[int], kind: FindingKind, fix: str) -> Iterator[Finding]:
         if lines:
             more = f" (lines {listing([str(line) for line in lines])})" if lines[1:] else ""
             entry = self.context.tree.entry(path)
-            marks = (fault, entry.oid if entry else _digest(list(map(str, lines))))
+            finding = self.base._replace(kind=kind, evidence=(entry.oid if entry else _digest(list(map(str, lines))),))
+            fault = "at or past the cut" if kind is FindingKind.PROMPT_PAST_CUT else "showing the target"
             message = f"has {plural(len(lines), 'row')} {fault}{more}, so a model sees what it is to foresee"
-            yield self.base._replace(message=message, fix=fix, path=path, line=lines[0], marks=marks)
+            yield finding._replace(message=message, fix=fix, path=path, line=lines[0])
 
 
 def _digest(texts: list[str]) -> str:

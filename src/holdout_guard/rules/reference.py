@@ -22,7 +22,7 @@ from holdout_guard.core.tree import File
 from holdout_guard.core.wording import plural
 from holdout_guard.references.scanner import Reference, ReferenceScanner, Unread
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, marks_in
+from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, places, places_in
 from holdout_guard.state.log import period_words
 
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
@@ -51,11 +51,9 @@ class Search:
             if isinstance(result, Reference):
                 fix = fix or self._fix()
                 message = f'{result.fact}, the held-out set "{name}"'
-                marks = (fingerprints.of((result.path, result.entry), result.text),)
-                yield (
-                    result.entry,
-                    Finding("reference", message, fix, "error", name, result.path, result.line, marks=marks),
-                )
+                fingerprint = fingerprints.of((result.path, result.entry), result.text)
+                finding = Finding("reference", message, fix, "error", name, result.path, result.line)
+                yield result.entry, finding._replace(fingerprints=(fingerprint,))
             elif not any(result.path in waiver.path and waiver.lines is None for waiver in self.held_out.allow):
                 yield None, Unchecked("reference", f"{result.path}: {result.reason}")
 
@@ -89,11 +87,11 @@ def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]
     found = list(search.versions(list(commits))) if commits else []
     paths = {outcome.path for _, outcome in found if isinstance(outcome, Finding) and outcome.path}
     ends = [(path, old) for path in paths for tree in change.parents if (old := tree.entry(path))]
-    known = marks_in(standing) | marks_in(search.versions(list(dict.fromkeys(ends))) if ends else ())
+    known = places_in(standing) | places_in(search.versions(list(dict.fromkeys(ends))) if ends else ())
     own_up = search.context.policy.command("log add", search.held_out)
     for version, outcome in found:
-        if isinstance(outcome, Finding) and version and outcome.path and (outcome.path, outcome.marks[0]) not in known:
-            known.add((outcome.path, outcome.marks[0]))
+        if isinstance(outcome, Finding) and version and outcome.path and not known >= places(outcome):
+            known |= places(outcome)
             commit = commits[outcome.path, version]
             yield outcome._replace(
                 severity="warning",

@@ -47,7 +47,7 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     )
     for sha, (path, read) in missing.items():
         drop = f'{context.policy.command("log note", held_out)} --drop {_quoted(path)} --reason "..."'
-        finding = Finding("results", "", "", set=held_out.name, path=path, marks=(sha,))
+        finding = Finding("results", "", "", set=held_out.name, path=path, evidence=(sha,))
         on_disk = change.disk and change.disk.size(path) is not None and sha256(change.disk.chunks(path)) == sha
         if sha in committed or (change.mode is Mode.WORK_TREE and sha not in logged_before and not on_disk):
             message = f"what read {read} wrote here is no longer anywhere under `results`"

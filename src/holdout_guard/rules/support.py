@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, View
 from holdout_guard.core.wording import listing, plural
@@ -107,21 +107,22 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     refreeze = context.policy.command("freeze", held_out)
     fix = f'correct the data and run {refreeze} --reason "...", or correct `cases` in {POLICY_FILE}'
     for tally in tallies:
-        for mark, message in _shortfalls(tally, whole, f'the set "{held_out.name}"'):
-            yield base._replace(message=message, fix=fix, marks=(tally.view.name, mark))
+        yield from _shortfalls(tally, whole, base._replace(fix=fix, evidence=(tally.view.name,)))
 
 
-def _shortfalls(tally: _Tally, whole: _Tally, the_set: str) -> Iterator[tuple[str, str]]:
-    view = tally.view
+def _shortfalls(tally: _Tally, whole: _Tally, base: Finding) -> Iterator[Finding]:
+    view, the_set = tally.view, f'the set "{base.set}"'
     where = f'the view "{view.name}" of {the_set}' if view.name else the_set
     if not tally.cases:
-        yield "empty", f"{where} has no cases"
+        yield base._replace(message=f"{where} has no cases", kind=FindingKind.VIEW_EMPTY)
     elif view.label and not tally.counts:
-        yield "unlabelled", f"no case in {where} has a value for the label `{view.label}`"
+        message = f"no case in {where} has a value for the label `{view.label}`"
+        yield base._replace(message=message, kind=FindingKind.VIEW_UNLABELLED)
     else:
         seen = whole.counts if view.label == whole.view.label else tally.counts
         expected = tally.names or {name: name if len(name.split()) < 5 else "(a long label)" for name in sorted(seen)}
         for key, name in expected.items():
             if (found := tally.counts[key]) < view.min_support:
                 needed = f"min_support is {view.min_support}"
-                yield f"{key} {found}", f'the class "{name[:60]}" has {plural(found, "case")} in {where}; {needed}'
+                message = f'the class "{name[:60]}" has {plural(found, "case")} in {where}; {needed}'
+                yield base._replace(message=message, evidence=(view.name, key, str(found)))

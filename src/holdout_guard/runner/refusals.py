@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from holdout_guard.check import changes, engine
 from holdout_guard.core.errors import CannotCheck, Refused
-from holdout_guard.core.finding import Finding
+from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.standing import Standing
@@ -108,7 +108,9 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
     if not report.errors and set(repository.index.changed_since_head()) - {held_out.log}:
         report = report.plus(engine.check(changes.at(repository, repository.head), ["freeze"], ledger.policy).errors)
     own = [finding for finding in report.findings if finding.set == held_out.name]
-    if faults := [f for f in own if f.rule == "freeze" and (f.severity == "error" or "omits" in f.marks)]:
+    if faults := [
+        f for f in own if f.rule == "freeze" and (f.severity == "error" or f.kind is FindingKind.SYSTEM_NOT_FROZEN)
+    ]:
         yield Objection(
             _facts("the freeze does not hold", faults), why, faults[0].fix.partition("\n")[0] + ", and commit"
         )

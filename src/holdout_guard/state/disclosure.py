@@ -11,7 +11,7 @@ from holdout_guard.core.wording import plural
 from holdout_guard.state.log import Log
 from holdout_guard.state.runs import Run, change_words, runs
 
-COPY_MARK = "copy-"  # starts the fingerprint of a copied case, so that a waiver shows what it adopts
+COPY_PREFIX = "copy-"  # starts the fingerprint of a copied case, so that a waiver shows what it adopts
 
 
 def _markers(name: str) -> tuple[str, str]:
@@ -53,7 +53,11 @@ def _run_line(run: Run) -> str:
 
 
 def adopted_copies(held_out: HeldOutSet) -> list[str]:
-    waivers = (waiver for waiver in held_out.allow if any(mark.startswith(COPY_MARK) for mark in waiver.lines or ()))
+    waivers = (
+        waiver
+        for waiver in held_out.allow
+        if any(fingerprint.startswith(COPY_PREFIX) for fingerprint in waiver.lines or ())
+    )
     return sorted({waiver.path.patterns[0] for waiver in waivers})
 
 

@@ -13,7 +13,8 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.core.version import __version__
 from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.clone import missing
+from holdout_guard.install.clone import hook_faults
+from holdout_guard.install.merge_driver import driver_faults
 from holdout_guard.ledger.standing import unmetered_runners
 from holdout_guard.state.guarded import checking_workflows
 
@@ -30,12 +31,9 @@ class Check(NamedTuple):
 
 
 def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
-    faults = missing(repository, [held_out.log for held_out in policy.sets.values()])
-    merging = [fault for fault in faults if "merge driver" in fault]
-    yield _from_faults(
-        "hooks", [fault for fault in faults if fault not in merging], "they run", "holdout-guard install"
-    )
+    yield _from_faults("hooks", hook_faults(repository), "they run", "holdout-guard install")
     if not repository.bare:
+        merging = driver_faults(repository, [held_out.log for held_out in policy.sets.values()])
         yield _from_faults("merge driver", merging, "logs merge without conflicts", "holdout-guard install")
         head, index = repository.head_tree, repository.index_tree(conflicts_allowed=True)
         uncommitted = [] if head.entry(POLICY_FILE) else [f"{POLICY_FILE} is not committed, so it binds nobody else"]

@@ -65,11 +65,13 @@ class Draft:
         adopted: list[Finding] = []
         rules = [only] if only else [*["reference", "copy"] * bool(names), *["banned"] * bool(bans)]
         while rules and (found := [f for f in self.errors(*rules) if f.set in names or f.ban in bans]):
-            marks: dict[tuple[str | int, ...], dict[tuple[str, str], list[str]]] = {}
+            fingerprints: dict[tuple[str | int, ...], dict[tuple[str, str], list[str]]] = {}
             for finding in found:
                 owner = ("sets", finding.set or "") if finding.ban is None else ("banned", finding.ban)
-                marks.setdefault(owner, {}).setdefault((finding.rule, finding.path or ""), []).extend(finding.marks)
-            for keys, files in marks.items():
+                fingerprints.setdefault(owner, {}).setdefault((finding.rule, finding.path or ""), []).extend(
+                    finding.fingerprints
+                )
+            for keys, files in fingerprints.items():
                 waivers = [
                     {"path": waivable(p), "reason": _REASONS[rule], "lines": m} for (rule, p), m in files.items()
                 ]

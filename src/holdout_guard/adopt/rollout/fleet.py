@@ -23,6 +23,7 @@ from holdout_guard.github import hosts, rulesets
 from holdout_guard.github.checkout import token_settings
 from holdout_guard.github.client import Client, field, optional, route
 from holdout_guard.github.project import Project
+from holdout_guard.github.rulesets import Action
 from holdout_guard.install.transaction import Transaction
 from holdout_guard.state.guarded import checking_workflows
 from holdout_guard.state.log import log_lines, missing_from
@@ -147,8 +148,8 @@ class _Job:
                 if was_checked and plan.had_policy
                 else []
             )
-            old = {(finding.rule, finding.path, finding.marks) for finding in before}
-            if new := [finding for finding in errors if (finding.rule, finding.path, finding.marks) not in old]:
+            old = {finding.identity for finding in before}
+            if new := [finding for finding in errors if finding.identity not in old]:
                 raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")
         if self.rollout.apply and workflows.source_in(plan.repository.index_tree().read(workflows.CHECK) or b"") == "":
             raise Refused(
@@ -201,8 +202,8 @@ class _Job:
         if project is None:
             raise Refused("; ".join([*details, "--protect needs a repository on GitHub, given by its URL or by --org"]))
         if self.rollout.apply:
-            details += [line.rstrip(".") for line in rulesets.apply(project, plan.policy) if "up to date" not in line]
-        elif short := [name for name, _, body in rulesets.differences(project, plan.policy) if body]:
+            details += [str(d) for d in rulesets.apply(project, plan.policy) if d.action is not Action.NONE]
+        elif short := [d.name for d in rulesets.differences(project, plan.policy) if d.action is not Action.NONE]:
             details.append(f"rulesets fall short: {listing(short)}")
             return result._replace(state="outdated")
         return result

@@ -36,8 +36,8 @@ def run(arguments: Namespace) -> int:
                 "(administrators may, if GitHub does not give that account's id). A second owner closes that gap."
             )
         if arguments.apply:
-            for line in rulesets.apply(project_of(repository, arguments.repo), policy):
-                say(line)
+            for applied in rulesets.apply(project_of(repository, arguments.repo), policy):
+                say(f"{applied}.")
         else:
             say(json.dumps(rulesets.wanted(policy, None), indent=2))
             notes.append("Nothing was changed: `holdout-guard protect --apply` sets these.")

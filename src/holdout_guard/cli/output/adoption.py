@@ -24,7 +24,7 @@ def summary(plan: Plan, names: Sequence[str]) -> Iterator[str]:
     if copies := sorted({f.path for f in plan.adopted if f.rule == "copy" and f.path}):
         yield f"Contamination: {plural(len(copies), 'file')} outside the set already held its cases."
         for path in copies:
-            count = sum(len(f.marks) for f in plan.adopted if (f.rule, f.path) == ("copy", path))
+            count = sum(len(f.fingerprints) for f in plan.adopted if (f.rule, f.path) == ("copy", path))
             yield f"  {path}: {plural(count, 'distinct case')}"
         yield "  If they were trained or tuned on, those cases are not held out and the set's score is too high."
         yield "  They are waived so that you can commit, and `report` discloses them."

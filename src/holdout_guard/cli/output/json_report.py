@@ -13,7 +13,7 @@ def report_data(report: Report) -> dict[str, Any]:
         "version": 1,
         "findings": [
             {key: getattr(finding, key) for key in _KEYS}
-            | ({"fingerprints": finding.marks} if finding.rule in ("reference", "copy", "banned") else {})
+            | ({"fingerprints": finding.fingerprints} if finding.rule in ("reference", "copy", "banned") else {})
             for finding in report.findings
         ],
         "unchecked": [unchecked._asdict() for unchecked in report.unchecked],
