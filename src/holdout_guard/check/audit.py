@@ -19,7 +19,7 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log
-from holdout_guard.state.log_breaks import Walk, still_lost
+from holdout_guard.state.log_breaks import LogHistory, still_lost
 from holdout_guard.state.timeline import Timeline
 
 
@@ -63,27 +63,14 @@ class Audit:
 
     def _with_its_past(self, held_out: HeldOutSet) -> HeldOutSet:
         """What was once the set's own place, runner or results was no leak then. Adopted lines are what is sought."""
-        ids = {entry.line for entry in self.context.log(held_out).entries if entry.id}
-        forms = [held_out]
-        for policy, step in {policy: step for step, policy in self.timeline.policies.items() if policy}.items():
-            for old in policy.sets.values():
-                if old.name == held_out.name or not ids.isdisjoint(Log.parse(step.tree().read(old.log)).lines):
-                    forms.append(old)
-        former = [
-            path
-            for form in forms
-            for path in (*form.results, *form.paths, form.log)
-            if path not in held_out.paths.patterns
-        ]
+        steps = {policy: step for step, policy in self.timeline.policies.items()}
+        earlier = (self.context.earlier(held_out, policy, step.tree()) for policy, step in steps.items())
+        forms = [held_out, *filter(None, earlier)]
+        places = {path: None for form in forms for path in (*form.results, *form.paths, form.log)}
+        outside = (p for p in places if p.rstrip("/") not in held_out.paths or p in held_out.results.patterns)
         return held_out._replace(
             runners=PathSet(dict.fromkeys(path for form in forms for path in form.runners)),
-            results=ResultPaths(
-                dict.fromkeys(
-                    path
-                    for path in former
-                    if path.rstrip("/") not in held_out.paths or path in held_out.results.patterns
-                )
-            ),
+            results=ResultPaths(path for path in outside if path not in held_out.paths.patterns),
         )
 
     def _leaks(self, sets: list[HeldOutSet], first: dict[File, str], progress: Progress) -> Iterator[Outcome]:
@@ -154,7 +141,7 @@ class Audit:
         """Commits from before the policy are judged too."""
         steps, policies = self.timeline
         always = Timeline(steps, {step: policy or self.context.policy for step, policy in policies.items()})
-        track = Walk(self.tree).tracks(always).get(held_out.log)
+        track = LogHistory(self.tree).tracks(always).get(held_out.log)
         committed = track and track._replace(breaks=tuple(b for b in track.breaks if b.step.commit))
         for broken, missing in still_lost(committed, self.context.log(held_out).lines) if committed else ():
             lost = f"{plural(len(broken.lost), 'line')} of the log went" + ("" if missing else ", and later came back")

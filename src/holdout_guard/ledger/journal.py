@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
-from holdout_guard.content.text import appended
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.core.policy import READS_BRANCH, HeldOutSet
 from holdout_guard.core.tree import Entry
 from holdout_guard.git.repository import Repository
-from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from
+from holdout_guard.state.identity import SetIdentity
+from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from, union
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.runs import in_time_order
 
@@ -31,7 +31,7 @@ def keep(repository: Repository, held_out: HeldOutSet, log: Log) -> None:
     lines = [entry.line for entry in log.entries if entry.id]
     path = repository.private_path("journal", _file_name(held_out.log))
     raw = read_file(path) or b""
-    replace_file(path, appended(raw, missing_from(log_lines(raw), lines)))
+    replace_file(path, union(raw, lines))
 
 
 def elsewhere(repository: Repository, held_out: HeldOutSet, own: Log) -> list[LogEntry]:
@@ -47,21 +47,13 @@ def elsewhere(repository: Repository, held_out: HeldOutSet, own: Log) -> list[Lo
     return in_time_order(found)
 
 
-def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Iterator[list[str]]:
-    identified = {entry.line for entry in own.entries if entry.id}
-
-    def is_ours(lines: list[str]) -> bool:
-        """A log under another path is this set's if it shares entries, or has its name and was not retired."""
-        if not identified.isdisjoint(lines):
-            return True
-        log = Log(lines)
-        return log.ended != "retired" and any(entry.text("set") == held_out.name for entry in log.entries[-20:])
-
+def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Iterator[Sequence[str]]:
+    identity = SetIdentity([held_out.name], held_out.log, lambda: own)
     journal = repository.private_path("journal")
     for name in sorted(os.listdir(journal)) if os.path.isdir(journal) else ():
-        lines = log_lines(read_file(os.path.join(journal, name))) if not name.startswith(".") else []
-        if name == _file_name(held_out.log) or is_ours(lines):
-            yield lines
+        log = Log.parse(None if name.startswith(".") else read_file(os.path.join(journal, name)))
+        if name == _file_name(held_out.log) or identity.is_same(SetIdentity.of_log(log)):
+            yield log.lines
 
     refs = repository.refs("refs/heads/", "refs/remotes/")
     tips = sorted({*refs.values(), *filter(None, [repository.head])})
@@ -78,5 +70,5 @@ def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Itera
         elif not blob and (policy := valid_policy(tree)):
             moved |= {entry: s.log for s in policy.sets.values() if (entry := tree.entry(s.log))}
     for other in repository.head_tree.blobs((path, entry) for entry, path in moved.items()):
-        if is_ours(lines := log_lines(other.read())):
-            yield lines
+        if identity.is_same(SetIdentity.of_log(log := Log.parse(other.read()), other.path)):
+            yield log.lines

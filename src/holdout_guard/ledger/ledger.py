@@ -16,6 +16,7 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
 from holdout_guard.state import disclosure
+from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line, new_entry
 
 
@@ -29,6 +30,7 @@ class Ledger:
     def __init__(self, repository: Repository, policy: Policy, held_out: HeldOutSet) -> None:
         self.repository, self.policy, self.held_out = repository, policy, held_out
         self.disk = repository.disk
+        self.identity = SetIdentity.of(held_out, self.stored)
 
     def command(self, words: str) -> str:
         return self.policy.command(words, self.held_out)

@@ -1,20 +1,12 @@
 """Joins two branches' versions of a log."""
 
-import re
-
 from holdout_guard.check import changes
 from holdout_guard.content.text import appended
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
-from holdout_guard.state.log import log_lines, missing_from
+from holdout_guard.state.log import is_conflict_marker, log_lines, union
 from holdout_guard.state.policy.load import LOG_NAME
-
-CONFLICT_MARKER = r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}"
-
-
-def union(first: bytes, lines: list[str]) -> bytes:
-    return appended(first, missing_from(log_lines(first), lines))
 
 
 def _merged(repository: Repository, ours: bytes, theirs: bytes) -> bytes:
@@ -46,7 +38,7 @@ def resolve_conflicts(repository: Repository, logs: set[str]) -> list[str]:
         ours, theirs = (repository.objects.read(stages[stage]) if stage in stages else b"" for stage in (2, 3))
         merged = _merged(repository, ours, theirs)
         known = set(log_lines(merged))
-        typed = [x for x in log_lines(disk.read(path)) if x not in known and not re.fullmatch(CONFLICT_MARKER, x)]
+        typed = [x for x in log_lines(disk.read(path)) if x not in known and not is_conflict_marker(x)]
         disk.write(path, appended(merged, typed))
     repository.index.stage(sides)
     return list(sides)

@@ -9,7 +9,7 @@ from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.log import log_lines
+from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.timeline import timeline
 from holdout_guard.state.verify import external_data
 
@@ -49,7 +49,7 @@ def _hashes(reader: SetReader) -> dict[str, str]:
 
 def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
     """The set as each commit that changed its freeze had it, under whatever name."""
-    repository, lines = ledger.repository, set(ledger.log().lines)
+    repository = ledger.repository
     disk = _LargeFilesOnly(repository.root, repository.common_dir, repository.index)
     versions: dict[Entry, SetReader] = {}
     steps, policies = timeline(history, [ledger.policy], past=True)
@@ -57,10 +57,13 @@ def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
         policy = policies[step]
         for held_out in policy.sets.values() if policy else ():
             freeze = step.files.get(held_out.freeze)
-            if policy and freeze and freeze not in versions:
-                own = log_lines(step.tree().read(held_out.log))
-                if held_out.log == ledger.held_out.log or not lines.isdisjoint(own):
-                    versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
+            if (
+                policy
+                and freeze
+                and freeze not in versions
+                and ledger.identity.is_same(SetIdentity.of(held_out, step.tree().read))
+            ):
+                versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
     return list(versions.values())
 
 

@@ -1,16 +1,12 @@
-"""Puts logs together again: after a break, and in a merge."""
-
-import re
+"""Appends the lines that a log has lost."""
 
 from holdout_guard.check import changes
 from holdout_guard.content.text import appended, rewritten
 from holdout_guard.core.finding import Unchecked
-from holdout_guard.core.tree import Tree
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.ledger.merge import CONFLICT_MARKER, union
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import entry_line, log_lines, missing_from
-from holdout_guard.state.log_breaks import Track, Walk, still_lost
+from holdout_guard.state.log import entry_line, is_conflict_marker, log_lines, missing_from, union
+from holdout_guard.state.log_breaks import LogHistory, Track, still_lost
 from holdout_guard.state.policy.load import valid_policy
 
 
@@ -20,7 +16,7 @@ def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchec
     commits = [*map(repository.resolve, sources), *filter(None, [repository.find("@{upstream}")])]
     with ledger.lock():
         context = Context(changes.worktree(repository), ledger.policy)
-        track = Walk(context.tree).tracks(context.timeline(past=True)).get(held_out.log, Track(held_out))
+        track = LogHistory(context.tree).tracks(context.timeline(past=True)).get(held_out.log, Track(held_out))
         raw = ledger.disk.read(held_out.log) or context.tree.read(held_out.log) or b""
         found = log_lines(raw)
         if uncommitted := [broken for broken in track.breaks if broken.step.commit is None]:
@@ -28,20 +24,14 @@ def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchec
             raw = rewritten(raw, "")
             for broken in uncommitted:
                 raw = union(raw, broken.before)
-            raw = union(raw, [line for line in found if line in kept or not re.fullmatch(CONFLICT_MARKER, line)])
+            raw = union(raw, [line for line in found if line in kept or not is_conflict_marker(line)])
         for _, missing in still_lost(track, log_lines(raw)):
             raw = appended(raw, missing)
-        for commit in commits:
-            raw = union(raw, lines_of_set(ledger, repository.tree(commit)))
+        for tree in map(repository.tree, commits):
+            there = ledger.identity.find_in(valid_policy(tree), tree, taken=ledger.policy.records) or held_out
+            raw = union(raw, log_lines(tree.read(there.log)))
         restored = len(missing_from(found, log_lines(raw)))
         ledger.replace(appended(raw, [entry_line(ledger.entry("repair", reason=reason, restored=restored))]))
         repository.index.stage([held_out.log])
     gap = context.change.history.gap(past=True)
     return restored, Unchecked("log", gap) if gap else None
-
-
-def lines_of_set(ledger: Ledger, tree: Tree) -> list[str]:
-    """The set's log in another tree, where it may lie elsewhere."""
-    policy = None if tree.entry(ledger.held_out.log) else valid_policy(tree)
-    held_out = (policy and policy.sets.get(ledger.held_out.name)) or ledger.held_out
-    return log_lines(tree.read(held_out.log))

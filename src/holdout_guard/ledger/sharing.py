@@ -7,13 +7,12 @@ import random
 import time
 from collections.abc import Callable, Sequence
 
-from holdout_guard.content.text import appended
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.git.process import GitError
 from holdout_guard.ledger.journal import SHARED_EVENTS
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.log import Log, log_lines, missing_from
+from holdout_guard.state.log import Log, union
 
 _PATIENCE = 60.0  # seconds for each fetch or push
 _TRIES = 20
@@ -62,7 +61,7 @@ class SharedBranch:
         raw = self._repository.tree(parent).read(path) or b""
         # The first line ties this file to the log, should the set be renamed and moved.
         wanted = list(dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).events(*SHARED_EVENTS) if e.id)]))
-        content = appended(raw, missing_from(log_lines(raw), wanted))
+        content = union(raw, wanted)
         name = self._ledger.author or "holdout-guard"
         email = self._repository.config.get("user.email") or "holdout-guard@invalid"
         message = f"Record a read of {self._ledger.held_out.name}"

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.tree import Tree
+from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.timeline import Timeline, timeline
@@ -39,6 +41,10 @@ class Context:
         own = self.tree.entry(POLICY_FILE)
         others = (parent for parent in self.change.parents if parent.entry(POLICY_FILE) != own)
         return [policy for parent in others if (policy := valid_policy(parent))]
+
+    def earlier(self, held_out: HeldOutSet, policy: Policy | None, tree: Tree) -> HeldOutSet | None:
+        """The set as an earlier tree had it."""
+        return SetIdentity.of(held_out, self.tree.read).find_in(policy, tree, taken=self.policy.records)
 
     def reader(self, held_out: HeldOutSet) -> SetReader:
         from holdout_guard.cases.set_reader import SetReader

@@ -71,10 +71,12 @@ class Search:
             return frozenset()
         earlier = []
         for parent in change.parents:
-            before = valid_policy(parent)
-            sets = before.sets.values() if before else ()
-            if before and (same := [s for s in sets if s.name == held_out.name or s.log == held_out.log] or list(sets)):
-                earlier += [SetReader(before, s, parent, change.disk) for s in same]
+            if before := valid_policy(parent):
+                same = self.context.earlier(held_out, before, parent)
+                # A new set may have been split off from another, and its cases were held out already.
+                earlier += [
+                    SetReader(before, s, parent, change.disk) for s in ([same] if same else before.sets.values())
+                ]
         if any(reader.key == self.reader.key for reader in earlier):
             return frozenset()
         return _all_fingerprints(self.reader).difference(*map(_all_fingerprints, earlier))

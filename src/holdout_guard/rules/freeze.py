@@ -22,6 +22,7 @@ from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.freeze import freeze_ids, parse_manifest
 from holdout_guard.state.log import Log
+from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
 
 # A commit hook re-hashes files that the commit leaves alone only while they are this few and this small.
@@ -87,15 +88,12 @@ class _Check:
         return lambda path: path in self.change.affected and self.held(path)
 
     def no_freeze(self) -> Finding:
-        before = [s.freeze for policy in self.context.earlier_policies for s in policy.sets.values() if self.is_same(s)]
-        places = (self.held_out.freeze, *before)
+        earlier = (self.context.earlier(self.held_out, valid_policy(tree), tree) for tree in self.change.parents)
+        places = [held_out.freeze for held_out in (self.held_out, *earlier) if held_out]
         if self.log.last_freeze or any(parent.entry(path) for parent in self.change.parents for path in places):
             return self.finding("the freeze is deleted", f"restore it from git, or write a new one: {self.refreeze}")
         fix = self.context.policy.command("freeze", self.held_out)
         return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix, severity="warning")
-
-    def is_same(self, other: HeldOutSet) -> bool:
-        return other.name == self.held_out.name or other.log == self.held_out.log
 
     def differences(self, verdicts: list[Verdict]) -> Iterator[Finding]:
         for file, state, found in verdicts:

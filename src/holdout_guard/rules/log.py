@@ -17,13 +17,13 @@ from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log, missing_from, period_words
-from holdout_guard.state.log_breaks import Break, Track, Walk, still_lost
+from holdout_guard.state.log_breaks import Break, LogHistory, Track, still_lost
 from holdout_guard.state.policy.load import LOG_NAME
 
 
 def check(context: Context) -> Iterator[Outcome]:
     change = context.change
-    tracks = {} if change.mode.checks_everything else Walk(context.tree).tracks(context.timeline(past=False))
+    tracks = {} if change.mode.checks_everything else LogHistory(context.tree).tracks(context.timeline(past=False))
     # The past can excuse a break, which may be the undoing of an older one, and knows logs that outlived their set.
     past = (
         change.mode.checks_everything
@@ -31,7 +31,7 @@ def check(context: Context) -> Iterator[Outcome]:
         or _touches_stray_log(context, tracks)
     )
     if past:
-        tracks = Walk(context.tree).tracks(context.timeline(past=True))
+        tracks = LogHistory(context.tree).tracks(context.timeline(past=True))
     if gap := change.history.gap(past=change.mode.checks_everything):
         yield Unchecked("log", f"the log's history could not be checked: {gap}")
     for path, track in tracks.items():

@@ -10,17 +10,15 @@ puts it in front of the reviewer. A waiver that no longer waives anything is nam
 """
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import log_lines
-from holdout_guard.state.log_breaks import Walk
+from holdout_guard.state.identity import SetIdentity
+from holdout_guard.state.log_breaks import LogHistory
 from holdout_guard.state.policy.load import valid_policy
-from holdout_guard.state.timeline import successor
 from holdout_guard.state.verify import external_data
 
 
@@ -64,7 +62,7 @@ def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
         return
     timeline = context.timeline(past=context.mode.checks_everything)
     named = context.policy.records if present else frozenset()
-    for path, track in Walk(context.tree).tracks(timeline).items():
+    for path, track in LogHistory(context.tree).tracks(timeline).items():
         held_out = track.held_out
         had_data = track.existed or any(context.policy.data(held_out, parent) for parent in context.change.parents)
         if path in named or not had_data or context.log(held_out).ended == "retired":
@@ -90,12 +88,9 @@ def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Fin
             message = f'"{name}" is loosened: {change}' if name else f"the policy is loosened: {change}"
             yield Finding("policy", message, fix, "warning", name, POLICY_FILE, line)
 
-    def shared_lines(old: HeldOutSet, new: HeldOutSet) -> int:
-        return len(set(log_lines(parent.read(old.log))) & set(context.log(new).lines))
-
     policy = context.policy
     for old in earlier.sets.values():
-        if new := successor(old, earlier.records, policy, partial(shared_lines, old)):
+        if new := SetIdentity.of(old, parent.read).find_in(policy, context.tree, taken=earlier.records):
             yield from warnings(loosening.of_set(old, new), new.name, new.line)
     for name, pool in earlier.pools.items():
         heir = policy.pools.get(name)

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from holdout_guard.content.dates import leading_date, parse_date, period_start, stamp
-from holdout_guard.content.text import decode_text
+from holdout_guard.content.text import appended, decode_text
 from holdout_guard.core.policy import Budget
 
 _BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|\d{1,4} *\|){0,40}"""  # noqa: RUF001
@@ -198,3 +198,12 @@ def _latest(entries: Sequence[LogEntry]) -> LogEntry | None:
 
 def period_words(budget: Budget) -> str:
     return "in all" if budget.per == "ever" else f"this {budget.per}"
+
+
+def is_conflict_marker(line: str) -> bool:
+    return re.fullmatch(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}", line) is not None
+
+
+def union(raw: bytes, lines: Iterable[str]) -> bytes:
+    """The log, with those of the lines that it lacks appended."""
+    return appended(raw, missing_from(log_lines(raw), lines))

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 from holdout_guard.core.change import Step
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import log_lines, missing_from, numbered_lines
-from holdout_guard.state.timeline import Timeline, successor
+from holdout_guard.state.timeline import Timeline
 
 
 class Break:
@@ -46,7 +47,7 @@ Source = tuple[Step, Entry]
 _MANY_VERSIONS = 10
 
 
-class Walk:
+class LogHistory:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._paths: dict[Entry, str] = {}
@@ -65,7 +66,8 @@ class Walk:
             for parent in step.parents:
                 for old, track in states[parent].items():
                     entry = parent.files.get(old)
-                    heir = successor(track.held_out, states[parent], policy, partial(self._shared, entry, step))
+                    identity = SetIdentity.of(track.held_out, parent.tree().read)
+                    heir = identity.find_in(policy, step.tree(), taken=states[parent])
                     path = heir.log if heir else old
                     state[path] = state[path].joined(track) if path in state else track
                     if entry:
@@ -115,9 +117,6 @@ class Walk:
     def _only_grew(self, old: Entry, new: Entry | None) -> bool:
         """The usual case, decided without splitting lines."""
         return old == new or (self._raw(old).endswith(b"\n") and self._raw(new).startswith(self._raw(old)))
-
-    def _shared(self, old: Entry | None, step: Step, candidate: HeldOutSet) -> int:
-        return len(set(self._lines(old)) & set(self._lines(step.files.get(candidate.log))))
 
     def _read(self, entry: Entry | None) -> bytes:
         return self._tree.content(self._paths[entry], entry) if entry else b""

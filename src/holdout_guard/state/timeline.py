@@ -1,10 +1,10 @@
-"""Follows sets through history, as they are renamed and their logs move."""
+"""The policy as it stood at each commit that changed it, a log or a freeze."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from holdout_guard.core.change import History, Step
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import POLICY_FILE, Policy
 from holdout_guard.state.policy.load import valid_policy
 
 
@@ -32,19 +32,3 @@ def timeline(history: History, known: Iterable[Policy], *, past: bool) -> Timeli
         if named == watched:
             return Timeline(steps, policies)
         watched = named
-
-
-def successor(
-    earlier: HeldOutSet,
-    earlier_logs: Collection[str],
-    policy: Policy | None,
-    shared_lines: Callable[[HeldOutSet], int],
-) -> HeldOutSet | None:
-    """The set that carries on `earlier`: it has the same log, the same name, or a new log with the old lines."""
-    sets = list(policy.sets.values()) if policy else []
-    newcomers = [held_out for held_out in sets if held_out.log not in earlier_logs]
-    same = [s for s in sets if s.log == earlier.log] or [s for s in sets if s.name == earlier.name]
-    if same:
-        return same[0]
-    best = max(newcomers, key=shared_lines, default=None)
-    return best if best and shared_lines(best) else None

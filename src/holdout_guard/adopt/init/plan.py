@@ -21,6 +21,7 @@ from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.codeowners import LOCATIONS
 from holdout_guard.state.disclosure import with_block
 from holdout_guard.state.freeze import parse_manifest
+from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line
 from holdout_guard.state.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
 from holdout_guard.state.verify import locate
@@ -105,9 +106,11 @@ class Plan:
             self.draft.put(("sets", name, "budget"), {"reads": Budget().reads, "per": Budget().per})
 
     def new_sets(self) -> list[str]:
-        committed = self._committed
+        head, sets = self.repository.head_tree, self.policy.sets.values()
         return [
-            s.name for s in self.policy.sets.values() if s.name not in committed.sets and s.log not in committed.records
+            s.name
+            for s in sets
+            if not SetIdentity.of(s, self._read).find_in(self._committed, head, self.policy.records)
         ]
 
     def _guess_sets(self) -> list[list[str]]:

@@ -12,7 +12,6 @@ from holdout_guard.adopt.init.options import InitOptions
 from holdout_guard.adopt.init.plan import NoSet, Plan
 from holdout_guard.adopt.rollout import pull_request
 from holdout_guard.check import changes, engine
-from holdout_guard.content.text import appended
 from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import GuardError, Refused
 from holdout_guard.core.finding import Finding
@@ -26,7 +25,7 @@ from holdout_guard.github.project import Project
 from holdout_guard.github.rulesets import Action
 from holdout_guard.install.transaction import Transaction
 from holdout_guard.state.guarded import checking_workflows
-from holdout_guard.state.log import log_lines, missing_from
+from holdout_guard.state.log import log_lines, union
 
 _AT_ONCE = 6
 
@@ -191,7 +190,7 @@ class _Job:
         for held_out in fresh.policy.sets.values():
             raw, old = repository.tree(clone.base).read(held_out.log) or b"", repository.tree(tip).read(held_out.log)
             for lines in (log_lines(old), log_lines(fresh.disk.read(held_out.log))):
-                raw = appended(raw, missing_from(log_lines(raw), lines))
+                raw = union(raw, lines)
             if old:
                 fresh.disk.write(held_out.log, raw)
                 repository.index.stage([held_out.log])
