@@ -13,8 +13,7 @@ from holdout_guard.content.text import decode_text, sniff
 from holdout_guard.core.paths import folder_of, is_junk_file
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Blob, Entry, Tree
-from holdout_guard.core.wording import word_set
-from holdout_guard.references.hints import is_configuration, words_of
+from holdout_guard.references.hints import is_output_file
 from holdout_guard.references.paths import ROOT, normal
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
@@ -26,8 +25,6 @@ LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a ta
 _OVERLAP = 1024
 _MOST_LINES = 20
 _BY_LINE = ("table", "jsonl")
-_RECORD_FOLDERS = word_set("results result reports outputs runs logs artifacts wandb mlruns multirun evidence")
-_RECORD_NAMES = word_set("results result report manifest metrics summary scores predictions provenance freeze hashes")
 _OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
 
 
@@ -74,7 +71,7 @@ class ReferenceScanner:
         language = language_of(path)
         if language in ("prose", "listing"):
             return False
-        return language in PROGRAMS or held_out.match == "words" or not _is_record(path, language)
+        return language in PROGRAMS or held_out.match == "words" or not is_output_file(path, language)
 
     @cached_property
     def _sources(self) -> dict[str, Entry]:
@@ -176,18 +173,6 @@ class ReferenceScanner:
 
 def _is_our_own(path: str) -> bool:
     return path.rpartition("/")[2] in (".holdout-guard.yaml", ".holdout-guard.yml")
-
-
-def _is_record(path: str, language: str) -> bool:
-    """Whether the path says that a program wrote the file down: results, and manifests of hashes."""
-    *folders, name = path.lower().split("/")
-    if language in ("text", "toml") or is_configuration(path):
-        return False
-    named = language in ("json", "jsonl") and not _RECORD_NAMES.isdisjoint(words_of(name.partition(".")[0])[-1:])
-    # People write YAML too, and keep the settings of their runs and reports in folders of those names.
-    return named or not (_RECORD_FOLDERS - {"runs", "reports"} if language == "yaml" else _RECORD_FOLDERS).isdisjoint(
-        folders
-    )
 
 
 def _module_names(path: str) -> list[str]:

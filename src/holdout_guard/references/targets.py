@@ -11,17 +11,10 @@ from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.core.paths import PathSet, fixed_part, folder_of, glob_matches, is_glob
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.core.wording import word_set
-from holdout_guard.references.hints import is_distinctive, is_output, words_of
+from holdout_guard.references.hints import folder_for, is_distinctive, is_telling_file_name, says_held_out
 from holdout_guard.references.paths import ELSEWHERE, ROOT, UNKNOWN, alternatives, normal
 
 LONGEST_PATH = 1024
-_HELD_OUT_WORDS = ("hold", "held", "seal", "lock", "blind", "hidden")
-# Any tool may write a file with such a name, so the name alone points nowhere.
-_BOILERPLATE = word_set(
-    "manifest metadata meta config index info data dataset schema summary stats results result output input report "
-    "freeze lock license readme package version settings hashes checksums provenance state log"
-)
 
 
 class Place(NamedTuple):
@@ -50,7 +43,7 @@ class Target:
             stem = last.removesuffix(".gz").removesuffix(".zst").rsplit(".", 1)[0]
             if is_distinctive(stem) and not is_glob(stem):
                 names.setdefault(stem, place.shown)
-            elif folders and any(word in folders[-1] for word in _HELD_OUT_WORDS) and not is_glob(folders[-1]):
+            elif folders and says_held_out(folders[-1]) and not is_glob(folders[-1]):
                 names.setdefault(folders[-1], place.shown)
         return names
 
@@ -75,13 +68,7 @@ class Target:
     @cached_property
     def file_names(self) -> dict[str, str]:
         """The names that may tell a data file from all others, each with its path."""
-        found = {}
-        for path in self.data:
-            name = path.rpartition("/")[2]
-            stem, _, suffix = name.partition(".")
-            if suffix and len(stem) > 2 and not stem.isdigit() and stem not in _BOILERPLATE:
-                found[name] = path
-        return found
+        return {name: path for path in self.data if is_telling_file_name(name := path.rpartition("/")[2])}
 
     @cached_property
     def _shared_names(self) -> set[str]:
@@ -105,12 +92,7 @@ class Target:
         return place.shown.rstrip("/") in PathSet([pattern])
 
     def stand_in(self, variable: str) -> str:
-        """What a variable of unknown value stands for at the start of a path, going by its name."""
-        words = [word for word in words_of(variable.rpartition(".")[2]) if word not in ("dir", "path", "folder")]
-        if len(words) == 1 and words[0] in self.parents:
-            return f"{UNKNOWN}/{words[0]}"
-        other_split = not {"dev", "train", "val"}.isdisjoint(words)
-        return ELSEWHERE if (other_split or is_output(variable)) and self.parents.isdisjoint(words) else UNKNOWN
+        return folder_for(variable, self.parents)
 
     # --- Verdicts: each is a fact for the finding, or None ---
 

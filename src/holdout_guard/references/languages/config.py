@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.facts import FileFacts, Value
-from holdout_guard.references.hints import is_configuration, is_sentence, role_of, words_of
+from holdout_guard.references.hints import hash_subject, is_output_json, is_sentence, role_of
 from holdout_guard.references.languages.lexer import unquoted, without_comments
 from holdout_guard.references.languages.shell import is_command, read_command
 from holdout_guard.references.paths import UNKNOWN
@@ -19,7 +19,6 @@ _YAML_KEY = re.compile(rf"""({_STRING}|[^\s"'[{{](?:[^:]++|:(?=\S))*+)\s*+:(?:\s
 _TOML_KEY = re.compile(rf"""\s*+({_STRING}|[\w.-]++)\s*+[=:]\s*+""")
 _TEMPLATE = re.compile(r"\$?\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$\w++|%\(\w++\)s|\{\w++\}|<rootDir>")
 _HASH = re.compile(r"(?:sha\d{1,3}[:-])?[0-9a-fA-F]{32,128}")
-_HASH_WORDS = word_set("sha hash md checksum digest oid")
 _COMMANDS = word_set("run script scripts command commands cmd entry entrypoint args shell cmds tasks")
 # Where GitHub Actions and GitLab CI list the paths that trigger a job.
 _FILTERS = (
@@ -30,10 +29,6 @@ _FILTERS = (
     ("only", "changes"),
 )
 _TOOLS = ("tsconfig", "jsconfig", ".pre-commit-config", "codecov", ".codecov", "renovate", "biome", ".coderabbit")
-_OUTCOMES = word_set("accuracy acc f score precision recall auc auroc loss passed correct mean latency elapsed")
-_STAMPS = word_set(
-    "timestamp generated_at created_at finished_at completed_at evaluated_at frozen_at ran_at generatedat"
-)
 _DEEPEST = 32
 
 
@@ -51,14 +46,14 @@ def read_config(facts: FileFacts, text: str, language: str, line: int = 1) -> di
     else:
         settings = list((_yaml if language == "yaml" else _toml)(without_comments(text, language)))
     name = facts.path.rpartition("/")[2].lower()
-    if language in ("json", "jsonl") and not is_configuration(facts.path) and _is_record(settings):
+    if language in ("json", "jsonl") and is_output_json(facts.path, ((s.keys, s.value.text) for s in settings)):
         return {}
-    hashes = {(s.parent, _subject(s.keys[-1])) for s in settings if s.keys and _HASH.fullmatch(s.value.text)}
+    hashes = {(s.parent, hash_subject(s.keys[-1])) for s in settings if s.keys and _HASH.fullmatch(s.value.text)}
     lists: dict[int, list[Value]] = {}
     values: dict[int, list[str]] = {}
     for keys, value, parent, listed in settings:
         key = keys[-1] if keys else ""
-        if _lists_paths(name, keys) or (not listed and {(parent, ""), (parent, _subject(key))} & hashes):
+        if _lists_paths(name, keys) or (not listed and {(parent, ""), (parent, hash_subject(key))} & hashes):
             continue
         known = facts.hits.pop(value.line, None)
         if _COMMANDS.isdisjoint(keys[-2:]) and not key.endswith("_script"):
@@ -113,29 +108,12 @@ def _stand_in(match: re.Match[str]) -> str:
     return default[1].strip() if default else UNKNOWN
 
 
-def _subject(key: str) -> str:
-    """`labels_sha256` and `labels_path` are about the same thing; a bare `sha256` is about its whole object."""
-    return " ".join(word for word in words_of(key) if word not in _HASH_WORDS and word not in ("path", "file"))
-
-
 def _lists_paths(name: str, keys: tuple[str, ...]) -> bool:
     if any(role_of(key) == "exclusion" for key in keys):
         return True
     if name.startswith(_TOOLS):
         return _COMMANDS.isdisjoint(keys)
     return any(outer in keys and inner in keys for outer, inner in _FILTERS)
-
-
-def _is_record(settings: list[Setting]) -> bool:
-    """Whether a program wrote this down after the fact: it says when, or what was measured."""
-    for keys, value, _, _ in settings:
-        words = words_of(keys[-1]) if keys else ()
-        if words and len(keys) < 3 and keys[-1].lower() in _STAMPS:
-            return True
-        measured = words and words[-1] in _OUTCOMES and re.fullmatch(r"\d++\.\d++", value.text)
-        if measured and not any(word in "".join(keys).lower() for word in ("min", "max", "threshold", "target")):
-            return True
-    return False
 
 
 def _flow(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.facts import PROGRAM_NAMES, FileFacts, Import, Value, program_of
-from holdout_guard.references.hints import is_sentence, role_of
+from holdout_guard.references.hints import is_printing_command, is_sentence, role_of
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.paths import ELSEWHERE, ROOT, UNKNOWN
 
@@ -17,7 +17,6 @@ _SUBSTITUTION = re.compile(r"\$\(([^()]*+)\)")
 _VARIABLE = re.compile(r"\$\{\{[^{}]*+\}\}|\{\{[^{}]*+\}\}|\$\{([^{}]*+)\}|\$(?:env:)?(\w++)|%(\w++)%|%~dp0")
 _ASSIGNMENT = re.compile(r"\s*+(?:export |override )?\$?(\w++)\s*+[:?+]?=\s++")
 _HEREDOC = re.compile(r"<<-?\s?['\"]?([A-Za-z_]\w*+)")
-_SPEAKERS = word_set("echo printf write-host write-output write-error info warning warn error log die fail label")
 _LAUNCHERS = word_set("python py node tsx ts-node deno bun bash sh rscript pytest run exec -m torchrun launch cmd")
 _LEADERS = word_set("if then else elif do while until ! { run cmd entrypoint exec sudo time env export local")
 _ON_FOLDERS = word_set("cd pushd ls cp mv ln tar zip rsync find du copy add workdir")
@@ -116,9 +115,9 @@ class _Script:
         program = program_of(texts[0].lstrip("@-+"))
         if program in ("source", "") and texts[0] in ("source", ".") and len(words) > 1:
             facts.imports.append(Import(words[1].line, "path", texts[1], "*", ""))
-        elif self._is_sanctioned(texts) or is_sentence(texts) or (program in _SPEAKERS and len(words) > 2):
+        elif self._is_sanctioned(texts) or is_sentence(texts) or (is_printing_command(program) and len(words) > 2):
             return
-        usual = "message" if program in _SPEAKERS else "folder" if program in _ON_FOLDERS else ""
+        usual = "message" if is_printing_command(program) else "folder" if program in _ON_FOLDERS else ""
         if program == "for" and len(words) > 3:
             usual = role_of(texts[1])
             self.variables[texts[1]] = next((t for t in texts[3:] if facts.target.as_split(t)), UNKNOWN)
