@@ -3,6 +3,7 @@
 Scalars stay text, so that the schema, not YAML's guess, decides whether `no` or `1.10` is a word.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from holdout_guard.core.errors import FormatError
@@ -31,6 +32,12 @@ def parse(text: str, path: str) -> Node:
     return found[0] if found else Node("map", [], 1)
 
 
+def events(text: str) -> Iterator[Any]:
+    import yaml
+
+    yield from yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
 def documents(text: str, path: str, most: int) -> list[Node]:
     import yaml
 
@@ -39,7 +46,7 @@ def documents(text: str, path: str, most: int) -> list[Node]:
     # The collections that are still open: kind, line, anchor, children.
     stack: list[tuple[str, int, str | None, list[Node]]] = [("list", 1, None, top)]
     try:
-        for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        for event in events(text):
             line, anchor = event.start_mark.line + 1 if event.start_mark else 1, getattr(event, "anchor", None)
             if isinstance(event, yaml.CollectionStartEvent):
                 if len(stack) > MAX_DEPTH:

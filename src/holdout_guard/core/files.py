@@ -41,8 +41,13 @@ def replace_file(path: str, content: bytes, mode: int | None = None, *, durable:
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
     finally:
-        with suppress(OSError):
-            os.unlink(draft)
+        remove_file(draft)
+
+
+def remove_file(path: str) -> None:
+    """For cleaning up, where a failure does not matter."""
+    with suppress(OSError):
+        os.unlink(path)
 
 
 def decode(raw: bytes) -> str:

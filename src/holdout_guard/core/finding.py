@@ -41,7 +41,7 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> object:
-        """Equal for the same fault in two trees. An overlap of pools lies in two files, and may be reported at either."""
+        """Equal for the same fault in two trees. An overlap of pools may be reported at either of its files."""
         path = None if self.rule == "pools" else self.path
         return self.rule, self.set, path, self.kind, self.fingerprints, self.evidence
 

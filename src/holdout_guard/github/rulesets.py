@@ -13,7 +13,8 @@ from holdout_guard.github.project import Project
 
 Ruleset = dict[str, Any]
 _ADMIN_ROLE = 5
-_KEYS = {"name": str, "target": str, "enforcement": str, "conditions": dict, "bypass_actors": list, "rules": list}
+_KEYS: dict[str, type] = {"name": str, "target": str, "enforcement": str}
+_KEYS |= {"conditions": dict, "bypass_actors": list, "rules": list}
 
 
 def sole_owners(policy: Policy) -> list[str]:
@@ -82,11 +83,7 @@ def differences(project: Project, policy: Policy) -> Iterator[Difference]:
             yield Difference(ruleset["name"], Action.CREATE, ruleset)
             continue
         document = project.client.get(project.path + route("rulesets", number))
-        present: Ruleset = {
-            key: field(document, key, kind)
-            for key, kind in _KEYS.items()
-            if optional(document, key, object) is not None
-        }
+        present = {key: value for key, kind in _KEYS.items() if (value := optional(document, key, kind)) is not None}
         merged = _at_least(present, ruleset) | {"enforcement": "active"}
         merged["conditions"]["ref_name"]["exclude"] = []
         if "bypass_actors" not in present:  # only those who may edit a ruleset are shown them

@@ -7,12 +7,11 @@ import os
 import stat
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from holdout_guard.core.errors import GuardError
-from holdout_guard.core.files import replace_file
+from holdout_guard.core.files import remove_file, replace_file
 from holdout_guard.git.repository import Repository
 
 
@@ -120,8 +119,7 @@ def _put(path: str, wanted: Snapshot | None) -> None:
             os.symlink(os.fsdecode(wanted.content), draft)
             os.replace(draft, path)
         finally:
-            with suppress(OSError):
-                os.unlink(draft)
+            remove_file(draft)
 
 
 def _remove_folder(folder: str) -> None:

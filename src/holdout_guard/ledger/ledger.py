@@ -35,7 +35,7 @@ class Ledger:
     def command(self, words: str) -> str:
         return self.policy.command(words, self.held_out)
 
-    def lock(self) -> AbstractContextManager[None]:
+    def lock(self) -> AbstractContextManager[object]:
         return locked(self.repository.private_path("lock"))
 
     def stored(self, path: str) -> bytes | None:

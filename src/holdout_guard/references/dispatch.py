@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.references.facts import FileFacts, Import
+from holdout_guard.references.languages.config import read_config, read_line, read_text
 from holdout_guard.references.languages.shell import read_shell
 from holdout_guard.references.targets import Target
 
@@ -33,8 +34,6 @@ def parse_file(target: Target, path: str, text: str) -> ParsedFile:
         return ParsedFile(facts, text.split("\n"))
     lines = text.split("\n")
     if language in ("yaml", "json", "toml"):
-        from holdout_guard.references.languages.config import read_config
-
         for number, values in read_config(facts, text, language).items():
             lines[number - 1] = values
     else:
@@ -44,13 +43,11 @@ def parse_file(target: Target, path: str, text: str) -> ParsedFile:
 
 def parse_row(target: Target, path: str, row: str, number: int) -> FileFacts:
     """One line of a table or of JSON Lines."""
-    from holdout_guard.references.languages.config import read_config, read_text
-
     facts = FileFacts(target, path, _read_nested)
     if language_of(path) == "jsonl":
         read_config(facts, row.replace("\n", " "), "jsonl", number)
     else:
-        read_text(facts, row, number, table=True)
+        read_line(facts, row, number, table=True)
     return facts
 
 
@@ -76,11 +73,7 @@ def _read_program(facts: FileFacts, text: str, language: str) -> None:
             text = re.sub(r"(?m)^//go:embed (.*)", lambda m: f"embed({', '.join(map(json.dumps, m[1].split()))})", text)
         _read_nested(facts, text, language, 1, None)
     else:
-        from holdout_guard.references.languages.config import read_text
-        from holdout_guard.references.languages.lexer import without_comments
-
-        for number, line in enumerate(without_comments(text, "text").split("\n"), 1):
-            read_text(facts, line.replace('\\"', '"'), number, table=False)
+        read_text(facts, text)
 
 
 def _without_magics(facts: FileFacts, lines: list[str]) -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.files import remove_file
 from holdout_guard.core.wording import listing
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
@@ -52,7 +53,8 @@ class Session:
         self._results = ResultFiles(ledger, standing.log, withheld=self.withheld)
         try:
             self._charge(standing)
-            self._open.enter_context(locked(_progress_path(ledger, self.id), remove=True))
+            self._open.callback(remove_file, _progress_path(ledger, self.id))
+            self._open.enter_context(locked(_progress_path(ledger, self.id)))
             if hidden:
                 self._open.enter_context(hiding.revealed(ledger, self.id))
         except BaseException:

@@ -1,0 +1,151 @@
+"""Lists the keys and values of JSON, TOML, INI and YAML, with their lines. Broken files and templates are read too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from holdout_guard.content.yaml_nodes import events
+from holdout_guard.core.wording import word_set
+from holdout_guard.references.facts import Value
+from holdout_guard.references.languages.lexer import unquoted, without_comments
+
+_STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
+_FLOW = re.compile(rf"""{_STRING}|[][{{}},:=\n]|(?:[^][{{}},:=\s"']|:(?=[^\s"'[{{\d]))++""")
+_TOML_KEY = re.compile(rf"""\s*+({_STRING}|[\w.-]++)\s*+[=:]\s*+""")
+TEMPLATE = re.compile(r"\$?\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$\w++|%\(\w++\)s|\{\w++\}|<rootDir>")
+COMMAND_KEYS = word_set("run script scripts command commands cmd entry entrypoint args shell cmds tasks")
+_TAG = re.compile(r"\$?\{\{[^{}\n]*+\}\}|\$\{[^{}\n]*+\}|\{%[^%\n]*+%\}")
+# Also the characters that YAML forbids or takes for line ends, and the one that masks a tag.
+_NOT_YAML = re.compile(r"(?m)^[ \t]*+\{[{%][^{}\n]*+[%}]?\}[ \t]*+$|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ue000]")
+_DEEPEST = 32
+
+
+class Setting(NamedTuple):
+    keys: tuple[str, ...]
+    value: Value
+    parent: int  # which mapping or list holds it
+    listed: bool = False
+
+
+def json_settings(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:
+    """JSON, and the bracketed values of YAML and TOML."""
+    stack = [(outer, 0, False)]
+    key: tuple[str, ...] = ()
+    pending: list[str] = []
+    start = line
+    for match in _FLOW.finditer(text + "\n"):
+        token = match[0]
+        keys, parent, listed = stack[-1]
+        if token in ":=" and not key and not listed:
+            key, pending = (" ".join(pending),), []
+        elif token in "[]{},\n":
+            if pending:
+                yield Setting(keys + key, Value(" ".join(pending).replace(" = ", "="), start, start), parent, listed)
+            if token in "[{":
+                stack.append(((keys + key)[-_DEEPEST:], -(line << 32) - match.start(), token == "["))
+            elif token in "]}" and len(stack) > 1:
+                stack.pop()
+            key, pending = key if token == "\n" and not pending else (), []
+            line += token == "\n"
+        else:
+            start = line
+            pending.append(_scalar(token))
+
+
+def _scalar(text: str) -> str:
+    if text[:1] not in ("'", '"'):
+        return text
+    if "\\u" in text:
+        text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
+    return unquoted(text)
+
+
+def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
+    """A value that opens a bracket, to where it closes, and the place of the next line."""
+    taken, depth = [first], 0
+    while True:
+        depth += sum((token in "[{") - (token in "]}") for token in _FLOW.findall(taken[-1]))
+        if depth <= 0 or at >= len(lines):
+            return "\n".join(taken), at
+        taken.append(lines[at])
+        at += 1
+
+
+def toml_settings(text: str) -> Iterator[Setting]:
+    lines, at = text.split("\n"), 0
+    table: tuple[str, ...] = ()
+    keys, parent = table, 0
+    while at < len(lines):
+        rest = lines[at].strip()
+        at += 1
+        number = at
+        if rest.startswith("[") and rest.endswith("]") and "," not in rest:
+            keys = table = tuple(rest.strip("[]").split(".")[-_DEEPEST:])
+            parent = number
+            continue
+        if keyed := _TOML_KEY.match(rest):
+            keys, rest = (*table, _scalar(keyed[1])), rest[keyed.end() :]
+        if rest.startswith(('"""', "'''")):
+            taken = [rest[3:]]
+            while rest[:3] not in taken[-1] and at < len(lines):
+                taken.append(lines[at])
+                at += 1
+            yield Setting(keys, Value("\n".join(taken).partition(rest[:3])[0], number, at), parent)
+        elif rest.startswith(("[", "{")) and not TEMPLATE.match(rest):
+            flow, at = _bracketed(lines, at, rest)
+            yield from json_settings(flow, keys, number)
+        elif rest:
+            yield Setting(keys, Value(_scalar(rest), number, number), parent)
+
+
+def yaml_settings(text: str) -> tuple[list[Setting], int | None]:
+    """Also gives the line from which the parser could not go on, if there is one."""
+    import yaml
+
+    # Helm's and Jinja's tags are not YAML. A line that holds only one is dropped, and the others are masked.
+    tags: dict[str, str] = {}
+    masked = _TAG.sub(lambda tag: tags.setdefault(tag[0], f"\ue000{len(tags)}\ue000"), _NOT_YAML.sub(" ", text))
+    originals, lines = list(tags), masked.split("\n")
+
+    def unmasked(value: str) -> str:
+        return re.sub(r"\ue000(\d+)\ue000", lambda mask: originals[int(mask[1])], value) if tags else value
+
+    settings: list[Setting] = []
+    stack: list[tuple[tuple[str, ...], int, bool]] = []  # the keys and identity of each open collection; is it a list?
+    key, reached = None, 1
+    try:
+        for number, event in enumerate(events(masked)):
+            reached = event.start_mark.line + 1
+            outer, parent, listed = stack[-1] if stack else ((), 0, True)
+            keys = outer if key is None else (*outer, key)
+            if isinstance(event, yaml.CollectionEndEvent):
+                stack.pop()
+            elif isinstance(event, yaml.CollectionStartEvent):
+                stack.append((keys, number, isinstance(event, yaml.SequenceStartEvent)))
+                if len(stack) > _DEEPEST:  # The parser's time grows with the square of the depth.
+                    return settings, reached
+            elif isinstance(event, yaml.NodeEvent) and key is None and not listed:
+                key = unmasked(getattr(event, "value", ""))
+                continue
+            elif isinstance(event, yaml.ScalarEvent) and event.value:
+                value = _yaml_value(event, lines, is_command=not COMMAND_KEYS.isdisjoint(keys[-1:]))
+                settings.append(Setting(keys, value._replace(text=unmasked(value.text)), parent, listed))
+            key = None
+    except yaml.YAMLError:
+        return settings, reached
+    return settings, None
+
+
+def _yaml_value(scalar: Any, lines: list[str], *, is_command: bool) -> Value:
+    """A value that spans lines is taken as it was written, so that a finding names the line that it is on."""
+    start, end = scalar.start_mark, scalar.end_mark
+    if start.line == end.line:
+        return Value(scalar.value, start.line + 1, start.line + 1)
+    first, *rest = [*lines[start.line : end.line], "".join(lines[end.line : end.line + 1])[: end.column]]
+    if scalar.style in ("|", ">"):
+        parts, line = without_comments("\n".join(rest), "yaml").split("\n"), start.line + 2
+    else:
+        parts, line = "\n".join([first[start.column :], *rest]).strip(scalar.style or None).split("\n"), start.line + 1
+    return Value((" \\\n" if is_command and scalar.style != "|" else "\n").join(parts), line, end.line + 1)
