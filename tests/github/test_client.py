@@ -82,7 +82,7 @@ def test_a_slow_forge_is_given_up_on(approved, monkeypatch, trickles):
         while not approved.forge.stopping.wait(0.02):
             handler.wfile.write(b" " * trickles)
 
-    monkeypatch.setattr(client, "PATIENCE", 0.3)
+    monkeypatch.setattr(client, "TIME_LIMIT", 0.3)
     approved.forge.faults[REVIEWS] = [dawdle] * 5
     result = approved.ci()
     assert (result.code, "timed out" in result.out) == (3, True)

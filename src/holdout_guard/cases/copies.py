@@ -1,28 +1,24 @@
 """Finds a set's files and cases in other files. What it reports are numbers, never text."""
 
-from __future__ import annotations
-
-import codecs
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from holdout_guard.cases.folding import words
 from holdout_guard.cases.index import RUN
+from holdout_guard.cases.prefilter import CopyPrefilter, prefilter_for
 from holdout_guard.cases.reader import Gap, GapKind, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.hashes import digests, lfs_oid, sha256
-from holdout_guard.content.text import ERRORS, sniff
+from holdout_guard.content.text import BinaryFile, utf8_chunks
 from holdout_guard.content.values import Field
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.tree import Blob, Entry, File
 from holdout_guard.state.verify import external_data
-
-if TYPE_CHECKING:
-    from holdout_guard.cases.prefilter import CopyPrefilter
 
 _SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
 _WORTH_REMEMBERING = 200  # files
@@ -121,12 +117,13 @@ class CopyScanner:
     def _reads_records(self, path: str) -> bool:
         return tables.is_packed(path) or (self._reader.index.has_short and tables.table_kind(path) is not None)
 
-    def _search(self, path: str, source: _Replayable, hits: dict[int, int | None]) -> None:
+    def _search(self, path: str, source: "_Replayable", hits: dict[int, int | None]) -> None:
         if not self._reader.index.has_text:
             return
         packed = tables.is_packed(path)
         if not packed:
-            self._running_text(_pieces(source.chunks), hits)
+            with suppress(BinaryFile):
+                self._running_text(_pieces(path, source.chunks), hits)
         if self._reads_records(path):
             try:
                 self._records(path, source.again(), hits, running_text=packed)
@@ -141,11 +138,7 @@ class CopyScanner:
             following = next(pieces, None)
             self._read += len(piece)
             found = None
-            if (
-                not self._is_prefiltering
-                or self._prefilter is None
-                or self._prefilter.may_hold(b" ".join([*carried, piece]))
-            ):
+            if self._may_hold([*carried, piece]):
                 found = carried + words(piece)
                 if matches := [m for m in self._reader.index.matches(found) if m[2] not in hits]:
                     at = line + _line_of(piece, min(matches)[0] - len(carried))
@@ -155,14 +148,12 @@ class CopyScanner:
                 line += piece.count(b"\n")
             piece = following
 
-    @property
-    def _is_prefiltering(self) -> bool:
-        return self._read > _PREFILTER_AFTER + 200 * len(self._reader.index)
+    def _may_hold(self, text: list[bytes]) -> bool:
+        is_worthwhile = self._read > _PREFILTER_AFTER + 200 * len(self._reader.index)
+        return not is_worthwhile or self._prefilter is None or self._prefilter.may_hold(b" ".join(text))
 
     @cached_property
     def _prefilter(self) -> CopyPrefilter | None:
-        from holdout_guard.cases.prefilter import prefilter_for
-
         return prefilter_for(self._reader.cases())
 
     def _records(self, path: str, chunks: Iterator[bytes], hits: dict[int, int | None], *, running_text: bool) -> None:
@@ -216,16 +207,10 @@ class _Replayable:
             yield from iter(lambda: spool.read(1 << 20), b"")
 
 
-def _pieces(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A text file as UTF-8, in pieces that end between words. Nothing, if it is not text."""
-    first = next(chunks, b"")
-    encoding, mark = sniff(first)
-    if encoding is None:
-        return
-    rest: Iterable[bytes] = chunks
-    held = first[mark:]
-    if encoding != "utf-8":
-        held, rest = b"", (text.encode() for text in codecs.iterdecode(chain([held], chunks), encoding, ERRORS))
+def _pieces(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A text file as UTF-8, in pieces that end between words."""
+    rest = utf8_chunks(path, chunks)
+    held = next(rest, b"")
     for chunk in rest:
         cut = max(held.rfind(mark, -_LONGEST_WORD) for mark in (b" ", b"\n", b",")) + 1 or len(held)
         yield held[:cut]

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from holdout_guard.content.text import ERRORS
-
 _LETTERS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _APOSTROPHES = b"'"
 _SEPARATORS = bytes(byte for byte in range(256) if _LETTERS[byte] == 32)
@@ -42,7 +40,7 @@ def _unescaped(match: re.Match[bytes]) -> bytes:
 
 @lru_cache(maxsize=1 << 14)
 def _folded(run: bytes) -> bytes:
-    return "".join(map(_character, run.decode("utf-8", ERRORS))).encode()
+    return "".join(map(_character, run.decode("utf-8", "replace"))).encode()
 
 
 @lru_cache(maxsize=1 << 16)

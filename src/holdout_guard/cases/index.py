@@ -4,8 +4,6 @@ A text of 13 words or more is known by each of its runs of 13, a shorter one as 
 through an anchor of five words, so that a search costs one look-up a word until something matches.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 from array import array

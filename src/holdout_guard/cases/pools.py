@@ -26,11 +26,8 @@ class Tables:
         found: dict[str, Entry | None] = {**dict.fromkeys(disk.ignored(paths) if disk else ()), **tree.select(paths)}
         self.others = [path for path in found if not is_junk_file(path) and not is_set_metadata(path)]
         is_named = set(paths).__contains__
-        self.files = {
-            path: found[path]
-            for path in sorted(self.others)
-            if (tables.table_kind(path) and (is_named(path) or not describes_data(path))) or path.endswith(".dvc")
-        }
+        named = (p for p in self.others if tables.table_kind(p) and (is_named(p) or not describes_data(p)))
+        self.files = {p: found[p] for p in sorted([*named, *(p for p in self.others if p.endswith(".dvc"))])}
         self.absent: list[str] = []
         self.keyless: dict[str, int] = {}  # the first line of a row with a blank key, by path
 
@@ -80,11 +77,8 @@ class CutCheck:
 
     def add(self, line: int, record: Any) -> None:
         time, cut = (field.get(record) for field in self._fields)
-        events = (
-            [e for v in record.values() if isinstance(v, list) for e in v]
-            if time is MISSING and isinstance(record, dict)
-            else []
-        )
+        cells = record.values() if time is MISSING and isinstance(record, dict) else ()
+        events = [event for cell in cells if isinstance(cell, list) for event in cell]
         for moment in [t for event in events if (t := self._fields[0].get(event)) is not MISSING] or [time]:
             texts = self._text(line, 0, moment), self._text(line, 1, cut)
             verdicts = self._verdicts(line, *map(_readings, texts))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.storage import Content, contents
-from holdout_guard.content.text import decode_text, is_text
+from holdout_guard.content.text import decode_text, is_binary, utf8_chunks
 from holdout_guard.content.values import MISSING, Field, field_name
 from holdout_guard.core.errors import FormatError, MissingExtra
 from holdout_guard.core.policy import HeldOutSet, Policy
@@ -26,9 +26,7 @@ def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[s
     """The files that may hold cases, which the set's own notes and scripts do not."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
     files = {path: files[path] for path in sorted(files) if not is_set_metadata(path) and path not in held_out.runners}
-    data = {
-        path: entry for path, entry in files.items() if language_of(path) not in PROGRAMS and not describes_data(path)
-    }
+    data = {p: entry for p, entry in files.items() if language_of(p) not in PROGRAMS and not describes_data(p)}
     return data or files
 
 
@@ -96,7 +94,7 @@ class CaseReader:
                 continue
             try:
                 first = next(chunks, b"")
-                if not tables.table_kind(path) and not is_text(first):
+                if not tables.table_kind(path) and is_binary(first):
                     yield Case(path, [])  # an image, say: only a copy of the whole file can be found
                     continue
                 self._spend(path, 0 if tables.is_packed(path) else size)
@@ -137,9 +135,9 @@ class CaseReader:
             yield Case(path, texts)
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        text = decode_text(b"".join(chunks))
+        text = b"".join(utf8_chunks(path, chunks)).decode(errors="replace")
         # A list of questions, one a line, is as usual as a file for each.
-        lines = [line for line in text.split("\n") if line.strip()]
+        lines = [line for line in re.split("[\r\n]", text) if line.strip()]
         is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1
         yield from (Case(path, [part]) for part in (lines if is_list else [text]))
 

@@ -36,16 +36,10 @@ class SetReader:
     @cached_property
     def key(self) -> str:
         """Changes with anything that the index is made from."""
-        stamps = [
-            (
-                path,
-                entry,
-                self.disk.stamp(path.removesuffix(".dvc"))
-                if self.disk and (not entry or path.endswith(".dvc"))
-                else None,
-            )
-            for path, entry in self.files.items()
+        on_disk = [
+            path.removesuffix(".dvc") for path, entry in self.files.items() if not entry or path.endswith(".dvc")
         ]
+        stamps = self.files, list(map(self.disk.stamp, on_disk)) if self.disk else None
         return hashlib.sha256(ascii((INDEX_FORMAT, self.held_out.cases.text, stamps)).encode()).hexdigest()
 
     @cached_property

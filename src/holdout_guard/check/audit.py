@@ -87,19 +87,15 @@ class Audit:
                         yield outcome
                 for result in copies.scanner.scan_versions(files):
                     if isinstance(result, Copy):
-                        found += [
-                            ((result.path, result.entry), f)
-                            for f in copies.findings(result, copies.fingerprints(result), apart=False)
-                        ]
+                        findings = copies.findings(result, copies.fingerprints(result), apart=False)
+                        found += [((result.path, result.entry), finding) for finding in findings]
                     else:
                         gaps.append(result)
         for (_, copies), gaps in zip(searches, unsearched, strict=True):
             yield from copies.gaps(gaps)
         if missing := self.tree.missing:
-            yield Unchecked(
-                "all",
-                f"this clone lacks {plural(len(missing), 'blob')} of its history, such as a version of {missing[0]}",
-            )
+            lacking = plural(len(missing), "blob")
+            yield Unchecked("all", f"this clone lacks {lacking} of its history, such as a version of {missing[0]}")
         whole_files = Policy(s._replace(allow=tuple(w for w in s.allow if w.lines is None)) for s in sets)
         seen: set[tuple[object, ...]] = set()
         for file, finding in sorted(found, key=lambda pair: order[pair[0]]):
@@ -117,11 +113,8 @@ class Audit:
     def _edits(self, held_out: HeldOutSet) -> Iterator[Finding]:
         """A change that the log of its own commit accounts for is a warning, as is a file that was added later."""
         policy, tree = self.context.policy, self.repository.tree
-        own = [
-            version
-            for version in self.versions
-            if policy.is_data(self.context.policy.sets[held_out.name], version.path)
-        ]
+        current = policy.sets[held_out.name]
+        own = [version for version in self.versions if policy.is_data(current, version.path)]
         logs: dict[str, bool] = {}
         for commit, path, entry in own:
             parents = self.graph[commit]
@@ -146,12 +139,10 @@ class Audit:
         for broken, missing in still_lost(committed, self.context.log(held_out).lines) if committed else ():
             lost = f"{plural(len(broken.lost), 'line')} of the log went" + ("" if missing else ", and later came back")
             message = lost if broken.lost else "lines of the log were inserted or moved"
-            finding = Finding(
-                "log", message, "", "error" if missing else "warning", held_out.name, held_out.log, broken.line
-            )
-            repair = (
-                f'{self.context.policy.command("log repair", held_out)} --from {broken.source.commit} --reason "..."'
-            )
+            severity: Severity = "error" if missing else "warning"
+            finding = Finding("log", message, "", severity, held_out.name, held_out.log, broken.line)
+            repair = self.context.policy.command("log repair", held_out)
+            repair += f' --from {broken.source.commit} --reason "..."'
             finding = self._in_commit(finding, broken.step.commit or "")
             yield finding._replace(fix=repair if missing else "nothing: this stays on record")
 
@@ -161,16 +152,13 @@ class Audit:
         def count(rule: str, by: Callable[[Finding], object]) -> int:
             return len({by(finding) for finding in errors if finding.rule == rule})
 
-        shown = [
-            words.format(plural(number, noun))
-            for number, noun, words in (
-                (count("copy", lambda f: f.path), "other file", "its cases were in {}"),
-                (count("reference", lambda f: f.path), "file", "{} besides its runners could reach it"),
-                (count("freeze", lambda f: f.commit), "commit", "{} changed it with no record"),
-                (count("log", lambda f: f.commit), "commit", "{} took lines from its log"),
-            )
-            if number
-        ]
+        counts = (
+            (count("copy", lambda f: f.path), "other file", "its cases were in {}"),
+            (count("reference", lambda f: f.path), "file", "{} besides its runners could reach it"),
+            (count("freeze", lambda f: f.commit), "commit", "{} changed it with no record"),
+            (count("log", lambda f: f.commit), "commit", "{} took lines from its log"),
+        )
+        shown = [words.format(plural(number, noun)) for number, noun, words in counts if number]
         if shown:
             return (
                 f'History shows that for "{held_out.name}", {"; ".join(shown)}. That is evidence, not proof, '

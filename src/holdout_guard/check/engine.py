@@ -31,10 +31,7 @@ def _examined(context: Context, rules: Sequence[Rule]) -> int:
         return len(change.touched)
     if any(rule.scans for rule in rules):
         return len(change.files)
-    named = [
-        *policy.records,
-        *(path for held_out in policy.sets.values() for path in (*held_out.paths, *held_out.system)),
-    ]
+    named = [*policy.records, *(path for s in policy.sets.values() for path in (*s.paths, *s.system))]
     named += [path for pool in policy.pools.values() for path in pool.paths]
     return len(change.after.select(PathSet(named)))
 
@@ -52,6 +49,8 @@ def judging_policy(change: Change) -> Policy:
 
 def _run(rule: Rule, context: Context) -> list[Outcome]:
     outcomes: list[Outcome] = []
+    if rule.needs and not context.policy.uses(rule.needs):
+        return outcomes
     try:
         for outcome in rule.module.check(context):  # what was found before a failure still counts
             outcomes.append(outcome)

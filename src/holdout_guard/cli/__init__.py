@@ -93,7 +93,7 @@ def _dispatch(words: list[str]) -> int:
     from holdout_guard.cli.arguments import parse
 
     module = import_module(f"{__name__}.commands.{name}")
-    code: int = module.run(parse(name, SUMMARIES[name], module, rest))
+    code: int = module.run(parse(name, module, rest))
     return code
 
 

@@ -8,14 +8,12 @@ from holdout_guard.core.errors import UsageError
 from holdout_guard.git.repository import Repository
 
 
-def parse(name: str, summary: str, module: ModuleType, words: list[str]) -> Namespace:
-    parser = ArgumentParser(
-        prog=f"holdout-guard {name}",
-        description=module.__doc__ or summary,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # an abbreviation would stop working when an option is added
-    )
-    module.configure(parser)
+def parse(name: str, module: ModuleType, words: list[str]) -> Namespace:
+    # An abbreviation would stop working when an option is added.
+    parser = ArgumentParser(f"holdout-guard {name}", allow_abbrev=False, formatter_class=RawDescriptionHelpFormatter)
+    parser.description = module.__doc__
+    if hasattr(module, "configure"):
+        module.configure(parser)
     if parser.get_default("command") is None:
         return parser.parse_intermixed_args(words)
     split = words.index("--") if "--" in words else len(words)

@@ -36,9 +36,8 @@ def check_staged() -> int:
 
 
 def _input(fields: int) -> list[list[str]]:
-    lines = [
-        line.rsplit(maxsplit=fields - 1) for line in os.fsdecode(sys.stdin.buffer.read()).split("\n") if line.strip()
-    ]
+    text = os.fsdecode(sys.stdin.buffer.read())
+    lines = [line.rsplit(maxsplit=fields - 1) for line in text.split("\n") if line.strip()]
     if any(len(line) != fields for line in lines):
         raise UsageError("the hook's input is not git's list of refs")
     return lines

@@ -1,7 +1,5 @@
 """What kind of file a path is, and which of its text is code."""
 
-from __future__ import annotations
-
 _SUFFIXES = {
     "python": "py pyi pyw pyx smk star bzl",
     "notebook": "ipynb rmd qmd",

@@ -3,13 +3,11 @@
 It streams, except for YAML and for JSON whose rows lie inside one object. Its errors never quote a cell.
 """
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from holdout_guard.content.text import ERRORS, sniff
+from holdout_guard.content.text import utf8_chunks
 from holdout_guard.content.values import MISSING, Field
 from holdout_guard.core.errors import FormatError, MissingExtra
 
@@ -62,12 +60,7 @@ def rows(path: str, chunks: Iterator[bytes], wanted: Sequence[str] = (), *, lone
         chunks = _inflated(path, chunks)
     if kind == "parquet":
         return _parquet_rows(path, chunks)
-    binary = io.BufferedReader(_Chunks(chunks), 1 << 16)
-    encoding, mark = sniff(binary.peek(8000))
-    if encoding is None:
-        raise FormatError(path, None, f"is not text; if it is a spreadsheet, export it as {str(kind).upper()}")
-    binary.read(mark)
-    text = io.TextIOWrapper(binary, encoding, ERRORS)
+    text = io.TextIOWrapper(io.BufferedReader(_Chunks(utf8_chunks(path, chunks))), "utf-8", "replace")
     if kind in ("csv", "tsv"):
         from holdout_guard.content.table_csv import csv_rows
 
@@ -93,11 +86,8 @@ def _records(
 
 def _inside(document: dict[str, Any], wanted: list[Field], depth: int) -> list[Any]:
     parts = list(document.values())
-    if (
-        parts
-        and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
-        and (len(parts) > 1 and not any(isinstance(item, dict) for part in parts for item in part[:1]))
-    ):
+    are_columns = len(parts) > 1 and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
+    if are_columns and not any(isinstance(item, dict) for part in parts for item in part[:1]):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]  # by column
     if any(field.get(document) is not MISSING for field in wanted):
         if all(isinstance(part, dict) for part in parts):  # by column, each keyed by row
@@ -128,7 +118,7 @@ def _yaml_values(path: str, text: io.TextIOWrapper) -> Iterator[tuple[int, Any, 
         yield from ((node.line, _plain(node), listed) for node in (document.value if listed else [document]))
 
 
-def _plain(node: Node) -> Any:
+def _plain(node: "Node") -> Any:
     if node.kind == "map":
         return {key.value: _plain(value) for key, value in node.value}
     return [_plain(item) for item in node.value] if node.kind == "list" else None if node.is_null else node.value

@@ -1,80 +1,97 @@
-"""Text as people save it: with or without a byte-order mark, in UTF-8, UTF-16 or a Windows code page."""
+"""Turns bytes into text, with charset-normalizer, and writes text back in the way that a file was saved."""
 
 import codecs
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_CONTROLS = bytes(byte for byte in range(32) if byte not in b"\t\n\r\f\x1b")
-_SAMPLE = 8000  # as much as git itself looks at
+from holdout_guard.content.file_types import language_of
+from holdout_guard.core.errors import FormatError
 
-
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    stray = error.object[error.start : error.end]
-    if error.encoding != "utf-8":
-        return "\ufffd", error.end
-    return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in stray), error.end
+_MARKED = ["ascii", "utf_8", "utf_16", "utf_32"]
+# Logs, policies and code must give the same text every time, since their lines are compared and fingerprinted.
+# With so small a sample the library weighs nothing, and takes the first of these in which the bytes are valid.
+_FIRST_VALID = {"cp_isolation": [*_MARKED, "cp1252", "latin_1"], "steps": 1, "chunk_size": 1, "threshold": 99}
+# Tables and prose are also saved in the code pages of Japan and China, which only a guess can tell apart.
+_LIKELIEST = {"cp_isolation": [*_MARKED, "utf_16_le", "utf_16_be", "cp1252", "cp932", "gb18030"]}
+_LEGIBLE = {**_LIKELIEST, "enable_fallback": False, "threshold": 0.3}
+_SAMPLE = 1 << 16
 
 
-# Bytes that are not UTF-8 are read as Windows-1252, one by one, so a file that mixes the two is right too.
-ERRORS = "holdout-guard-windows"
-codecs.register_error(ERRORS, _as_windows)
+class BinaryFile(FormatError):
+    pass
 
 
-def sniff(start: bytes) -> tuple[str | None, int]:
-    """The encoding that a file's first bytes suggest (None: it is not text), and the length of its mark."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding, len(mark)
-    sample = start[:_SAMPLE]
-    # One stray NUL does not make a file binary.
-    if b"\0" not in sample or len(sample) - len(sample.translate(None, _CONTROLS)) <= max(
-        len(sample) > 8, len(sample) // 200
-    ):
-        return "utf-8", 0
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > len(sample) * 0.4 and min(even, odd) <= len(sample) * 0.01:
-        return ("utf-16-le" if odd > even else "utf-16-be"), 0
-    return None, 0
+def _encoding(raw: bytes, method: Mapping[str, Any]) -> str | None:
+    if raw.isascii() and b"\0" not in raw:  # Importing the library would add a fifth to the commit hook's time.
+        return "ascii"
+    from charset_normalizer import from_bytes
 
-
-def is_text(start: bytes) -> bool:
-    return sniff(start)[0] is not None
+    match = from_bytes(raw, preemptive_behaviour=False, **method).best()
+    return ("utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding) if match else None
 
 
 def decode_text(raw: bytes) -> str:
-    """Never fails. Every line end becomes LF."""
-    encoding, mark = sniff(raw)
-    text = raw[mark:].decode(encoding or "utf-8", ERRORS)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    """Never fails, and ends every line with LF. We append UTF-8 to Windows-1252 files, so those are read by line."""
+    encoding = _encoding(raw, _FIRST_VALID) or "latin_1"
+    if encoding in ("cp1252", "latin_1") and (lines := re.split(rb"\r\n?|\n", raw))[1:]:
+        return "\n".join(map(decode_text, lines))
+    return raw.decode(encoding).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def encode_like(text: str, existing: bytes) -> bytes:
-    """Text to be added to `existing`, in its encoding and with its line ends."""
-    encoding = sniff(existing)[0] or "utf-8"
-    if "\r\n".encode(encoding) in existing:
-        text = text.replace("\n", "\r\n")
-    return text.encode(encoding, "replace")
+def is_binary(start: bytes) -> bool:
+    """Git takes any file with a NUL for binary. That would include UTF-16, and text with a stray NUL."""
+    if b"\0" not in start[:_SAMPLE]:
+        return False
+    sample = start if len(start) <= _SAMPLE else _whole_characters(start[:_SAMPLE])
+    return unicode_codec(sample) not in ("utf_16", "utf_32") and _encoding(sample, _LEGIBLE) is None
+
+
+def utf8_chunks(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A stream of text as UTF-8. Its encoding is taken from the first part that is not plain ASCII."""
+    method = _LIKELIEST if language_of(path.removesuffix(".gz")) in ("table", "prose", "text") else _FIRST_VALID
+    held = b""
+    for chunk in chain(chunks, [None]):
+        if chunk is not None and len(held) < _SAMPLE:
+            held += chunk
+            continue
+        sample = held if chunk is None else _whole_characters(held)
+        if is_binary(sample):
+            raise BinaryFile(path, None, "is not text; if it is a spreadsheet, export it as CSV")
+        if (encoding := _encoding(sample, method)) is None:
+            raise FormatError(path, None, "is not text in a known encoding: save it as UTF-8")
+        if encoding != "ascii":
+            rest = chain([held, chunk or b""], chunks)
+            yield from rest if encoding == "utf_8" else map(str.encode, codecs.iterdecode(rest, encoding, "replace"))
+            return
+        yield sample.replace(b"\0", b"")
+        held = held[len(sample) :] + (chunk or b"")
+
+
+def _whole_characters(start: bytes) -> bytes:
+    """The library rejects a sample that ends inside a character, so it is cut before a separator."""
+    end = max(map(start.rfind, (b"\n", b" ", b",")))
+    return start[: end - end % 4 if start[end - 1] == 0 else end] if end > 3 else start
+
+
+def unicode_codec(raw: bytes) -> str:
+    """The form of Unicode in which to write to this file."""
+    encoding = _encoding(raw, _FIRST_VALID)
+    return encoding if encoding in ("utf_8_sig", "utf_16", "utf_32") else "utf_8"
 
 
 def rewritten(existing: bytes, text: str) -> bytes:
-    """New content for a file, saved the way the old content was."""
-    return existing[: sniff(existing)[1]] + encode_like(text, existing)
+    """New content for a file, with the encoding and the line ends that it had."""
+    codec = unicode_codec(existing)
+    line_end = "\r\n" if "\r\n" in existing.decode(codec, "replace") else "\n"
+    return text.replace("\n", line_end).encode(codec, "replace")
 
 
 def appended(existing: bytes, lines: Iterable[str]) -> bytes:
     """The file with more lines, which start on a line of their own."""
-    text = "".join(f"{line}\n" for line in lines)
-    before = decode_text(existing)
+    before, text = decode_text(existing), "".join(f"{line}\n" for line in lines)
     text = f"\n{text}" if text and before[-1:] not in ("", "\n") else text
-    longer = existing + encode_like(text, existing)
-    if b"\0" in longer and decode_text(longer) != before + text:
-        # A UTF-16 file that was cut in mid-character would garble whatever follows.
-        return codecs.BOM_UTF8 + (before + text).encode("utf-8", "replace")
-    return longer
+    longer = existing + (text.replace("\n", "\r\n") if b"\r\n" in existing else text).encode("utf-8", "replace")
+    # UTF-8 cannot follow UTF-16, so such a file is written again as a whole.
+    return longer if decode_text(longer) == before + text else rewritten(existing, before + text)

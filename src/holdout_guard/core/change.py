@@ -1,11 +1,9 @@
 """What is being judged: a resulting tree, the trees that it builds on, its commits and its reviews."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from holdout_guard.core.tree import Disk, Entry, Tree
 
@@ -17,7 +15,7 @@ class Step:
         self,
         commit: str | None,
         files: Mapping[str, Entry],
-        parents: Sequence[Step],
+        parents: Sequence[Self],
         tree: Callable[[], Tree],
         *,
         inside: bool,

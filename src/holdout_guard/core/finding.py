@@ -1,7 +1,5 @@
 """What the rules return: findings, and the report that gathers them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Literal, NamedTuple
@@ -67,9 +65,10 @@ class Report:
         self.files = files
         self.commits = commits
 
-    def plus(self, outcomes: Iterable[Outcome]) -> Report:
-        own: list[Outcome] = [*self.findings, *self.unchecked, *map(Note, self.notes)]
-        return Report([*own, *outcomes], files=self.files, commits=self.commits)
+    def plus(self, outcomes: Iterable[Outcome]) -> "Report":
+        return Report(
+            [*self.findings, *self.unchecked, *map(Note, self.notes), *outcomes], files=self.files, commits=self.commits
+        )
 
     @property
     def errors(self) -> list[Finding]:

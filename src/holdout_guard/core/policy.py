@@ -1,7 +1,5 @@
 """The policy, once it has been read and validated."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +8,7 @@ from holdout_guard.core.tree import Entry, Tree
 
 POLICY_FILE = ".holdout-guard.yaml"
 OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
+COPY_PREFIX = "copy-"  # starts the fingerprint of a copied case, so that a waiver shows what it adopts
 READS_BRANCH = "holdout-guard/reads"
 
 
@@ -24,6 +23,14 @@ class Budget(NamedTuple):
     reads: int = 20
     per: str = "quarter"
     reserve: int = 0
+
+    @property
+    def current_period(self) -> str:
+        return "in all" if self.per == "ever" else f"this {self.per}"
+
+    @property
+    def each_period(self) -> str:
+        return "in all" if self.per == "ever" else f"a {self.per}"
 
 
 class View(NamedTuple):
@@ -61,6 +68,11 @@ class HeldOutSet(NamedTuple):
     results: PathSet = PathSet()
     quoted_in: tuple[str, ...] = ()
     line: int = 0
+
+    @property
+    def support(self) -> bool:
+        """Whether there are classes or views whose cases must be counted."""
+        return bool(self.cases.label or self.cases.views)
 
 
 class Prompts(NamedTuple):
@@ -107,6 +119,10 @@ class Policy:
         """The owners of each set and pool that has any."""
         return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
 
+    def uses(self, key: str) -> bool:
+        """Whether the policy, or any of its sets, has a value for the key."""
+        return any(getattr(part, key, None) for part in (self, *self.sets.values()))
+
     def command(self, words: str, held_out: HeldOutSet) -> str:
         """The command as the user must type it, with the set's name only where there is a choice."""
         return f"holdout-guard {words}" + ("" if list(self.sets) == [held_out.name] else f" {held_out.name}")
@@ -133,6 +149,3 @@ class Policy:
             return True
         # A set that lies inside its own results folder is still data.
         return path in held_out.paths and any(root in held_out.results for root in held_out.paths.roots)
-
-
-LINE = "__line__"  # under this key, a checked record of the policy says where it starts

@@ -1,7 +1,5 @@
 """The files of a commit, the index or the work tree, as the rules see them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
@@ -42,6 +40,12 @@ class Blob(NamedTuple):
         return b"".join(self.chunks)
 
 
+class Cache(Protocol):
+    def get(self, kind: str, key: str) -> memoryview | None: ...
+
+    def put(self, kind: str, key: str, content: bytes) -> None: ...
+
+
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
 
@@ -56,7 +60,7 @@ class Tree(ABC):
         """Every file below the folder, by its whole path."""
 
     @abstractmethod
-    def differences(self, other: Tree) -> Collection[str]:
+    def differences(self, other: "Tree") -> Collection[str]:
         """The paths that are not the same in both trees."""
 
     @abstractmethod
@@ -106,9 +110,3 @@ class Disk(Protocol):
 
     def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
         """The content behind an LFS pointer, if this machine has it."""
-
-
-class Cache(Protocol):
-    def get(self, kind: str, key: str) -> memoryview | None: ...
-
-    def put(self, kind: str, key: str, content: bytes) -> None: ...

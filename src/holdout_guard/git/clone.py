@@ -70,14 +70,8 @@ class Clone:
     def __init__(self, url: str, folder: str, env: dict[str, str], branch: str | None) -> None:
         git.Git.check_unsafe_protocols(url)
         settings = [word for setting in _SETTINGS for word in ("--config", setting)]
-        options = [
-            "--quiet",
-            "--template=",
-            "--origin=origin",
-            "--no-tags",
-            *settings,
-            *([f"--branch={branch}"] if branch else []),
-        ]
+        options = ["--quiet", "--template=", "--origin=origin", "--no-tags", *settings]
+        options += [f"--branch={branch}"] if branch else []
         git.Git(os.path.dirname(folder)).clone(*options, "--", url, folder, env=env)
         self._git = git.Git(folder)
         self._git.update_environment(**env)

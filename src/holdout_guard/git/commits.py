@@ -67,9 +67,8 @@ class Commits:
             self._git.run(*whole, "read-tree", parent or "--empty", env=env)
             self._git.run(*whole, "update-index", "--add", "--cacheinfo", "100644", blob, path, env=env)
             tree = self._git.text(*whole, "write-tree", env=env)
-        return self._git.text(
-            "commit-tree", tree, *(("-p", parent) if parent else ()), "-m", message, env=identity(*author)
-        )
+        parents = ("-p", parent) if parent else ()
+        return self._git.text("commit-tree", tree, *parents, "-m", message, env=identity(*author))
 
     def merged_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """Git's three-way merge of one file. None if the two sides conflict, or are not text."""

@@ -1,7 +1,5 @@
 """Files in the work tree's folder: reading those that git does not hold, and writing ours safely."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 
@@ -27,9 +25,8 @@ class WorkFolder:
         return file_chunks(self.path(path))
 
     def ignored(self, patterns: PathSet) -> list[str]:
-        return [
-            path for path in self._index.ignored(*patterns.roots) if path in patterns and self.size(path) is not None
-        ]
+        ignored = self._index.ignored(*patterns.roots)
+        return [path for path in ignored if path in patterns and self.size(path) is not None]
 
     def stamp(self, path: str) -> object:
         if self.size(path) is None:

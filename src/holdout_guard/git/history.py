@@ -1,7 +1,5 @@
 """The commits of a change, read in two processes however many they are."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 

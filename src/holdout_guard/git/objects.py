@@ -86,10 +86,8 @@ class Objects:
 
     def _describe(self, names: Sequence[str]) -> list[bytes]:
         self._prefetch(names)
-        lines = (
-            self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)).split(b"\n") if names else []
-        )
-        return (lines + [b""] * len(names))[: len(names)]
+        listed = self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)) if names else b""
+        return (listed.split(b"\n") + [b""] * len(names))[: len(names)]
 
     def _prefetch(self, oids: Sequence[str]) -> None:
         if self._prefetcher:

@@ -10,6 +10,7 @@ from holdout_guard.core.files import decode, encode
 from holdout_guard.core.wording import without_credentials
 
 QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
+_BUFFER = 1 << 16
 _FIXED = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",
@@ -51,15 +52,8 @@ class Git:
         self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, env: Mapping[str, str] | None = None
     ) -> subprocess.Popen[bytes]:
         try:
-            return subprocess.Popen(
-                ["git", *arguments],
-                cwd=self.folder,
-                env={**self.env, **env} if env else self.env,
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=1 << 16,
-            )
+            command, pipe, env = ["git", *arguments], subprocess.PIPE, {**self.env, **env} if env else self.env
+            return subprocess.Popen(command, _BUFFER, stdin=stdin, stdout=pipe, stderr=pipe, cwd=self.folder, env=env)
         except OSError as error:
             raise CannotCheck(f"git could not be started ({error.strerror}): is it installed and on PATH?") from None
 

@@ -1,11 +1,10 @@
 """A repository: where it is, and what its refs say."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cached_property
+from typing import Self
 
 from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import CannotCheck, UsageError
@@ -73,7 +72,7 @@ class Repository:
             if name in self._git.env and name != "GIT_INDEX_FILE":  # git reads that one from the root
                 self._git.env[name] = os.path.join(folder, self._git.env[name])
 
-    def __enter__(self) -> Repository:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -1,7 +1,5 @@
 """The trees that git stores: a commit's, and the index as its difference from HEAD."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The work tree as a Tree: what git would store after `git add -A`."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -80,11 +80,7 @@ class GitHubApprovals:
         repository = self._repository
         reviewed = self._checkout.commit(commit, "the reviewed commit")
         fork = next(iter(repository.merge_bases(proposal.start, reviewed)), None) if proposal.start else None
-        then, now = (
-            (repository.tree(fork), repository.tree(reviewed)),
-            map(repository.tree, (proposal.start, proposal.end)),
-        )
-        trees = (*then, *now)
+        trees = [repository.tree(commit) for commit in (fork, reviewed, proposal.start, proposal.end)]
         paths = {*self._differences(fork, reviewed), *self._differences(proposal.start, proposal.end)}
         return sorted(path for path in paths if guarded(path) and not self._same_change(path, path in logs, trees))
 

@@ -10,7 +10,7 @@ from holdout_guard.git.process import GitError
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.client import environment_token
 
-_PATIENCE = 15.0  # seconds, for all fetches together
+_TIME_LIMIT = 15.0  # seconds, for all fetches together
 
 
 def token_settings(server: str) -> dict[str, str]:
@@ -31,7 +31,7 @@ def token_settings(server: str) -> dict[str, str]:
 class Checkout:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._patience = _PATIENCE
+        self._time_left = _TIME_LIMIT
 
     def commit(self, oid: str, role: str) -> str:
         """The commit, fetched if need be. Fetching moves no ref."""
@@ -43,13 +43,13 @@ class Checkout:
         started = time.monotonic()
         try:
             env = token_settings(server) if server else None
-            self.repository.remotes.fetch("origin", oid, env=env, timeout=max(1.0, self._patience))
+            self.repository.remotes.fetch("origin", oid, env=env, timeout=max(1.0, self._time_left))
         except GitError as error:
             raise CannotCheck(
                 f"{role}, {oid[:10]}, is not in the checkout and cannot be fetched: {error.detail}"
             ) from None
         finally:
-            self._patience -= time.monotonic() - started
+            self._time_left -= time.monotonic() - started
         return self.repository.resolve(oid)
 
     def branch_tip(self, name: str) -> str | None:

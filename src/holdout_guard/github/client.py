@@ -1,7 +1,5 @@
 """GitHub's REST API, with time limits, paging and retries. The token goes to one origin and into no message."""
 
-from __future__ import annotations
-
 import http.client
 import json
 import os
@@ -20,7 +18,7 @@ from holdout_guard.core.wording import without_credentials
 
 T = TypeVar("T")
 
-PATIENCE = 40.0  # seconds of waiting, so that a bad forge means exit 3 within a minute
+TIME_LIMIT = 40.0  # seconds of waiting, so that a bad forge means exit 3 within a minute
 _ONE_TRY = 15.0
 _TRIES = 5
 _MOST_PAGES, _MOST_BYTES = 300, 32 << 20
@@ -73,8 +71,8 @@ def environment_token() -> str:
 
 
 class Client:
-    def __init__(self, *, one_budget: bool = False) -> None:
-        """With `one_budget`, all calls share one spell of patience; otherwise each has its own."""
+    def __init__(self, *, shares_time_limit: bool = False) -> None:
+        """With `shares_time_limit`, all calls share one spell of patience; otherwise each has its own."""
         self.base = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
         self.token = environment_token()
         self._origin = _origin(self.base)
@@ -82,7 +80,7 @@ class Client:
             raise UsageError("GITHUB_API_URL must be an http or https URL, with no credentials in it")
         if not re.fullmatch(r"[!-~]*", self.token):
             raise UsageError("GITHUB_TOKEN holds white space or characters that no token has")
-        self._one_budget, self._waited = one_budget, 0.0
+        self._shares_time_limit, self._waited = shares_time_limit, 0.0
         # No redirect handler and no error handler: every status comes back to `_call`.
         self._opener = urllib.request.OpenerDirector()
         self.is_local = self._origin[1] in ("localhost", "127.0.0.1", "::1")
@@ -141,9 +139,9 @@ class Client:
     def _call(self, method: str, url: str, body: bytes | None = None) -> Reply:
         started = time.monotonic()
         try:
-            return self._persist(method, url, body, started + PATIENCE - self._waited)
+            return self._persist(method, url, body, started + TIME_LIMIT - self._waited)
         finally:
-            if self._one_budget:
+            if self._shares_time_limit:
                 self._waited += time.monotonic() - started
 
     def _persist(self, method: str, url: str, body: bytes | None, deadline: float) -> Reply:
@@ -206,11 +204,9 @@ def _origin(url: str) -> tuple[str, str, int] | None:
     try:
         parts = urlsplit(url)
         usual = {"http": 80, "https": 443}.get(parts.scheme)
-        return (
-            (parts.scheme, parts.hostname, parts.port or usual)
-            if usual and parts.hostname and "@" not in parts.netloc
-            else None
-        )
+        if not usual or not parts.hostname or "@" in parts.netloc:
+            return None
+        return parts.scheme, parts.hostname, parts.port or usual
     except ValueError:
         return None
 

@@ -38,21 +38,15 @@ class Run:
         self.remarks: list[Outcome] = []
 
     def report(self) -> Report:
-        handlers = {
-            "pull_request": self._pull_request,
-            "pull_request_review": self._pull_request,
-            "pull_request_target": self._pull_request,
-            "merge_group": self._merge_group,
-            "push": self._push,
-            "schedule": self._whole_tree,
-            "workflow_dispatch": self._whole_tree,
-        }
+        handlers = {"merge_group": self._merge_group, "push": self._push}
+        handlers |= dict.fromkeys(("pull_request", "pull_request_review", "pull_request_target"), self._pull_request)
+        handlers |= dict.fromkeys(("schedule", "workflow_dispatch"), self._whole_tree)
         return handlers.get(self.name, self._unknown)().plus(self.remarks)
 
     @cached_property
     def project(self) -> Project:
         name = os.environ.get("GITHUB_REPOSITORY") or field(self.event, "repository.full_name", str)
-        return Project(Client(one_budget=True), name)
+        return Project(Client(shares_time_limit=True), name)
 
     @cached_property
     def default(self) -> str | None:
@@ -159,9 +153,8 @@ class Run:
         if trunk is None and self.repository.shallow:
             raise CannotCheck("the checkout is shallow and lacks the default branch: check out with `fetch-depth: 0`")
         bases = self.repository.merge_bases(trunk, head) if trunk else []
-        return changes.between(
-            self.repository, bases, head, Mode.PULL_REQUEST if bases else Mode.COMMIT, replaced=replaced
-        )
+        mode = Mode.PULL_REQUEST if bases else Mode.COMMIT
+        return changes.between(self.repository, bases, head, mode, replaced=replaced)
 
     def _whole_tree(self) -> Report:
         ref = os.environ.get("GITHUB_REF")

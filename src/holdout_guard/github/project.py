@@ -19,12 +19,8 @@ class Pull(NamedTuple):
 
     @classmethod
     def of(cls, document: Any) -> "Pull":
-        return cls(
-            field(document, "number", int),
-            optional(document, "user.login", str),
-            field(document, "base.ref", str),
-            optional(document, "merge_commit_sha", str),
-        )
+        author, merge_commit = optional(document, "user.login", str), optional(document, "merge_commit_sha", str)
+        return cls(field(document, "number", int), author, field(document, "base.ref", str), merge_commit)
 
 
 class Project:

@@ -50,10 +50,8 @@ def _bypass(owner: str, project: Project | None) -> dict[str, Any] | None:
             return None
         login = members[0]
     user = optional(project.find(route("users", login)) or {}, "id", int) if project and login else None
-    actor = (
-        {"actor_id": user, "actor_type": "User"} if user else {"actor_id": _ADMIN_ROLE, "actor_type": "RepositoryRole"}
-    )
-    return {**actor, "bypass_mode": "pull_request"}
+    kind = "User" if user else "RepositoryRole"
+    return {"actor_id": user or _ADMIN_ROLE, "actor_type": kind, "bypass_mode": "pull_request"}
 
 
 class Action(Enum):

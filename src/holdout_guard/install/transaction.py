@@ -1,14 +1,12 @@
 """Changes to files and git settings that are all taken back if any step fails."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.files import remove_file, replace_file
@@ -20,7 +18,7 @@ class Snapshot(NamedTuple):
     mode: int | None  # None for a symbolic link
 
     @classmethod
-    def of(cls, path: str) -> Snapshot | None:
+    def of(cls, path: str) -> Self | None:
         if os.path.islink(path):
             return cls(os.fsencode(os.readlink(path)), None)
         try:
@@ -39,7 +37,7 @@ class Transaction:
     def __init__(self) -> None:
         self._undo: list[Callable[[], object]] = []
 
-    def __enter__(self) -> Transaction:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:

@@ -58,12 +58,8 @@ class Freezer:
         found = {path: sha256(disk.chunks(path)) for path in here}
         folders = {os.path.dirname(path) for path in found}
         for path, file in self.earlier.items():
-            if (
-                file.external
-                and path in held_out.paths
-                and path not in self.data
-                and os.path.dirname(path) not in folders
-            ):
+            is_elsewhere = path not in self.data and os.path.dirname(path) not in folders
+            if file.external and path in held_out.paths and is_elsewhere:
                 found[path] = file.sha256
         return found
 
@@ -166,9 +162,8 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
     repository, held_out = ledger.repository, ledger.held_out
     with ledger.lock():
         first = not ledger.log().last_freeze and (adopt or ledger.stored(held_out.freeze) is None)
-        reason = (reason or "").strip() or (
-            need_reason(None, "Every freeze but the first") if not first else "first freeze"
-        )
+        reason = (reason or "").strip() or ("first freeze" if first else None)
+        reason = need_reason(reason, "Every freeze but the first")
         refuse_unstaged(ledger)
         resolve_conflicts(repository, {held_out.log})
         if (ended := ledger.log().ended) and not renew:
@@ -181,11 +176,10 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
         before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
         if adopt and before is None:
             raise Refused(f"there is no {held_out.freeze} to adopt; without --adopt, one is written")
-        prepared = (
-            freezer.adopted(before, reason, **fields)
-            if adopt and before is not None
-            else freezer.fresh(reason, settings, **fields)
-        )
+        if adopt and before is not None:
+            prepared = freezer.adopted(before, reason, **fields)
+        else:
+            prepared = freezer.fresh(reason, settings, **fields)
         _write(ledger, prepared, before)
     return [*prepared.lines, f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed."]
 

@@ -1,7 +1,5 @@
 """Every read that this clone knows of, wherever it is written: discarding a file or a branch refunds nothing."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from hashlib import sha256

@@ -67,8 +67,5 @@ def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:
             if entries or (committed and ledger.disk.read(ledger.held_out.log) is None):
                 ledger.append_lines([*(entry.line for entry in entries), *excuse])
         count = plural(len(entries), "entry", "entries")
-        yield (
-            f"Appended {count} to {ledger.held_out.log}: commit it."
-            if entries
-            else f"{ledger.held_out.log} has every known read."
-        )
+        path = ledger.held_out.log
+        yield f"Appended {count} to {path}: commit it." if entries else f"{path} has every known read."

@@ -25,10 +25,8 @@ def refuse_old_cases(ledger: Ledger, tree: Tree) -> None:
     old_cases: set[int] = set()
     old_files: set[str] = set()
     for old in _earlier_versions(ledger, history):
-        frozen = {
-            *_hashes(old).values(),
-            *(sha for p, sha in external_data(old.held_out, old.tree).items() if p in old.files),
-        }
+        external = (sha for path, sha in external_data(old.held_out, old.tree).items() if path in old.files)
+        frozen = {*_hashes(old).values(), *external}
         old_files.update(hashes[sha] for sha in frozen & hashes.keys())
         for text in (words(text) for case in old.cases() for text in case.texts):
             old_cases.update(new.index.whole(text), (case for _, _, case in new.index.matches(text)))
@@ -57,12 +55,8 @@ def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
         policy = policies[step]
         for held_out in policy.sets.values() if policy else ():
             freeze = step.files.get(held_out.freeze)
-            if (
-                policy
-                and freeze
-                and freeze not in versions
-                and ledger.identity.is_same(SetIdentity.of(held_out, step.tree().read))
-            ):
+            identity = SetIdentity.of(held_out, step.tree().read)
+            if policy and freeze and freeze not in versions and ledger.identity.is_same(identity):
                 versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
     return list(versions.values())
 

@@ -14,7 +14,7 @@ from holdout_guard.ledger.journal import SHARED_EVENTS
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.log import Log, union
 
-_PATIENCE = 60.0  # seconds for each fetch or push
+_TIME_LIMIT = 60.0  # seconds for each fetch or push
 _TRIES = 20
 
 
@@ -31,9 +31,9 @@ class SharedBranch:
         if self.remote is None:
             raise CannotCheck("there is no remote to share reads through: add `origin`, or set holdout-guard.remote")
         if everything:
-            self._remotes.fetch(self.remote, timeout=_PATIENCE)
+            self._remotes.fetch(self.remote, timeout=_TIME_LIMIT)
         # As a pattern, so that a single-branch clone gets it too and its absence is no error.
-        self._remotes.fetch(self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_PATIENCE)
+        self._remotes.fetch(self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_TIME_LIMIT)
 
     def add(self, lines_now: Callable[[], Sequence[str]]) -> None:
         """`lines_now` is asked again whenever someone else got in first, and may then refuse."""
@@ -42,7 +42,7 @@ class SharedBranch:
             tip = self._repository.find(self._tracking)
             commit = self._commit(tip, lines_now())
             try:
-                self._remotes.push(str(self.remote), commit, READS_BRANCH, timeout=_PATIENCE)
+                self._remotes.push(str(self.remote), commit, READS_BRANCH, timeout=_TIME_LIMIT)
             except GitError as error:
                 refusal = error
                 time.sleep(random.SystemRandom().uniform(0.05, 0.1 * (attempt + 1)))

@@ -11,7 +11,6 @@ from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.log import period_words
 from holdout_guard.state.runs import Z95, Run, figure, number, runs
 
 _METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_guard import\b[\w\s,(]{0,80}\bread\b"
@@ -53,7 +52,7 @@ class Standing:
     def reads_left(self) -> str:
         reserved = min(self.remaining, self.budget.reserve)
         kept = f", {reserved} of them kept for releases" if reserved else ""
-        return f"{self.remaining} of {plural(self.budget.reads, 'read')} left {period_words(self.budget)}{kept}"
+        return f"{self.remaining} of {plural(self.budget.reads, 'read')} left {self.budget.current_period}{kept}"
 
     @property
     def renews(self) -> str | None:

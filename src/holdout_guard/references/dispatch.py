@@ -1,7 +1,5 @@
 """Hands a file's text to the reader of its language."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What the reader of each language writes down about a file, in terms that all languages share."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 Word lists that only guess belong here. A language's own keywords and functions stay with its reader.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Imports that reach a set: of its own modules, of a whole runner, and of names that hold or load its path."""
 
-from __future__ import annotations
-
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

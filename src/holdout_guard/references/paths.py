@@ -1,7 +1,5 @@
 """Paths that a program spells only in part."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

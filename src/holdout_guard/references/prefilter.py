@@ -1,7 +1,5 @@
 """The byte strings without which a file cannot refer to a set, so that most files are never parsed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 

@@ -1,7 +1,5 @@
 """Finds the lines of code and configuration that would let a program reach a held-out set."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -9,7 +7,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
-from holdout_guard.content.text import decode_text, sniff
+from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import folder_of, is_junk_file
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Blob, Entry, Tree
@@ -86,7 +84,7 @@ class ReferenceScanner:
         return ReferencePrefilter(self._target, {name for path in self._sources for name in _module_names(path)})
 
     @cached_property
-    def _imports(self) -> Imports:
+    def _imports(self) -> "Imports":
         from holdout_guard.references.imports import Imports
 
         return Imports(self._target, self._sources)
@@ -101,11 +99,11 @@ class ReferenceScanner:
 
     def _file(self, blob: Blob) -> Iterator[Reference | Unread]:
         first = next(blob.chunks, b"")
-        encoding = sniff(first)[0]
-        if encoding is None and language_of(blob.path) not in PROGRAMS:
+        binary = is_binary(first)
+        if binary and language_of(blob.path) not in PROGRAMS:
             return
         language = language_of(blob.path, first[:200].decode("latin-1"))
-        imports, wide = language in PROGRAMS or language == "yaml", encoding not in ("utf-8", None)
+        imports, wide = language in PROGRAMS or language == "yaml", not binary and b"\0" in first[:64]  # as in UTF-16
         chunks = chain([first], blob.chunks)
         if language in _BY_LINE and not wide:
             yield from self._rows(blob, chunks)
@@ -118,11 +116,11 @@ class ReferenceScanner:
                     return
         else:
             raw = b"".join(chunks)
-            content = decode_text(raw).encode("utf-8", "replace") if wide else raw
+            content = decode_text(raw).encode("utf-8", "replace") if wide else raw.replace(b"\0", b"")
             if language in _BY_LINE:
                 yield from self._rows(blob, iter([content]))
             elif self._prefilter.occur_in(blob.path, content, imports=imports):
-                yield from self._text(blob, decode_text(raw).replace("\0", " "))
+                yield from self._text(blob, decode_text(raw))
 
     def _text(self, blob: Blob, text: str) -> Iterator[Reference]:
         from holdout_guard.references.dispatch import parse_file

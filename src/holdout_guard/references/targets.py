@@ -1,7 +1,5 @@
 """Whether a path that a program spells, in whole or in part, leads to a held-out set."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cached_property

@@ -16,7 +16,7 @@ from functools import cached_property
 from itertools import chain
 
 from holdout_guard.content.file_types import language_of
-from holdout_guard.content.text import decode_text, is_text
+from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import POLICY_FILE, Ban
@@ -51,15 +51,13 @@ class _Search:
         records, ban = self.context.policy.records, self.ban
         code = (f for f in files if f[0] in ban.paths and f[0] not in records and language_of(f[0]) not in _NOT_CODE)
         for blob in self.context.tree.blobs(file for file in code if not file[1].is_symlink):
-            if not is_text(first := next(blob.chunks, b"")):
+            if is_binary(first := next(blob.chunks, b"")):
                 continue
             if blob.size <= _LARGEST:
                 yield from self._file((blob.path, blob.entry), decode_text(b"".join(chain([first], blob.chunks))))
             elif not any(blob.path in waiver.path and waiver.lines is None for waiver in ban.allow):
-                yield (
-                    None,
-                    Unchecked("banned", f"{blob.path} is over {_LARGEST >> 20} MiB: waive it in the ban's `allow`"),
-                )
+                too_large = f"{blob.path} is over {_LARGEST >> 20} MiB: waive it in the ban's `allow`"
+                yield None, Unchecked("banned", too_large)
 
     def _file(self, file: File, text: str) -> Iterator[Scanned]:
         path, fingerprints = file[0], Fingerprints()

@@ -1,11 +1,9 @@
 """What a rule is given: the change, the policy that judges it, and the records read once for all rules."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
@@ -14,9 +12,6 @@ from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.timeline import Timeline, timeline
-
-if TYPE_CHECKING:
-    from holdout_guard.cases.set_reader import SetReader
 
 
 class Context:
@@ -47,8 +42,6 @@ class Context:
         return SetIdentity.of(held_out, self.tree.read).find_in(policy, tree, taken=self.policy.records)
 
     def reader(self, held_out: HeldOutSet) -> SetReader:
-        from holdout_guard.cases.set_reader import SetReader
-
         if held_out.name not in self._readers:
             change = self.change
             self._readers[held_out.name] = SetReader(

@@ -19,10 +19,9 @@ from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.reader import Gap, GapKind
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.finding import Finding, Outcome
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
+from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.disclosure import COPY_PREFIX
 from holdout_guard.state.policy.load import valid_policy
 
 
@@ -39,11 +38,8 @@ class Search:
 
     def outcomes(self) -> Iterator[Outcome]:
         change = self.change
-        files = (
-            self.context.tree.under("")
-            if not change.mode.checks_everything and self._new_fingerprints
-            else change.files
-        )
+        set_has_grown = not change.mode.checks_everything and self._new_fingerprints
+        files = self.context.tree.under("") if set_has_grown else change.files
         if all(map(self.scanner.is_exempt, files)):
             return
         found = list(self.scanner.scan(files))

@@ -15,6 +15,7 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context
+from holdout_guard.state import disclosure
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -24,8 +25,6 @@ def check(context: Context) -> Iterator[Outcome]:
 
 
 def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterator[Finding]:
-    from holdout_guard.state import disclosure
-
     fix = context.policy.command("report", held_out) + " --write"
     is_staged = context.mode is Mode.STAGED
     finding = Finding("disclosure", "", fix, "warning" if is_staged else "error", held_out.name, path)
@@ -40,9 +39,6 @@ def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterat
     wanted = disclosure.block(held_out, context.log(held_out))
     for start, end in blocks:
         if not disclosure.says_the_same(text[start:end], wanted):
-            yield finding._replace(
-                message=f'the disclosure block of "{held_out.name}" no longer matches its log',
-                severity=finding.severity if held_out.once else "warning",
-                line=text.count("\n", 0, start) + 1,
-                evidence=(text[start:end], wanted),
-            )
+            stale = finding._replace(line=text.count("\n", 0, start) + 1, evidence=(text[start:end], wanted))
+            message = f'the disclosure block of "{held_out.name}" no longer matches its log'
+            yield stale._replace(message=message, severity=finding.severity if held_out.once else "warning")

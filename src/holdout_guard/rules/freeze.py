@@ -161,11 +161,8 @@ class _Check:
         elif vouching(self.log) or not any(entry.text("sha256") for entry in self.log.events("freeze")):
             return  # it is older than the policy, or than this change
         adopt = f'{self.context.policy.command("freeze", self.held_out)} --adopt --reason "..."'
-        finding = self.finding(
-            "the freeze changed with no entry in the log",
-            f"restore it (and keep formatters off it), or log it: {adopt}",
-            evidence=ids[1:],
-        )
+        fix = f"restore it (and keep formatters off it), or log it: {adopt}"
+        finding = self.finding("the freeze changed with no entry in the log", fix, evidence=ids[1:])
         yield finding._replace(commit=step.commit if step and not cut_off else None)
 
     def has(self, step: Step, ids: tuple[str, str]) -> bool:

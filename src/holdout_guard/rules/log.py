@@ -16,42 +16,29 @@ from collections.abc import Iterator
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import Log, missing_from, period_words
+from holdout_guard.state.log import Log, missing_from
 from holdout_guard.state.log_breaks import Break, LogHistory, Track, still_lost
 from holdout_guard.state.policy.load import LOG_NAME
 
 
 def check(context: Context) -> Iterator[Outcome]:
-    change = context.change
-    tracks = {} if change.mode.checks_everything else LogHistory(context.tree).tracks(context.timeline(past=False))
+    change, whole = context.change, context.mode.checks_everything
+    tracks = {} if whole else LogHistory(context.tree).tracks(context.timeline(past=False))
     # The past can excuse a break, which may be the undoing of an older one, and knows logs that outlived their set.
-    past = (
-        change.mode.checks_everything
-        or any(track.breaks for track in tracks.values())
-        or _touches_stray_log(context, tracks)
-    )
+    past = whole or any(track.breaks for track in tracks.values()) or _touches_stray_log(context, tracks)
     if past:
         tracks = LogHistory(context.tree).tracks(context.timeline(past=True))
-    if gap := change.history.gap(past=change.mode.checks_everything):
+    if gap := change.history.gap(past=whole):
         yield Unchecked("log", f"the log's history could not be checked: {gap}")
     for path, track in tracks.items():
-        yield from (
-            finding
-            for finding in _judge(context, path, track)
-            if change.mode.checks_everything or not finding.inherited
-        )
+        yield from (finding for finding in _judge(context, path, track) if whole or not finding.inherited)
     for held_out in context.live_sets:
         used, budget = context.log(held_out).used(held_out.budget), held_out.budget
         if used > budget.reads:
-            yield Finding(
-                "log",
-                f"{plural(used, 'read')} {period_words(budget)}, with a budget of {budget.reads}",
-                f"state the number of reads beside any score; if they steered your choices, "
-                f'{context.policy.command("log burn", held_out)} --reason "..."',
-                "warning",
-                held_out.name,
-                held_out.log,
-            )
+            message = f"{plural(used, 'read')} {budget.current_period}, with a budget of {budget.reads}"
+            burn = context.policy.command("log burn", held_out)
+            fix = f'state the number of reads beside any score; if they steered your choices, {burn} --reason "..."'
+            yield Finding("log", message, fix, "warning", held_out.name, held_out.log)
 
 
 def _touches_stray_log(context: Context, tracks: dict[str, Track]) -> bool:
@@ -76,10 +63,8 @@ def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
             source = f" --from {broken.source.commit}" if replaces else ""
             who = "the force-push" if replaces else who
             what = "deletes the log, with" if raw is None else "removes or changes"
-            yield finding._replace(
-                message=f"{who} {what} {plural(len(missing), 'line')}; the log may only grow",
-                fix=f"append what was lost, and say why: {repair}{source}",
-            )
+            message = f"{who} {what} {plural(len(missing), 'line')}; the log may only grow"
+            yield finding._replace(message=message, fix=f"append what was lost, and say why: {repair}{source}")
         elif broken.lost:
             if broken in track.undone or not missing_from(log.lines, broken.lost):
                 message = f"{who} removed or changed {plural(len(broken.lost), 'line')}, now back in the log"

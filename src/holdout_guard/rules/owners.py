@@ -47,11 +47,7 @@ def check(context: Context) -> Iterator[Outcome]:
 def _finding(codeowners: CodeOwners, path: str, guard: Guard, cause: str) -> Finding:
     owners = " ".join(guard.owners)
     fix = f"run `holdout-guard init`, or end {codeowners.path or LOCATIONS[0]} with: {pattern_for(path)} {owners}"
-    return Finding(
-        "owners",
-        f"is {guard.what} and must belong to {owners}, but {cause}",
-        f"save {codeowners.path} as UTF-8, under 3 MB" if codeowners.fault else fix,
-        set=guard.set,
-        path=path,
-        evidence=tuple(sorted(owner.lower() for owner in codeowners.owners(path))),
-    )
+    fix = f"save {codeowners.path} as UTF-8, under 3 MB" if codeowners.fault else fix
+    message = f"is {guard.what} and must belong to {owners}, but {cause}"
+    present = tuple(sorted(owner.lower() for owner in codeowners.owners(path)))
+    return Finding("owners", message, fix, set=guard.set, path=path, evidence=present)

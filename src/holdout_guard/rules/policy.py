@@ -42,15 +42,10 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         data += external_data(held_out, context.tree)
     if not data:
         freeze = context.policy.command("freeze", held_out)
-        yield Finding(
-            "policy",
-            f'the set "{held_out.name}" matches no file: {", ".join(held_out.paths)}',
-            f"correct its paths (letter case counts) or `git add` the data; if git ignores the data, run {freeze}",
-            set=held_out.name,
-            path=POLICY_FILE,
-            line=held_out.line,
-            evidence=held_out.paths.patterns,
-        )
+        message, patterns = f'the set "{held_out.name}" matches no file: ', held_out.paths.patterns
+        fix = f"correct its paths (letter case counts) or `git add` the data; if git ignores the data, run {freeze}"
+        finding = Finding("policy", message + ", ".join(patterns), fix, set=held_out.name, path=POLICY_FILE)
+        yield finding._replace(line=held_out.line, evidence=patterns)
     elif context.mode.checks_everything:
         for pattern in held_out.paths:
             if not any(map(PathSet([pattern]).__contains__, data)):
@@ -68,15 +63,10 @@ def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
         if path in named or not had_data or context.log(held_out).ended == "retired":
             continue
         what = f'the set "{held_out.name}" is removed from the policy' if present else "the policy is removed"
-        yield Finding(
-            "policy",
-            f"{what}, and {path} does not say `retire`",
-            f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."',
-            set=held_out.name,
-            path=POLICY_FILE,
-            kind=FindingKind.SET_REMOVED,
-            inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies),
-        )
+        message = f"{what}, and {path} does not say `retire`"
+        fix = f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."'
+        finding = Finding("policy", message, fix, set=held_out.name, path=POLICY_FILE, kind=FindingKind.SET_REMOVED)
+        yield finding._replace(inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies))
 
 
 def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Finding]:

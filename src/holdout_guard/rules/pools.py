@@ -8,23 +8,21 @@ Keys are compared as a spreadsheet would leave them: 17, 17.0 and 017 are one ex
 lacks the key, or a date that cannot be read, is not called clean.
 """
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 from zlib import crc32
 
+from holdout_guard.cases.pools import CutCheck, Tables
+from holdout_guard.content.tables import strings
+from holdout_guard.content.values import Field
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
+from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.gitignore import Ignores
-
-if TYPE_CHECKING:
-    from holdout_guard.cases.pools import Tables
 
 _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
 
@@ -48,9 +46,7 @@ def _concerns(context: Context, pool: Pool, paths: PathSet) -> bool:
 
 class _Check:
     def __init__(self, context: Context, pool: Pool) -> None:
-        from holdout_guard.cases import pools
-
-        self.context, self.pool, self._scan = context, pool, pools
+        self.context, self.pool = context, pool
         self.base = Finding("pools", "", "", set=pool.name, path=POLICY_FILE, line=pool.line)
 
     def _gaps(self, what: str, paths: PathSet, found: Tables) -> Iterator[Outcome]:
@@ -73,7 +69,7 @@ class _Check:
     def members(self) -> Iterator[Outcome]:
         """Keys are held as hashes, 8 bytes each. Only the few that collide are then read again as text."""
         tree, disk, pool = self.context.tree, self.context.change.disk, self.pool
-        members = {name: self._scan.Tables(tree, disk, paths) for name, paths in pool.members.items()}
+        members = {name: Tables(tree, disk, paths) for name, paths in pool.members.items()}
         hashes: dict[str, array[int]] = {}
         suspects: dict[str, set[int]] = {}
         for name, member in members.items():
@@ -114,15 +110,11 @@ class _Check:
         )
 
     def prompts(self, prompts: Prompts) -> Iterator[Outcome]:
-        from holdout_guard.content.tables import strings
-        from holdout_guard.content.values import Field
-        from holdout_guard.core.patterns import TimedPattern
-
-        found = self._scan.Tables(self.context.tree, self.context.change.disk, prompts.paths)
+        found = Tables(self.context.tree, self.context.change.disk, prompts.paths)
         target, key = TimedPattern(prompts.target) if prompts.target else None, Field(self.pool.key)
         try:
             for path, rows in found.rows([name for name in (prompts.time, prompts.cut) if name]):
-                cuts = self._scan.CutCheck(path, prompts.time, prompts.cut) if prompts.time and prompts.cut else None
+                cuts = CutCheck(path, prompts.time, prompts.cut) if prompts.time and prompts.cut else None
                 showing = []
                 for line, record in rows:
                     if cuts:
@@ -134,12 +126,8 @@ class _Check:
                     path, showing, FindingKind.PROMPT_SHOWS_TARGET, "remove the target from the prompt"
                 )
                 late = cuts.finish() if cuts else []
-                yield from self._rows(
-                    path,
-                    late,
-                    FindingKind.PROMPT_PAST_CUT,
-                    f"keep only rows whose {prompts.time} is before {prompts.cut}",
-                )
+                fix = f"keep only rows whose {prompts.time} is before {prompts.cut}"
+                yield from self._rows(path, late, FindingKind.PROMPT_PAST_CUT, fix)
         except FormatError as error:
             yield Unchecked("pools", f"the prompts could not be read: {error}")
         yield from self._gaps("the prompts' path", prompts.paths, found)

@@ -23,7 +23,6 @@ from holdout_guard.core.wording import plural
 from holdout_guard.references.scanner import Reference, ReferenceScanner, Unread
 from holdout_guard.rules.context import Context
 from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, places, places_in
-from holdout_guard.state.log import period_words
 
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
 
@@ -60,7 +59,7 @@ class Search:
     def _fix(self) -> str:
         held_out = self.held_out
         left = max(0, held_out.budget.reads - self.context.log(held_out).used(held_out.budget))
-        budget = f"{plural(left, 'read')} left {period_words(held_out.budget)}"
+        budget = f"{plural(left, 'read')} left {held_out.budget.current_period}"
         return (
             f"tune on your dev set. For a release score ({budget}):\n"
             f'{self.context.policy.command("run", held_out)} --reason "..." -- {runner_command(held_out)}\n'
@@ -93,9 +92,6 @@ def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]
         if isinstance(outcome, Finding) and version and outcome.path and not known >= places(outcome):
             known |= places(outcome)
             commit = commits[outcome.path, version]
-            yield outcome._replace(
-                severity="warning",
-                commit=commit,
-                message=f"in commit {commit[:10]}, since changed: {outcome.message}",
-                fix=f'if that code ran, own up: {own_up} --reason "..."',
-            )
+            message = f"in commit {commit[:10]}, since changed: {outcome.message}"
+            fix = f'if that code ran, own up: {own_up} --reason "..."'
+            yield outcome._replace(severity="warning", commit=commit, message=message, fix=fix)

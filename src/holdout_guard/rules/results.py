@@ -8,6 +8,7 @@ each file that a run writes, and copies it aside before the next. A file may be 
   it really should go     holdout-guard log note --drop FILE --reason "..."
 """
 
+import shlex
 from collections.abc import Iterator
 
 from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
@@ -38,15 +39,14 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
         return
     committed = _ever_committed(context, {path for path, _ in missing.values()}, held_out)
     log = context.log(held_out)
-    synced = {
-        id for note in log.events("note") if isinstance(ids := note.fields.get("synced"), list) for id in map(str, ids)
-    }
+    lists = (note.fields.get("synced") for note in log.events("note"))
+    synced = {str(id) for ids in lists if isinstance(ids, list) for id in ids}
     foreign = {sha for entry in log.events("result") if entry.id in synced for sha in entry.hashes("files").values()}
     logged_before = foreign.union(
         *(required_results(Log.parse(parent.read(held_out.log))) for parent in change.parents)
     )
     for sha, (path, read) in missing.items():
-        drop = f'{context.policy.command("log note", held_out)} --drop {_quoted(path)} --reason "..."'
+        drop = f'{context.policy.command("log note", held_out)} --drop {shlex.quote(path)} --reason "..."'
         finding = Finding("results", "", "", set=held_out.name, path=path, evidence=(sha,))
         on_disk = change.disk and change.disk.size(path) is not None and sha256(change.disk.chunks(path)) == sha
         if sha in committed or (change.mode is Mode.WORK_TREE and sha not in logged_before and not on_disk):
@@ -71,9 +71,3 @@ def _ever_committed(context: Context, paths: set[str], held_out: HeldOutSet) -> 
     for blob in context.tree.blobs(versions):
         hashes |= with_other_line_ends(blob.chunks)
     return hashes
-
-
-def _quoted(path: str) -> str:
-    import shlex
-
-    return shlex.quote(path)

@@ -12,6 +12,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from holdout_guard.content import tables, values
+from holdout_guard.content.storage import contents
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
@@ -24,21 +26,14 @@ _REMEMBERED = 10_000
 
 def check(context: Context) -> Iterator[Outcome]:
     for held_out in context.live_sets:
-        cases = held_out.cases
-        watched = [*held_out.paths, *(path for view in cases.views for path in view.files)]
-        if (
-            (cases.label or cases.views)
-            and context.concerns(PathSet(watched))
-            and context.log(held_out).thawed != "data"
-        ):
+        watched = [*held_out.paths, *(path for view in held_out.cases.views for path in view.files)]
+        if held_out.support and context.concerns(PathSet(watched)) and context.log(held_out).thawed != "data":
             yield from _check_set(context, held_out)
 
 
 class _Tally:
     def __init__(self, view: View) -> None:
-        from holdout_guard.content import values
-
-        self._values, self.view = values, view
+        self.view = view
         self._label = values.Field(view.label) if view.label else None
         self._where = [(values.Field(name), wanted) for name, wanted in view.where.items()]
         self._known: dict[str, set[str] | None] = {}
@@ -60,7 +55,6 @@ class _Tally:
 
     def _classify(self, label: Any, *cells: Any) -> set[str] | None:
         """None if the row is not in the view."""
-        values = self._values
         for cell, (_, wanted) in zip(cells, self._where, strict=True):
             if not any(values.same(have, want) for have in values.items(cell) for want in wanted):
                 return None
@@ -68,18 +62,15 @@ class _Tally:
         return {name for item in labels for name in self._classes(item)}
 
     def _classes(self, label: Any) -> list[str]:
-        name = self._values.canonical(label)
+        name = values.canonical(label)
         if not name or name in self.names or not self.names:
             return [name] if name else []
         # A cell may list its classes as `a|b` or `a; b`, and a spreadsheet writes true as 1.
         parts = [part.strip(" .") for part in re.split("[|;,]", name)]
-        return [known for known in self.names if any(self._values.same(part, known) for part in parts)] or [name]
+        return [known for known in self.names if any(values.same(part, known) for part in parts)] or [name]
 
 
 def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
-    from holdout_guard.content import tables
-    from holdout_guard.content.storage import contents
-
     cases = held_out.cases
     whole = _Tally(View("", {}, PathSet(), cases.label, cases.classes, cases.min_support))
     tallies = [whole, *map(_Tally, cases.views)]

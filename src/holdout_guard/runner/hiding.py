@@ -31,13 +31,9 @@ class Hiding:
             ) from None
 
     def _remember_theirs(self) -> None:
-        sparse, index = self._sparse, self._repository.config.is_on("index.sparse")
-        self._state = {
-            "lines": [],
-            "theirs": sparse.patterns(),
-            "folders": sparse.cone_folders(),
-            "sparse_index": index,
-        }
+        sparse = self._sparse
+        self._state = {"lines": [], "theirs": sparse.patterns(), "folders": sparse.cone_folders()}
+        self._state["sparse_index"] = self._repository.config.is_on("index.sparse")
 
     def apply(self, revealed: frozenset[str] = frozenset()) -> None:
         theirs = self._sparse.patterns()
@@ -124,9 +120,9 @@ def hide(ledger: Ledger) -> list[str]:
     left = [path for path in (*data, *ledger.disk.ignored(held_out.paths)) if os.path.lexists(repository.path(path))]
     left = [path for path in left if ledger.policy.is_data(held_out, path) and _literal(path) not in kept]
     lines = [f'Hid "{held_out.name}" in this work tree. `run` brings it back for the length of a read.']
-    return lines + [
-        f"Warning: still on disk, as git does not hold them or a read is under way: {listing(left)}"
-    ] * bool(left)
+    if left:
+        lines.append(f"Warning: still on disk, as git does not hold them or a read is under way: {listing(left)}")
+    return lines
 
 
 def unhide(ledger: Ledger, reason: str) -> bool:

@@ -29,11 +29,8 @@ class ResultFiles:
         ledger, results = self._ledger, self._ledger.held_out.results
         paths = ledger.repository.index.all_files(*results.roots)
         kept = ledger.policy.records.union(ledger.held_out.quoted_in)
-        ours = (
-            p
-            for p in paths
-            if p in results and p not in kept and not is_junk_file(p) and not ledger.policy.is_data(ledger.held_out, p)
-        )
+        listed = (path for path in paths if path in results and path not in kept and not is_junk_file(path))
+        ours = (path for path in listed if not ledger.policy.is_data(ledger.held_out, path))
         return {p: stamp for p in ours if not os.path.islink(self._place(p)) and (stamp := ledger.disk.stamp(p))}
 
     def _hash(self, path: str) -> str:
@@ -59,11 +56,7 @@ class ResultFiles:
     def settle(self) -> tuple[dict[str, str], list[str]]:
         """The hashes of what the run created or changed, and the copies that turned out to be needed."""
         stamps = self._survey()
-        touched = [
-            path
-            for path, stamp in stamps.items()
-            if stamp != self._stamps.get(path) and path not in self._copies.values()
-        ]
+        touched = [p for p in stamps if stamps[p] != self._stamps.get(p) and p not in self._copies.values()]
         written = {path: sha for path in touched if (sha := self._hash(path)) != self._before.get(path)}
         if self._backup:
             self._withhold(self._backup.name, written, stamps)

@@ -16,7 +16,7 @@ from holdout_guard.runner import hiding, refusals, thresholdout
 from holdout_guard.runner.refusals import Objection, Request
 from holdout_guard.runner.result_files import ResultFiles
 from holdout_guard.state.freeze import freeze_ids
-from holdout_guard.state.log import entry_line, period_words
+from holdout_guard.state.log import entry_line
 from holdout_guard.state.runs import Run, figure, number
 
 _MOST_FIGURES = 100
@@ -97,7 +97,7 @@ class Session:
                 lines_now()
             ledger.append(entry)
         self.id, budget = entry["id"], standing.budget
-        self._tell(f'"{self.held_out.name}": read {standing.used + 1} of {budget.reads} {period_words(budget)}')
+        self._tell(f'"{self.held_out.name}": read {standing.used + 1} of {budget.reads} {budget.current_period}')
 
     def end(self, status: int, reported: Mapping[Any, Any]) -> Run:
         ledger = self.ledger
@@ -118,11 +118,9 @@ class Session:
         run = next(run for run in standing.runs if run.read.id == self.id)
         if copies:
             self._tell(f"kept the earlier results as {listing(copies)}")
-        outcome = (
-            f"answer {figure(run.score)}, at no charge: the dev score stands"
-            if run.free and run.score is not None
-            else run.outcome
-        )
+        outcome = run.outcome
+        if run.free and run.score is not None:
+            outcome = f"answer {figure(run.score)}, at no charge: the dev score stands"
         self._tell(
             f"logged: {outcome}. {standing.reads_left}. Commit {self.held_out.log}" + " and the results" * bool(written)
         )

@@ -1,11 +1,9 @@
 """CODEOWNERS, read the way GitHub reads it."""
 
-from __future__ import annotations
-
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from holdout_guard.content.text import decode_text, sniff
+from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import glob_matches
 from holdout_guard.core.policy import OWNER_PATTERN
 from holdout_guard.core.tree import Tree
@@ -44,13 +42,13 @@ class CodeOwners:
         self.fault: str | None = None  # why GitHub reads none of it
         if len(raw) >= MAX_BYTES:
             self.fault = "is 3 MB or more"
-        elif sniff(raw)[0] != "utf-8":
+        elif b"\0" in raw[:64]:
             self.fault = "is not saved as UTF-8"
         texts = () if self.fault else decode_text(raw).split("\n")
         self.lines = [line for number, text in enumerate(texts, 1) if (line := _parse(number, text))]
 
     @classmethod
-    def in_force(cls, tree: Tree) -> CodeOwners:
+    def in_force(cls, tree: Tree) -> Self:
         path = next((path for path in LOCATIONS if tree.entry(path)), None)
         return cls(path, tree.read(path) or b"") if path else cls(None)
 

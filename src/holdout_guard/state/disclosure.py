@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 
 from holdout_guard.content.markdown import code, escaped
-from holdout_guard.content.text import appended, sniff
+from holdout_guard.content.text import appended, unicode_codec
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
 from holdout_guard.core.wording import plural
 from holdout_guard.state.log import Log
 from holdout_guard.state.runs import Run, change_words, runs
-
-COPY_PREFIX = "copy-"  # starts the fingerprint of a copied case, so that a waiver shows what it adopts
 
 
 def _markers(name: str) -> tuple[str, str]:
@@ -53,11 +51,7 @@ def _run_line(run: Run) -> str:
 
 
 def adopted_copies(held_out: HeldOutSet) -> list[str]:
-    waivers = (
-        waiver
-        for waiver in held_out.allow
-        if any(fingerprint.startswith(COPY_PREFIX) for fingerprint in waiver.lines or ())
-    )
+    waivers = (waiver for waiver in held_out.allow if any(line.startswith(COPY_PREFIX) for line in waiver.lines or ()))
     return sorted({waiver.path.patterns[0] for waiver in waivers})
 
 
@@ -84,16 +78,12 @@ def find_blocks(text: str, name: str, path: str) -> list[tuple[int, int]]:
 
 def with_block(raw: bytes, held_out: HeldOutSet, log: Log, path: str) -> bytes:
     """The document with its blocks up to date, or with one added at the end. No other byte changes."""
-    encoding = sniff(raw)[0] or "utf-8"
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    try:
-        text = raw.decode(encoding, errors)
-    except UnicodeError:
-        raise FormatError(path, None, f"is not valid {encoding}") from None
+    encoding = unicode_codec(raw)
+    text = raw.decode(encoding, "surrogateescape")
     wanted = block(held_out, log)
     if not (spans := find_blocks(text, held_out.name, path)):
         return appended(raw, [""] * bool(raw) + wanted.split("\n"))
     for start, end in reversed(spans):
         if not says_the_same(text[start:end], wanted):
             text = text[:start] + wanted.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[end:]
-    return text.encode(encoding, errors)
+    return text.encode(encoding, "surrogateescape")

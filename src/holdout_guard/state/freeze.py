@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
 
+Hashes = Mapping[str, str]  # by path
+
 _HASH = r"(?i)\s*(?:sha-?256[:=-] ?)?([0-9a-f]{64})\s*"
 _HASH_KEYS = ("sha256", "sha-256", "sha_256", "sha256sum", "hash", "digest", "checksum")
 _PATH_KEYS = ("path", "file", "filename", "file_name", "filepath", "file_path")
@@ -35,7 +37,7 @@ def freeze_ids(raw: bytes) -> tuple[str, str]:
     return hashlib.sha256(forms[0]).hexdigest(), hashlib.sha256(forms[1]).hexdigest()
 
 
-def lists_only_files_in_git(raw: bytes) -> bool:
+def is_all_in_git(raw: bytes) -> bool:
     """Told from how `render_freeze` writes, which is quicker than parsing a long one."""
     return raw.startswith(b'{\n  "version": 1,\n  "frozen_at"') and b'"external"' not in raw
 
@@ -45,12 +47,7 @@ def may_be_manifest(path: str) -> bool:
 
 
 def render_freeze(
-    at: str,
-    commit: str | None,
-    settings: Mapping[str, Any],
-    files: Mapping[str, str],
-    external: Mapping[str, str],
-    followed: Mapping[str, str],
+    at: str, commit: str | None, settings: Mapping[str, Any], files: Hashes, external: Hashes, followed: Hashes
 ) -> bytes:
     document: dict[str, Any] = {"version": 1, "frozen_at": at, "commit": commit, "settings": settings}
     document["files"] = dict(sorted(files.items()))
@@ -79,13 +76,9 @@ def parse_manifest(raw: bytes, path: str) -> Manifest:
 
 def _is_ours(document: Any) -> bool:
     keys = {"version", "frozen_at", "commit", "settings", "files", "external", "followed"}
-    return (
-        isinstance(document, dict)
-        and document.get("version") == 1
-        and document.keys() <= keys
-        and isinstance(document.get("files"), dict)
-        and all(isinstance(document.get(section, {}), dict) for section in ("external", "followed"))
-    )
+    if not isinstance(document, dict) or document.get("version") != 1 or not {"files"} <= document.keys() <= keys:
+        return False
+    return all(isinstance(document.get(section, {}), dict) for section in ("files", "external", "followed"))
 
 
 def _ours(document: dict[str, Any], text: str, path: str) -> Manifest:

@@ -1,5 +1,6 @@
 """The guarded paths, and whose they are."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -60,8 +61,6 @@ def unique_owners(owners: Iterable[str]) -> tuple[str, ...]:
 
 def checking_workflows(tree: Tree) -> list[str]:
     """The workflows that run the check, or that re-run it."""
-    import re
-
     files = {path: entry for path, entry in tree.under(WORKFLOWS).items() if path.endswith((".yml", ".yaml"))}
     runs = rb"(?m)^[^#\n]*?(?:holdout[-_]guard[\"']? +(?:ci|check)\b|uses:[^#\n]{0,200}holdout-guard)"
     return [

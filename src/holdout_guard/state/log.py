@@ -1,7 +1,5 @@
 """READS.log: its lines, its entries, and what they add up to."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -9,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from holdout_guard.content.dates import leading_date, parse_date, period_start, stamp
 from holdout_guard.content.text import appended, decode_text
@@ -77,7 +75,7 @@ class LogEntry(NamedTuple):
         value = self.fields.get(key)
         return {path: sha for path, sha in value.items() if isinstance(sha, str)} if isinstance(value, dict) else {}
 
-    def is_before(self, other: LogEntry) -> bool:
+    def is_before(self, other: Self) -> bool:
         return bool(self.at and other.at and self.at < other.at)
 
 
@@ -113,7 +111,7 @@ class Log:
         self.lines = lines
 
     @classmethod
-    def parse(cls, raw: bytes | None) -> Log:
+    def parse(cls, raw: bytes | None) -> Self:
         return cls(log_lines(raw))
 
     @cached_property
@@ -194,10 +192,6 @@ def _latest(entries: Sequence[LogEntry]) -> LogEntry | None:
         if latest is None or not entry.is_before(latest) or (latest.at and latest.at > now):
             latest = entry
     return latest
-
-
-def period_words(budget: Budget) -> str:
-    return "in all" if budget.per == "ever" else f"this {budget.per}"
 
 
 def is_conflict_marker(line: str) -> bool:

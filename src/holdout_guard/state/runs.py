@@ -17,9 +17,8 @@ def number(value: Any) -> float | None:
 
 def _typed_number(value: Any) -> float | None:
     """In an entry that was written by hand, a number may be in quotes."""
-    return (
-        float(value) if isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value) else number(value)
-    )
+    is_quoted = isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value)
+    return float(value) if is_quoted else number(value)
 
 
 class Run(NamedTuple):
@@ -106,11 +105,8 @@ def what_changed(freeze: LogEntry) -> frozenset[str]:
 def change_words(changed: frozenset[str]) -> str:
     known = " and ".join(f"the {kind}" for kind in ("data", "system") if kind in changed)
     if "unrecorded" in changed:
-        return (
-            f"{known} changed, and perhaps more"
-            if known
-            else "the set was frozen again, with no record of what changed"
-        )
+        unknown = "the set was frozen again, with no record of what changed"
+        return f"{known} changed, and perhaps more" if known else unknown
     return f"{known} changed" if known else "neither the data nor the frozen system changed"
 
 

@@ -10,14 +10,7 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Disk, Entry, Tree
-from holdout_guard.state.freeze import (
-    Listed,
-    Manifest,
-    freeze_ids,
-    lists_only_files_in_git,
-    may_be_manifest,
-    parse_manifest,
-)
+from holdout_guard.state.freeze import Listed, Manifest, freeze_ids, is_all_in_git, may_be_manifest, parse_manifest
 from holdout_guard.state.gitignore import Ignores
 from holdout_guard.state.log import Log
 
@@ -80,7 +73,7 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
     """The set's files that its freeze lists and git does not hold, with their hashes."""
     raw = tree.read(held_out.freeze) or b""
     try:
-        manifest = Manifest([]) if lists_only_files_in_git(raw) else parse_manifest(raw, held_out.freeze)
+        manifest = Manifest([]) if is_all_in_git(raw) else parse_manifest(raw, held_out.freeze)
     except FormatError:
         return {}  # the freeze rule says so
     if manifest.ours:

@@ -20,6 +20,7 @@ from holdout_guard.state.guarded import checking_workflows
 
 OLDEST_GIT = (2, 35)  # for `hide`
 _REWRITE = f"delete {workflows.CHECK}, and run: holdout-guard init"
+_SET_SOURCE = "holdout-guard init --source URL@COMMIT"
 _FILTERS = ("paths", "paths-ignore")
 
 
@@ -40,11 +41,10 @@ def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
         yield _from_faults("policy", uncommitted, "it is valid and committed", "commit it")
         yield from _workflow(head, index, policy)
         runners = [path for held_out in policy.sets.values() for path in unmetered_runners(held_out, index)]
-        fix = "have it call holdout_guard.read(), or stop unless HOLDOUT_GUARD_READ is set"
         if runners:
-            yield Check(
-                "runners", "warning", f"unmetered: {listing(runners)} can be started with no trace in the log", fix
-            )
+            fix = "have it call holdout_guard.read(), or stop unless HOLDOUT_GUARD_READ is set"
+            detail = f"unmetered: {listing(runners)} can be started with no trace in the log"
+            yield Check("runners", "warning", detail, fix)
         else:
             yield Check("runners", "ok", "none is unmetered")
     yield _git_version(repository)
@@ -57,7 +57,7 @@ def _from_faults(name: str, faults: list[str], otherwise: str, fix: str) -> Chec
 def _workflow(head: Tree, index: Tree, policy: Policy) -> Iterator[Check]:
     paths = [path for path in checking_workflows(head) if path not in workflows.RERUNNERS]
     if not paths:
-        fix = "commit it" if index.entry(workflows.CHECK) else "holdout-guard init --source URL@COMMIT"
+        fix = "commit it" if index.entry(workflows.CHECK) else _SET_SOURCE
         yield Check("workflow", "off", "no committed workflow runs the check, and hooks can be skipped", fix)
         return
     path = workflows.CHECK if workflows.CHECK in paths else paths[0]
@@ -66,32 +66,21 @@ def _workflow(head: Tree, index: Tree, policy: Policy) -> Iterator[Check]:
     yield _from_faults("workflow", faults, f"{path} runs on every push, pull request and merge group", _REWRITE)
     if policy.owner_groups and not all(map(head.entry, workflows.RERUNNERS)):
         yield Check("workflow", "warning", "no workflow re-runs the check after a review", "holdout-guard init")
-    source, own, fix = workflows.source_in(raw), workflows.own_source(), "holdout-guard init --source URL@COMMIT"
+    yield _version(path, workflows.source_in(raw), workflows.own_source())
+
+
+def _version(path: str, source: str | None, own: str | None) -> Check:
     if source is None:
-        yield Check(
-            "version",
-            "warning",
-            f"{path} installs the tool its own way, so its version was not compared",
-            "compare it by hand",
-        )
-    elif not source or workflows.is_local(source):
-        yield Check("version", "off", "the workflow has no URL to install the tool from, so it fails", fix)
-    elif not workflows.revision(source):
-        yield Check("version", "warning", f"the workflow installs {source}, unpinned", fix)
-    elif (
-        own
-        and own != source
-        and re.fullmatch("[0-9a-f]{7,64}", pin := workflows.revision(source) or "")
-        and pin not in own
-    ):
-        yield Check(
-            "version",
-            "warning",
-            f"the workflow installs {source}, and this copy is {own}",
-            f"holdout-guard init --source {own}",
-        )
-    else:
-        yield Check("version", "ok", f"the workflow installs {source}; this copy is {__version__}")
+        detail = f"{path} installs the tool its own way, so its version was not compared"
+        return Check("version", "warning", detail, "compare it by hand")
+    if not source or workflows.is_local(source):
+        return Check("version", "off", "the workflow has no URL to install the tool from, so it fails", _SET_SOURCE)
+    installs = f"the workflow installs {source}"
+    if not (pin := workflows.revision(source)):
+        return Check("version", "warning", f"{installs}, unpinned", _SET_SOURCE)
+    if own and re.fullmatch("[0-9a-f]{7,64}", pin) and pin not in own:
+        return Check("version", "warning", f"{installs}, and this copy is {own}", f"holdout-guard init --source {own}")
+    return Check("version", "ok", f"{installs}; this copy is {__version__}")
 
 
 def _workflow_faults(text: str) -> Iterator[str]:
@@ -105,11 +94,8 @@ def _workflow_faults(text: str) -> Iterator[str]:
         filtered = [
             name for name in ("push", "pull_request") if any(key in (events.get(name) or ()) for key in _FILTERS)
         ]
-        depths = [
-            str((step.get("with") or {}).get("fetch-depth"))
-            for _, step in jobs
-            if "actions/checkout" in str(step.get("uses"))
-        ]
+        checkouts = [step for _, step in jobs if "actions/checkout" in str(step.get("uses"))]
+        depths = [str((step.get("with") or {}).get("fetch-depth")) for step in checkouts]
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError, ValueError):
         yield "is not a valid workflow"
         return

@@ -64,12 +64,8 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
             return Check(name, "ok", f"{branch.name} {what}, by {'a ruleset' if by_rules else 'classic protection'}")
         if branch.rules is None or branch.classic is None:
             unseen = "rulesets" if branch.rules is None else "classic protection"
-            return Check(
-                name,
-                "unknown",
-                f"the token cannot see {unseen}, so whether {branch.name} {what} is not known",
-                _SEE_MORE,
-            )
+            detail = f"the token cannot see {unseen}, so whether {branch.name} {what} is not known"
+            return Check(name, "unknown", detail, _SEE_MORE)
         return Check(name, "off", f"no protection says that {branch.name} {what}", _PROTECT)
 
     def names_check(checks: Any) -> bool:
@@ -108,12 +104,8 @@ def _bypasses(branch: _Branch, *, by_ruleset: bool) -> Iterator[Check]:
             branch.project.find(branch.project.path + route("rulesets", number)) or {}, "bypass_actors", list
         )
         if actors is None:
-            yield Check(
-                "bypass",
-                "warning",
-                f"the token cannot see who may bypass ruleset {number}",
-                "use a token that may edit it",
-            )
+            detail = f"the token cannot see who may bypass ruleset {number}"
+            yield Check("bypass", "warning", detail, "use a token that may edit it")
         elif always := [actor for actor in actors if optional(actor, "bypass_mode", str) != "pull_request"]:
             kinds = ", ".join(sorted({field(actor, "actor_type", str) for actor in always}))
             yield Check("bypass", "warning", f"ruleset {number} can be bypassed by: {kinds}", "shorten its bypass list")

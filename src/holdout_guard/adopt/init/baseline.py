@@ -7,9 +7,9 @@ from typing import Any
 from holdout_guard.adopt.init.draft import Draft
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
-from holdout_guard.core.policy import LINE, POLICY_FILE, Budget, HeldOutSet
+from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet
 from holdout_guard.core.resources import resource_path
-from holdout_guard.state.policy import schema
+from holdout_guard.state.policy import LINE, schema
 from holdout_guard.state.policy.load import build_ban
 from holdout_guard.state.policy.loosening import allows_more
 from holdout_guard.state.policy.validate import checked_fields

@@ -37,12 +37,8 @@ def likely_sets(paths: Iterable[str]) -> list[list[str]]:
     loose: dict[str, list[str]] = {}
     for path in sorted(filter(_says_held_out, paths)):
         *parents, name = path.split("/")
-        if (
-            is_junk_file(path)
-            or not _VENDORED.isdisjoint(parents)
-            or name.startswith(".")
-            or name.lower().endswith(_CODE + _PROSE)
-        ):
+        is_code_or_prose = name.lower().endswith(_CODE + _PROSE)
+        if is_junk_file(path) or not _VENDORED.isdisjoint(parents) or name.startswith(".") or is_code_or_prose:
             continue
         depth = next((depth for depth, parent in enumerate(parents, 1) if _says_held_out(parent)), None)
         if depth:
@@ -65,11 +61,8 @@ def _is_data_file(path: str, name: str) -> bool:
     if name.lower().endswith(_TABLES):
         return _NOT_DATA.isdisjoint(_words(name))
     in_data_folder = not {"data", "datasets", "dataset", "eval", "evals"}.isdisjoint(_words(folder_of(path)))
-    return (
-        name.lower().endswith((".json", ".txt", ".yaml", ".yml"))
-        and in_data_folder
-        and _NOT_DATA.isdisjoint(_words(path))
-    )
+    may_be_data = name.lower().endswith((".json", ".txt", ".yaml", ".yml"))
+    return may_be_data and in_data_folder and _NOT_DATA.isdisjoint(_words(path))
 
 
 def _with_dvc_outputs(files: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from holdout_guard.adopt.init import guessing, ownership, workflows
 from holdout_guard.adopt.init.draft import Draft
@@ -107,11 +108,8 @@ class Plan:
 
     def new_sets(self) -> list[str]:
         head, sets = self.repository.head_tree, self.policy.sets.values()
-        return [
-            s.name
-            for s in sets
-            if not SetIdentity.of(s, self._read).find_in(self._committed, head, self.policy.records)
-        ]
+        find = partial(SetIdentity.find_in, policy=self._committed, tree=head, taken=self.policy.records)
+        return [held_out.name for held_out in sets if not find(SetIdentity.of(held_out, self._read))]
 
     def _guess_sets(self) -> list[list[str]]:
         groups = guessing.likely_sets([*self.tree.under(""), *self.repository.index.untracked("")])

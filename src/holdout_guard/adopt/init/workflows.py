@@ -20,11 +20,8 @@ _SOURCE_LINE = r"""(?m)^( *HOLDOUT_GUARD_SOURCE:) *(?:"([^"\n]*)"|'([^'\n]*)'|([
 def checked_source(source: str) -> str:
     if re.match(r"(?:git\+)?https?://[^/]*@|[\w+]+://[^/@]*:[^/@]*@", source):
         raise UsageError("--source holds credentials, which would be committed; give the URL without them")
-    if (
-        not re.fullmatch(r"""[^\s"'`$\\-][^\s"'`$\\]*""", source)
-        or not source.isprintable()
-        or not re.search("[/:]", source)
-    ):
+    is_one_word = re.fullmatch(r"""[^\s"'`$\\-][^\s"'`$\\]*""", source) and source.isprintable()
+    if not is_one_word or not re.search("[/:]", source):
         raise UsageError("--source takes the URL of this tool's git repository, as in https://HOST/PATH.git@COMMIT")
     return source
 
@@ -66,10 +63,8 @@ def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None,
     existing = read(CHECK)
     if existing is None and (theirs := [path for path in checking_workflows(tree) if path not in RERUNNERS]):
         repinned = {path: _repinned(read(path) or b"", source) for path in theirs}
-        return Workflows(
-            {p: raw for p, raw in repinned.items() if raw != read(p)},
-            [f"{theirs[0]} already runs the check, so no workflow was written."],
-        )
+        changed = {path: raw for path, raw in repinned.items() if raw != read(path)}
+        return Workflows(changed, [f"{theirs[0]} already runs the check, so no workflow was written."])
     content = _template(CHECK) if existing is None else _repinned(existing, source)
     current = source_in(content)
     wanted = source or current or own_source() or ""
@@ -102,8 +97,5 @@ def _advice(source: str) -> list[str]:
         ]
     if is_local(source):
         return [f"Warning: {source} is a local path, which GitHub's runners lack: set --source to a URL."]
-    return (
-        []
-        if revision(source)
-        else [f"Warning: {source} is not pinned, so any commit to it runs in your CI: add @COMMIT."]
-    )
+    unpinned = f"Warning: {source} is not pinned, so any commit to it runs in your CI: add @COMMIT."
+    return [] if revision(source) else [unpinned]

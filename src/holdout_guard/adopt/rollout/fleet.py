@@ -142,11 +142,8 @@ class _Job:
 
     def _refuse_turning_red(self, plan: Plan, *, was_checked: bool) -> None:
         if errors := self._errors(plan):
-            before = (
-                engine.check(changes.at(plan.repository, self.clone.base)).errors
-                if was_checked and plan.had_policy
-                else []
-            )
+            had_verdict = was_checked and plan.had_policy
+            before = engine.check(changes.at(plan.repository, self.clone.base)).errors if had_verdict else []
             old = {finding.identity for finding in before}
             if new := [finding for finding in errors if finding.identity not in old]:
                 raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")

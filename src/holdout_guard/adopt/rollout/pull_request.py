@@ -14,13 +14,9 @@ _OPENING, _CLOSING = "<!-- holdout-guard rollout -->", "<!-- /holdout-guard roll
 
 
 def title(plan: Plan) -> str:
-    return (
-        "Update the held-out guard"
-        if plan.had_policy
-        else "Guard the held-out set"
-        if plan.policy.sets
-        else "Add holdout-guard"
-    )
+    if plan.had_policy:
+        return "Update the held-out guard"
+    return "Guard the held-out set" if plan.policy.sets else "Add holdout-guard"
 
 
 def body(plan: Plan, written: Sequence[str], *, protected: bool) -> str:
@@ -44,16 +40,14 @@ def _paragraphs(plan: Plan, written: Sequence[str], protected: bool) -> Iterator
         guess = " (a guess)" if held_out.name in plan.guessed_runners else ""
         yield f"- The only code that may name it: {_paths(list(held_out.runners)) or 'none yet'}{guess}"
         yield f"- Changes need approval from: {_paths(held_out.owners) or 'nobody'}"
-        yield f"- Budget: {plural(budget.reads, 'read')} {'in all' if budget.per == 'ever' else 'a ' + budget.per}\n"
+        yield f"- Budget: {plural(budget.reads, 'read')} {budget.each_period}\n"
     yield "### What changes for you\n"
     if plan.policy.sets:
         yield "- A new reference to the set, or a copy of one of its cases, fails the check. Tune on your dev set."
         yield '- To score it: `holdout-guard run --reason "..." -- COMMAND`, then commit the log, which only grows.'
         yield '- To correct a case: `git add` it, run `holdout-guard freeze --reason "..."`, and commit all together.'
-    yield from (
-        f"- Banned in code: {escaped(ban.reason or f'the practices of the preset {ban.preset}')}"
-        for ban in plan.policy.banned
-    )
+    for ban in plan.policy.banned:
+        yield f"- Banned in code: {escaped(ban.reason or f'the practices of the preset {ban.preset}')}"
     yield "- To hear of a fault before you push, install the tool and run `holdout-guard install` in your clone."
     if protected:
         yield "- The check is required from now on, so other pull requests wait until this one is merged."

@@ -1,13 +1,9 @@
 """Watch each rule fire in a throwaway repository. Nothing outside it is touched."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from holdout_guard.adopt.demo import play
 from holdout_guard.cli.output.terminal import paint, say
-
-
-def configure(parser: ArgumentParser) -> None:
-    """It has no options."""
 
 
 def run(arguments: Namespace) -> int:

@@ -34,11 +34,8 @@ def run(arguments: Namespace) -> int:
         return report.exit_code
     rows = [row for c in checks for row in ([c.state, c.name, c.detail], *[["", "", f"fix: {c.fix}"]] * bool(c.fix))]
     off = ", ".join(dict.fromkeys(check.name for check in checks if check.state == "off"))
-    scope = (
-        ""
-        if asks_github or repository.bare
-        else " in this clone. Whether GitHub requires it: holdout-guard doctor --github"
-    )
+    more = " in this clone. Whether GitHub requires it: holdout-guard doctor --github"
+    scope = "" if asks_github or repository.bare else more
     verdicts = {0: f"The guard is on{scope or '.'}", 1: f"Off: {off}.", 3: "Not everything could be seen."}
     say(*table(rows), "", verdicts[report.exit_code])
     return report.exit_code

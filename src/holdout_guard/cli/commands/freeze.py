@@ -34,13 +34,6 @@ def run(arguments: Namespace) -> int:
     if settings and arguments.adopt:
         raise UsageError("--adopt leaves the freeze as it is, so it cannot take --setting")
     with open_repository() as repository:
-        say(
-            *freeze(
-                open_ledger(repository, arguments.set),
-                arguments.reason,
-                adopt=arguments.adopt,
-                renew=arguments.renew,
-                settings=settings,
-            )
-        )
+        ledger = open_ledger(repository, arguments.set)
+        say(*freeze(ledger, arguments.reason, adopt=arguments.adopt, renew=arguments.renew, settings=settings))
     return 0

@@ -42,12 +42,8 @@ def run(arguments: Namespace) -> int:
         if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
             raise UsageError(f"there is no runner {absent[0]}")
         baseline = Baseline(arguments.preset) if arguments.preset else None
-        plan = Plan(
-            repository,
-            transaction,
-            InitOptions(paths, arguments.name, runners, arguments.owner, arguments.source, baseline),
-            _ask if asks else None,
-        )
+        options = InitOptions(paths, arguments.name, runners, arguments.owner, arguments.source, baseline)
+        plan = Plan(repository, transaction, options, _ask if asks else None)
         plan.find_sets()
         new = plan.new_sets()
         plan.complete()
@@ -69,11 +65,9 @@ def _ask(question: str, offered: list[str]) -> list[str]:
             answer = input(f"{question}{hint} ").strip()
             if answer.lower() in ("", "y", "yes"):
                 return offered
-            return (
-                []
-                if answer.lower() in ("-", "n", "no", "none")
-                else [w.rstrip(",") for w in shlex.split(answer.replace("\\", "/"))]
-            )
+            if answer.lower() in ("-", "n", "no", "none"):
+                return []
+            return [word.rstrip(",") for word in shlex.split(answer.replace("\\", "/"))]
         except EOFError:
             raise KeyboardInterrupt from None
         except ValueError:

@@ -3,7 +3,7 @@
 Hooks that are already there keep running, under pre-commit, prek, husky and lefthook too.
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
@@ -11,10 +11,6 @@ from holdout_guard.core.errors import NoPolicy
 from holdout_guard.install.clone import install
 from holdout_guard.install.transaction import Transaction
 from holdout_guard.ledger.opening import working_policy
-
-
-def configure(parser: ArgumentParser) -> None:
-    """It has no options."""
 
 
 def run(arguments: Namespace) -> int:

@@ -36,8 +36,6 @@ def run(arguments: Namespace) -> int:
                 file.write(content)
             say(f"Wrote {arguments.html}")
         if not arguments.write and not arguments.html:
-            say(
-                "\n\n".join(Account(Standing(ledger)).markdown() for ledger in ledgers)
-                or "The policy has no held-out set."
-            )
+            sections = [Account(Standing(ledger)).markdown() for ledger in ledgers]
+            say("\n\n".join(sections) or "The policy has no held-out set.")
     return 0

@@ -52,10 +52,8 @@ def run(arguments: Namespace) -> int:
         raise CannotCheck(f"GitPython could not be loaded: {str(error).splitlines()[0]}") from None
 
     client = Client()
-    found = [
-        *(named_target(client, url) for url in urls),
-        *(t for org in arguments.org for t in organisation(client, org)),
-    ]
+    found = [named_target(client, url) for url in urls]
+    found += [target for name in arguments.org for target in organisation(client, name)]
     targets = list({(t.project.full_name.lower() if t.project else t.url): t for t in found}.values())
     if not targets:
         raise CannotCheck("the token sees no repository there that is neither archived nor a fork")

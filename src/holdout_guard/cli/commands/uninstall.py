@@ -1,16 +1,12 @@
 """Remove this clone's hooks and merge driver, and give other hooks back. The policy and the log stay."""
 
 import shutil
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.install.clone import uninstall
 from holdout_guard.install.transaction import Transaction
-
-
-def configure(parser: ArgumentParser) -> None:
-    """It has no options."""
 
 
 def run(arguments: Namespace) -> int:

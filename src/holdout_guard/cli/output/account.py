@@ -45,11 +45,8 @@ class Account:
             ]
             kind = f"{entry.event} (release)" if entry.flag("release") else entry.event
             outcome = run.outcome if run else _freeze_words(entry, changed) if changed is not None else ""
-            events.append(
-                Event(
-                    entry.at, entry.event, run, changed, [when or "undated", kind, *said, outcome], entry.flag("renew")
-                )
-            )
+            cells = [when or "undated", kind, *said, outcome]
+            events.append(Event(entry.at, entry.event, run, changed, cells, entry.flag("renew")))
         return events
 
     @property
@@ -69,10 +66,8 @@ class Account:
 
 
 def _freeze_words(entry: LogEntry, changed: frozenset[str]) -> str:
-    lists = entry.fields.get("changed")
-    paths = (
-        [str(p) for part in lists.values() if isinstance(part, list) for p in part] if isinstance(lists, dict) else []
-    )
+    lists = changes.values() if isinstance(changes := entry.fields.get("changed"), dict) else ()
+    paths = [str(path) for part in lists if isinstance(part, list) for path in part]
     words = "all-new cases" if entry.flag("renew") else change_words(changed)
     return f"{words}: {listing(paths, 3)}" if paths else words
 

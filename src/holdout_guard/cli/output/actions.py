@@ -50,13 +50,8 @@ def _cell(text: str) -> str:
 
 def _table(findings: list[Finding]) -> list[str]:
     rows = [
-        [
-            f"<code>{_cell(place(finding))}</code>",
-            finding.rule,
-            _cell(finding.message),
-            _cell(" ".join(finding.fix.split("\n"))),
-        ]
-        for finding in findings[:_SUMMARY_ROWS]
+        [f"<code>{_cell(place(f))}</code>", f.rule, _cell(f.message), _cell(f.fix.replace("\n", " "))]
+        for f in findings[:_SUMMARY_ROWS]
     ]
     more = [f"{len(findings) - _SUMMARY_ROWS:,} more are in the step's log.", ""] if findings[_SUMMARY_ROWS:] else []
     return [*markdown.table(["Where", "Rule", "What", "Fix"], rows), "", *more] if rows else []

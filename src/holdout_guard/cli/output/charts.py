@@ -66,10 +66,8 @@ def _dated(events: Sequence[Event], span: tuple[datetime, datetime]) -> list[tup
 
 def score_chart(events: Sequence[Event], span: tuple[datetime, datetime]) -> str:
     runs = [event.run for event in events if event.run]
-    values = [value for run in runs if run.score is not None for value in (run.score, *(run.interval or ()))] or [
-        0.1,
-        0.9,
-    ]
+    values = [value for run in runs if run.score is not None for value in (run.score, *(run.interval or ()))]
+    values = values or [0.1, 0.9]
     margin = max((max(values) - min(values)) / 10, abs(values[0]) / 30, 0.01)
     plot = _Plot(span, min(values) - margin, max(values) + margin, 280)
     labelled = -99.0

@@ -60,8 +60,7 @@ def _section(account: Account) -> Iterator[str]:
     yield "</dl><h3>Scores and freezes</h3><p>Dashed lines are freezes, named for what had changed. Bars are 95% "
     yield "intervals, hollow points are thresholdout's answers, and ticks are reads with no score.</p>"
     yield f'<div class="wide">{charts.score_chart(events, span)}</div>'
-    period = "in all" if budget.per == "ever" else f"a {budget.per}"
-    yield f"<h3>Reads left</h3><p>Against today's budget of {budget.reads} {period}.</p>"
+    yield f"<h3>Reads left</h3><p>Against today's budget of {budget.reads} {budget.each_period}.</p>"
     yield f'<div class="wide">{charts.budget_chart(events, span, budget)}</div>'
     yield '<h3>The record</h3><p>Times are UTC.</p><div class="wide"><table>'
     yield f"<tr>{''.join(f'<th>{name}</th>' for name in COLUMNS)}</tr>"

@@ -6,7 +6,6 @@ from typing import Any
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.runner.hiding import Hiding
-from holdout_guard.state.log import period_words
 
 _BAR = 20
 
@@ -45,22 +44,16 @@ def facts(standing: Standing) -> Iterator[tuple[str, str]]:
         yield "latest", f"{scored[-1].outcome}, on {scored[-1].day}"
     if standing.resolution:
         size = plural(standing.size or 0, "case")
-        yield (
-            "resolution",
-            f"on {size}, accuracies less than {standing.resolution:.2f} apart may differ by chance alone",
-        )
+        gap = f"{standing.resolution:.2f}"
+        yield "resolution", f"on {size}, accuracies less than {gap} apart may differ by chance alone"
     if standing.start:
         yield "start", standing.start[1]
     if doubtful := sum(len(run.read.times) != 1 for run in standing.runs):
-        yield (
-            "dates",
-            f"{plural(doubtful, 'read')} with an unclear date, charged to the latest period possible; use YYYY-MM-DD",
-        )
+        unclear = plural(doubtful, "read")
+        yield "dates", f"{unclear} with an unclear date, charged to the latest period possible; use YYYY-MM-DD"
     if uncounted := standing.log.uncounted:
-        yield (
-            "uncounted",
-            f"{plural(uncounted, 'line')} of the log with a date, but not at the start. If they are reads: `log add`",
-        )
+        lines = plural(uncounted, "line")
+        yield "uncounted", f"{lines} of the log with a date, but not at the start. If they are reads: `log add`"
     if standing.unmetered:
         yield "unmetered", f"{listing(standing.unmetered, 20)} can reach the set with no trace in the log"
 
@@ -69,7 +62,7 @@ def status_lines(standing: Standing) -> Iterator[str]:
     budget, ledger = standing.budget, standing.ledger
     reserve = f", of which {min(budget.reserve, standing.remaining)} in reserve" if budget.reserve else ""
     renews = f"; renews on {standing.renews}" if standing.renews else ""
-    used = f"{standing.used} of {budget.reads} used {period_words(budget)}, {standing.remaining} left"
+    used = f"{standing.used} of {budget.reads} used {budget.current_period}, {standing.remaining} left"
     rows = [("budget", f"{budget_bar(standing)} {used}{reserve}{renews}"), *facts(standing)]
     if standing.held_out.once:
         rows.append(("locked", "each read after the first needs --rerun-reason"))

@@ -1,7 +1,5 @@
 """What well-known functions do with the strings that they are given, in any language."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """JavaScript, TypeScript, Rust, Go, R and their like, and Python that does not parse: expressions from tokens."""
 
-from __future__ import annotations
-
 import re
 
 from holdout_guard.core.wording import word_set

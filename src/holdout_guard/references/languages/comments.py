@@ -1,7 +1,5 @@
 """The lines of a program without its comments."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from holdout_guard.content.file_types import language_of

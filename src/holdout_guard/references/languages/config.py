@@ -1,19 +1,11 @@
 """Judges the values of configuration files, the fields of tables, and plain text."""
 
-from __future__ import annotations
-
 import re
 
 from holdout_guard.references.facts import FileFacts, Value
 from holdout_guard.references.hints import hash_subject, is_output_json, is_sentence, role_of
 from holdout_guard.references.languages.lexer import without_comments
-from holdout_guard.references.languages.settings import (
-    COMMAND_KEYS,
-    TEMPLATE,
-    json_settings,
-    toml_settings,
-    yaml_settings,
-)
+from holdout_guard.references.languages.settings import COMMAND_KEYS, TEMPLATE, from_json, from_toml, from_yaml
 from holdout_guard.references.languages.shell import is_command, read_command
 from holdout_guard.references.paths import UNKNOWN
 
@@ -32,15 +24,13 @@ _TOOLS = ("tsconfig", "jsconfig", ".pre-commit-config", "codecov", ".codecov", "
 def read_config(facts: FileFacts, text: str, language: str, line: int = 1) -> dict[int, str]:
     """Gives what stands for each offending line's content where one line holds a whole document."""
     if language in ("json", "jsonl"):
-        settings = list(
-            json_settings(without_comments(text, "json") if "//" in text or "/*" in text else text, (), line)
-        )
+        settings = list(from_json(without_comments(text, "json") if "//" in text or "/*" in text else text, (), line))
     elif language == "yaml":
-        settings, rejected = yaml_settings(text)
+        settings, rejected = from_yaml(text)
         if rejected:
             read_text(facts, text.split("\n", rejected - 1)[-1], rejected)
     else:
-        settings = list(toml_settings(without_comments(text, language)))
+        settings = list(from_toml(without_comments(text, language)))
     name = facts.path.rpartition("/")[2].lower()
     if language in ("json", "jsonl") and is_output_json(facts.path, ((s.keys, s.value.text) for s in settings)):
         return {}

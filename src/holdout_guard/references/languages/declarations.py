@@ -1,7 +1,5 @@
 """Imports and top-level definitions, read from tokens."""
 
-from __future__ import annotations
-
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.facts import FileFacts, Import
 from holdout_guard.references.languages.lexer import Token, unquoted

@@ -1,7 +1,5 @@
 """One forgiving lexer for many languages. Every expression is possessive, so time is linear in the input."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

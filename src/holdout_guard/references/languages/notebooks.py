@@ -1,7 +1,5 @@
 """The code cells of Jupyter, R Markdown and Quarto notebooks."""
 
-from __future__ import annotations
-
 import json
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Python, through its syntax tree. Strings are followed through joins, formats and variables."""
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings

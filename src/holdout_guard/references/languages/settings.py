@@ -1,7 +1,5 @@
 """Lists the keys and values of JSON, TOML, INI and YAML, with their lines. Broken files and templates are read too."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -29,7 +27,7 @@ class Setting(NamedTuple):
     listed: bool = False
 
 
-def json_settings(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:
+def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:
     """JSON, and the bracketed values of YAML and TOML."""
     stack = [(outer, 0, False)]
     key: tuple[str, ...] = ()
@@ -73,7 +71,7 @@ def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
         at += 1
 
 
-def toml_settings(text: str) -> Iterator[Setting]:
+def from_toml(text: str) -> Iterator[Setting]:
     lines, at = text.split("\n"), 0
     table: tuple[str, ...] = ()
     keys, parent = table, 0
@@ -95,12 +93,12 @@ def toml_settings(text: str) -> Iterator[Setting]:
             yield Setting(keys, Value("\n".join(taken).partition(rest[:3])[0], number, at), parent)
         elif rest.startswith(("[", "{")) and not TEMPLATE.match(rest):
             flow, at = _bracketed(lines, at, rest)
-            yield from json_settings(flow, keys, number)
+            yield from from_json(flow, keys, number)
         elif rest:
             yield Setting(keys, Value(_scalar(rest), number, number), parent)
 
 
-def yaml_settings(text: str) -> tuple[list[Setting], int | None]:
+def from_yaml(text: str) -> tuple[list[Setting], int | None]:
     """Also gives the line from which the parser could not go on, if there is one."""
     import yaml
 

@@ -1,7 +1,5 @@
 """Commands: shell scripts, Makefiles, Dockerfiles, and command lines inside strings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

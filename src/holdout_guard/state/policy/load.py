@@ -7,21 +7,10 @@ from zlib import crc32
 
 from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
 from holdout_guard.core.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
-from holdout_guard.core.policy import (
-    LINE,
-    POLICY_FILE,
-    Ban,
-    Budget,
-    Cases,
-    HeldOutSet,
-    Policy,
-    Pool,
-    Prompts,
-    View,
-    Waiver,
-)
+from holdout_guard.core.policy import POLICY_FILE, Ban, Budget, Cases, HeldOutSet, Policy, Pool, Prompts, View, Waiver
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Cache, Tree
+from holdout_guard.state.policy import LINE
 
 LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
 Fields = dict[str, Any]
@@ -32,11 +21,9 @@ def read_policy(tree: Tree) -> Policy | None:
     entry = tree.entry(POLICY_FILE)
     if entry and entry.is_symlink:
         raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
-    return (
-        _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
-        if entry
-        else None
-    )
+    if entry is None:
+        return None
+    return _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
 
 
 def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> Fields:

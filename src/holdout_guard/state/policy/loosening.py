@@ -53,11 +53,8 @@ def of_pool(old: Pool, new: Pool) -> Iterator[str]:
         yield "prompts is removed"
     elif old.prompts and new.prompts:
         yield from _named("prompts.paths no longer covers", _uncovered(old.prompts.paths, new.prompts.paths))
-        keys = [
-            key
-            for key in ("time", "cut", "target")
-            if getattr(old.prompts, key) not in (None, getattr(new.prompts, key))
-        ]
+        had = [key for key in ("time", "cut", "target") if getattr(old.prompts, key) is not None]
+        keys = [key for key in had if getattr(old.prompts, key) != getattr(new.prompts, key)]
         yield from _named("prompts changes or loses", keys)
 
 

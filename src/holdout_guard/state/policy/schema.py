@@ -131,11 +131,8 @@ BASELINE = s.Record(
 
 
 def json_schema() -> dict[str, Any]:
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "holdout-guard policy",
-        **POLICY.schema(),
-    }
+    draft = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": draft, "title": "holdout-guard policy", **POLICY.schema()}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from holdout_guard.content.yaml_nodes import Node
-from holdout_guard.core.policy import LINE
+from holdout_guard.state.policy import LINE
 
 Problems = list[tuple[int, str]]
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

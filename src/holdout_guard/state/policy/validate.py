@@ -7,8 +7,8 @@ from typing import Any
 from holdout_guard.content import yaml_nodes
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, InvalidPolicy
-from holdout_guard.core.policy import LINE, Budget
-from holdout_guard.state.policy import schema
+from holdout_guard.core.policy import Budget
+from holdout_guard.state.policy import LINE, schema
 from holdout_guard.state.policy.shapes import Problems, Shape
 
 MAX_BYTES = 4 << 20
@@ -33,10 +33,8 @@ def _contradictions(fields: Fields) -> Iterator[tuple[int, str]]:
     def present(section: str) -> list[tuple[str, Fields]]:
         return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
 
-    for name, values in [
-        *((f"sets.{name}", v) for name, v in present("sets")),
-        ("defaults", fields.get("defaults") or {}),
-    ]:
+    sets = [(f"sets.{name}", values) for name, values in present("sets")]
+    for name, values in [*sets, ("defaults", fields.get("defaults") or {})]:
         budget = values.get("budget") or {}
         reads = budget.get("reads", Budget().reads)
         if reads is not None and (budget.get("reserve") or 0) > reads:
