@@ -9,7 +9,7 @@ FOUND = [
 
 
 @pytest.mark.parametrize(("name", "data"), FOUND)
-def test_a_fault_that_was_found_stays_mended(name, data):
+def test_a_fault_that_was_found_stays_fixed(name, data):
     attempt(TARGETS[name], data)
 
 

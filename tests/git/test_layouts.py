@@ -90,7 +90,7 @@ def split_index(repo):
 @pytest.mark.parametrize(
     "arrange", [plain, autocrlf, filtered, other_encoding, sparse, assume_unchanged, hidden_from_ripgrep, split_index]
 )
-def test_findings_are_the_same_with_and_without_ripgrep_the_sieve_and_the_caches(repo, arrange, monkeypatch):
+def test_findings_are_the_same_with_and_without_ripgrep_the_prefilter_and_the_caches(repo, arrange, monkeypatch):
     expected = fill(repo) | (arrange(repo) or set())
     searched, search = [], ripgrep.files_without
     monkeypatch.setattr(ripgrep, "files_without", lambda *given: searched.append(1) or search(*given))

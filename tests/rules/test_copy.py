@@ -148,10 +148,10 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
         assert repo.check().errors == [("copy", "later.md")]
 
 
-@pytest.mark.parametrize("sieving", [True, False])
-def test_a_copy_is_found_across_any_chunk_boundary(repo, monkeypatch, sieving):
+@pytest.mark.parametrize("prefiltering", [True, False])
+def test_a_copy_is_found_across_any_chunk_boundary(repo, monkeypatch, prefiltering):
     monkeypatch.setattr(objects, "CHUNK", 64)
-    monkeypatch.setattr(copies, "_PREFILTER_AFTER", -(10**9) if sieving else 10**9)
+    monkeypatch.setattr(copies, "_PREFILTER_AFTER", -(10**9) if prefiltering else 10**9)
     files = {f"f{pad}.txt": f"{'word ' * 30}{'x' * pad} {json.dumps(CAFE)}\n{'end ' * 30}" for pad in range(0, 64, 3)}
     assert flagged(repo, files | {"clean.txt": "word " * 99}) == files.keys()
 

@@ -19,7 +19,7 @@ def test_a_missing_file_and_an_unlisted_one(repo):
     assert sorted(repo.staged("--rule", "freeze").errors) == [("freeze", LOADER), ("freeze", "evals/holdout/read.py")]
 
 
-def test_litter_is_never_data(repo):
+def test_junk_is_never_data(repo):
     for name in (".DS_Store", "Thumbs.db", "__pycache__/loader.cpython-311.pyc", "._cases.jsonl"):
         repo.write(f"evals/holdout/{name}", "x")
     assert repo.staged().clean

@@ -1,4 +1,4 @@
-"""Finds a set's files and cases in other files. What it reports are numbers, never text."""
+"""Finds a set's files and cases in other files. It reports the cases by number, never by their text."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -22,7 +22,7 @@ from holdout_guard.state.verify import external_data
 
 _SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
 _WORTH_REMEMBERING = 200  # files
-_PREFILTER_AFTER = 1 << 20  # bytes read, and more for a large set, whose sieve takes longer to build
+_PREFILTER_AFTER = 1 << 20  # Bytes to search before building the prefilter pays off. A large set waits longer.
 _LONGEST_WORD = 1 << 16
 
 
@@ -41,19 +41,19 @@ class CopyScanner:
         self._unsettled: set[str] = set()  # paths that must be looked at again next time
 
     def is_exempt(self, path: str) -> bool:
-        """The records are too, since nothing can be taken out of a log."""
+        """Logs, freezes and the policy are exempt too, because a case can never be taken out of a log again."""
         held_out = self._reader.held_out
         return path in held_out.paths or path in held_out.results or path in self._reader.policy.records
 
     def scan(self, files: Mapping[str, Entry]) -> Iterator[Copy | Gap]:
-        """In a large scan, blobs that were clear of these very cases before are not read again."""
+        """In a large scan, a blob that was found clear of the same cases before is not read again."""
         if len(files) < _WORTH_REMEMBERING:
             yield from self.scan_versions(files.items())
             return
         cache = self._reader.cache
         key = sha256([ascii((self._reader.key, self._originals, self._reader.index.unread)).encode()])
         clear = set(bytes(cache.get("clear", key) or b"").decode().split())
-        # A table is also read as records, so the same blob under another ending is another question.
+        # The file's ending decides how a blob is read, so it is part of the blob's name in the cache.
         names = {path: entry.oid + path[-3:].encode("ascii", "ignore").hex() for path, entry in files.items()}
         unknown = {path: files[path] for path, name in names.items() if name not in clear and not self.is_exempt(path)}
         for found in self.scan_versions(unknown.items()):
@@ -70,14 +70,14 @@ class CopyScanner:
 
     @cached_property
     def _originals(self) -> dict[str, str]:
-        """By blob id."""
+        """The set's files, by their blob ids."""
         reader = self._reader
         data = reader.policy.data(reader.held_out, self._tree).items()
         return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
 
     @cached_property
     def _originals_by_hash(self) -> dict[str, str]:
-        """By SHA-256, which is how LFS pointers and data outside git are known."""
+        """The set's files by SHA-256, which is how LFS pointers and data outside git are known."""
         reader = self._reader
         if stored := reader.cache.get("hashes", reader.key):
             hashes = json.loads(bytes(stored))
@@ -128,7 +128,7 @@ class CopyScanner:
             try:
                 self._records(path, source.again(), hits, running_text=packed)
             except FormatError:
-                if packed:  # any other has been searched as text, and is no table
+                if packed:  # Any other file was searched as text above, so it need not be a valid table.
                     raise
 
     def _running_text(self, pieces: Iterator[bytes], hits: dict[int, int | None]) -> None:

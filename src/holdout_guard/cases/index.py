@@ -18,7 +18,7 @@ from holdout_guard.cases.folding import words
 from holdout_guard.cases.reader import LONG, CaseReader, Gap, GapKind
 
 RUN = 13
-_STRIDE = RUN - LONG + 1  # every run of 13 holds an anchor that starts at a multiple of this
+_STRIDE = RUN - LONG + 1  # Anchors start this far apart, so that every run of 13 words holds one.
 _WHOLE = -1  # starts the key of a text that counts only as a record's whole text
 # Keys are Python's hashes of tuples of numbers, which are quick, and the same in every run of one Python.
 INDEX_FORMAT = f"1 {hash((1, 2, 3))}"
@@ -77,7 +77,7 @@ def _without_boilerplate(text: list[bytes], common: set[object]) -> list[list[by
         own[start : start + LONG] = [False] * LONG
     runs = [[word for word, _ in run] for is_own, run in groupby(zip(text, own, strict=True), lambda p: p[1]) if is_own]
     parts = [run for run in runs if len(run) >= LONG]
-    if LONG <= len(text) < RUN:  # cases made from a template differ in a word or two
+    if LONG <= len(text) < RUN:  # Cases made from a template differ in a word or two, so the whole text is kept.
         return [text, *(part for part in parts if part != text)]
     if runs and not parts and (first := own.index(True)) + RUN >= (end := len(own) - own[::-1].index(True)):
         start = max(0, min((first + end - RUN) // 2, len(text) - RUN))
@@ -150,7 +150,7 @@ class CaseIndex:
         """(first word, end word, case number) of each match among the words."""
         codes = _codes(text)
         self._looked_up += len(codes)
-        # Building a set pays off once the text is long against the number of anchors.
+        # A set is quicker to search than the table, but only worth building for a long text.
         anchors = self._anchor_set if self._looked_up * 10 > len(self._anchors.keys) else self._anchors
         for at in compress(count(), map(anchors.__contains__, _grams(codes, LONG))):
             for size in self._anchors[hash(codes[at : at + LONG])]:
@@ -159,7 +159,7 @@ class CaseIndex:
                         yield from ((start, start + size, n) for n in self._keys[hash(codes[start : start + size])])
 
     def whole(self, text: Sequence[bytes]) -> Iterator[int]:
-        """The cases, too short to be sought in running text, that are exactly these words."""
+        """The short cases that consist of exactly these words. They are not sought in running text."""
         return self._keys[hash((_WHOLE, *_codes(text)))]
 
     def masked(self, text: str) -> str:

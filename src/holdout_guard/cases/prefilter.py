@@ -1,7 +1,7 @@
-"""Rules out most text in one pass, where so much is to be searched that splitting it into words would be slow.
+"""Rules out most text in one pass, for scans so large that splitting it all into words would be slow.
 
 Every match holds a short case whole, or one of some windows of a long one. So text in which the letters of none
-of those come in a row holds no match. They are plain text, and so the sieve lives in memory alone.
+of those come in a row holds no match. They are plain text, and so the prefilter lives in memory alone.
 """
 
 from collections.abc import Iterable
@@ -11,9 +11,9 @@ from holdout_guard.cases.index import RUN, evidence
 from holdout_guard.cases.reader import Case
 
 _WINDOW = 8  # words
-_COMMON = b"aeiotAEIOT"  # leaving these out of both sides halves the work, and loses no match
-_SHORTEST, _LONGEST = 5, 16  # letters of a sign: fewer would let everything through, more only enlarge the automaton
-_MOST_FOR_A_TABLE = 40_000  # signs for which the quickest automaton is still small
+_COMMON = b"aeiotAEIOT"  # Leaving these letters out of both sides halves the work, and loses no match.
+_SHORTEST, _LONGEST = 5, 16  # Letters of a pattern: fewer would match everything, and more only cost memory.
+_MOST_FOR_A_TABLE = 40_000  # Up to this many patterns, the quickest kind of automaton is still small.
 
 
 class CopyPrefilter:
@@ -22,9 +22,9 @@ class CopyPrefilter:
 
         telling = all(len(window.translate(None, _COMMON)) >= _SHORTEST for window in windows)
         self._left_out = _COMMON if telling else b""
-        signs = {window.translate(None, self._left_out)[:_LONGEST] for window in windows}
-        kind = Implementation.DFA if len(signs) <= _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
-        self._automaton = BytesAhoCorasick(sorted(signs), implementation=kind)
+        patterns = {window.translate(None, self._left_out)[:_LONGEST] for window in windows}
+        kind = Implementation.DFA if len(patterns) <= _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
+        self._automaton = BytesAhoCorasick(sorted(patterns), implementation=kind)
 
     def may_hold(self, text: bytes) -> bool:
         return bool(self._automaton.find_matches_as_indexes(squeezed(text, self._left_out)))

@@ -23,7 +23,7 @@ _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schem
 
 
 def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
-    """The files that may hold cases, which the set's own notes and scripts do not."""
+    """The set's files that may hold cases. Its own notes and scripts are left out."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
     files = {path: files[path] for path in sorted(files) if not is_set_metadata(path) and path not in held_out.runners}
     data = {p: entry for p, entry in files.items() if language_of(p) not in PROGRAMS and not describes_data(p)}
@@ -95,7 +95,7 @@ class CaseReader:
             try:
                 first = next(chunks, b"")
                 if not tables.table_kind(path) and is_binary(first):
-                    yield Case(path, [])  # an image, say: only a copy of the whole file can be found
+                    yield Case(path, [])  # A binary file, such as an image, can only be found as a whole.
                     continue
                 self._spend(path, 0 if tables.is_packed(path) else size)
                 chunks = chain([first], chunks)
@@ -136,19 +136,19 @@ class CaseReader:
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         text = b"".join(utf8_chunks(path, chunks)).decode(errors="replace")
-        # A list of questions, one a line, is as usual as a file for each.
+        # A text file may be one case, or a list with one case a line.
         lines = [line for line in re.split("[\r\n]", text) if line.strip()]
         is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1
         yield from (Case(path, [part]) for part in (lines if is_list else [text]))
 
 
 def _is_long(text: str) -> bool:
-    """A path, a URL or an id is one word, however many pieces it has."""
+    """Counts words between spaces, so a path, a URL or an id is one word. Chinese and Japanese have no spaces."""
     return len(text.split(maxsplit=LONG)) >= LONG or (len(text) >= 2 * LONG and max(text) >= "\u3041")
 
 
 def _wordiest_field(sample: list[Any]) -> Field | None:
-    """Where short cases have their text. Labels and ids, of a word each or much repeated, are not it."""
+    """The field most likely to hold the cases' text. Labels and ids have few distinct words, and so lose."""
     values: dict[str, set[str]] = {}
     for record in (record for record in sample if isinstance(record, dict)):
         for key, value in record.items():

@@ -35,7 +35,7 @@ class SetReader:
 
     @cached_property
     def key(self) -> str:
-        """Changes with anything that the index is made from."""
+        """The index's name in the cache, which changes with anything that the index is made from."""
         on_disk = [
             path.removesuffix(".dvc") for path, entry in self.files.items() if not entry or path.endswith(".dvc")
         ]

@@ -62,7 +62,7 @@ class Audit:
         return report.plus(Note(self._verdict(held_out, report)) for held_out in sets)
 
     def _with_its_past(self, held_out: HeldOutSet) -> HeldOutSet:
-        """What was once the set's own place, runner or results was no leak then. Adopted lines are what is sought."""
+        """Exempts the set's former places, runners and results, since those were no leak at the time."""
         steps = {policy: step for step, policy in self.timeline.policies.items()}
         earlier = (self.context.earlier(held_out, policy, step.tree()) for policy, step in steps.items())
         forms = [held_out, *filter(None, earlier)]
@@ -131,7 +131,7 @@ class Audit:
             yield self._in_commit(Finding("freeze", message, "", severity, held_out.name, path), commit)
 
     def _breaks(self, held_out: HeldOutSet) -> Iterator[Finding]:
-        """Commits from before the policy are judged too."""
+        """Unlike the `log` rule, this also judges commits from before the policy."""
         steps, policies = self.timeline
         always = Timeline(steps, {step: policy or self.context.policy for step, policy in policies.items()})
         track = LogHistory(self.tree).tracks(always).get(held_out.log)

@@ -75,7 +75,7 @@ def pushed(
 ) -> Change:
     """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
     default, tip = trunk(repository, remote)
-    if tip is None and remote != "origin":  # a fork, or a bare URL: the topic still starts from the known trunk
+    if tip is None and remote != "origin":  # For a fork or a bare URL, use the default branch of `origin`.
         default, tip = trunk(repository)
     if old and not repository.find(old):
         if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, tip)):

@@ -1,4 +1,4 @@
-"""N-of-M flags: how many of the models that never trained on an example fired on it."""
+"""Counts, for each example, how many of the models that never trained on it fired."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Picks the policy, runs the rules, and applies waivers and leniency. Every check goes through here."""
+"""Picks the policy, runs the rules, applies waivers and forgives old faults. Every check goes through here."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -37,7 +37,7 @@ def _examined(context: Context, rules: Sequence[Rule]) -> int:
 
 
 def judging_policy(change: Change) -> Policy:
-    """The newer policy; where the change removes it, the last one that there was."""
+    """The policy as it stands after the change. If the change removes it, the last one that there was."""
     if policy := read_policy(change.after):
         return policy
     steps = reversed(change.history.steps([POLICY_FILE], past=False))
@@ -75,7 +75,7 @@ class _NoHistory:
 
 
 def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]) -> list[Outcome]:
-    """Mark the errors that a parent, under its own policy, had in just the same way."""
+    """Runs the rule on each parent, under that parent's policy, and marks the errors that it had too."""
     change = context.change
     errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
     had = set()
@@ -97,7 +97,7 @@ def _softened(outcome: Outcome) -> Outcome:
 def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[Waiver]]:
     """What is left after the waivers, and the waivers that were needed."""
     kept, used = [], set()
-    by_root: dict[int, dict[str, list[Waiver]]] = {}  # for each list of waivers, which `init` can make long
+    by_root: dict[int, dict[str, list[Waiver]]] = {}  # Indexed by folder, because `init` can write thousands.
     for outcome in outcomes:
         if isinstance(outcome, Finding) and outcome.path and (allowed := _waivers(policy, outcome)):
             if id(allowed) not in by_root:

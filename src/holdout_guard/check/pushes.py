@@ -22,7 +22,7 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
 
 
 def _shared_reads(repository: Repository, old: str, new: str) -> Report:
-    """That branch has no policy, and is a team's count of its reads."""
+    """The shared branch has no policy, so the only check is that the push removes no line from it."""
     if changes.is_null(old):
         return Report()
     before, after = repository.tree(repository.resolve(old)), repository.tree(repository.find(new))

@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(words: list[str]) -> int:
     name, *rest = words or [""]
-    if name == "hook":  # the commit path does without argparse
+    if name == "hook":  # Hooks skip argparse, which is slow to import.
         from holdout_guard.cli.hook import run_hook
 
         return run_hook(rest)
@@ -110,7 +110,7 @@ def _prepare_process() -> None:
     import gc
     import signal
 
-    # Little here is cyclic, and collecting costs a tenth of a commit's check, much of it on the way out.
+    # We make few reference cycles, and collecting garbage would cost a tenth of a commit's check.
     gc.set_threshold(200_000, 20, 100)
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-done work is undone

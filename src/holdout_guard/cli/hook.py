@@ -49,7 +49,7 @@ def _under_manager(repository: Repository) -> int:
     if (remote := env.get("PRE_COMMIT_REMOTE_NAME")) is not None:
         new = repository.resolve(env.get("PRE_COMMIT_TO_REF") or env.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD")
         ref = env.get("PRE_COMMIT_REMOTE_BRANCH") or repository.branch() or "HEAD"
-        # Their FROM_REF is not the remote's tip on a force-push, which is when that tip matters.
+        # On a force-push, PRE_COMMIT_FROM_REF is not the remote's tip, so the tracking ref is used.
         old = repository.find(f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}")
         return _push(repository, [(old or "0" * 40, new, ref)], remote)
     if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):

@@ -10,7 +10,7 @@ from holdout_guard.core.wording import plural
 
 
 def attempt(check: Callable[[], Report]) -> Report:
-    """A failure to look is a report too, so that a program that asked for JSON gets JSON."""
+    """Turns a failure to check into a report, so that a program that asked for JSON gets JSON."""
     try:
         return check()
     except CannotCheck as error:

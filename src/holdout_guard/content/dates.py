@@ -44,7 +44,7 @@ def leading_date(text: str) -> tuple[tuple[datetime, ...], str]:
 
 
 def parse_date(text: str) -> tuple[datetime, ...]:
-    """The readings of a text that is a date and nothing else."""
+    """Each moment that the text can mean, if it is a date and nothing else."""
     text = text.strip()
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)

@@ -1,4 +1,4 @@
-"""What kind of file a path is, and which of its text is code."""
+"""Tells from a path which language or format a file is in."""
 
 _SUFFIXES = {
     "python": "py pyi pyw pyx smk star bzl",

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from holdout_guard.core.wording import printable
 
-# Character references, since a backslash does not work inside HTML. The last three stop automatic links.
+# These become character references, since a backslash does not escape inside HTML. The last three start links.
 _ACTIVE = r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|(?<=\w)@"
 
 

@@ -72,7 +72,7 @@ class _Layout:
         widths = Counter(map(len, filled.values()))
         width, agreeing = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
         named = {n: len(names & {field_name(cell.lstrip("# ")) for cell in cells}) for n, cells in filled.items()}
-        # Failing the wanted names, the header is the first row that is as full as most.
+        # If no row has a wanted name, the header is the first row that has the usual number of cells filled.
         usual = Counter(map(_filled, filled.values())).most_common(1)[0][0] if filled else 0
         at = max(named, key=named.__getitem__) if any(named.values()) else None
         if at is None:
@@ -81,7 +81,7 @@ class _Layout:
         self.merit = (named.get(at, 0), len(self.written_header) > 1 and width > 1, agreeing)
         self.skip = at + 1
         if not named.get(at) and any(len(cell.split()) >= 5 for cell in self.written_header):
-            self.skip, self.written_header = at, []  # no header: that is a sentence
+            self.skip, self.written_header = at, []  # That row is a sentence, so the file has no header.
         self.header: list[str] = []
         for number, cell in enumerate(self.written_header or [""] * width):
             name = cell.lstrip("# ").strip()

@@ -25,7 +25,7 @@ def json_values(path: str, text: IO[str]) -> Iterator[tuple[int, Any, bool]]:
             continue
         try:
             value, end = decode(buffer, start)
-            if finished or end + 2 < len(buffer):  # else a number may go on
+            if finished or end + 2 < len(buffer):  # Otherwise a number may continue in the next chunk.
                 at = end
                 yield line, value, in_array
                 continue

@@ -1,4 +1,4 @@
-"""Things worked out once, kept in the git directory. What is stale or damaged is simply not found."""
+"""Caches work in the git directory. An entry that is stale or damaged counts as absent."""
 
 import os
 from contextlib import suppress
@@ -39,7 +39,7 @@ class FileCache:
 
 @cache
 def _code_stamp() -> int:
-    """Changes with any upgrade, which a version number need not."""
+    """Changes whenever the installed code does, even if its version number stays the same."""
     package = os.path.dirname(os.path.dirname(__file__))
     paths = [os.path.join(top, name) for top, _, names in os.walk(package) for name in names if name.endswith(".py")]
     return crc32(ascii(sorted((status.st_size, status.st_mtime) for status in map(os.stat, paths))).encode())

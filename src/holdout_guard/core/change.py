@@ -39,11 +39,11 @@ class History(Protocol):
         """(commit, path, entry) for each version of a file that a commit of the change brought in."""
 
     def gap(self, *, past: bool) -> str | None:
-        """Why those steps are not the whole story, as in a shallow clone."""
+        """The reason why commits are missing from `steps`, as in a shallow clone. None if there are none."""
 
 
 class Proposal(NamedTuple):
-    """A part of a change that is approved as one: a pull request, or with no number, what was pushed directly."""
+    """A part of a change that is approved as a whole: a pull request or, if it has no number, a direct push."""
 
     number: int | None
     author: str | None
@@ -142,7 +142,7 @@ class Change:
 
     @cached_property
     def affected(self) -> frozenset[str]:
-        """The paths that differ from any parent's: a merge of two sound trees can be at fault."""
+        """The paths that differ from any parent's. These matter because merging two sound trees can make a fault."""
         return self.touched.union(*(self.after.differences(parent) for parent in self.parents if self.parents[1:]))
 
     def touches(self, *paths: str) -> bool:

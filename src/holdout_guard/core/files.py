@@ -27,7 +27,7 @@ def replace_file(path: str, content: bytes, mode: int | None = None, *, durable:
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
-    # The name marks it as litter, so one that a kill leaves behind is never taken for data.
+    # A name that starts with `._` is junk to us, so a draft that a kill leaves behind is never taken for data.
     draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.urandom(4).hex()}-{os.path.basename(path)}")
     try:
         with open(draft, "wb") as file:

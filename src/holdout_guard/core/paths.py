@@ -10,7 +10,7 @@ _JUNK_NAMES = frozenset({".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini",
 
 
 def is_junk_file(path: str) -> bool:
-    """Byte code and what operating systems leave behind: never data."""
+    """Byte code, and the files that operating systems leave behind, are never data."""
     *folders, name = path.split("/")
     is_junk = name.lower() in _JUNK_NAMES or name.startswith("._") or name.endswith((".pyc", ".pyo"))
     return is_junk or not _JUNK_FOLDERS.isdisjoint(folders)

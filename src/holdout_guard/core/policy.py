@@ -8,7 +8,7 @@ from holdout_guard.core.tree import Entry, Tree
 
 POLICY_FILE = ".holdout-guard.yaml"
 OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
-COPY_PREFIX = "copy-"  # starts the fingerprint of a copied case, so that a waiver shows what it adopts
+COPY_PREFIX = "copy-"  # It starts a copied case's fingerprint, which tells it from a reference's.
 READS_BRANCH = "holdout-guard/reads"
 
 
@@ -63,7 +63,7 @@ class HeldOutSet(NamedTuple):
     allow: tuple[Waiver, ...] = ()
     budget: Budget = Budget()
     once: bool = False
-    tolerance: float | None = None  # of thresholdout
+    tolerance: float | None = None  # thresholdout's tolerance
     cases: Cases = Cases()
     results: PathSet = PathSet()
     quoted_in: tuple[str, ...] = ()
@@ -92,7 +92,7 @@ class Pool(NamedTuple):
 
     @property
     def paths(self) -> PathSet:
-        """Of all the members."""
+        """The paths of all the members."""
         return PathSet(path for member in self.members.values() for path in member)
 
 
@@ -131,7 +131,7 @@ class Policy:
         return path in held_out.paths and self._can_be_frozen(held_out, path)
 
     def data(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
-        """Remembered, since most rules ask and a set may have a file for each case. Do not change it."""
+        """The set's data files. The result is cached and shared between rules, so do not change it."""
         key = tree, held_out.paths, held_out.results, held_out.quoted_in
         if key not in self._data:
             self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}

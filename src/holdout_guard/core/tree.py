@@ -71,7 +71,7 @@ class Tree(ABC):
     def sizes(self, files: Iterable[File]) -> list[int]: ...
 
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
-        """Drop files that are cheaply known to hold none of the needles, in any ASCII letter case. Never a link."""
+        """Drops files that are cheaply known to hold none of the needles, ignoring ASCII case. Links are kept."""
         return files
 
     def read(self, path: str) -> bytes | None:

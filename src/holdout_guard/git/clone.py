@@ -13,7 +13,7 @@ from holdout_guard.core.wording import without_credentials
 from holdout_guard.git.process import identity
 
 BRANCH = "holdout-guard/rollout"
-_MARK = "Holdout-Guard-Tree"  # a commit is ours only while this trailer names its tree, so an amended one is not
+_MARK = "Holdout-Guard-Tree"  # This trailer names the commit's tree, so an amended commit no longer passes for ours.
 _QUIET = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -87,7 +87,7 @@ class Clone:
             raise CannotCheck(f"{BRANCH} is its default branch, which a rollout never touches")
 
     def diff(self) -> str:
-        """Of what is staged, with no lines around it: those might be cases."""
+        """The staged diff. It has no context lines, because those might show cases."""
         return str(self._git.diff("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", self.base))
 
     def staged_tree(self) -> str:
@@ -101,7 +101,7 @@ class Clone:
         return str(self._git.commit_tree(*signed, tree, *links, "-m", f"{message}\n\n{_MARK}: {tree}", env=env))
 
     def others_commits(self) -> list[str]:
-        """Those on our branch, and not on the default one, that a rollout did not make."""
+        """The commits on our branch, and not on the default one, that a rollout did not make."""
         form = f"--format=%H %T %(trailers:key={_MARK},valueonly,separator=%x20)"
         lines = self._git.log("--no-show-signature", form, f"{self.base}..{self.tip}").splitlines()
         return [commit for commit, tree, *marks in map(str.split, lines) if marks != [tree]]

@@ -50,7 +50,7 @@ class WorkFolder:
         return read_file(self.path(path))
 
     def writable_path(self, path: str) -> str:
-        """A repository's content must not be able to send our writes elsewhere."""
+        """Refuses symbolic links, with which a repository could send our writes elsewhere."""
         place = self.path(path)
         if os.path.normcase(os.path.realpath(place)) != os.path.normcase(place):
             raise Refused(f"{path} is, or lies behind, a symbolic link: make it an ordinary file of the repository")

@@ -94,7 +94,7 @@ class GitHistory:
         if self._pending is not None:
             add(None, _watched(self._pending, paths), tips, True, len(tips) > 1)
         elif self._replaced:
-            # A force-push answers to the tip that it replaces as a merge answers to a parent.
+            # A force-push is judged like a merge with the tip that it replaces.
             replaced = add(self._replaced, _watched(self._tree(self._replaced), paths), [], False, False)
             add(self._tips[0], tips[0].files, [tips[0], replaced], True, True)
         return steps

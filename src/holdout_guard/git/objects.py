@@ -10,9 +10,9 @@ from holdout_guard.core.files import CHUNK
 from holdout_guard.git.partial import Prefetcher
 from holdout_guard.git.process import Git, GitError
 
-_BATCH = 48  # ids written at once: they fit the smallest pipe, so writing never blocks
+_BATCH = 48  # This many ids fit the smallest pipe, so writing them never blocks.
 _BULK = 2000
-_WORTH_A_RESTART = 32  # chunks of a blob that nobody wants: a new process is quicker than reading past them
+_WORTH_A_RESTART = 32  # With this many chunks of a blob left unread, a new process is quicker than skipping them.
 # Without these, git maps a whole pack and inflates a whole blob before it writes a byte.
 _STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m", "-c", "core.bigFileThreshold=1m")
 
@@ -33,7 +33,7 @@ class Objects:
                 yield blob
 
     def _serve(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
-        """From one process, which is given up early where much of a large blob is left unread."""
+        """Serves objects from one process. It stops early if much of a large blob is left unread."""
         bulk = len(oids) >= _BULK
         process = self._start_bulk(oids) if bulk else self._idle.pop() if self._idle else self._start()
         replies = cast(IO[bytes], process.stdout)

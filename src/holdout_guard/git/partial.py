@@ -30,7 +30,7 @@ class Prefetcher:
         return self._absent.intersection(oids)
 
     def fetch(self, oids: Sequence[str], least: int = WORTH_ASKING) -> None:
-        """If this fails, reading the objects says why."""
+        """A failure is ignored here, because reading the objects then reports it."""
         if len(oids) < least or not (wanted := self._absent.intersection(oids)):
             return
         self._absent.difference_update(wanted)

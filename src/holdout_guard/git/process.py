@@ -14,7 +14,7 @@ _BUFFER = 1 << 16
 _FIXED = {
     "LC_ALL": "C",
     "GIT_NO_REPLACE_OBJECTS": "1",
-    "GIT_GRAFT_FILE": os.path.join(os.path.dirname(__file__), "no-grafts"),  # must not exist
+    "GIT_GRAFT_FILE": os.path.join(os.path.dirname(__file__), "no-grafts"),  # No such file exists, so grafts are off.
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_LITERAL_PATHSPECS": "1",

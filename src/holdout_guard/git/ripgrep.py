@@ -15,7 +15,7 @@ def available() -> bool:
 
 
 def _shortened(needle: bytes) -> bytes:
-    """With too many spellings ripgrep gives up its quickest search. A few letters are telling enough in UTF-16."""
+    """Cuts UTF-16 needles to a few letters, because long ones make ripgrep give up its quickest search."""
     start = needle.find(b"\0")
     return needle if start < 0 else needle[start : start + (8 if b"\0\0\0" in needle else 6)]
 

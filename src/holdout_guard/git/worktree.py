@@ -30,7 +30,8 @@ class WorkTree(StoredTree):
         self._staged, self._index, self._disk, self._hash_name, self._cleanup = staged, index, disk, hash_name, cleanup
         self._files: dict[str, Entry] = {}
         self._unstaged: dict[str, Entry | None] = {}
-        self._converted: dict[str, str | None] = {}  # for those: the id in the scratch store, if the disk differs
+        # By unstaged path: the id in the scratch store, if git converts it.
+        self._converted: dict[str, str | None] = {}
         self._surveyed: list[str] = []
         self.sparse: set[str] = set()
 
@@ -139,7 +140,7 @@ class WorkTree(StoredTree):
         clear = ripgrep.files_without(self._disk.root, needles)
         clear.difference_update(converted(), self._unstaged)
         own = self._files
-        # Where links are not supported, one lies on disk as a plain file.
+        # Where the system has no links, git writes one as a plain file, so links are kept by their mode.
         return {
             path: entry
             for path, entry in files.items()

@@ -19,12 +19,12 @@ class Survey(NamedTuple):
 
 
 def survey(git: Git, index_path: str, places: Sequence[str], scratch_folder: Callable[[], str]) -> Survey:
-    """Of those files and folders, or with none, of everything."""
+    """Surveys the given files and folders, or everything if none is given."""
     only = ("--", *places)
     edited = git.later("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", *only)
     new = git.later("ls-files", "-z", "--others", "--exclude-standard", *only)
     files, trusted = _index(git, only)
-    # Git takes these on trust. A sparse checkout's absent files are as the index has them.
+    # Git does not look for edits in these, so we must. Files that a sparse checkout leaves out are unchanged.
     flagged = [
         path for path, sparse in trusted.items() if not sparse or os.path.lexists(os.path.join(git.folder, path))
     ]

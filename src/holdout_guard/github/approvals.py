@@ -11,7 +11,7 @@ from holdout_guard.state.log import log_lines, missing_from
 
 
 class GitHubApprovals:
-    """For the change from `base` to `head` of a branch, which one pull request proposes or several brought."""
+    """The approvals of the change from `base` to `head`, which is one pull request or a push that merged several."""
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class GitHubApprovals:
         start: str | None = None,
         pusher: str | None = None,
     ) -> None:
-        """`origin` is the pull request, or finds a commit's. `start` is where `head` left `base`, if it is behind."""
+        """`origin` is the pull request, or a function that finds a commit's. `start` is the merge base."""
         self._checkout, self._repository, self._project = checkout, checkout.repository, project
         self._branch, self._base, self._head, self._origin = branch, base, head, origin
         self._start = start or base
@@ -52,7 +52,7 @@ class GitHubApprovals:
         for commit, path, _ in self._repository.commits.first_parent_changes(graph):
             if path in paths:
                 touched.setdefault(commit, set()).add(path)
-        # What a force-push discards was proposed by nobody.
+        # No pull request proposed what a force-push discards, so that counts as a direct push.
         fork = next(iter(next(iter(steps.values()))), None) if steps else self._head
         direct = set(self._differences(fork, self._base)).intersection(paths) if fork != self._base else set()
         groups: dict[Pull, list[str]] = {}

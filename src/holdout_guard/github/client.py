@@ -18,7 +18,7 @@ from holdout_guard.core.wording import without_credentials
 
 T = TypeVar("T")
 
-TIME_LIMIT = 40.0  # seconds of waiting, so that a bad forge means exit 3 within a minute
+TIME_LIMIT = 40.0  # Seconds of waiting in all, so that a failing server means exit 3 within a minute.
 _ONE_TRY = 15.0
 _TRIES = 5
 _MOST_PAGES, _MOST_BYTES = 300, 32 << 20
@@ -48,7 +48,7 @@ def route(*segments: object) -> str:
 
 
 def field(document: Any, path: str, kind: type[T]) -> T:
-    """A field that must be there: a reply without it is nonsense, never a "no"."""
+    """A required field. A reply that lacks it is an error, and must never be taken to mean "no"."""
     value = optional(document, path, kind)
     if value is None:
         raise ForgeError(f"GitHub's data lacks `{path}`")
@@ -72,7 +72,7 @@ def environment_token() -> str:
 
 class Client:
     def __init__(self, *, shares_time_limit: bool = False) -> None:
-        """With `shares_time_limit`, all calls share one spell of patience; otherwise each has its own."""
+        """With `shares_time_limit`, the time limit covers all calls together. Otherwise each has its own."""
         self.base = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
         self.token = environment_token()
         self._origin = _origin(self.base)
@@ -163,7 +163,7 @@ class Client:
                     hint = "" if self.token else "; no GITHUB_TOKEN is set"
                     raise Denied(self._redacted(f"GitHub refused {what}: {trouble}{hint}"), reply.status)
             if method == "POST" and (isinstance(reply, str) or reply.status >= 500):
-                break  # it may have taken effect
+                break  # The request may have taken effect, so repeating it is not safe.
             pause = 0.25 * 2**attempt if pause is None else pause
             if time.monotonic() + pause >= deadline:
                 trouble += f"; it asks for a wait of {pause:.0f} seconds" if pause > 4 else ""
@@ -172,7 +172,7 @@ class Client:
         raise ForgeError(self._redacted(f"GitHub did not answer {what}: {trouble}. Try again later"))
 
     def _once(self, method: str, url: str, body: bytes | None, seconds: float) -> Reply | str:
-        """In a thread, since a socket's time-out covers neither name look-up nor a reply that trickles."""
+        """Runs in a thread, since a socket's time-out covers neither name look-up nor a reply that trickles in."""
         headers = {
             "Accept": "application/vnd.github+json",
             "Content-Type": "application/json",

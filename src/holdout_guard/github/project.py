@@ -77,12 +77,12 @@ class Project:
         return self.members(owner) == [login.lower()]
 
     def members(self, team: str) -> list[str] | None:
-        """The first page of them, which says whether there is more than one. None: the token may not see."""
+        """The first page of members, which is enough to tell one from several. None if the token may not see."""
         members = self.find(team_route(team) + "/members")
         return [field(member, "login", str).lower() for member in members] if isinstance(members, list) else None
 
     def _has_address(self, login: str, address: str) -> bool:
-        """Reviews name accounts. GitHub ties an address to one through a profile, or through a commit."""
+        """Whether the account has this e-mail address, as its profile or one of its commits shows."""
         if private := re.fullmatch(r"(?:\d+\+)?([^@]+)@users\.noreply\.github\.com", address):
             return private[1] == login.lower()
         if (optional(self.find(route("users", login)) or {}, "email", str) or "").lower() == address:
@@ -99,7 +99,7 @@ class Project:
         return next((optional(commit, "author.login", str) for commit in own), None)
 
     def can_write(self, login: str) -> bool | None:
-        """None: the token may not ask."""
+        """None if the token is not allowed to ask."""
         access = self.find(self.path + route("collaborators", login, "permission"))
         return None if access is None else field(access, "permission", str) in ("admin", "maintain", "write")
 

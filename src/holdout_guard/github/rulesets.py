@@ -18,19 +18,19 @@ _KEYS |= {"conditions": dict, "bypass_actors": list, "rules": list}
 
 
 def sole_owners(policy: Policy) -> list[str]:
-    """Nobody else could approve these people's own pull requests."""
+    """The owners who have no co-owner, so that nobody could approve their own pull requests."""
     groups = [{owner.lower() for owner in owners} for owners in policy.owner_groups]
     return sorted({owner for group in groups if len(group) == 1 for owner in group})
 
 
 def wanted(policy: Policy, project: Project | None) -> list[Ruleset]:
-    """Without a project, as far as they can be known without asking GitHub."""
+    """The rulesets as they should be. With no project, whatever only GitHub can tell is left at its default."""
     main, reads = (json.loads(resource_text(f"ci/rulesets/{name}-branch.json")) for name in ("default", "reads"))
     rules = {rule["type"]: rule for rule in main["rules"]}
     if not policy.owner_groups:
         main["rules"].remove(rules["pull_request"])
     if project and urlsplit(project.client.base).path.endswith("/api/v3"):
-        # On a server of one's own, Actions has some other id.
+        # On GitHub Enterprise Server, the Actions app has another id.
         check = rules["required_status_checks"]["parameters"]["required_status_checks"][0]
         if app := optional(project.find("/apps/github-actions") or {}, "id", int):
             check["integration_id"] = app
@@ -90,7 +90,7 @@ def differences(project: Project, policy: Policy) -> Iterator[Difference]:
 
 
 def _at_least(present: Any, needed: Any) -> Any:
-    """What is there, raised to what is needed. An admin's stricter choices and further rules stay."""
+    """Merges what is needed into what is present. An admin's stricter choices and further rules are kept."""
     if type(present) is not type(needed):
         return needed
     if isinstance(needed, dict):

@@ -22,7 +22,7 @@ _OVERRIDDEN = "core.hooksPath is overridden by this shell's environment, so git 
 
 
 def install(repository: Repository, logs: Iterable[str], transaction: Transaction) -> list[str]:
-    """Returns lines to print. Whatever a hook relies on is in place before the hook is, in case of a kill."""
+    """Returns lines to print. Hooks are written after what they need, so that a kill leaves none broken."""
     names, paths = _hook_names(repository), HooksPath(repository)
     transaction.set_config(repository, _PYTHON, sys.executable.replace(os.sep, "/"))
     if paths.shared:
@@ -123,9 +123,9 @@ def _install_in(repository: Repository, folder: str, names: tuple[str, ...], tra
 
 
 def _install_beside_lefthook(repository: Repository, hooks: list[Hook], transaction: Transaction) -> list[str]:
-    """A shim serves each hook until lefthook takes it over, and our entry in its configuration from then on."""
+    """Our own script runs each hook until lefthook replaces it. From then on, our entry in lefthook does."""
     here = Lefthook(repository.root)
-    # An entry makes lefthook take the hook over, which must not be what stops somebody else's from running.
+    # An entry makes lefthook replace the hook, so none is added where that would turn off another program's.
     names = [hook.name for hook in hooks if not hook.theirs or hook.is_lefthooks or here.configures(hook.name)]
     written = here.install(transaction, names) if here.in_use else []
     local = shown(repository, here.local)
@@ -172,7 +172,7 @@ def _install_shims(repository: Repository, hooks: list[Hook], transaction: Trans
 
 
 def _work_tree_note(repository: Repository, folder: str) -> list[str]:
-    """Says so where the change reaches beyond this clone's git directory."""
+    """A note for the user, if the hooks folder lies outside this clone's git directory."""
     real = os.path.join(os.path.realpath(folder), "")
     if real.startswith(os.path.join(os.path.realpath(repository.common_dir), "")):
         return []
@@ -200,7 +200,7 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
 
 
 def _tool_is_there(repository: Repository) -> bool:
-    """Looks where the shims look, and starts what it finds: a launcher can outlive its package."""
+    """Looks where the hooks look, and starts what it finds, since a launcher may remain after its package is gone."""
     python, launcher = repository.config.get(_PYTHON), shutil.which("holdout-guard")
     commands = [[python, "-E", "-P", "-c", "from holdout_guard.cli import main"]] if python else []
     for command in [*commands, [launcher, "--help"]] if launcher else commands:

@@ -1,4 +1,4 @@
-"""Our shims in a hooks folder, alongside whatever hooks were there first."""
+"""Puts our shims, the small scripts that start the tool, in a hooks folder beside the hooks that were there."""
 
 import itertools
 import os
@@ -53,7 +53,7 @@ class Hook:
         if os.path.isdir(place):
             raise Refused(f"{place} is a folder, where git expects a hook: move it away, and try again")
         if os.path.lexists(place) and not is_ours(place):
-            # Something was written over the shim, and would have been written over the earlier hook too.
+            # Another program has replaced our shim. Its hook becomes the earlier one, and the old one is set aside.
             if Snapshot.of(self.earlier) not in (None, Snapshot.of(place)):
                 names = (f"{self.earlier}.{number}" for number in itertools.count(1))
                 set_aside = next(name for name in names if not os.path.lexists(name))

@@ -27,7 +27,7 @@ class Setting(NamedTuple):
 
     @property
     def ours(self) -> bool:
-        """By its ending, since the clone may have been moved or copied."""
+        """Judged by the path's ending, since the clone may have been moved or copied."""
         return self.scope == "local" and self.value.endswith("/holdout-guard/hooks")
 
 

@@ -51,7 +51,7 @@ class Lefthook:
 
     def install(self, transaction: Transaction, hooks: list[str]) -> list[str]:
         """Returns the paths written, from the root; none if the local file is not one that we can add to."""
-        # A repository's content must not be able to send our writes elsewhere.
+        # Refuses symbolic links, with which a repository could send our writes elsewhere.
         inside = os.path.join(os.path.realpath(self._root), "")
         written = [self.local, *(self._script(hook) for hook in hooks)]
         if not self.local.endswith(_YAML) or not all(os.path.realpath(path).startswith(inside) for path in written):

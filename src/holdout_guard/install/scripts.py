@@ -13,7 +13,7 @@ from holdout_guard.install.transaction import Transaction
 EXECUTABLE = 0o755
 _MARK = "# Written by `holdout-guard install`"
 _BEGIN, _END = "# >>> holdout-guard", "# <<< holdout-guard"
-# The closing line says what else adding the block did, so that removing it gives back the very same bytes.
+# The closing line records any side effect of adding the block, so that removing it restores the same bytes.
 _NEW_FILE, _NEW_BREAK = " (made this file)", " (ended the line before)"
 _BLOCK = re.compile(rf"^ *{_BEGIN}\r?\n(?:(?! *{_BEGIN}).*\n)*? *{_END}(.*)\n?", re.MULTILINE)
 
@@ -73,7 +73,7 @@ def with_block(text: str | None, body: str, at: int | None = None, indent: int =
 
 
 def append_block(transaction: Transaction, path: str, body: str) -> None:
-    """For git's own lists, in which the last line that matches wins."""
+    """Puts the block last, because in git's attribute and ignore files the last matching line wins."""
     transaction.write(os.path.realpath(path), encode(with_block(without_blocks(path), body)))
 
 

@@ -52,7 +52,7 @@ class Freezer:
         return {file.path: file for file in listed}, manifest.settings
 
     def _external(self) -> dict[str, str]:
-        """Ignored data. What was frozen and is not on this machine stays frozen, unless its folder is here."""
+        """Hashes the data that git ignores. A file that is absent keeps its old hash, unless its folder has others."""
         disk, held_out = self.ledger.disk, self.held_out
         here = [path for path in disk.ignored(held_out.paths) if self.policy.is_data(held_out, path)]
         found = {path: sha256(disk.chunks(path)) for path in here}
@@ -143,7 +143,7 @@ class Freezer:
 
 
 def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
-    """A freeze hashes what is staged, so it must be what the user sees. `among` narrows which tracked files count."""
+    """Refuses unless what is staged is what the user sees on disk. `among` narrows which tracked files count."""
     held_out, index = ledger.held_out, ledger.repository.index
     frozen = PathSet([*held_out.paths, *held_out.system])
     edited, new = index.unstaged(), index.untracked(*frozen.roots)

@@ -1,4 +1,4 @@
-"""Every read that this clone knows of, wherever it is written: discarding a file or a branch refunds nothing."""
+"""Gathers reads from the journal and from other branches, so that discarding a file or a branch refunds none."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from, unio
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.runs import in_time_order
 
-# These are true of the cases on every branch. A freeze, a thaw or an attestation holds only where it is committed.
+# These events count on every branch. A freeze, a thaw or an attestation holds only where it is committed.
 SHARED_EVENTS = ("read", "result", "burn")
 
 

@@ -94,7 +94,7 @@ class Ledger:
         self.disk.write(self.held_out.log, content)
         journal.keep(self.repository, self.held_out, Log.parse(content))
         if self.held_out.once:
-            with suppress(FormatError, Refused):  # the entry matters more, and the disclosure rule names the fault
+            with suppress(FormatError, Refused):  # A bad document must not stop the entry. `disclosure` reports it.
                 self.refresh_documents()
 
     def refresh_documents(self) -> list[str]:

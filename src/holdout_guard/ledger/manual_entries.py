@@ -33,7 +33,7 @@ def note(ledger: Ledger, reason: str, dropped: Sequence[str]) -> None:
 
 
 def _versions(ledger: Ledger, path: str, files: dict[str, tuple[str, str | None]]) -> set[str]:
-    """The logged results that a path means: what it holds or last held, else what was written there and is gone."""
+    """The hashes that `--drop PATH` excuses: the file's present or last content, or else its lost versions."""
     head = ledger.repository.head_tree
     on_disk = ledger.disk.size(path) is not None
     held = {sha256(ledger.disk.chunks(path)), *with_other_line_ends(ledger.disk.chunks(path))} if on_disk else set()
@@ -61,7 +61,7 @@ def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:
         with ledger.lock():
             committed = ledger.repository.head_tree.read(ledger.held_out.log)
             entries = journal.elsewhere(ledger.repository, ledger.held_out, ledger.log())
-            # The files of these results are on another branch or machine, and are not owed here.
+            # The files of these results are on another branch or machine, so they are not required here.
             foreign = [entry.id for entry in entries if entry.hashes("files")]
             excuse = [entry_line(ledger.entry("note", reason="log sync", synced=foreign))] if foreign else []
             if entries or (committed and ledger.disk.read(ledger.held_out.log) is None):

@@ -10,7 +10,7 @@ from holdout_guard.state.policy.load import LOG_NAME
 
 
 def _merged(repository: Repository, ours: bytes, theirs: bytes) -> bytes:
-    """With the default branch's lines first, a later squash or fast-forward only appends to it."""
+    """Puts the default branch's lines first, so that a later squash or fast-forward only appends to its log."""
     first, second = (theirs, ours) if _merging_default_branch(repository) else (ours, theirs)
     return union(first, log_lines(second))
 

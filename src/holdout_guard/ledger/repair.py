@@ -11,7 +11,7 @@ from holdout_guard.state.policy.load import valid_policy
 
 
 def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchecked | None]:
-    """Make the log a continuation of HEAD's that holds every lost line. Returns how many came back."""
+    """Restores HEAD's lines, then appends every lost line. Returns how many came back, and any gap in history."""
     repository, held_out = ledger.repository, ledger.held_out
     commits = [*map(repository.resolve, sources), *filter(None, [repository.find("@{upstream}")])]
     with ledger.lock():

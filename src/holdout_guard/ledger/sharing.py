@@ -1,4 +1,4 @@
-"""One budget for a team and its CI, with no server: a branch that holds nothing but logs.
+"""Shares one budget across machines, through a branch that holds nothing but logs.
 
 A push that is not a fast-forward is refused, so of two machines that race for a read only one can add it.
 """
@@ -22,7 +22,7 @@ class SharedBranch:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._repository, self._remotes = ledger, ledger.repository, ledger.repository.remotes
         remotes = self._remotes.names()
-        # The same remote for everyone on the team, whichever fork their own branch follows.
+        # The whole team must use one remote, so the remote that the current branch follows is not consulted.
         preferred = [self._repository.config.get("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
         self.remote = next((name for name in preferred if name in remotes), None)
         self._tracking = f"refs/remotes/{self.remote}/{READS_BRANCH}"
@@ -32,11 +32,11 @@ class SharedBranch:
             raise CannotCheck("there is no remote to share reads through: add `origin`, or set holdout-guard.remote")
         if everything:
             self._remotes.fetch(self.remote, timeout=_TIME_LIMIT)
-        # As a pattern, so that a single-branch clone gets it too and its absence is no error.
+        # The refspec is a pattern, so that a single-branch clone gets the branch and its absence is no error.
         self._remotes.fetch(self.remote, f"+refs/heads/{READS_BRANCH}*:{self._tracking}*", timeout=_TIME_LIMIT)
 
     def add(self, lines_now: Callable[[], Sequence[str]]) -> None:
-        """`lines_now` is asked again whenever someone else got in first, and may then refuse."""
+        """Pushes the lines. `lines_now` is called again after each lost race, and may then refuse the read."""
         refusal = None
         for attempt in range(_TRIES):
             tip = self._repository.find(self._tracking)
@@ -59,7 +59,7 @@ class SharedBranch:
     def _commit(self, parent: str | None, lines: Sequence[str]) -> str:
         path = self._ledger.held_out.log
         raw = self._repository.tree(parent).read(path) or b""
-        # The first line ties this file to the log, should the set be renamed and moved.
+        # The log's first line is included, so that the file is still recognised after the set is renamed and moved.
         wanted = list(dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).events(*SHARED_EVENTS) if e.id)]))
         content = union(raw, wanted)
         name = self._ledger.author or "holdout-guard"

@@ -128,6 +128,6 @@ def is_inherited(ledger: Ledger) -> bool:
         return False
     added = repository.commits.first_to_touch(held_out.log, repository.head)
     if added in repository.shallow:
-        return True  # what came before cannot be seen
+        return True  # A shallow clone cannot show what came before.
     before = repository.commits.parents(added) if added else [repository.head]
     return any(ledger.policy.data(held_out, repository.tree(commit)) for commit in before)

@@ -13,7 +13,7 @@ from holdout_guard.references.targets import Target
 
 class ParsedFile(NamedTuple):
     facts: FileFacts
-    lines: list[str]  # as the notes count them
+    lines: list[str]  # The facts' line numbers count these.
     numbers: list[int] | None = None  # where each lies in the file, if elsewhere
 
 

@@ -45,15 +45,15 @@ class FileFacts:
     def __init__(self, target: Target, path: str, read: Reader) -> None:
         self._read = read
         self.target, self.path, self.folder = target, path, folder_of(path)
-        self.hits: dict[int, tuple[int, str]] = {}  # first line: last line and fact
+        self.hits: dict[int, tuple[int, str]] = {}  # By first line: the last line, and what it does.
         self.imports: list[Import] = []
         self.mentions: list[tuple[int, str]] = []  # every dotted name in the code
         self.owners: tuple[str, ...] = ()  # the top-level names being defined
         self.holders: set[str] = set()  # top-level names whose definition has a hit
-        self.users: defaultdict[str, set[str]] = defaultdict(set)  # dotted name: top-level names defined with it
-        self.line_owners: dict[int, str] = {}  # likewise, where one statement defines a name on each line
-        self.passive = False  # within a comparison, which neither holds nor loads the path
-        self.depth = 0  # of code within strings within code
+        self.users: defaultdict[str, set[str]] = defaultdict(set)  # For each name, the definitions that use it.
+        self.line_owners: dict[int, str] = {}  # Replaces `owners` where one statement defines a name on each line.
+        self.passive = False  # True inside a comparison, which neither holds nor loads the path.
+        self.depth = 0  # How deeply the code being read is nested in other code.
         self._symbols = {name.rpartition(".")[2]: name for name in target.held_out.names}
 
     def read_nested(self, text: str, language: str, line: int = 1, last: int | None = None) -> None:
@@ -80,7 +80,7 @@ class FileFacts:
         return (self.line_owners[line],) if line in self.line_owners else self.owners
 
     def symbol(self, name: str, line: int) -> bool:
-        """Note one of the policy's `names`."""
+        """Records a hit if the name is one of the policy's `names`."""
         for part in re.split(r"[.:]", name) if self._symbols else ():
             if part in self._symbols and self._symbols[part] in name:
                 return self.hit(line, line, f"uses {self._symbols[part]}, which stands for {self.target.shown}")

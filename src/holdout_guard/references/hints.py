@@ -45,7 +45,7 @@ _GRAMMAR = word_set(
     "with you your we our see please cannot by at into under before after"
 )
 _HELD_OUT_WORDS = ("hold", "held", "seal", "lock", "blind", "hidden")
-# Any tool may write a file with such a name, so the name alone points nowhere.
+# Any tool may write a file with one of these names, so the name alone does not point to the set.
 _BOILERPLATE = word_set(
     "manifest metadata meta config index info data dataset schema summary stats results result output input report "
     "freeze lock license readme package version settings hashes checksums provenance state log"
@@ -86,7 +86,7 @@ def role_of(key: str) -> str:
 
 
 def role_of_argument(function: str) -> str:
-    """The same, for what is passed to a function by position."""
+    """Like `role_of`, for what is passed to a function by position."""
     words, last = words_of(function), words_of(function.rpartition(".")[2])
     if not last or last in (("split",), ("set",)):
         return ""

@@ -1,4 +1,4 @@
-"""The byte strings without which a file cannot refer to a set, so that most files are never parsed."""
+"""Finds the byte strings that any reference to a set must hold, so that most files need not be parsed."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -50,7 +50,7 @@ class ReferencePrefilter:
         return sorted({*needles, *wide})
 
     def is_on_the_way(self, path: str) -> bool:
-        """From there, a relative path can lead to the set without naming a parent folder."""
+        """Whether the file lies in a folder above the set, from which a relative path need not name that folder."""
         return path.lower().startswith(self._ways)
 
     def occur_in(self, path: str, content: bytes, *, imports: bool) -> bool:

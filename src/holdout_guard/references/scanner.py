@@ -30,7 +30,7 @@ class Reference(NamedTuple):
     path: str
     entry: Entry
     line: int | None
-    fact: str  # reads well before ', the held-out set "NAME"', and quotes nothing from the file
+    fact: str  # It is followed by ', the held-out set "NAME"', and quotes nothing from the file.
     text: str  # the offending content, for fingerprints only
 
 

@@ -57,7 +57,7 @@ class Target:
 
     @cached_property
     def data(self) -> list[str]:
-        """Those that are not the set's own scripts and notes, and what the policy names that git does not hold."""
+        """The set's files less its scripts and notes, plus files that the policy names and git does not hold."""
         others = PROGRAMS | {"prose", "listing"}
         cases = [path for path in self.files if language_of(path) not in others and "/.git" not in path]
         named = [place.shown.lower() for place in self.places if "." in place.shown.rpartition("/")[2]]
@@ -81,7 +81,7 @@ class Target:
 
     @cached_property
     def _exempt(self) -> PathSet:
-        """What may lie in the set's folder and is no way to its data."""
+        """Paths that may lie in the set's folder without leading to its data: records, runners and results."""
         results = [path for path in self.held_out.results if not any(self._holds(path, p) for p in self.places)]
         return PathSet(path.lower() for path in (*self.policy.records, *self.held_out.runners, *results))
 
@@ -125,7 +125,7 @@ class Target:
             return self._exact(segments[1:])
         if not absolute and UNKNOWN not in segments[0]:
             nearby = normal(f"{folder}/{value}")
-            # In a shell, `evals/*` is meant from the root, and a bare `*` from who knows where.
+            # A glob is not tried from the file's own folder, since the folder that it runs in is unknown.
             near = (certain or "." in value) and not is_glob(segments[0])
             fact = self._exact(segments, certain) or (self._exact(nearby) if near else None)
             if fact or (len(segments) > 1 and self.tree.entry("/".join(nearby))):
@@ -133,7 +133,7 @@ class Target:
         return self._floating(segments, absolute, certain)
 
     def _exact(self, segments: Sequence[str], certain: bool = True) -> str | None:
-        """A path from the root."""
+        """Judges a path that starts at the repository's root."""
         if not certain and "." not in segments[0]:
             return None
         for place in self.places:
@@ -146,13 +146,13 @@ class Target:
         if path in self._exempt or not path:
             return False
         if any(" " in name or "\n" in name for name in segments[len(place.segments) :]):
-            return path in self.files or path in self._folders  # else a sentence that starts with the path
+            return path in self.files or path in self._folders  # Otherwise it is a sentence that starts with the path.
         if tuple(segments) == place.segments[:-1]:
             return self.splits.get(segments[-1]) == place.shown  # the folder that gives the set its name
         return path in place.whole or tuple(segments) == place.segments
 
     def _floating(self, segments: list[str], absolute: bool, certain: bool) -> str | None:
-        """A path whose start is unknown, or is not the root."""
+        """Judges a path whose start is unknown, or is not the root."""
         if not absolute and any(" " in name for name in segments[:-1]):
             return None
         starts = [at + 1 for at, name in enumerate(segments) if name in ("..", "**", "*") or name.endswith(UNKNOWN)]
@@ -178,7 +178,7 @@ class Target:
         return None
 
     def _tail(self, tail: list[str]) -> str | None:
-        """The end of one of the set's paths, with the folders before it left to a variable."""
+        """Matches the end of one of the set's paths, where a variable holds the folders before it."""
         for place in self.places:
             for cut in range(1, len(place.segments)):
                 known, segments = place.segments[cut:], [*place.segments[:cut], *tail]

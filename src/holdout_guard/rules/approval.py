@@ -69,7 +69,7 @@ class _Check:
                 yield from self.judge(proposal, name, owners, paths)
 
     def any_holds(self, questions: Iterable[Callable[[], bool]]) -> bool:
-        """A question that cannot be answered is kept as a doubt, which matters only if no other settles it."""
+        """Whether any question answers yes. One that cannot be answered is added to `doubts`."""
         for question in questions:
             try:
                 if question():

@@ -28,7 +28,7 @@ from holdout_guard.state.policy.load import preset_bans
 
 _LARGEST = 64 << 20
 _NOT_CODE = ("prose", "listing", "table", "jsonl")
-# A pattern with none of these matches a file as it is, if it matches any line of it without its comments.
+# A pattern without anchors or look-arounds can be tried on the whole file first, which rules out most files.
 _LOOKS_AT_EDGES = r"(?<!\[)\^|\$|\\[AZz]|\(\?[=!]|\(\?<="
 
 

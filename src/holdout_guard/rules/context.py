@@ -32,7 +32,7 @@ class Context:
 
     @cached_property
     def earlier_policies(self) -> Sequence[Policy]:
-        """Those of the parents, where they differ from this one."""
+        """The parents' policies, where they differ from this one."""
         own = self.tree.entry(POLICY_FILE)
         others = (parent for parent in self.change.parents if parent.entry(POLICY_FILE) != own)
         return [policy for parent in others if (policy := valid_policy(parent))]
@@ -59,5 +59,5 @@ class Context:
 
     @property
     def thorough(self) -> bool:
-        """False where a fault in an untouched file could only be a warning, and so is not worth a long wait."""
+        """Whether to check untouched files. A hook skips them, since a fault in one could only be a warning."""
         return not self.change.mode.is_hook or POLICY_FILE in self.change.affected

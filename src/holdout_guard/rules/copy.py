@@ -61,7 +61,7 @@ class Search:
 
     @cached_property
     def _new_fingerprints(self) -> frozenset[str]:
-        """Of the cases and files that the change adds to the set."""
+        """The fingerprints of the cases and files that the change adds to the set."""
         change, policy, held_out = self.change, self.context.policy, self.held_out
         if not any(path in (POLICY_FILE, held_out.freeze) or policy.is_data(held_out, path) for path in change.touched):
             return frozenset()
@@ -88,7 +88,7 @@ class Search:
         return had
 
     def findings(self, copy: Copy, among: Iterable[str], *, apart: bool = True) -> Iterator[Finding]:
-        """Adopted cases come apart from the rest, so that what is left after the waivers counts only the rest."""
+        """With `apart`, waived cases get a finding of their own, so that the other one counts only new cases."""
         fingerprints = self.fingerprints(copy)
         adopted = {
             m for waiver in self.held_out.allow if apart and copy.path in waiver.path for m in waiver.lines or ()

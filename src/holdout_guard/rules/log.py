@@ -24,7 +24,7 @@ from holdout_guard.state.policy.load import LOG_NAME
 def check(context: Context) -> Iterator[Outcome]:
     change, whole = context.change, context.mode.checks_everything
     tracks = {} if whole else LogHistory(context.tree).tracks(context.timeline(past=False))
-    # The past can excuse a break, which may be the undoing of an older one, and knows logs that outlived their set.
+    # Older history is read if a break may only undo an earlier one, or if a log may belong to a removed set.
     past = whole or any(track.breaks for track in tracks.values()) or _touches_stray_log(context, tracks)
     if past:
         tracks = LogHistory(context.tree).tracks(context.timeline(past=True))

@@ -1,4 +1,4 @@
-"""Nobody is blocked for another's line: tells what a change brings in from what was there before."""
+"""Tells the lines that a change brings in from those that were there before, so that only new ones block it."""
 
 import hashlib
 from collections import Counter

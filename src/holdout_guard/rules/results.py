@@ -56,7 +56,7 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
             continue  # `log sync` brought the entry from a branch or a machine that has the file
         elif gap := change.history.gap(past=True):
             yield Unchecked("results", f"{path} is missing, and may once have been committed: {gap}")
-        else:  # the entry itself is never refused
+        else:  # This is a warning, so that the log entry can always be committed.
             message = f"what read {read} wrote here has not been committed"
             yield finding._replace(severity="warning", message=message, fix=f"`git add` it, or excuse it: {drop}")
 

@@ -91,7 +91,7 @@ def _files(ledger: Ledger) -> list[Path]:
 
 @contextmanager
 def _as_refusal() -> Iterator[None]:
-    """A runner need catch only one exception, and sees no traceback if it catches none."""
+    """Raises every failure as `Refused`, so that a runner has one exception to catch and sees no traceback."""
     try:
         yield
     except Refused:

@@ -55,10 +55,10 @@ def _run(command: list[str], env: dict[str, str], output: "_Output") -> int:
 
 @contextmanager
 def _forwarding_signals(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """The command decides when to stop, and its end is then logged like any other."""
+    """Passes signals on to the command, so that it ends in its own way and its exit status is logged."""
 
     def forward(number: int, _: object) -> None:
-        if number != signal.SIGINT or not sys.stdin.isatty():  # a terminal has sent that one to both of us
+        if number != signal.SIGINT or not sys.stdin.isatty():  # A terminal sends Ctrl-C to the command itself.
             process.send_signal(number if os.name == "posix" else signal.SIGTERM)
 
     names = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -89,7 +89,7 @@ class _Output:
                 self._tail += chunk
                 del self._tail[:-_TAIL]
                 self._writing = self.shown
-                with suppress(OSError):  # whoever read our output has gone; the result is still wanted
+                with suppress(OSError):  # Even if our output is closed, the result is still needed.
                     view = memoryview(chunk if self.shown else b"")
                     while view:
                         view = view[os.write(1, view) :]

@@ -45,7 +45,7 @@ class Hiding:
             for log, patterns in self.sets.items()
             for line in (*(p if log in revealed else f"!{p}" for p in patterns["data"]), *patterns["keep"])
         ]
-        # Saved first, with the old lines too: after a kill here, the next command knows which lines are ours.
+        # The old and new lines are saved first, so that after a kill the next command knows which are ours.
         self._save({**self._state, "sets": self.sets, "lines": list(dict.fromkeys([*self._state["lines"], *ours]))})
         if ours:
             self._sparse.set_patterns([*theirs, *ours])
@@ -99,7 +99,7 @@ def _literal(path: str) -> str:
 
 
 def _covering(pattern: str, is_file: bool) -> list[str]:
-    """Every file is matched by name, since a pattern of the user's would win over one for its folder."""
+    """Also matches each file inside, since a user's pattern for a file would win over ours for its folder."""
     base = f"/{pattern.rstrip('/')}" if is_glob(pattern) and not is_file else _literal(pattern.rstrip("/"))
     return [base, f"{base}/**"]
 
@@ -138,7 +138,7 @@ def unhide(ledger: Ledger, reason: str) -> bool:
 
 @contextmanager
 def revealed(ledger: Ledger, read: str) -> Iterator[None]:
-    """The mark outlives a kill and its lock does not, which tells the next command to hide the data again."""
+    """Reveals the data for one read. After a kill the mark remains without its lock, so the next command hides it."""
     mark = os.path.join(ledger.repository.revealed_folder, read)
     try:
         with ExitStack() as reading:

@@ -1,4 +1,4 @@
-"""The reasons to refuse a read. A refusal is the documentation that gets read: rule, reads left, what to do."""
+"""The reasons to refuse a read. Each refusal states the rule, the reads left and the way forward."""
 
 import math
 import os
@@ -104,7 +104,7 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
     if (on_disk := now.after.read(held_out.freeze)) is None or freeze_ids(on_disk) != freeze_ids(committed):
         yield Objection(f"the freeze in {held_out.freeze} is not the committed one", why, "commit it, or restore it")
     report = engine.check(now, ("freeze", "support"), ledger.policy)
-    # What is right on disk may be wrong in the commit that the log will name.
+    # The log will name HEAD, so if the work tree differs from HEAD, that must pass too.
     if not report.errors and set(repository.index.changed_since_head()) - {held_out.log}:
         report = report.plus(engine.check(changes.at(repository, repository.head), ["freeze"], ledger.policy).errors)
     own = [finding for finding in report.findings if finding.set == held_out.name]

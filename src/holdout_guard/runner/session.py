@@ -27,7 +27,7 @@ def _progress_path(ledger: Ledger, read: str) -> str:
 
 
 def is_in_progress(ledger: Ledger, read: str) -> bool:
-    """An id left in the environment by an earlier run buys nothing."""
+    """Asks the read's lock, so that an id left in the environment by an earlier run gives no free read."""
     return bool(re.fullmatch("[0-9a-f]{12}", read)) and is_held(_progress_path(ledger, read))
 
 
@@ -135,7 +135,7 @@ class Session:
             is_name = len(name) <= 60 and (len(re.findall(r"[^\W_]+", name)) < 2 or self.ledger.masked(name) == name)
             if is_name and (isinstance(value, bool) or number(value) is not None):
                 kept[name] = value
-        if len(kept) > _MOST_FIGURES:  # so many are outcomes of single cases
+        if len(kept) > _MOST_FIGURES:  # So many figures must be the outcomes of single cases.
             return {name: kept[name] for name in ("score", "n", "correct") if name in kept} | {"per_case": True}
         return kept
 

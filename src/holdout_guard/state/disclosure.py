@@ -1,4 +1,4 @@
-"""The block that a `quoted_in` document carries. It depends on the policy and the log alone, never on today."""
+"""The block that a `quoted_in` document carries. It depends on the policy and the log, never on today's date."""
 
 import re
 from collections.abc import Iterator

@@ -32,13 +32,13 @@ class Manifest(NamedTuple):
 
 
 def freeze_ids(raw: bytes) -> tuple[str, str]:
-    """The hash by which the log knows a freeze, and the one it would have if saved as plain UTF-8."""
+    """The hash that the log records for a freeze, and the hash that it would have if saved as plain UTF-8."""
     forms = raw.replace(b"\r\n", b"\n"), decode_text(raw).encode()
     return hashlib.sha256(forms[0]).hexdigest(), hashlib.sha256(forms[1]).hexdigest()
 
 
 def is_all_in_git(raw: bytes) -> bool:
-    """Told from how `render_freeze` writes, which is quicker than parsing a long one."""
+    """Whether the freeze lists no external file. Looking at its bytes is quicker than parsing a long one."""
     return raw.startswith(b'{\n  "version": 1,\n  "frozen_at"') and b'"external"' not in raw
 
 
@@ -136,7 +136,7 @@ def _search(value: Any, text: str, path: str, external: bool = False) -> Iterato
     is_map = any(map(_looks_like_path, hashed))
     for key, item in value.items():
         if key in hashed and "://" not in key:
-            # Among nothing but paths, `Makefile` is a path too; `config_sha256` never is.
+            # If every other key is a path, so is `Makefile`. A key such as `config_sha256` never is.
             among_paths = is_map and len(hashed) == len(value) and not re.search(r"(?i)sha|hash|digest|sum$", key)
             yield Listed(key, hashed[key], external, certain=among_paths or _looks_like_path(key))
         elif is_map and isinstance(item, str) and _looks_like_path(key):

@@ -16,8 +16,8 @@ class Guard(NamedTuple):
     what: str  # completes "this path is ..."
     owners: tuple[str, ...]
     set: str | None
-    patterns: PathSet = PathSet()  # whatever files match
-    paths: tuple[str, ...] = ()  # these, whether or not they exist
+    patterns: PathSet = PathSet()  # covers the files that match
+    paths: tuple[str, ...] = ()  # covers these paths, whether or not they exist
 
     def covers(self, path: str) -> bool:
         return path in self.paths or (path in self.patterns and not is_junk_file(path))
@@ -27,7 +27,7 @@ class Guard(NamedTuple):
 
 
 def guards(policy: Policy, live: Sequence[HeldOutSet], tree: Tree, codeowners: CodeOwners) -> list[Guard]:
-    """Only those that have owners."""
+    """The guards that have owners."""
     found = [guard for guard in _own_guards(policy, live) if guard.owners]
     if everyone := unique_owners(owner for guard in found for owner in guard.owners):
         shared = (POLICY_FILE, *codeowners.locations, *checking_workflows(tree))

@@ -59,7 +59,7 @@ class LogEntry(NamedTuple):
 
     @property
     def at(self) -> datetime | None:
-        """The latest reading that has already come, so that doubt never refunds a read."""
+        """Of an ambiguous date, the latest reading that is not in the future, so that doubt never refunds a read."""
         if len(self.times) > 1 and self.times[-1] > datetime.now(UTC):
             return self.times[0]
         return self.times[-1] if self.times else None
@@ -126,14 +126,14 @@ class Log:
     @property
     def uncounted(self) -> int:
         """Lines that are no entry, and yet hold what may be a date: perhaps reads that were typed another way."""
-        dated = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|^\W{0,9}[45]\d{4}\b"  # the second as a spreadsheet counts days
+        dated = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|^\W{0,9}[45]\d{4}\b"  # The second form is a spreadsheet's day number.
         return sum(not parse_entry(line) for line in self.lines if line[0] != "#" and re.search(dated, line))
 
     def events(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.event in events]
 
     def _since(self, marker: LogEntry | None) -> Iterator[LogEntry]:
-        """What follows in the log and in time: syncs and repairs append old entries late."""
+        """The entries after the marker in both position and time, since syncs and repairs append old entries late."""
         passed = marker is None
         for entry in self.entries:
             if passed and not (marker and entry.is_before(marker)):
@@ -163,13 +163,14 @@ class Log:
         """What a thaw has released since the last freeze: "data" (which is everything) or "system"."""
         thaws = [entry for entry in self._since(self.last_freeze) if entry.event == "thaw"]
         freezes = self.events("freeze")
-        if freezes and freezes[-1] is not self.last_freeze:  # in doubt, the set is frozen
+        # If position and time disagree, only a thaw after both counts.
+        if freezes and freezes[-1] is not self.last_freeze:
             thaws = [thaw for thaw in thaws if self.entries.index(thaw) > self.entries.index(freezes[-1])]
         return ("data" if any(thaw.flag("data") for thaw in thaws) else "system") if thaws else None
 
     @cached_property
     def results(self) -> dict[str | None, LogEntry]:
-        """By the id of their read. The first stands, so a line that is added later cannot make a read free."""
+        """Results by their read's id. The first one counts, so that a later line cannot make a read free."""
         return {entry.text("read"): entry for entry in reversed(self.events("result")) if entry.text("read")}
 
     @cached_property

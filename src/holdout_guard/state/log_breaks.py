@@ -31,7 +31,7 @@ class Break:
 
 
 class Track(NamedTuple):
-    """One log, as far as some step."""
+    """What is known of one log at some step of history."""
 
     held_out: HeldOutSet  # as the last policy to name it had it
     breaks: tuple[Break, ...] = ()
@@ -57,7 +57,7 @@ class LogHistory:
         """By the path at which each log should be now. A log outlives its set."""
         states: dict[Step, dict[str, Track]] = {}
         self._paths = {entry: path for step in timeline.steps for path, entry in step.files.items()}
-        if len(self._paths) > _MANY_VERSIONS:  # asking for their sizes has a partial clone fetch them all at once
+        if len(self._paths) > _MANY_VERSIONS:  # Asking for their sizes makes a partial clone fetch them all at once.
             self._tree.sizes((path, entry) for entry, path in self._paths.items())
         for step in timeline.steps:
             policy = timeline.policies[step]
@@ -74,7 +74,8 @@ class LogHistory:
                         sources.setdefault(path, []).append((parent, entry))
             for path, track in state.items():
                 if path not in sources and len(step.parents) == 1 and path in step.parents[0].files:
-                    sources[path] = [(step.parents[0], step.parents[0].files[path])]  # the policy has just named it
+                    # The policy has just named this log.
+                    sources[path] = [(step.parents[0], step.parents[0].files[path])]
                 track = track._replace(existed=track.existed or path in step.files or path in sources)
                 state[path] = self._judge(track, step, step.files.get(path), sources.get(path, []))
         return states[timeline.steps[-1]] if timeline.steps else {}
@@ -115,7 +116,7 @@ class LogHistory:
             yield Break(step, parent, self._lines(old), after, [], self._number(entry, first_new))
 
     def _only_grew(self, old: Entry, new: Entry | None) -> bool:
-        """The usual case, decided without splitting lines."""
+        """Decides the usual case, a plain append, without splitting lines."""
         return old == new or (self._raw(old).endswith(b"\n") and self._raw(new).startswith(self._raw(old)))
 
     def _read(self, entry: Entry | None) -> bytes:

@@ -111,7 +111,7 @@ def change_words(changed: frozenset[str]) -> str:
 
 
 def runs(log: Log, entries: list[LogEntry] | None = None) -> list[Run]:
-    """By default, those of today's cases."""
+    """The runs among the entries, which by default are those since the last renewal."""
     found: list[Run] = []
     changed: frozenset[str] = frozenset()
     first_freeze = next(iter(log.events("freeze")), None)

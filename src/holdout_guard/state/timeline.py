@@ -25,7 +25,7 @@ def timeline(history: History, known: Iterable[Policy], *, past: bool) -> Timeli
             entry = step.files.get(POLICY_FILE)
             if entry and entry.oid not in parsed:
                 parsed[entry.oid] = valid_policy(step.tree())
-            # Breaking the policy's syntax does not lift it.
+            # An invalid policy counts as its parent's, or breaking the file would turn the checks off.
             inherited = next(filter(None, map(policies.get, step.parents)), None)
             policies[step] = (parsed[entry.oid] or inherited) if entry else None
         named = watched.union(*(policy.records for policy in parsed.values() if policy))

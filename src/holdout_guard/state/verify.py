@@ -1,4 +1,4 @@
-"""Hashes files as a freeze does, and compares a tree with its freeze."""
+"""Compares a tree, and data outside git, with the hashes that a freeze lists."""
 
 import posixpath
 import re
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
 
 def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) -> list[Frozen]:
-    """A manifest's names as paths from the root. The base that finds more of them is taken to be meant."""
+    """A manifest's names as paths. They may start at the root or at its folder, and whichever finds more wins."""
 
     def place(base: str, item: Listed) -> str:
         exact = join(base, item.name)
@@ -59,7 +59,7 @@ def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) ->
 
 
 def supplement(log: Log, ids: tuple[str, str], log_path: str) -> list[Frozen]:
-    """An adopted manifest stays as it is; the entry that adopts it holds the hashes that it lacks."""
+    """The hashes that an adopted manifest lacks. It is never edited, so the log entry that adopts it holds them."""
     entries = [entry for entry in log.events("freeze") if entry.text("sha256") in ids]
     return [
         Frozen(path, sha, log_path, external=key == "external")
@@ -75,7 +75,7 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
     try:
         manifest = Manifest([]) if is_all_in_git(raw) else parse_manifest(raw, held_out.freeze)
     except FormatError:
-        return {}  # the freeze rule says so
+        return {}  # The `freeze` rule reports this.
     if manifest.ours:
         manifest = manifest._replace(listed=[item for item in manifest.listed if item.external])
     listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
@@ -95,7 +95,7 @@ def followed(tree: Tree, files: Mapping[str, Entry]) -> Iterator[tuple[str, list
         try:
             listed = locate(parse_manifest(content, path), path, tree, prefer_folder=True)
         except FormatError:
-            continue  # its own hash is checked, and it is no manifest
+            continue  # It is not a manifest after all. Its own hash is still checked.
         if listed:
             yield path, listed
 

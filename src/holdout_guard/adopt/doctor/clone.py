@@ -1,4 +1,4 @@
-"""Whether the guard is really on in this clone."""
+"""Checks this clone's hooks, merge driver, policy, workflow and runners."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from holdout_guard.install.merge_driver import driver_faults
 from holdout_guard.ledger.standing import unmetered_runners
 from holdout_guard.state.guarded import checking_workflows
 
-OLDEST_GIT = (2, 35)  # for `hide`
+OLDEST_GIT = (2, 35)  # `hide` needs this version's sparse checkout.
 _REWRITE = f"delete {workflows.CHECK}, and run: holdout-guard init"
 _SET_SOURCE = "holdout-guard init --source URL@COMMIT"
 _FILTERS = ("paths", "paths-ignore")

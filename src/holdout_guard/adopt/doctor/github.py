@@ -1,4 +1,4 @@
-"""Whether GitHub really makes the check bind, under rulesets or classic protection."""
+"""Checks that GitHub requires the check and the owners' review, by rulesets or by classic protection."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -88,7 +88,7 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
         yield judge("code-owner review", "requires code-owner review", by_owners, reviews("require_code_owner_reviews"))
         dismissed = branch.any_rule("pull_request", "dismiss_stale_reviews_on_push")
         stale = judge("stale approvals", "dismisses stale approvals", dismissed, reviews("dismiss_stale_reviews"))
-        yield stale if stale.state == "ok" else stale._replace(state="warning")  # the check judges this too
+        yield stale if stale.state == "ok" else stale._replace(state="warning")  # `ci` catches stale approvals too.
     yield judge(
         "force-pushes", "blocks force-pushes", "non_fast_forward" in branch.kinds, forbids("allow_force_pushes")
     )

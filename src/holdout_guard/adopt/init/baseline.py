@@ -14,8 +14,8 @@ from holdout_guard.state.policy.load import build_ban
 from holdout_guard.state.policy.loosening import allows_more
 from holdout_guard.state.policy.validate import checked_fields
 
-_ADDED_TO = ("system", "names", "quoted_in")  # more of these asks more
-_EXEMPTING = ("runners", "results", "allow")  # more of these asks less
+_ADDED_TO = ("system", "names", "quoted_in")  # Adding to these makes a policy stricter.
+_EXEMPTING = ("runners", "results", "allow")  # Adding to these makes a policy looser.
 
 
 def presets() -> list[str]:
@@ -24,7 +24,7 @@ def presets() -> list[str]:
 
 class Baseline:
     def __init__(self, name: str) -> None:
-        """`name` is a file's, or a preset's."""
+        """`name` is the path of a baseline file, or the name of a preset."""
         is_preset = name in presets() and not os.path.isfile(name)
         path = resource_path(f"policy/presets/{name}.yaml") if is_preset else name
         if (raw := read_file(path) if os.path.isfile(path) else None) is None:

@@ -33,7 +33,7 @@ class Draft:
         self.unchecked: list[Unchecked] = []
         self._original = self._document.text
         if existing is not None:
-            parse_policy(existing, tree)  # a faulty policy is the user's to mend, not ours to build on
+            parse_policy(existing, tree)  # Raises if the policy is invalid, since we must not build on one.
 
     @cached_property
     def policy(self) -> Policy:

@@ -32,7 +32,7 @@ def _says_held_out(name: str) -> bool:
 
 
 def likely_sets(paths: Iterable[str]) -> list[list[str]]:
-    """Each folder whose name says so and that holds data; and, by folder, data files whose own name says so."""
+    """The folders that are named like a held-out set, then data files so named, grouped by their folder."""
     folders: set[str] = set()
     loose: dict[str, list[str]] = {}
     for path in sorted(filter(_says_held_out, paths)):
@@ -46,7 +46,7 @@ def likely_sets(paths: Iterable[str]) -> list[list[str]]:
                 folders.add("/".join(parents[:depth]) + "/")
         elif _is_data_file(path, name):
             loose.setdefault(folder_of(path), []).append(path)
-    # Beside a set with a folder of its own, a table among the results is a result.
+    # If a set's folder was found, a loose table in a results folder is taken for a result.
     groups = [files for folder, files in loose.items() if not folders or _NOT_DATA.isdisjoint(_words(folder))]
     return [[folder] for folder in sorted(folders)] + [_with_dvc_outputs(files) for files in groups]
 

@@ -18,7 +18,7 @@ class InitOptions(NamedTuple):
     owners: Sequence[str] = ()
     source: str | None = None
     baseline: Baseline | None = None
-    keeps_owners: bool = False  # the owners are only for sets that have none
+    keeps_owners: bool = False  # If set, `owners` goes only to sets that have none.
 
 
 def check_options(options: InitOptions) -> None:

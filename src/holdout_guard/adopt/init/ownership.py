@@ -30,7 +30,7 @@ def owned(
         now = CodeOwners(path, appended(raw, lines))
         return [file for file, guard in files.items() if ownership_fault(now, file, guard)]
 
-    # A folder's line also covers the files that it gains later. Single files take what is left.
+    # A line for a folder also covers files that are added later, so those go first.
     faulty = wrong()
     for guard in all_guards:
         if any(map(guard.covers, faulty)):

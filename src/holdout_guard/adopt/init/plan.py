@@ -27,7 +27,7 @@ from holdout_guard.state.log import Log, entry_line
 from holdout_guard.state.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
 from holdout_guard.state.verify import locate
 
-# Asked a question and offered an answer, returns the user's answer.
+# Takes a question and a suggested answer, and returns the user's answer.
 Ask = Callable[[str, list[str]], list[str]]
 
 
@@ -52,7 +52,7 @@ class Plan:
         self.adopted: list[Finding] = []
         self._committed = valid_policy(repository.head_tree) or Policy()
         self.had_policy = repository.head_tree.entry(POLICY_FILE) is not None
-        self.tightened = False  # by the baseline
+        self.tightened = False  # whether the baseline changed the policy
         self._added: list[str] = []
         self._keep_index()
         self.tree = repository.index_tree()
@@ -96,7 +96,7 @@ class Plan:
             self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.options.owners)
 
     def _apply_baseline(self, names: Sequence[str]) -> None:
-        """A new set gets its budget in writing, where it is easy to find and change."""
+        """Also writes out a new set's default budget, so that it is easy to find and change."""
         before, baseline = self.draft.content, self.options.baseline
         if baseline:
             for name in (name for name in names if self.options.owners and not self.policy.sets[name].owners):
@@ -246,7 +246,7 @@ class Plan:
                     self.files[path] = content
 
     def _list_system(self, held_out: HeldOutSet, manifest: bytes) -> None:
-        """What an adopted freeze lists besides the data is its system, and stays frozen the next time."""
+        """Adds the adopted freeze's other files to `system`, so that the next freeze keeps them."""
         listed = locate(parse_manifest(manifest, held_out.freeze), held_out.freeze, self.tree, prefer_folder=False)
         others = [f.path for f in listed if f.path not in held_out.paths and f.path not in held_out.system]
         self.draft.extend(("sets", held_out.name, "system"), [path for path in others if self.tree.entry(path)])

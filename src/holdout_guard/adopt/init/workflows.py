@@ -13,7 +13,7 @@ from holdout_guard.state.guarded import WORKFLOWS, checking_workflows
 
 CHECK = f"{WORKFLOWS}/holdout-guard.yml"
 RERUNNERS = (f"{WORKFLOWS}/holdout-guard-review.yml", f"{WORKFLOWS}/holdout-guard-rerun.yml")
-CHECK_NAME = "holdout-guard"  # of the job that a branch's rules require
+CHECK_NAME = "holdout-guard"  # the name of the job that a branch's rules require
 _SOURCE_LINE = r"""(?m)^( *HOLDOUT_GUARD_SOURCE:) *(?:"([^"\n]*)"|'([^'\n]*)'|([^\s#]*))"""
 
 
@@ -48,7 +48,7 @@ def own_source() -> str | None:
 
 
 def source_in(workflow: bytes) -> str | None:
-    """ "" if it has yet to be set; None if the workflow installs the tool some other way."""
+    """The source is empty if it has yet to be set, and None if the workflow installs the tool some other way."""
     match = re.search(_SOURCE_LINE, decode_text(workflow))
     return (match[2] or match[3] or match[4] or "") if match else None
 
@@ -59,7 +59,7 @@ class Workflows(NamedTuple):
 
 
 def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None, *, has_owners: bool) -> Workflows:
-    """Ours, where they are missing. In one that is there, only the source changes, and only to one that is given."""
+    """The workflows to write. In one that exists already, only the source is changed, and only on request."""
     existing = read(CHECK)
     if existing is None and (theirs := [path for path in checking_workflows(tree) if path not in RERUNNERS]):
         repinned = {path: _repinned(read(path) or b"", source) for path in theirs}
@@ -76,7 +76,7 @@ def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None,
 
 
 def _repinned(workflow: bytes, source: str | None) -> bytes:
-    """A workflow that uses the Action of that very repository gets the source's revision."""
+    """If the workflow uses this tool's Action from the source's repository, pin it to the source's revision."""
     named = re.search(r"([\w.-]+/[\w.-]+?)(?:\.git)?@([^@]+)$", source or "")
     if not named:
         return workflow

@@ -87,7 +87,7 @@ class Rollout:
 
 
 def _default_of_checkout(url: str) -> str | None:
-    """A checkout's HEAD is whatever its user is working on."""
+    """Finds a local checkout's default branch, since its HEAD is only the branch that its user is on."""
     if not os.path.exists(os.path.join(url, ".git")):
         return None
     with Repository(url) as repository:
@@ -107,7 +107,7 @@ class _Job:
         """Stages what `init` would, and returns the paths that this changed."""
         plan = Plan(self._open(), Transaction(), self.rollout.options)
         plan.find_sets()
-        # Where CI already runs the check, a finding that got past it is not blessed.
+        # Where CI already runs the check, a finding that got past it must not be waived.
         plan.complete(adopt_all=not was_checked or plan.tightened)
         return plan, plan.write()
 
@@ -181,7 +181,7 @@ class _Job:
             raise Refused(
                 f"{BRANCH} conflicts with {clone.default}, and has someone else's commit {others[0][:10]}: resolve that"
             )
-        # All of the branch is ours, so the fresh plan replaces it. Only its logs' lines must stay.
+        # Every commit on the branch is ours, so the fresh plan can replace it. Its logs' lines must be kept.
         clone.stage_tree(fresh_tree)
         repository = self._open()
         for held_out in fresh.policy.sets.values():

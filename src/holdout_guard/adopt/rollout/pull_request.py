@@ -75,7 +75,7 @@ def open_or_update(project: Project, base: str, title: str, body: str) -> str:
         try:
             pull = client.send("POST", pulls, {"title": title, "head": BRANCH, "base": base, "body": body})
         except Denied as denied:
-            if denied.status != 422 or (pull := existing()) is None:  # else another run has just opened it
+            if denied.status != 422 or (pull := existing()) is None:  # A 422 means that another run has just opened it.
                 raise
     else:
         old = (optional(pull, "body", str) or "").replace("\r\n", "\n")

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
     options = InitOptions(owners=arguments.owner, source=source, baseline=baseline, keeps_owners=True)
     check_options(options)
     for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"):
-        os.environ.pop(name, None)  # they would send work meant for a clone to the caller's repository
+        os.environ.pop(name, None)  # These would point a clone's git commands at the caller's repository.
     try:
         from holdout_guard.adopt.rollout.fleet import Rollout, named_target, organisation
     except ImportError as error:

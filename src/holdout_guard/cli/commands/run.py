@@ -45,5 +45,5 @@ def run(arguments: Namespace) -> int:
 def _tell(text: str) -> None:
     try:
         say(f"holdout-guard: {text}", stream=sys.stderr)
-    except OSError:  # nobody is listening, which must change neither the read nor its exit status
+    except OSError:  # A closed standard error must change neither the read nor its exit status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

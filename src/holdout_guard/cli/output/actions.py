@@ -8,8 +8,8 @@ from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.wording import plural, printable
 from holdout_guard.rules import RULES
 
-_MOST_ANNOTATIONS = 10  # of each level in a step; GitHub drops the rest
-_SUMMARY_ROWS, _LONGEST_CELL = 40, 400  # a summary over 1 MiB is lost without a word
+_MOST_ANNOTATIONS = 10  # GitHub shows this many errors and this many warnings for a step.
+_SUMMARY_ROWS, _LONGEST_CELL = 40, 400  # GitHub silently drops a summary of over 1 MiB.
 
 
 def _data(text: str) -> str:

@@ -23,4 +23,4 @@ def report_data(report: Report) -> dict[str, Any]:
 
 
 def print_json(data: Any) -> None:
-    print(json.dumps(data, indent=2).replace("##[", "#\\u0023["), flush=True)  # see terminal.inert
+    print(json.dumps(data, indent=2).replace("##[", "#\\u0023["), flush=True)  # A CI runner would obey `##[`.

@@ -22,7 +22,7 @@ _TOOLS = ("tsconfig", "jsconfig", ".pre-commit-config", "codecov", ".codecov", "
 
 
 def read_config(facts: FileFacts, text: str, language: str, line: int = 1) -> dict[int, str]:
-    """Gives what stands for each offending line's content where one line holds a whole document."""
+    """For JSON on a single line, returns the offending values, which are fingerprinted in place of the line."""
     if language in ("json", "jsonl"):
         settings = list(from_json(without_comments(text, "json") if "//" in text or "/*" in text else text, (), line))
     elif language == "yaml":

@@ -38,7 +38,7 @@ class Declarations:
         return (first.partition(".")[0],) if second in ("=", "<-", ":") or first.endswith(".push") else ()
 
     def _go_block(self, at: int) -> tuple[str, ...]:
-        """Each name of a `const ( ... )` block is given its own line as its definition, by `line_owners`."""
+        """Records each name of a `const ( ... )` block as defined by its own line."""
         for index in range(at + 2, min(at + _LONGEST, len(self.stream) - 1)):
             token = self.stream[index]
             if token.text == ")" and self.stream[index - 1].kind == "newline":

@@ -122,7 +122,7 @@ class _Reader:
             target.slice.value if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant) else name
         )
         role = role_of(str(key))
-        # One path under such a name is usually opened, to keep its cases out of something else.
+        # A single path under a name such as `excluded` is usually opened, to leave its cases out of something.
         values = self.judge(value, "" if role == "exclusion" and not isinstance(value, _Sequence) else role)
         if name:
             self.facts.symbol(name, value.lineno)
@@ -214,7 +214,7 @@ class _Reader:
             read_command(self.facts, words)
             return [UNKNOWN]
         values = [text for item in items for text in self.judge(item, role)]
-        # Of a long list, keep what matters to a loop over it.
+        # A long list is cut short, so the set's own names are put first.
         return sorted(values, key=lambda text: text.lower() not in self.facts.target.splits)[:_MOST_VALUES] or [UNKNOWN]
 
     def _passively(self, nodes: Iterable[ast.expr]) -> None:

@@ -28,7 +28,7 @@ class Setting(NamedTuple):
 
 
 def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:
-    """JSON, and the bracketed values of YAML and TOML."""
+    """Reads JSON, and the bracketed values of TOML."""
     stack = [(outer, 0, False)]
     key: tuple[str, ...] = ()
     pending: list[str] = []
@@ -111,7 +111,8 @@ def from_yaml(text: str) -> tuple[list[Setting], int | None]:
         return re.sub(r"\ue000(\d+)\ue000", lambda mask: originals[int(mask[1])], value) if tags else value
 
     settings: list[Setting] = []
-    stack: list[tuple[tuple[str, ...], int, bool]] = []  # the keys and identity of each open collection; is it a list?
+    # Each open collection: its keys, its number, and whether it is a list.
+    stack: list[tuple[tuple[str, ...], int, bool]] = []
     key, reached = None, 1
     try:
         for number, event in enumerate(events(masked)):

@@ -140,7 +140,7 @@ class _Script:
     def _word(self, word: Value, role: str) -> bool:
         text = word.text
         if "://" not in text and ("," in text or ":" in text[2:]) and "{" not in text and " " not in text:
-            # Lists, volume mounts, a Make target and `git show REV:path`.
+            # Splits lists, volume mounts, Make targets and `git show REV:path`.
             pieces = [word._replace(text=piece) for piece in re.split("[,:]", text)]
             return not text.startswith(":") and any(self.facts.value(piece, role) for piece in pieces)
         return self.facts.value(word._replace(text=text.lstrip("@")), role)

@@ -43,7 +43,7 @@ def _checked(raw: bytes, path: str) -> Fields:
 
 
 def valid_policy(tree: Tree) -> Policy | None:
-    """For the past, which cannot be corrected: a faulty policy counts as none."""
+    """Treats an invalid policy as none. This is for old commits, which cannot be corrected."""
     try:
         return read_policy(tree)
     except UsageError:

@@ -28,7 +28,7 @@ def checked_fields(raw: bytes, path: str, shape: Shape = schema.POLICY) -> Field
 
 
 def _contradictions(fields: Fields) -> Iterator[tuple[int, str]]:
-    """Faults that lie between keys. Values that already failed their own check are None here."""
+    """Mistakes that involve several keys. Values that already failed their own check are None here."""
 
     def present(section: str) -> list[tuple[str, Fields]]:
         return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
