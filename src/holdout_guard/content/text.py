@@ -14,8 +14,9 @@ _MARKED = ["ascii", "utf_8", "utf_16", "utf_32"]
 # With so small a sample the library weighs nothing, and takes the first of these in which the bytes are valid.
 _FIRST_VALID = {"cp_isolation": [*_MARKED, "cp1252", "latin_1"], "steps": 1, "chunk_size": 1, "threshold": 99}
 # Tables and prose are also saved in the code pages of Japan and China, which only a guess can tell apart.
-_LIKELIEST = {"cp_isolation": [*_MARKED, "utf_16_le", "utf_16_be", "cp1252", "cp932", "gb18030"]}
-_LEGIBLE = {**_LIKELIEST, "enable_fallback": False, "threshold": 0.3}
+_LIKELIEST = {"cp_isolation": [*_MARKED, "cp1252", "cp932", "gb18030"]}
+# Almost any bytes are valid UTF-16, so with no byte-order mark it is only a candidate for bytes that hold a NUL.
+_WITH_NULS = {"cp_isolation": [*_MARKED, "cp1252", "utf_16_le", "utf_16_be"], "threshold": 0.3}
 _SAMPLE = 1 << 16
 
 
@@ -45,7 +46,8 @@ def is_binary(start: bytes) -> bool:
     if b"\0" not in start[:_SAMPLE]:
         return False
     sample = start if len(start) <= _SAMPLE else _whole_characters(start[:_SAMPLE])
-    return unicode_codec(sample) not in ("utf_16", "utf_32") and _encoding(sample, _LEGIBLE) is None
+    is_marked = unicode_codec(sample) in ("utf_16", "utf_32")
+    return not is_marked and _encoding(sample, {**_WITH_NULS, "enable_fallback": False}) is None
 
 
 def utf8_chunks(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -59,7 +61,7 @@ def utf8_chunks(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
         sample = held if chunk is None else _whole_characters(held)
         if is_binary(sample):
             raise BinaryFile(path, None, "is not text; if it is a spreadsheet, export it as CSV")
-        if (encoding := _encoding(sample, method)) is None:
+        if (encoding := _encoding(sample, _WITH_NULS if b"\0" in sample[:64] else method)) is None:
             raise FormatError(path, None, "is not text in a known encoding: save it as UTF-8")
         if encoding != "ascii":
             rest = chain([held, chunk or b""], chunks)

@@ -68,5 +68,8 @@ def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Itera
         elif not blob and (policy := valid_policy(tree)):
             moved |= {entry: s.log for s in policy.sets.values() if (entry := tree.entry(s.log))}
     for other in repository.head_tree.blobs((path, entry) for entry, path in moved.items()):
-        if identity.is_same(SetIdentity.of_log(log := Log.parse(other.read()), other.path)):
-            yield log.lines
+        lines = log_lines(other.read())
+        # An old branch does not know that its set has since been retired, but HEAD's version of that log does.
+        as_known = Log(lines + log_lines(repository.head_tree.read(other.path)))
+        if identity.is_same(SetIdentity.of_log(as_known, other.path)):
+            yield lines
