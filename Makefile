@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV := .venv
+LOCK := requirements-dev.txt
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 WORKFLOWS := $(wildcard .github/workflows/*.yml ci/workflows/*.yml)
 
-.PHONY: demo test lint lint-workflows schema fuzz bench
+.PHONY: demo test lint lint-workflows schema lock fuzz bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/holdout-guard demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -34,11 +35,15 @@ bench: $(VENV)/.installed-dev
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json
 
-$(VENV)/.installed: pyproject.toml
+lock: $(VENV)/.installed-dev
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	  --output-file $(LOCK) pyproject.toml
+
+$(VENV)/.installed: pyproject.toml $(LOCK)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable .
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable ".[dev]"
 	touch $@

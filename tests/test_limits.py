@@ -26,29 +26,53 @@ def aliases(lines):
 
 # The file, its content, a line for the policy, the exit code, and words of the message.
 PAST = {
-    "policy size": (POLICY, lambda: b"#" * (5 * MIB), None, 2, "larger than 4 MiB"),
-    "policy depth": (POLICY, lambda: b"a: " + b"[" * 100_000, None, 2, "de"),
-    "policy aliases": (POLICY, lambda: aliases(25), None, 2, "500,000 values"),
-    "pattern repeats": ("x", bytes, "banned: [{pattern: '(a{2000}){2000}', reason: x}]", 2, "over a million"),
-    "log size": (LOG, lambda: b"x\n" * (65 * MIB), None, 3, "over 128 MiB"),
-    "freeze depth": (FREEZE, lambda: b'{"a":' * 200_000, None, 1, "nested too deeply"),
-    "codeowners size": (CODEOWNERS, lambda: b"*a @b\n" * 600_000, None, 1, "3 MB or more"),
-    "source size": ("a.py", lambda: b"holdout = 1\n" + b" " * (65 * MIB), None, 3, "over 64 MB"),
-    "table depth": ("a/t.json", lambda: b'[{"id": ' + b"[" * 200_000, POOLS, 3, "nested too deeply"),
-    "table aliases": ("a/t.yaml", lambda: aliases(28), POOLS, 3, "3,000,000 values"),
+    "policy size": (POLICY, lambda: b"#" * (5 * MIB), None, 2, f"{POLICY}: is larger than 4 MiB"),
+    "policy depth": (
+        POLICY,
+        lambda: b"a: " + b"[\n " * 100_000,
+        None,
+        2,
+        f"{POLICY}:32: nested more than 32 levels deep",
+    ),
+    "policy aliases": (POLICY, lambda: aliases(25), None, 2, "more than 500,000 values, counting what aliases repeat"),
+    "pattern repeats": (
+        "x",
+        bytes,
+        "banned: [{pattern: '(a{2000}){2000}', reason: x}]",
+        2,
+        "its counts in braces multiply to over a million",
+    ),
+    "log size": (LOG, lambda: b"x\n" * (65 * MIB), None, 3, f"{LOG} is over 128 MiB"),
+    "freeze depth": (FREEZE, lambda: b'{"a":' * 200_000, None, 1, "the freeze is unreadable: is nested too deeply"),
+    "codeowners size": (CODEOWNERS, lambda: b"*a @b\n" * 600_000, None, 1, f"{CODEOWNERS} is 3 MB or more"),
+    "source size": (
+        "a.py",
+        lambda: b"holdout = 1\n" + b" " * (65 * MIB),
+        None,
+        3,
+        "a.py: it may name the set, and is over 64 MB",
+    ),
+    "table depth": (
+        "a/t.json",
+        lambda: b'[{"id": ' + b"[" * 200_000,
+        POOLS,
+        3,
+        "a/t.json:1: a value is nested too deeply",
+    ),
+    "table aliases": ("a/t.yaml", lambda: aliases(28), POOLS, 3, "more than 3,000,000 values"),
     "one JSON value": (
         "a/t.jsonl.gz",
         lambda: gzip.compress(b'{"id": "') + gzip.compress(b"x" * MIB) * 2000,
         POOLS,
         3,
-        "one value is over",
+        "a/t.jsonl.gz:1: one value is over 128 MiB",
     ),
     "one CSV line": (
         "a/t.csv.gz",
         lambda: gzip.compress(b"id\n") + gzip.compress(b"x" * MIB) * 2000,
         POOLS,
         3,
-        "a line is over",
+        "a/t.csv.gz:2: a line is over 64 MiB long",
     ),
 }
 
@@ -60,9 +84,8 @@ def test_past_a_limit(repo, limit):
     if policy_line:
         repo.append(POLICY, policy_line)
     result = repo.run(sys.executable, "-c", CAPPED, "check")
-    assert (result.code, words in result.text, "out of memory" in result.text) == (code, True, False), result.text[
-        :2000
-    ]
+    assert words in result.text[:2000]
+    assert (result.code, "out of memory" in result.text) == (code, False)
 
 
 @pytest.mark.parametrize("content", ["x = " + "(" * 100_000, "x = 1" + " + 1" * 100_000, "a = b" + ".c" * 100_000])

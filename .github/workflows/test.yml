@@ -41,5 +41,5 @@ jobs:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
-      - run: python -m pip install --editable ".[dev]"
+      - run: python -m pip install --constraint requirements-dev.txt --editable ".[dev]"
       - run: python -m pytest -n auto

@@ -57,7 +57,7 @@ def test_existing_references_and_their_importers_are_adopted_line_by_line(plain)
     plain.write("paths.py", f'FINAL = "{DATA}"')
     plain.write("old.py", "from paths import FINAL")
     plain.save()
-    assert "old.py" in plain.must("init").out
+    assert "Only those lines are waived:\n  old.py\n  paths.py\n" in plain.must("init").out
     plain.git("commit", "-m", "Guard")
     assert plain.check().clean
     plain.append("paths.py", f'FINAL = "{DATA}"')
@@ -107,11 +107,18 @@ def test_codeowners_is_extended_where_it_is_and_as_it_was_saved(plain):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["nowhere/"], ["../outside"], ["--owner", "ana"], ["--name", "a b"], ["--runner", "none.py"]]
+    ("arguments", "words"),
+    [
+        (["nowhere/"], "no file matches nowhere"),
+        (["../outside"], "../outside must be a file or folder inside"),
+        (["--owner", "ana"], "an owner is @user, @org/team or an e-mail address, not 'ana'"),
+        (["--name", "a b"], "a set's name is made of letters"),
+        (["--runner", "none.py"], "there is no runner none.py"),
+    ],
 )
-def test_bad_arguments_leave_everything_as_it_was(plain, arguments):
+def test_bad_arguments_leave_everything_as_it_was(plain, arguments, words):
     before = everything(plain)
-    assert plain.guard("init", *arguments).code == 2
+    assert words in plain.refused(2, "init", *arguments)
     assert everything(plain) == before
 
 

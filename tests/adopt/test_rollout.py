@@ -119,16 +119,19 @@ def test_one_failure_stops_no_other_and_a_list_is_read_as_it_was_saved(work, tmp
     )
     result = roll(work, "--from", "list.txt", "--apply")
     assert (result.code, states(result)) == (3, ["failed", "no-set", "failed", "pushed"])
-    assert f"{POLICY}:2" in result.json["repos"][2]["detail"]
+    assert f"{POLICY}:2: unknown key 'set'" in result.json["repos"][2]["detail"]
 
 
 def test_it_pushes_nothing_that_would_be_red(repo):
     repo.write(LOG, repo.lines(LOG)[0])
     repo.publish()
-    assert "would fail" in roll(repo, "../origin.git", "--apply").json["repos"][0]["detail"]
+    assert (
+        f"the check would fail, on what no waiver covers: {LOG}"
+        in roll(repo, "../origin.git", "--apply").json["repos"][0]["detail"]
+    )
     repo.must("log", "repair", "--reason", "x")
     repo.publish()
-    assert "--source" in repo.guard("rollout", "../origin.git", "--apply").out
+    assert "came from a local path: give --source" in repo.refused(3, "rollout", "../origin.git", "--apply")
     assert BRANCH not in repo.git("ls-remote", "origin")
 
 
@@ -170,7 +173,11 @@ def test_an_organisation_gets_one_pull_request_that_is_kept_up_to_date(work, for
     assert forge.sent("PATCH") == []
     acme[0]["body"] += "\r\nA reviewer's remark."
     roll(work, "--org", "acme", "--apply", "--baseline", "solo")
-    assert ("10 reads" in acme[0]["body"], acme[0]["body"].endswith("remark."), len(acme)) == (True, True, 1)
+    assert ("Budget: 10 reads a quarter" in acme[0]["body"], acme[0]["body"].endswith("remark."), len(acme)) == (
+        True,
+        True,
+        1,
+    )
 
 
 def test_protect_is_part_of_the_check(work, forge, acme):
@@ -245,10 +252,11 @@ def test_each_preset_gives_a_commit_that_passes(plain, preset):
     plain.must("init", "--preset", preset)
     plain.git("commit", "-m", "Guard")
     assert plain.check().clean
-    assert {"locked": "once: true", "no-holdout": "preset:"}.get(preset, "reserve:") in plain.read(POLICY)
+    written = {"locked": "once: true", "no-holdout": "preset: no-holdout", "solo": "reads: 10", "team": "reserve: 4"}
+    assert written[preset] in plain.read(POLICY)
 
 
 def test_a_faulty_baseline_stops_everything(work):
     work.write("b.yaml", "version: 1", "defaults: {paths: [x]}")
-    assert "b.yaml:2" in roll(work, "../origin.git", "--baseline", "b.yaml").err
-    assert roll(work, "../origin.git", "--baseline", "tema").code == 2
+    assert "b.yaml:2: unknown key 'paths' in defaults" in roll(work, "../origin.git", "--baseline", "b.yaml").err
+    assert "tema is neither a file nor one of the presets" in work.refused(2, "rollout", ".", "--baseline", "tema")

@@ -71,7 +71,7 @@ def test_the_workflow_runs_and_imports_nothing_from_the_pull_request(hostile_pul
 
 @posix_only
 def test_a_workflow_with_no_source_fails_and_says_what_to_set(plain):
-    assert "HOLDOUT_GUARD_SOURCE" in plain.must("init").out
+    assert f"Set HOLDOUT_GUARD_SOURCE in {CHECK}" in plain.must("init").out
     workflow = load(plain / CHECK)
     result = run_steps(plain, workflow["jobs"]["check"]["steps"], {}, workflow["env"])
     assert (result.code, "Set HOLDOUT_GUARD_SOURCE" in result.out) == (2, True)
@@ -113,7 +113,10 @@ def test_a_review_reruns_the_newest_check_once_it_has_ended_even_if_it_passed(re
 
 
 def test_init_writes_the_source_as_given_and_later_changes_that_line_alone(plain):
-    assert "not pinned" in plain.must("init", "--owner", "@ana", "--source", "git@example.com:x/y.git").out
+    assert (
+        "git@example.com:x/y.git is not pinned"
+        in plain.must("init", "--owner", "@ana", "--source", "git@example.com:x/y.git").out
+    )
     assert len(list((plain / ".github/workflows").iterdir())) == 3
     plain.replace(CHECK, "ubuntu-latest", "self-hosted")
     plain.git("commit", "-am", "Guard")

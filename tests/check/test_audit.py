@@ -7,7 +7,7 @@ SHORT = CASES[0]["question"]
 
 def audited(repo):
     result = repo.guard("audit", "--format", "json")
-    assert "not proof" in result.json["notes"][0]
+    assert "That is evidence, not proof" in result.json["notes"][0]
     return {(f["severity"], f["rule"], f["path"], f["commit"]) for f in result.json["findings"]}
 
 
@@ -42,7 +42,7 @@ def test_audit_judges_the_log_before_the_policy_and_shows_what_init_adopted(plai
     first = plain.save()
     plain.write(LOG, "2020-01-01 one")
     second = plain.save()
-    assert "audit" in plain.must("init").out
+    assert "earlier data and code: holdout-guard audit" in plain.must("init").out
     assert audited(plain) == {("error", "reference", "old.py", first), ("error", "log", LOG, second)}
 
 

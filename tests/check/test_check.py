@@ -122,11 +122,16 @@ def test_odd_file_names_are_checked_and_stay_text(repo, name):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "code"),
-    [(["--range", "main"], 2), (["--at", "nope"], 2), (["--range", f"{'1' * 40}..HEAD"], 3), (["--rule", "x"], 2)],
+    ("arguments", "code", "words"),
+    [
+        (["--range", "main"], 2, "--range takes A..B or A...B, not 'main'"),
+        (["--at", "nope"], 2, "'nope' names no commit"),
+        (["--range", f"{'1' * 40}..HEAD"], 3, f"this clone has no commit {'1' * 40}"),
+        (["--rule", "x"], 2, "invalid choice: 'x'"),
+    ],
 )
-def test_what_cannot_be_checked_is_never_clean(repo, arguments, code):
-    assert repo.guard("check", *arguments).code == code
+def test_what_cannot_be_checked_is_never_clean(repo, arguments, code, words):
+    assert words in repo.refused(code, "check", *arguments)
 
 
 def test_no_repository_no_policy_and_no_commit(tmp_path):
@@ -160,7 +165,7 @@ def test_a_failing_git_is_exit_3(repo, command):
         "check", env=wrapped_git(repo, f'case " $* " in *" {command} "*) echo broken >&2; exit 128; esac')
     )
     assert result.code == 3
-    assert "broken" in result.text
+    assert f"git {command} failed: broken" in result.text
 
 
 @posix_only
@@ -195,11 +200,12 @@ def test_the_number_of_git_processes_does_not_grow_with_the_work(repo):
 
 def test_a_commit_imports_nothing_heavy(repo):
     repo.write("src/a.py", "print(1)")
-    repo.git("add", "-A")
+    assert repo.staged().clean  # The set's index is built once, by an earlier commit.
     code = "import sys; from holdout_guard.cli import main; main(['hook', 'pre-commit']); print(*sys.modules)"
     loaded = set(repo.run(sys.executable, "-P", "-c", code).out.split())
     assert "holdout_guard.check.engine" in loaded
-    assert loaded.isdisjoint({"git", "argparse", "dataclasses", "urllib.request", "holdout_guard.github", "tempfile"})
+    heavy = {"git", "argparse", "dataclasses", "urllib.request", "tempfile", "charset_normalizer", "filelock"}
+    assert loaded.isdisjoint({*heavy, "holdout_guard.github", "holdout_guard.rules.pools"})
 
 
 def test_pushes_are_judged_ref_by_ref(repo):
@@ -210,9 +216,11 @@ def test_pushes_are_judged_ref_by_ref(repo):
     repo.save()
     repo.git("push", "origin", "HEAD", "v1")
     repo.git("reset", "-q", "--hard", "main")
-    assert "force-push" in repo.run("git", "push", "-f", "origin", "topic").err
-    assert "loses 1 line" in repo.run("git", "push", "origin", ":topic").err
-    assert repo.run("git", "push", "origin", ":main").code == 1
+    assert (
+        "error [log] the force-push removes or changes 1 line" in repo.run("git", "push", "-f", "origin", "topic").err
+    )
+    assert "warning [log] deleting refs/heads/topic loses 1 line" in repo.run("git", "push", "origin", ":topic").err
+    assert "error [log] deleting refs/heads/main loses 3 lines" in repo.run("git", "push", "origin", ":main").err
     assert repo.git("ls-remote", "--heads", "origin").count("refs/") == 1
 
 

@@ -15,8 +15,15 @@ def test_consensus(pools):
     assert (first["fired"], first["of"], first["also_in"]) == (0, 1, ["b"])
 
 
-@pytest.mark.parametrize("row", ["17,z,1", "17,a,0.7", "17,a,", ",a,1"])
-def test_consensus_does_not_guess(pools, row):
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("17,z,1", "`model` must be one of the pools: a, b, c"),
+        ("17,a,0.7", "`fired` must be 1 or 0"),
+        ("17,a,", "`fired` must be 1 or 0"),
+        (",a,1", "this row has no `patient_id`"),
+    ],
+)
+def test_consensus_does_not_guess(pools, row, cause):
     pools.write("fired.csv", "patient_id,model,fired", row)
-    result = pools.guard("consensus", "cohort", "fired.csv")
-    assert (result.code, "fired.csv:2: " in result.err) == (2, True)
+    assert f"fired.csv:2: {cause}" in pools.refused(2, "consensus", "cohort", "fired.csv")

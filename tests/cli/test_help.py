@@ -7,7 +7,8 @@ from holdout_guard.rules import RULES
 
 @pytest.mark.parametrize("rule", RULES)
 def test_every_rule_is_explained_and_documented(repo, rule):
-    assert len(repo.must("explain", rule).out.split("\n")) > 5
+    explanation = repo.must("explain", rule).out
+    assert explanation.startswith(f"{rule}: {RULES[rule].module.__doc__.splitlines()[0]}\n\n")
     assert f"\n## {rule}\n" in (PROJECT / "docs/rules.md").read_text(encoding="utf-8")
 
 

@@ -54,15 +54,19 @@ def test_parquet():
 @pytest.mark.parametrize(
     ("path", "raw", "place"),
     [
-        ("a.jsonl", b'{"text": "x"}\n\n{"text": secret}\n{"text": "and a row after it"}\n', "a.jsonl:3"),
-        ("a.json", b'[{"text": "secret"},\n', "a.json:2"),
-        ("a.json", b'{"text": ' + b"[" * 100_000, "a.json:1"),
-        ("a.csv", b'case_id,text\n1,x\n2,"secret\n', "a.csv:3"),
-        ("a.csv", b"case_id,text\n1,x\n2,secret, with a comma\n", "a.csv:3"),
-        ("a.csv", b"PK\3\4\0\0secret\0", "a.csv: "),
-        ("a.yaml", b"- text: *secret\n", "a.yaml:1"),
-        ("a.csv.gz", b"secret", "a.csv.gz: "),
-        ("a.parquet", b"secret", "a.parquet: "),
+        (
+            "a.jsonl",
+            b'{"text": "x"}\n\n{"text": secret}\n{"text": "and a row after it"}\n',
+            "a.jsonl:3: not valid JSON: Expecting value",
+        ),
+        ("a.json", b'[{"text": "secret"},\n', "a.json:2: not valid JSON: Expecting value"),
+        ("a.json", b'{"text": ' + b"[" * 100_000, "a.json:1: a value is nested too deeply"),
+        ("a.csv", b'case_id,text\n1,x\n2,"secret\n', "a.csv:3: not valid CSV: a quote is not closed"),
+        ("a.csv", b"case_id,text\n1,x\n2,secret, with a comma\n", "a.csv:3: has 3 cells under 2 columns"),
+        ("a.csv", b"PK\3\4\0\0secret\0", "a.csv: is not text"),
+        ("a.yaml", b"- text: *secret\n", "a.yaml:1: this alias names no anchor"),
+        ("a.csv.gz", b"secret", "a.csv.gz: is not a whole gzip file"),
+        ("a.parquet", b"secret", "a.parquet: is not a readable Parquet file"),
     ],
 )
 def test_a_broken_table_names_its_place_and_quotes_nothing(path, raw, place):

@@ -158,7 +158,7 @@ def test_other_repository_formats_from_init_to_a_shared_read(tmp_path, option):
     repo.git("commit", "-am", "Read")
     repo.write("a.md", COPY)
     repo.save()
-    assert "[copy]" in repo.run("git", "push", "origin", "main").err
+    assert "a.md:1: error [copy]" in repo.run("git", "push", "origin", "main").err
     assert repo.guard("audit").code == 1
 
 
@@ -192,4 +192,7 @@ def test_audit_goes_on_past_blobs_that_a_partial_clone_cannot_get(repo):
     clone.git("log", "-p", "--", "evals")
     clone.git("remote", "set-url", "origin", "../gone")
     result = clone.guard("audit", "--format", "json")
-    assert (result.errors, "gone.txt" in result.json["unchecked"][0]["reason"]) == ([("reference", "peek.py")], True)
+    assert (result.errors, "such as a version of gone.txt" in result.json["unchecked"][0]["reason"]) == (
+        [("reference", "peek.py")],
+        True,
+    )

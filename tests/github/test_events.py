@@ -112,7 +112,7 @@ def test_an_annotated_tag_and_a_deleted_branch(repo, actions):
     assert actions.ci().errors == [("reference", ITERATE)]
     actions.event("push", ref="refs/heads/topic", before=tip, after=ZEROS, deleted=True)
     assert actions.ci().clean
-    assert "was deleted" in actions.ci().json["notes"][0]
+    assert "refs/heads/topic was deleted, so there is no tree to check" in actions.ci().json["notes"][0]
 
 
 @pytest.mark.parametrize("name", ["schedule", "workflow_dispatch", "release"])
@@ -122,7 +122,7 @@ def test_other_events_get_the_whole_tree(repo, actions, name):
     actions.raw_event(name, "refs/heads/main", {"schedule": "23 5 * * 1"})
     result = actions.ci()
     assert result.errors == [("reference", ITERATE)]
-    assert ("left out" in result.out) == (name == "release")
+    assert ("names no change that is known here" in result.out) == (name == "release")
 
 
 @pytest.mark.parametrize("event", ["push", "pull_request", "schedule"])
@@ -181,8 +181,23 @@ def test_a_file_name_stays_text_in_annotations_summary_and_sarif(repo, actions):
     document = json.loads(repo.read("../out.sarif"))
     location = document["runs"][0]["results"][0]["locations"][0]["physicalLocation"]
     assert location["artifactLocation"]["uri"].startswith("a%2Cline%3D9%3A%25%0A")
-    if published.INSTALLED:
-        jsonschema.validate(document, published.load("sarif"))
+
+
+@published.needed
+def test_the_sarif_fits_its_schema(repo):
+    repo.write("peek.py", PEEK)
+    repo.set_key("allow: [{path: gone.py, reason: unused}]")
+    document = repo.guard("check", "--format", "sarif").json
+    assert [result["level"] for result in document["runs"][0]["results"]] == ["error", "warning", "warning"]
+    jsonschema.validate(document, published.load("sarif"))
+
+
+@published.needed
+def test_the_descriptions_refuse_what_github_would_not_send():
+    with pytest.raises(AssertionError, match="GitHub has no GET /repos/acme/app/nonsense"):
+        published.check_exchange("GET", f"{REPO}/nonsense", {}, None, 200, {})
+    with pytest.raises(AssertionError, match=r"push\.before cannot be 7"):
+        published.check_event("push", {"before": 7})
 
 
 def test_many_findings_fit_githubs_limits(repo, actions):
@@ -202,5 +217,6 @@ def test_a_server_refuses_a_push_that_skipped_the_hooks(repo):
         repo.replace(DATA, "twice", "thrice")
         repo.save()
         refused = repo.run("git", "push", "--no-verify", "origin", name)
-        assert (refused.code, "[freeze]" in refused.err) == (1, True)
-    assert "force-push" in repo.run("git", "push", "-f", "--no-verify", "origin", "origin/main~1:main").err
+        assert (refused.code, f"{DATA}: error [freeze]" in refused.err) == (1, True)
+    rewound = repo.run("git", "push", "-f", "--no-verify", "origin", "origin/main~1:main")
+    assert (rewound.code, "error [log] the force-push removes or changes 1 line" in rewound.err) == (1, True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -24,7 +25,7 @@ def must(repo, *command):
 
 
 def blocked(result, path):
-    assert result.code == 1 and path in result.text and "error" in result.text, result.text
+    assert result.code == 1 and re.search(rf"{re.escape(path)}(:\d+)?: error \[", result.text), result.text
 
 
 @pytest.fixture(params=["pre-commit", "prek"])
@@ -238,7 +239,7 @@ def test_husky_runs_its_scripts_and_then_us_even_past_an_exit(repo):
     repo.write(".husky/pre-push", "#!/bin/sh", '{ echo "theirs $*"; cat; } >>../calls')
     repo.save()
     before = files(repo / ".husky")
-    assert "commit them" in installed(repo)
+    assert "This changes files in .husky/, which git tracks" in installed(repo)
     calls = recording(repo)
     set_up_husky(repo)
     assert faults(repo) == []
@@ -264,7 +265,7 @@ def test_husky_arriving_later_or_not_set_up_is_reported(repo):
     set_up_husky(repo)
     assert faults(repo) == [f"the {stage} hook is run by husky without holdout-guard" for stage in STAGES]
     shutil.rmtree(repo / ".husky/_")
-    assert "npx husky" in installed(repo)
-    assert ["npx husky" in fault for fault in faults(repo)] == [True] * 3
+    assert "no hook runs until husky is set up" in installed(repo)
+    assert ["waits for husky to be set up" in fault for fault in faults(repo)] == [True] * 3
     uninstalled(repo)
     assert os.listdir(repo / ".git/hooks") == []

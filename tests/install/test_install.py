@@ -34,7 +34,7 @@ def test_the_real_tool_blocks_a_commit_with_a_bare_path_and_a_decoy_package(repo
     assert commit(repo, env=BARE_PATH).code == 0
     repo.append("evals/iterate.py", PEEK)
     result = commit(repo, env=BARE_PATH | {"PYTHONPATH": "."})
-    assert result.code == 1 and "evals/iterate.py" in result.text
+    assert result.code == 1 and "evals/iterate.py:2: error [reference]" in result.text
 
 
 def test_commit_merge_and_push_each_call_the_tool(repo):
@@ -118,7 +118,7 @@ def test_a_linked_hook_still_finds_its_target_which_is_left_alone(repo):
 
 def test_a_hook_that_was_off_stays_off(repo):
     repo.write(HOOK, "#!/bin/sh", "exit 1")
-    assert "not executable" in installed(repo)
+    assert "stays off, as it is not executable" in installed(repo)
     Recorder(repo)
     assert commit(repo).code == 0
 
@@ -131,7 +131,7 @@ def test_a_hook_written_over_the_shim_is_chained_and_none_is_lost(repo):
     calls = recording(repo)
     commit(repo)
     assert calls.take() == ["second", "hook pre-commit"]
-    assert "first" in repo.read(f"{HOOK}.before-holdout-guard.1")
+    assert "echo first" in repo.read(f"{HOOK}.before-holdout-guard.1")
 
 
 def test_a_wrapper_that_calls_the_shim_does_not_recurse(repo):
@@ -214,7 +214,7 @@ def test_a_local_hooks_path_is_used_and_tracked_changes_are_mentioned(repo):
     program(repo, ".githooks/pre-commit", "git add -A; echo theirs >>../calls")
     repo.save()
     repo.git("config", "core.hooksPath", ".githooks")
-    assert "commit them" in installed(repo)
+    assert "This changes files in .githooks/, which git tracks" in installed(repo)
     calls = Recorder(repo)
     assert commit(repo).code == 0
     assert calls.take() == ["theirs", "hook pre-commit"]
@@ -250,7 +250,7 @@ def test_a_global_hooks_path_is_forwarded_to_and_never_written(repo, shared):
 def test_install_follows_a_moved_clone_and_a_dropped_global_setting(repo, shared):
     installed(repo)
     moved = Repo(repo.path.rename(repo.path.with_name("moved")))
-    assert "core.hooksPath" in faults(moved)[0]
+    assert "the pre-commit hook is not installed (core.hooksPath names " in faults(moved)[0]
     installed(moved)
     assert faults(moved) == [] and not repo.path.exists()
     moved.git("config", "--global", "--unset", "core.hooksPath")

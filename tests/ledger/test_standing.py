@@ -14,7 +14,7 @@ def test_an_inherited_set_is_unknown_until_attested_and_runs_with_a_warning(plai
     plain.save()
     assert status(plain)["standing"] == "unknown"
     result = score(plain)
-    assert (result.code, "is unknown" in result.err) == (0, True)
+    assert (result.code, 'the standing of "holdout" is unknown' in result.err) == (0, True)
     plain.must("log", "attest", "--reason", "never scored")
     assert status(plain)["standing"] == "independent"
     plain.must("log", "burn", "--reason", "picked the encoder")
@@ -33,8 +33,8 @@ def test_owning_up(repo):
     with_keys(repo, "budget: {reads: 0}")
     repo.must("log", "add", "--at", "3 Feb 2021", "--reason", "long ago")
     assert (status(repo)["reads"], status(repo)["standing"]) == (3, "independent")
-    for date in ("soon", "03/04/2021", "2999-01-01"):
-        assert repo.guard("log", "add", "--at", date, "--reason", "x").code == 2
+    for date, cause in (("soon", "not a date"), ("03/04/2021", "either of two days"), ("2999-01-01", "in the future")):
+        assert cause in repo.refused(2, "log", "add", "--at", date, "--reason", "x")
     repo.must("log", "add", "--reason", "today")
     assert (status(repo)["standing"], repo.staged().code) == ("spent", 0)
     assert "long ago" in repo.must("log").out
@@ -63,7 +63,7 @@ def test_unmetered_readers(repo):
     repo.write("tools/build.py", "")
     with_keys(repo, "allow: [{path: tools/, reason: builds it}]")
     assert status(repo)["unmetered"] == [RUNNER, "tools/build.py"]
-    assert "tools/build.py" in repo.must("report").out
+    assert "tools/build.py can reach the set with no trace" in repo.must("report").out
 
 
 def test_renew_takes_only_cases_that_no_freeze_ever_held(repo):
@@ -73,13 +73,13 @@ def test_renew_takes_only_cases_that_no_freeze_ever_held(repo):
     repo.must("freeze", "--reason", "drop one")
     repo.must("log", "burn", "--reason", "tuned on")
     repo.save()
-    assert repo.guard("freeze", "--renew", "--reason", "x").code == 1
+    assert "--renew takes all-new cases" in repo.refused(1, "freeze", "--renew", "--reason", "x")
     write_cases(repo, cases=[*NEW, {"question": CASES[0]["question"].upper()}])
     repo.git("add", "-A")
     assert "held 1 case of its 2" in repo.guard("freeze", "--renew", "--reason", "x").err
     write_cases(repo, cases=NEW)
     repo.save()
-    assert repo.guard("freeze", "--reason", "x").code == 1
+    assert 'the set "support" is burned' in repo.refused(1, "freeze", "--reason", "x")
     repo.must("freeze", "--renew", "--reason", "March traffic")
     repo.save()
     assert [status(repo)[key] for key in ("standing", "used", "bits")] == ["independent", 0, 0]

@@ -129,6 +129,13 @@ PAIRS = [
     (".yml", "steps:\n- run: |\n    cat evals/holdout/x", "on:\n  push:\n    paths: ['evals/holdout/**']"),
     (".yaml", "args:\n- --split\n- holdout", f"files:\n- path: evals/holdout/x\n  sha256: {HASH}"),
     ("evals/#.yaml", "data: holdout/cases.jsonl", "data: dev/cases.jsonl\nmode: holdout"),
+    (".yaml", "{{- if .x }}\nsplit: holdout\n{{- end }}", "{{- if .x }}\nexclude: [evals/holdout]\n{{- end }}"),
+    (".yaml", "{% if x %}\ndata: {{ root }}/evals/holdout", "a: {{ b }}/c\nnote: evals/holdout is sealed"),
+    (".yaml", "data: [${ROOT}/evals/holdout, x]", "exclude: [${ROOT}/evals/holdout, x]"),
+    (".yaml", "a: b: c\n\tdata: evals/holdout", "a: b: c\n\t# evals/holdout"),
+    (".yaml", "run: python tune.py\n  --split holdout", "run: python evals/holdout_run.py\n  --split holdout"),
+    (".yaml", "a: !custom &x {b: 1}\n---\nc: [*x, evals/holdout]", "files: |\n  # evals/holdout\n  evals/dev"),
+    (".yaml", "a: " + "[" * 99 + "\nevals/holdout", '? [a, b]\n: c\nnote: "one\n  evals/holdout is sealed"'),
     (".json", '{"data": "evals\\/holdout"}', f'{{"files": {{"evals/holdout/x": "{HASH}"}}}}'),
     (".json", '{"scripts": {"e": "tsx e.ts --only=holdout"}}', '{"data": "evals/holdout", "accuracy": 0.9}'),
     (".json", '{"a": ["evals/holdout"]}', f'{{"evals/holdout/x": {{"bytes": 1, "sha256": "{HASH}"}}}}'),
@@ -228,6 +235,11 @@ def test_links_encodings_and_binary_files(tmp_path):
     (repo / "evals/dev/less").symlink_to("holdout")
     repo.save()
     assert flagged(repo, GUARDED) == {*texts, "evals/dev/more"}
+
+
+def test_a_line_of_yaml_keeps_its_number_after_characters_that_yaml_takes_for_line_ends(tmp_path):
+    (found,) = scan(commit(tmp_path, {"a.yaml": 'a: "x\u2028y\x85z"\ndata: evals/holdout'}), held_out())
+    assert (found.line, found.text) == (2, "data: evals/holdout")
 
 
 def test_a_set_with_a_common_name(tmp_path):

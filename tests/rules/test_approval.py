@@ -70,7 +70,7 @@ def test_every_page_of_reviews_is_read(topic, actions):
 
 def test_an_author_cannot_approve_unless_they_are_the_only_owner(topic, actions):
     actions.open_pull("eval-owner")
-    assert "only owner" in actions.ci().json["notes"][0]
+    assert "the author, @eval-owner, is their only owner" in actions.ci().json["notes"][0]
     owned_by(topic, "@eval-owner", "@second")
     actions.open_pull("eval-owner")
     actions.review("eval-owner")
@@ -93,7 +93,10 @@ def test_an_approval_goes_stale_when_a_guarded_path_changes(topic, actions, path
     topic.save()
     actions.open_pull()
     result = actions.ci()
-    assert (result.code, "is stale" in result.out) == (code, bool(code))
+    assert (result.code, f"@eval-owner's approval is stale: {path} changed after it" in result.out) == (
+        code,
+        bool(code),
+    )
 
 
 @pytest.mark.parametrize("update", [["merge", "main", "-m", "merge"], ["rebase", "main"]])

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 import shutil
 import unicodedata
@@ -96,7 +97,10 @@ def test_only_what_a_change_brings_in_blocks_it(repo):
     repo.append("old.md", "More.")
     assert repo.staged().clean
     repo.append("old.md", CAFE)
-    assert "case 3 of" in repo.staged().json["findings"][0]["message"]
+    assert (
+        repo.staged().json["findings"][0]["message"]
+        == f'holds 1 of the 5 cases of the held-out set "support": case 3 of {DATA}'
+    )
 
 
 def test_a_case_added_to_the_set_is_sought_everywhere_and_old_copies_are_not_blamed(repo):
@@ -117,12 +121,15 @@ def test_results_and_the_log_may_quote_cases(repo):
 def test_init_adopts_copies_case_by_case_and_the_report_discloses_them(plain):
     plain.write("prompt.md", SHORT)
     plain.save()
-    assert "Contamination" in plain.must("init").out
+    assert "already held its cases.\n  prompt.md: 1 distinct case\n" in plain.must("init").out
     plain.git("commit", "-m", "Guard")
     assert plain.check().clean
     assert "prompt.md" in plain.must("report").out.partition("**Contamination")[2]
     plain.append("prompt.md", CAFE)
-    assert "holds 1 of" in plain.check().json["findings"][0]["message"]
+    assert (
+        plain.check().json["findings"][0]["message"]
+        == f'holds 1 of the 5 cases of the held-out set "holdout": case 3 of {DATA}'
+    )
 
 
 def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
@@ -162,14 +169,16 @@ def test_cases_that_cannot_be_read_are_named(repo):
         "evals/holdout/big.jsonl", "version https://git-lfs.github.com/spec/v1", f"oid sha256:{'a' * 64}", "size 9"
     )
     result = repo.staged("--rule", "copy")
-    assert (result.code, "more.csv:" in result.out, "big.jsonl:" in result.out) == (0, True, True)
+    assert result.code == 0
+    for name in ("more.csv", "big.jsonl"):
+        assert f"{name}: its content is kept outside git, and is not here" in result.out
 
 
 def test_a_bad_line_does_not_unguard_the_cases_after_it(repo):
     repo.write(DATA, "{oops", *repo.lines(DATA))
     repo.save()
     assert flagged(repo, {"a.md": SHORT}) == {"a.md"}
-    assert f"{DATA}:1" in repo.check().out
+    assert f"a short case may be missed: {DATA}:1: not valid JSON" in repo.check().out
 
 
 def test_data_that_git_ignores_is_guarded_where_it_is(repo):
@@ -188,3 +197,21 @@ def test_lfs_content_is_read_on_both_sides(repo):
     repo.git("add", "--renormalize", ".")
     repo.save()
     assert flagged(repo, {"a.md": SHORT, "train.jsonl": json.dumps({"q": CAFE})}) == {"a.md", "train.jsonl"}
+
+
+def test_a_table_in_no_known_encoding_is_named_and_one_in_shift_jis_is_searched(repo):
+    question = "荷物が違う店に届きました。誰が取りに行きますか"
+    with_cases(repo, [*CASES, {"question": question}])
+    assert flagged(repo, {"train.csv": f"番号,質問\n1,{question}\n".encode("cp932")}) == {"train.csv"}
+    repo.write("train.csv", b"id,text\n1,\x81 \xff \x8d\n")
+    assert "copies were not sought in this file: is not text in a known encoding" in repo.staged().out
+
+
+def test_content_that_arrives_later_is_indexed_then(repo):
+    content = b'{"question": "Which of my two orders has shipped?"}\n'
+    oid = hashlib.sha256(content).hexdigest()
+    repo.write("evals/holdout/big.jsonl", "version https://git-lfs.github.com/spec/v1", f"oid sha256:{oid}", "size 9")
+    repo.save()
+    assert flagged(repo, {"a.md": "which of my two orders has shipped"}) == set()
+    repo.write(f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}", content)
+    assert flagged(repo, {}) == {"a.md"}

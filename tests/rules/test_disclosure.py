@@ -1,6 +1,6 @@
 import pytest
 from reads import score, with_keys
-from sandbox import CASES, POLICY
+from sandbox import CASES
 
 
 @pytest.mark.parametrize("once", [True, False])
@@ -26,7 +26,7 @@ def test_a_reason_cannot_close_the_block_and_a_lone_marker_loses_no_text(repo):
     assert repo.check().clean
     assert "invoice" not in repo.read("README.md")
     repo.write("README.md", "<!-- holdout-guard:support -->", "Precious.")
-    assert repo.guard("report", "--write").code == 2
+    assert "README.md:1: the block is not closed" in repo.refused(2, "report", "--write")
     repo.must("log", "add", "--reason", "x")
     assert repo.lines("README.md")[1:] == ["Precious."]
-    assert POLICY not in repo.guard("check").out
+    assert repo.check().errors == [("disclosure", "README.md")]

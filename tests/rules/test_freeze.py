@@ -86,9 +86,9 @@ def test_an_old_fault_only_warns_a_commit_that_leaves_it_alone(repo):
 def test_freeze_refuses_unstaged_work_needs_a_reason_and_logs_what_changed(repo):
     repo.set_key("system: [config/]")
     write_cases(repo, cases=CASES[1:])
-    assert repo.guard("freeze", "--reason", "fix").code == 1
+    assert "these files have changes that are not" in repo.refused(1, "freeze", "--reason", "fix")
     repo.git("add", "-A")
-    assert repo.guard("freeze").code == 2
+    assert "Every freeze but the first needs --reason" in repo.refused(2, "freeze")
     repo.must("freeze", "--reason", "fix", "--setting", "seed=7")
     assert repo.entries()[-1]["changed"] == {"data": [DATA], "system": [CONFIG]}
     assert json.loads(repo.read(FREEZE))["settings"] == {"seed": "7"}
@@ -140,7 +140,7 @@ def test_another_tools_manifest_is_checked_as_it_is(repo, layout):
     assert repo.sha(FREEZE) == written
     repo.replace(DATA, "twice", "thrice")
     assert repo.staged().errors == [("freeze", DATA)]
-    assert repo.guard("freeze", "--adopt", "--reason", "stale").code == 1
+    assert f"{DATA} (differs)" in repo.refused(1, "freeze", "--adopt", "--reason", "stale")
 
 
 @pytest.mark.parametrize("by_tool", [True, False])
@@ -247,5 +247,5 @@ def test_freeze_never_writes_through_a_link(repo, tmp_path):
     (tmp_path / "outside").write_text("precious")
     (repo / FREEZE).unlink()
     (repo / FREEZE).symlink_to(tmp_path / "outside")
-    assert repo.guard("freeze", "--reason", "x").code == 1
+    assert f"{FREEZE} is, or lies behind, a symbolic link" in repo.refused(1, "freeze", "--reason", "x")
     assert (tmp_path / "outside").read_text() == "precious"

@@ -233,7 +233,7 @@ def test_a_shallow_clone_cannot_vouch_for_history_but_can_for_a_commit(repo):
     shallow = Repo(repo.path.parent / "shallow")
     result = shallow.check()
     assert (result.code, result.errors) == (3, [])
-    assert "--unshallow" in result.json["unchecked"][0]["reason"]
+    assert "this is a shallow clone, whose history stops at" in result.json["unchecked"][0]["reason"]
     shallow.log()
     assert shallow.staged().clean
     edit(shallow)

@@ -43,12 +43,12 @@ def test_the_published_schema_is_the_one_that_the_code_enforces():
     [
         ("runner: x.py", "nearest valid key is 'runners'"),
         ("budget: {reads: many}", "budget.reads must be a whole number"),
-        ("budget: {reads: -1}", "from 0 up"),
-        ("budget: {per: day}", "one of week"),
-        ("once: maybe", "true or false"),
-        ("system: config/", "must be a list"),
+        ("budget: {reads: -1}", "budget.reads must be a whole number from 0 up, not '-1'"),
+        ("budget: {per: day}", "budget.per must be one of week, month, quarter, year, ever"),
+        ("once: maybe", "once must be true or false"),
+        ("system: config/", "system must be a list"),
         ("allow: [{path: a.py}]", "needs the key 'reason'"),
-        ("thresholdout: {tolerance: 0}", "above 0"),
+        ("thresholdout: {tolerance: 0}", "tolerance must be a number above 0"),
     ],
 )
 def test_the_code_and_the_schema_refuse_the_same(repo, line, words):
@@ -64,15 +64,15 @@ def test_the_code_and_the_schema_refuse_the_same(repo, line, words):
     ("line", "words"),
     [
         ("    paths: [other/]", "duplicate key 'paths' in sets.support; the first is on line 4"),
-        ("    log: ../../x.log", "inside the repository"),
-        ("    budget: {reads: 2, reserve: 3}", "cannot be above 2"),
-        ("    names: [@me]", "in quotes"),
-        ("    system: [*.yaml]", "in quotes"),
-        ("\tonce: true", "tabs"),
+        ("    log: ../../x.log", "log must stay inside the repository"),
+        ("    budget: {reads: 2, reserve: 3}", "the reserve is part of the reads, so it cannot be above 2"),
+        ("    names: [@me]", "put a value that starts with @ or * in quotes"),
+        ("    system: [*.yaml]", "put a value that starts with @ or * in quotes"),
+        ("\tonce: true", "indent with spaces, not tabs"),
         ("  other: {paths: [evals/holdout/more.csv]}", "already the log of support"),
         ("banned: [{pattern: '(', reason: x}]", "not a regular expression"),
         ("banned: [{pattern: x}]", "needs a 'reason'"),
-        ("    names: " + "[" * 40 + "]" * 40, "levels deep"),
+        ("    names: " + "[" * 40 + "]" * 40, "nested more than 32 levels deep"),
     ],
 )
 def test_other_faults_name_their_line(repo, line, words):
@@ -85,12 +85,12 @@ def test_other_faults_name_their_line(repo, line, words):
 
 def test_all_mistakes_come_at_once(repo):
     repo.write(POLICY, "version: 2", "set: {}", "sets: {a: {owners: [me]}}")
-    assert "4 mistakes" in repo.guard("check").err
+    assert f"{POLICY} has 4 mistakes:" in repo.guard("check").err
 
 
 def test_an_alias_bomb_is_refused(repo):
     repo.write(POLICY, "a0: &a0 [x, x]", *(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60)))
-    assert "aliases" in repo.guard("check").err
+    assert "more than 500,000 values, counting what aliases repeat" in repo.guard("check").err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -133,21 +133,21 @@ LOOSENINGS = [
     (", evals/more.csv", "", "paths no longer covers evals/more.csv"),
     ("holdout_run.py", "holdout_run.py, x.py", "runners gains x.py"),
     ('"@eval-owner"', '"@eval-owner", "@me"', "owners gains @me"),
-    ("[config/]", "[]", "system no longer covers"),
-    ("[load_final]", "[]", "names loses"),
-    ("words", "code", "match goes"),
+    ("[config/]", "[]", "system no longer covers config/"),
+    ("[load_final]", "[]", "names loses load_final"),
+    ("words", "code", "match goes from words to code"),
     (", lines: [abc]", "", "allow gains all of tools/a.py"),
     ("[abc]", "[abc, def]", "allow gains 1 line"),
-    ("quarter", "week", "budget goes"),
-    ("reserve: 2", "reserve: 1", "reserve goes"),
-    ("once: true", "once: false", "once is"),
-    ("0.04", "0.01", "thresholdout"),
+    ("quarter", "week", "budget goes from 10 to 10 reads, per week"),
+    ("reserve: 2", "reserve: 1", "budget.reserve goes from 2 to 1"),
+    ("once: true", "once: false", "once is switched off"),
+    ("0.04", "0.01", "thresholdout gets a lower tolerance"),
     ("billing, ", "", "classes loses billing"),
-    ("min_support: 2", "min_support: 1", "min_support goes"),
+    ("min_support: 2", "min_support: 1", "cases.min_support goes from 2 to 1"),
     ("views: {public", "views: {other", "views.public is removed"),
     ("[reports/]", "[reports/, src/]", "results gains src/"),
-    ("[README.md]", "[]", "quoted_in loses"),
-    ("key: id", "key: row", "key goes"),
+    ("[README.md]", "[]", "quoted_in loses README.md"),
+    ("key: id", "key: row", "key goes from id to row"),
     ("src/, lib/", "src/", "no longer covers lib/"),
 ]
 

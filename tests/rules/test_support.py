@@ -34,4 +34,4 @@ def test_cases_that_cannot_be_counted_are_not_called_enough(repo):
     repo.set_key("cases: {label: topic}")
     repo.append(DATA, '{"question": "cut off')
     result = repo.check("--rule", "support")
-    assert (result.code, f"{DATA}:6" in result.out, "cut off" in result.out) == (3, True, False)
+    assert (result.code, f"{DATA}:6: not valid JSON" in result.out, "cut off" in result.out) == (3, True, False)

@@ -29,7 +29,7 @@ def test_hiding_respects_the_users_sparse_checkout(repo, kind):
     assert (repo.git("status", "--porcelain"), repo.check().clean) == ("", True)
     assert repo.guard("run", "--reason", "x", *python(f"open({DATA!r})")).code == 0
     assert not (repo / DATA).exists()
-    assert repo.guard("unhide").code == 2
+    assert "unhide is a read, so it needs --reason" in repo.refused(2, "unhide")
     repo.must("unhide", "--reason", "relabelling")
     repo.must("unhide", "--reason", "again")
     assert (state(), status(repo)["used"]) == (before, 2)
@@ -37,7 +37,7 @@ def test_hiding_respects_the_users_sparse_checkout(repo, kind):
 
 def test_hiding_refuses_what_git_could_not_bring_back(repo):
     repo.append(DATA, "{}")
-    assert repo.guard("hide").code == 1
+    assert f"so commit them first: {DATA}" in repo.refused(1, "hide")
     assert repo.lines(DATA)[-1] == "{}"
 
 

@@ -60,19 +60,19 @@ def uncommitted_freeze(repo):
 
 
 REFUSALS = {
-    "is spent": lambda repo: (repo.set_key("budget: {reads: 1}"), repo.log()),
-    "--release": lambda repo: (repo.set_key("budget: {reads: 2, reserve: 1}"), repo.log()),
+    "the budget of 1 read is spent": lambda repo: (repo.set_key("budget: {reads: 1}"), repo.log()),
+    "only the reserve is left": lambda repo: (repo.set_key("budget: {reads: 2, reserve: 1}"), repo.log()),
     "no freeze is committed": lambda repo: (repo.git("rm", "-q", FREEZE), repo.save()),
     "not the committed one": uncommitted_freeze,
     "omits 1 file": lambda repo: repo.set_key("system: [config/]"),
     "config/model.yaml: differs": stale_system,
     f"{DATA}: differs": wrong_in_git_only,
     "more.csv: is in the set": lambda repo: repo.write("evals/holdout/more.csv", "id"),
-    "thawed": lambda repo: repo.log("thaw"),
-    "burned": lambda repo: repo.log("burn"),
-    "retired": lambda repo: repo.log("retire"),
-    "--rerun-reason": lambda repo: repo.set_key("once: true"),
-    "--dev-score": lambda repo: repo.set_key("thresholdout: {tolerance: 0.04}"),
+    "the set is thawed": lambda repo: repo.log("thaw"),
+    "the set is burned": lambda repo: repo.log("burn"),
+    "the set is retired": lambda repo: repo.log("retire"),
+    "the set is locked, and has been read 2 times": lambda repo: repo.set_key("once: true"),
+    "no --dev-score was given": lambda repo: repo.set_key("thresholdout: {tolerance: 0.04}"),
     '"delivery" has 2 cases': lambda repo: repo.set_key("cases: {label: topic, min_support: 3}"),
     "sparse checkout leaves out": lambda repo: repo.git("sparse-checkout", "set", "config"),
 }
@@ -89,11 +89,11 @@ def test_a_refusal_starts_nothing_costs_nothing_and_says_what_is_left(repo, word
 
 
 def test_refusals_of_the_request_itself(repo, monkeypatch):
-    assert repo.guard("run", "--reason", " ", *scoring()).code == 1
+    assert "no reason was given" in repo.refused(1, "run", "--reason", " ", *scoring())
     assert "cannot be found" in repo.guard("run", "--reason", "x", "--", "no-such-program").err
-    assert repo.guard("run", "--reason", "x").code == 2
+    assert "give the command after `--`" in repo.refused(2, "run", "--reason", "x")
     monkeypatch.setenv("CI", "true")
-    assert "--no-push" in score(repo).err
+    assert "this is CI, and neither --push nor --no-push was given" in score(repo).err
     assert status(repo)["used"] == 0
     assert score(repo, "--no-push").code == 0
 
@@ -221,7 +221,7 @@ def test_a_full_disk_starts_nothing_and_leaves_no_half_line(repo):
 def test_a_read_only_log_starts_nothing(repo):
     (repo / LOG).chmod(0o444)
     result = score(repo, "--push")
-    assert (result.code, "read-only" in result.err, started(repo), status(repo)["used"]) == (3, True, 0, 0)
+    assert (result.code, "the log is read-only" in result.err, started(repo), status(repo)["used"]) == (3, True, 0, 0)
 
 
 API = """

@@ -1,11 +1,13 @@
 """A stand-in for GitHub on loopback, and the events of a workflow run."""
 
+import copy
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import published
+import pytest
 
 REPO = "/repos/acme/app"
 PULL = f"{REPO}/pulls/7"
@@ -20,7 +22,7 @@ class Forge:
         self.routes = {}  # path, or "METHOD path" -> a document, or a function of (query, body) to (status, document)
         self.faults = {}  # path -> what to answer first: (status, headers, bytes), or a function of the handler
         self.requests = []  # (method, path, headers)
-        self.exchanges = []
+        self.exchanges, self.events = [], []
         self.stopping = threading.Event()
         forge = self
 
@@ -66,8 +68,12 @@ class Forge:
         return send(handler, status, headers, json.dumps(reply).encode())
 
     def check_against_description(self):
-        for exchange in self.exchanges if published.INSTALLED else ():
+        if not published.INSTALLED:
+            pytest.skip(published.ABSENT)
+        for exchange in self.exchanges:
             published.check_exchange(*exchange)
+        for event in self.events:
+            published.check_event(*event)
 
     def keep_rulesets(self):
         """Store the rulesets of acme/app, and answer for its branches from them."""
@@ -114,8 +120,7 @@ class Actions:
 
     def event(self, name, ref="refs/heads/main", /, **payload):
         payload["repository"] = {"full_name": "acme/app", "default_branch": "main"}
-        if published.INSTALLED:
-            published.check_event(name, payload)
+        self.forge.events.append((name, copy.deepcopy(payload)))
         self.raw_event(name, ref, payload)
 
     def raw_event(self, name, ref, payload):

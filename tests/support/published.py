@@ -1,4 +1,4 @@
-"""GitHub's and SARIF's published descriptions, which `.ci/run` installs. Without them these checks are left out."""
+"""GitHub's and SARIF's published descriptions, which `.ci/run` installs. Without them, each check is a visible skip."""
 
 import json
 import re
@@ -15,7 +15,8 @@ FILES = {
     "sarif": "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json",
 }
 INSTALLED = all((PACKAGES / name).exists() for name in FILES.values())
-needed = pytest.mark.skipif(not INSTALLED, reason="needs the descriptions that .ci/run installs")
+ABSENT = "not checked against GitHub's published descriptions, which .ci/run installs"
+needed = pytest.mark.skipif(not INSTALLED, reason=ABSENT)
 
 
 @cache

@@ -120,6 +120,12 @@ class Repo:
         assert result.code == 0, result.text
         return result
 
+    def refused(self, code, *arguments):
+        """What the tool said, having exited with that code."""
+        result = self.guard(*arguments)
+        assert result.code == code, result.text
+        return result.text
+
     def check(self, *arguments):
         return self.guard("check", *arguments, "--format", "json")
 
