@@ -6,7 +6,7 @@ import shutil
 import pytest
 from sandbox import PROJECT, new_repo
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [*sorted(PROJECT.glob("*.md")), *sorted((PROJECT / "docs").glob("*.md"))]
 MARK = "<!-- new repository -->"
 EXAMPLES = {
     f"{page.stem}-{number}": text
@@ -48,3 +48,15 @@ def test_every_test_that_the_threat_model_names_exists():
     }
     assert named
     assert named <= written
+
+
+def test_the_readme_lists_every_page():
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    pages = [page.relative_to(PROJECT).as_posix() for page in PAGES if page.name != "README.md"]
+    assert [page for page in pages if f"]({page})" not in readme] == []
+
+
+def test_the_architecture_page_shows_every_package():
+    tree = (PROJECT / "docs/architecture.md").read_text(encoding="utf-8").split("```")[1]
+    packages = [init.parent.name for init in (PROJECT / "src/holdout_guard").glob("*/**/__init__.py")]
+    assert sorted(re.findall(r"(?m)^ *(\w+)/ ", tree)) == sorted(packages)

@@ -98,7 +98,7 @@ def test_refusals_of_the_request_itself(repo, monkeypatch):
     assert score(repo, "--no-push").code == 0
 
 
-def test_nothing_refunds_a_read(repo):
+def test_discarding_a_branch_or_moving_the_set_refunds_no_read(repo):
     repo.git("checkout", "-qb", "topic")
     score(repo)
     repo.save()
