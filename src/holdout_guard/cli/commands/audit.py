@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _audit(name: str | None) -> Report:
-    with open_repository() as repository, progress_bar("ParsedFile history") as progress:
+    with open_repository() as repository, progress_bar("Reading history") as progress:
         policy = working_policy(repository)
         sets = list(policy.sets.values()) if policy.sets and name is None else [choose_set(policy, name)]
         return Audit(repository, policy, sets).report(progress)
