@@ -31,6 +31,7 @@ fuzz: $(VENV)/.installed
 bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/corpus.py
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json

@@ -3,11 +3,16 @@
 import contextlib
 import hashlib
 
-from holdout_guard.cases.folding import squeezed, words
+from holdout_guard.cases.cells import spelling
+from holdout_guard.cases.folding import folded, words
+from holdout_guard.cases.layouts import TableLayout
+from holdout_guard.cases.matching.tokens import tokenize
+from holdout_guard.cases.prefilter import word_hash
 from holdout_guard.content import tables
 from holdout_guard.content.text import appended, decode_text
 from holdout_guard.content.values import Field, canonical, items
 from holdout_guard.core.errors import GuardError
+from holdout_guard.core.policy import Cases
 from holdout_guard.core.tree import Blob, Entry, Tree
 from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.references.scanner import ReferenceScanner
@@ -110,11 +115,17 @@ def table(data):
     field = Field("a.b")
     for _, record in tables.rows(TABLES[data[0] % len(TABLES)] if data else "a.csv", iter([data[1:]]), ["id", "a.b"]):
         for value in (*items(field.get(record)), *tables.strings(record)):
-            canonical(value)
+            spelling(canonical(value))
+    name = TABLES[data[0] % len(TABLES)] if data else "a.csv"
+    sample = [record for _, record in tables.rows(name, iter([data[1:]]), gaps=[], rest=True)]
+    list(map(TableLayout(sample, Cases()).texts, sample))
 
 
 def folding(data):
-    assert b"".join(words(data)) == squeezed(data)
+    text = folded(data)
+    assert text.count(b"\n") == data.count(b"\n")
+    assert tokenize(text).hashes.tolist() == list(map(word_hash, text.split()))
+    words(data)
 
 
 def source(data):

@@ -1,6 +1,7 @@
 """Past a limit, the answer is a clear refusal, here under a cap on memory and on processor time."""
 
 import gzip
+import random
 import sys
 
 import pytest
@@ -17,6 +18,7 @@ from holdout_guard.cli import main
 sys.exit(main(sys.argv[1:]))
 """
 MIB = 1 << 20
+LOOSE = gzip.compress(b"x" * (MIB - 12_000) + random.Random(0).randbytes(6000).hex().encode())  # under 200 to 1
 POOLS = "pools: {p: {members: {a: a/, b: evals/dev/}, key: id}}"
 
 
@@ -62,14 +64,21 @@ PAST = {
     "table aliases": ("a/t.yaml", lambda: aliases(28), POOLS, 3, "more than 3,000,000 values"),
     "one JSON value": (
         "a/t.jsonl.gz",
-        lambda: gzip.compress(b'{"id": "') + gzip.compress(b"x" * MIB) * 2000,
+        lambda: gzip.compress(b'{"id": "') + LOOSE * 150,
         POOLS,
         3,
         "a/t.jsonl.gz:1: one value is over 128 MiB",
     ),
+    "expansion": (
+        "t.txt.gz",
+        lambda: gzip.compress(b"x " * MIB) * 5000,
+        None,
+        0,
+        "it expands past the limit of 32 MiB plus 200 times its size",
+    ),
     "one CSV line": (
         "a/t.csv.gz",
-        lambda: gzip.compress(b"id\n") + gzip.compress(b"x" * MIB) * 2000,
+        lambda: gzip.compress(b"id\n") + LOOSE * 150,
         POOLS,
         3,
         "a/t.csv.gz:2: a line is over 64 MiB long",

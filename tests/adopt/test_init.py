@@ -67,7 +67,7 @@ def test_existing_references_and_their_importers_are_adopted_line_by_line(plain)
 def test_a_second_set_keeps_the_comments_and_gets_records_of_its_own(repo):
     repo.set_key("# agreed with legal")
     for name in ("a", "b"):
-        repo.write(f"data/{name}.csv", "id", name)
+        repo.write(f"data/{name}.csv", "id", f"{name}-20431")
         Repo(repo / "data").must("init", f"{name}.csv", "--owner", "@bo")
     assert "# agreed with legal" in repo.read(POLICY)
     assert sets(repo)["b"]["log"] == "data/b.READS.log"

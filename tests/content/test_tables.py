@@ -65,7 +65,8 @@ def test_parquet():
         ("a.csv", b"case_id,text\n1,x\n2,secret, with a comma\n", "a.csv:3: has 3 cells under 2 columns"),
         ("a.csv", b"PK\3\4\0\0secret\0", "a.csv: is not text"),
         ("a.yaml", b"- text: *secret\n", "a.yaml:1: this alias names no anchor"),
-        ("a.csv.gz", b"secret", "a.csv.gz: is not a whole gzip file"),
+        ("a.csv.gz", b"\x1f\x8b\x08secret", "a.csv.gz: is not a whole gzip file"),
+        ("a.xlsx", b"secret", "a.xlsx: is not a readable workbook"),
         ("a.parquet", b"secret", "a.parquet: is not a readable Parquet file"),
     ],
 )

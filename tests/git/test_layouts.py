@@ -7,7 +7,7 @@ import sys
 import pytest
 from sandbox import CASES, DATA, PEEK, POLICY, Repo, build_guarded, new_repo
 
-from holdout_guard.cases import copies
+from holdout_guard.cases import prefilter
 from holdout_guard.git import ripgrep
 
 needs_ripgrep = pytest.mark.skipif(not ripgrep.available(), reason="needs ripgrep")
@@ -94,14 +94,14 @@ def test_findings_are_the_same_with_and_without_ripgrep_the_prefilter_and_the_ca
     expected = fill(repo) | (arrange(repo) or set())
     searched, search = [], ripgrep.files_without
     monkeypatch.setattr(ripgrep, "files_without", lambda *given: searched.append(1) or search(*given))
-    monkeypatch.setattr(copies, "_PREFILTER_AFTER", -(10**9))
+    monkeypatch.setattr(prefilter, "_BUDGET", 10**12)
     cold, warm = repo.check(), repo.check()
     assert (set(cold.errors), len(searched)) == (expected, 2)
-    for kind in ("policy", "cases", "clear"):
+    for kind in ("policy", "cases", "verdicts"):
         shutil.rmtree(repo / f".git/holdout-guard/cache/{kind}")
         assert repo.check() == cold
     monkeypatch.setattr(ripgrep, "available", lambda: False)
-    monkeypatch.setattr(copies, "_PREFILTER_AFTER", 10**9)
+    monkeypatch.setattr(prefilter, "_BUDGET", -1)
     monkeypatch.setenv("HOLDOUT_GUARD_NO_CACHE", "1")
     assert repo.check() == cold == warm
 
@@ -130,13 +130,12 @@ def test_a_partial_clone_fetches_in_batches_and_says_when_it_cannot(repo):
     assert clones[1].check("--at", "HEAD").code == 3
 
 
-def test_a_submodule_is_not_looked_into_and_can_be_guarded_itself(repo):
+def test_a_submodule_is_searched_for_copies_alone_and_can_be_guarded_itself(repo):
     inner = build_guarded(repo.path.parent / "inner")
     inner.write("peek.py", PEEK)
     inner.save()
     repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", inner.path, "vendor/inner")
-    assert repo.staged().clean
-    assert repo.check().clean
+    assert repo.staged().errors == repo.check().errors == [("copy", f"vendor/inner/{DATA}")]
     submodule = Repo(repo / "vendor/inner")
     assert submodule.check().errors == [("reference", "peek.py")]
     submodule.must("install")

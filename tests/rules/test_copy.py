@@ -7,7 +7,8 @@ import unicodedata
 import pytest
 from sandbox import CASES, DATA, LOG, RUNNER, write_cases
 
-from holdout_guard.cases import copies
+from holdout_guard.cases import prefilter
+from holdout_guard.content import blocks
 from holdout_guard.git import objects
 
 SHORT, CAFE, LONG = CASES[0]["question"], CASES[2]["question"], CASES[4]["question"].split()
@@ -43,7 +44,7 @@ def test_what_is_a_copy(repo):
         "nul.txt": f"\0 {SHORT}",
         RUNNER: f"Q = {SHORT!r}",
     }
-    innocent = {"twelve.py": " ".join(LONG[7:19]), "near.md": SHORT.replace("June", "July"), "label.txt": "billing"}
+    innocent = {"twelve.py": " ".join(LONG[7:19]), "near.md": CAFE.replace("café", "shop"), "label.txt": "billing"}
     assert flagged(repo, copied | innocent) == copied.keys()
 
 
@@ -54,10 +55,10 @@ def test_the_finding_gives_line_count_and_case_numbers(repo):
     assert finding["message"].endswith(f'2 of the 5 cases of the held-out set "support": cases 1, 3 of {DATA}')
 
 
-def test_a_short_case_counts_only_as_a_records_whole_text(repo):
-    with_cases(repo, [*CASES, {"question": "Thank you"}], "cases: {text: question}")
-    copied = {"dev.jsonl": '{"question": "thank you!"}', "dev.csv": "id;text\n1;Thank you"}
-    innocent = {"a.md": "Thank you", "en.json": '{"bye": "Thank you"}', "b.jsonl": '{"question": "Thank you all"}'}
+def test_a_short_case_counts_only_as_a_whole_value_and_a_stock_phrase_never(repo):
+    with_cases(repo, [*CASES, {"question": "Overdraft limit"}, {"question": "Thank you"}], "cases: {text: question}")
+    copied = {"dev.jsonl": '{"question": "overdraft limit?"}', "dev.csv": "id;text\n1;Overdraft limit"}
+    innocent = {"a.md": "Overdraft limit", "b.jsonl": '{"q": "Overdraft limit fees"}', "c.jsonl": '{"q": "Thank you"}'}
     assert flagged(repo, copied | innocent) == copied.keys()
 
 
@@ -158,8 +159,10 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
 @pytest.mark.parametrize("prefiltering", [True, False])
 def test_a_copy_is_found_across_any_chunk_boundary(repo, monkeypatch, prefiltering):
     monkeypatch.setattr(objects, "CHUNK", 64)
-    monkeypatch.setattr(copies, "_PREFILTER_AFTER", -(10**9) if prefiltering else 10**9)
-    files = {f"f{pad}.txt": f"{'word ' * 30}{'x' * pad} {json.dumps(CAFE)}\n{'end ' * 30}" for pad in range(0, 64, 3)}
+    monkeypatch.setattr(prefilter, "_BUDGET", 10**12 if prefiltering else -1)
+    monkeypatch.setattr(blocks, "BLOCK", 300)
+    monkeypatch.setattr(blocks, "_CARRIED", 200)
+    files = {f"f{pad}.txt": f"{'word ' * 190}{'x ' * pad} {json.dumps(CAFE)}\n{'end ' * 30}" for pad in range(0, 64, 3)}
     assert flagged(repo, files | {"clean.txt": "word " * 99}) == files.keys()
 
 

@@ -1,232 +1,175 @@
 """Finds a set's files and cases in other files. It reports the cases by number, never by their text."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
-from holdout_guard.cases.folding import words
-from holdout_guard.cases.index import RUN
-from holdout_guard.cases.prefilter import CopyPrefilter, prefilter_for
-from holdout_guard.cases.reader import Gap, GapKind, is_set_metadata
+from holdout_guard.cases.hits import KINDS, Kind
+from holdout_guard.cases.reader import is_set_metadata
+from holdout_guard.cases.search import SMALLEST_FILE, Search, Searched
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content import tables
-from holdout_guard.content.hashes import digests, lfs_oid, sha256
-from holdout_guard.content.text import BinaryFile, utf8_chunks
-from holdout_guard.content.values import Field
-from holdout_guard.core.errors import FormatError
-from holdout_guard.core.tree import Blob, Entry, File
+from holdout_guard.content.file_types import is_media
+from holdout_guard.content.gaps import Gap, GapKind
+from holdout_guard.content.hashes import digests
+from holdout_guard.content.storage import Origin, Source, Store
+from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.tree import Entry
 from holdout_guard.state.verify import external_data
 
-_SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
 _WORTH_REMEMBERING = 200  # files
-_PREFILTER_AFTER = 1 << 20  # Bytes to search before building the prefilter pays off. A large set waits longer.
-_LONGEST_WORD = 1 << 16
+_SPARE_VERDICTS = 5000  # on files that a scan did not ask about
 
 
 class Copy(NamedTuple):
+    source: Source  # the file, or the pointer to it
     path: str
-    entry: Entry
     line: int | None
-    cases: frozenset[int]
+    cases: Mapping[int, Kind]
     original: str | None  # the set's file, if this is the whole of it
 
 
 class CopyScanner:
     def __init__(self, reader: SetReader) -> None:
-        self._reader, self._tree = reader, reader.tree
-        self._read = 0
-        self._unsettled: set[str] = set()  # paths that must be looked at again next time
+        self._reader, self._held_out = reader, reader.held_out
 
     def is_exempt(self, path: str) -> bool:
         """Logs, freezes and the policy are exempt too, because a case can never be taken out of a log again."""
-        held_out = self._reader.held_out
-        return path in held_out.paths or path in held_out.results or path in self._reader.policy.records
+        held_out = self._held_out
+        own = path in held_out.paths or path in held_out.results or path in held_out.drawn_from
+        return own or path in self._reader.policy.records
 
-    def scan(self, files: Mapping[str, Entry]) -> Iterator[Copy | Gap]:
-        """In a large scan, a blob that was found clear of the same cases before is not read again."""
-        if len(files) < _WORTH_REMEMBERING:
-            yield from self.scan_versions(files.items())
+    def scan(self, files: Mapping[str, Entry | None]) -> Iterator[Copy | Gap]:
+        """Files as they are now. Verdicts on training files, and on all files of a large scan, are remembered."""
+        files = {path: entry for path, entry in files.items() if not self.is_exempt(path)}
+        training = {path: files.pop(path) for path in list(files) if self._held_out.training and self.is_training(path)}
+        yield from self._remembered("training", training) if training else ()
+        if len(files) >= _WORTH_REMEMBERING:
+            yield from self._remembered("verdicts", files)
+        elif files:
+            yield from (found for _, verdict in self._verdicts(files.items(), current=True) for found in verdict)
+
+    def scan_versions(self, files: Iterable[Source]) -> Iterator[Copy | Gap]:
+        """Files as any commit had them."""
+        wanted = [file for file in files if not self.is_exempt(file[0])]
+        return (found for _, verdict in self._verdicts(wanted, current=False) for found in verdict)
+
+    def is_training(self, path: str) -> bool:
+        """Also true of a pointer or a submodule that holds a training file."""
+        training, target = self._held_out.training, path.removesuffix(".dvc")
+        return target in training or any(f"{root}/".startswith(f"{target}/") for root in training.roots)
+
+    def training_files(self) -> tuple[dict[str, Entry | None], list[Gap]]:
+        """The `training` files wherever they are stored, and a gap for each of its paths that matches none."""
+        files = self._reader.store.find(self._held_out.training)
+        files = {path: entry for path, entry in files.items() if not is_junk_file(path)}
+        gaps = []
+        for pattern in self._held_out.training:
+            paths, present = PathSet([pattern]), (p.removesuffix(".dvc") for p in files if not is_set_metadata(p))
+            if not any(path in paths or pattern.startswith(f"{path}/") for path in present):
+                gaps.append(Gap(pattern, GapKind.ABSENT, "this training data is not in this clone"))
+        return files, gaps
+
+    def _remembered(self, kind: str, files: Mapping[str, Entry | None]) -> Iterator[Copy | Gap]:
+        """A verdict is known by the whole path as well as the content, since the path decides how a file is read."""
+        reader, held_out, disk = self._reader, self._held_out, self._reader.disk
+        exempt = held_out.results, held_out.drawn_from, held_out.training
+        key = hashlib.sha256(ascii((reader.key, self._originals, reader.index.unread, exempt)).encode()).hexdigest()
+        known: dict[str, list[Any]] = json.loads(bytes(reader.cache.get(kind, key) or b"{}"))
+        names = {p: f"{entry.oid if entry else disk and disk.stamp(p)} {p}" for p, entry in files.items()}
+        # A pointer is left out of a scan where its file is on disk too, so its verdict depends on that.
+        loose = [path for path, entry in files.items() if entry is None]
+        pointers = {p for p in files if p.endswith(".dvc") and any(f"{f}/".startswith(f"{p[:-4]}/") for f in loose)}
+        for path, name in names.items():
+            if path not in pointers:
+                yield from (_restored((path, files[path]), stored) for stored in known.get(name, ()))
+        unknown = [file for file in files.items() if names[file[0]] not in known or file[0] in pointers]
+        seen = {path for path in loose if names[path] in known}
+        fresh = {}
+        for (path, _), verdict in self._verdicts(unknown, current=True, skipped=seen):
+            yield from verdict
+            if verdict.is_settled and path not in pointers:
+                fresh[names[path]] = list(map(_stored, verdict))
+        if fresh:
+            if len(known) > len(names) + _SPARE_VERDICTS:
+                known = {name: known[name] for name in names.values() if name in known}
+            reader.cache.put(kind, key, json.dumps(known | fresh).encode())
+
+    def _verdicts(
+        self, files: Iterable[Source], *, current: bool, skipped: Iterable[str] = ()
+    ) -> Iterator[tuple[Source, "_Verdict"]]:
+        reader, skipped = self._reader, set(skipped)
+        verdicts = {file: _Verdict() for file in files}
+        if not verdicts:
             return
-        cache = self._reader.cache
-        key = sha256([ascii((self._reader.key, self._originals, self._reader.index.unread)).encode()])
-        clear = set(bytes(cache.get("clear", key) or b"").decode().split())
-        # The file's ending decides how a blob is read, so it is part of the blob's name in the cache.
-        names = {path: entry.oid + path[-3:].encode("ascii", "ignore").hex() for path, entry in files.items()}
-        unknown = {path: files[path] for path, name in names.items() if name not in clear and not self.is_exempt(path)}
-        for found in self.scan_versions(unknown.items()):
-            self._unsettled.add(found.path)
-            yield found
-        if settled := unknown.keys() - self._unsettled:
-            kept = clear.intersection(names.values()).union(names[path] for path in settled)
-            cache.put("clear", key, " ".join(kept).encode())
+        store = Store(reader.tree, reader.disk, current=current)
+        search = Search(reader.matcher, store, self._held_out.training)
+        for searched in search.run(list(verdicts), lambda path: self.is_exempt(path) or path in skipped):
+            verdict = verdicts[searched.source]
+            verdict.is_settled &= searched.origin is not Origin.DISK or searched.source[1] is None
+            verdict.is_settled &= not any(gap.may_close for gap in searched.gaps)
+            original = self._original(searched)
+            hits = sorted(searched.tally, key=lambda pair: -KINDS.index(pair[1].kind))
+            if hits or original:
+                cases = {hit.case: hit.kind for _, hit in hits}
+                line = min((hit.line for path, hit in hits if searched.has_lines(path)), default=None)
+                verdict.append(Copy(searched.source, searched.file, line, cases, original))
+            verdict += [gap for gap in searched.gaps if not original and self._matters(gap, searched)]
+        yield from verdicts.items()
 
-    def scan_versions(self, files: Iterable[File]) -> Iterator[Copy | Gap]:
-        wanted = (file for file in files if not file[1].is_symlink and not self.is_exempt(file[0]))
-        for blob in self._tree.blobs(wanted):
-            yield from self._blob(blob)
+    def _matters(self, gap: Gap, searched: Searched) -> bool:
+        """A bad line was still searched as text, and so only hides a key or a row of the training data."""
+        if gap.kind is GapKind.MALFORMED:
+            return self.is_training(searched.file)
+        return not is_media(gap.path) or bool(self._reader.index.hashes and not searched.hashes)
+
+    def _original(self, searched: Searched) -> str | None:
+        entry = searched.source[1]
+        if (
+            entry
+            and searched.size >= SMALLEST_FILE
+            and searched.file == searched.source[0]
+            and entry.oid in self._originals
+        ):
+            return self._originals[entry.oid]
+        return next((self._by_hash[sha] for sha in searched.hashes if sha in self._by_hash), None)
 
     @cached_property
     def _originals(self) -> dict[str, str]:
         """The set's files, by their blob ids."""
-        reader = self._reader
-        data = reader.policy.data(reader.held_out, self._tree).items()
+        data = self._reader.policy.data(self._held_out, self._reader.tree).items()
         return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
 
     @cached_property
-    def _originals_by_hash(self) -> dict[str, str]:
-        """The set's files by SHA-256, which is how LFS pointers and data outside git are known."""
+    def _by_hash(self) -> dict[str, str]:
+        """The set's files by SHA-256, which is how they are known outside git and inside archives."""
         reader = self._reader
         if stored := reader.cache.get("hashes", reader.key):
             hashes = json.loads(bytes(stored))
         else:
-            hashes = digests(self._tree, {path: entry for path, entry in reader.files.items() if entry})
+            hashes = digests(reader.tree, {path: entry for path, entry in reader.files.items() if entry})
             reader.cache.put("hashes", reader.key, json.dumps(hashes).encode())
         outside = {
-            path: sha for path, sha in external_data(reader.held_out, self._tree).items() if path in reader.files
+            path: sha for path, sha in external_data(reader.held_out, reader.tree).items() if path in reader.files
         }
-        return {sha: path for path, sha in (hashes | outside).items()}
-
-    def _blob(self, blob: Blob) -> Iterator[Copy | Gap]:
-        path, disk = blob.path, self._reader.disk
-        original = self._originals.get(blob.entry.oid) if blob.size >= _SMALLEST_FILE else None
-        first = next(blob.chunks, b"")
-        chunks: Iterator[bytes] | None = chain([first], blob.chunks)
-        if pointer := lfs_oid(first):
-            self._unsettled.add(path)  # its content may arrive later
-            original = original or self._originals_by_hash.get(pointer)
-            chunks = disk.large_file(pointer, path) if disk else None
-        hits: dict[int, int | None] = {}  # the first line, by case
-        if chunks is None:
-            if tables.table_kind(path) and not original:
-                yield Gap(path, GapKind.ABSENT, "its LFS content is not here")
-        else:
-            by_hash = not original and not pointer and blob.size >= _SMALLEST_FILE and self._reader.index.elsewhere
-            source = _Replayable(chunks, hashed=by_hash, kept=self._reads_records(path))
-            try:
-                self._search(path, source, hits)
-            except FormatError as error:
-                yield Gap.of(error)
-            original = original or (self._originals_by_hash.get(source.sha256()) if by_hash else None)
-        if hits or original:
-            line = min(filter(None, hits.values()), default=None)
-            yield Copy(path, blob.entry, line, frozenset(hits), original)
-
-    def _reads_records(self, path: str) -> bool:
-        return tables.is_packed(path) or (self._reader.index.has_short and tables.table_kind(path) is not None)
-
-    def _search(self, path: str, source: "_Replayable", hits: dict[int, int | None]) -> None:
-        if not self._reader.index.has_text:
-            return
-        packed = tables.is_packed(path)
-        if not packed:
-            with suppress(BinaryFile):
-                self._running_text(_pieces(path, source.chunks), hits)
-        if self._reads_records(path):
-            try:
-                self._records(path, source.again(), hits, running_text=packed)
-            except FormatError:
-                if packed:  # Any other file was searched as text above, so it need not be a valid table.
-                    raise
-
-    def _running_text(self, pieces: Iterator[bytes], hits: dict[int, int | None]) -> None:
-        line, carried = 1, list[bytes]()
-        piece = next(pieces, None)
-        while piece is not None:
-            following = next(pieces, None)
-            self._read += len(piece)
-            found = None
-            if self._may_hold([*carried, piece]):
-                found = carried + words(piece)
-                if matches := [m for m in self._reader.index.matches(found) if m[2] not in hits]:
-                    at = line + _line_of(piece, min(matches)[0] - len(carried))
-                    hits.update((case, at) for _, _, case in matches)
-            if following is not None:
-                carried = (found or _last_words(carried, piece))[1 - RUN :]
-                line += piece.count(b"\n")
-            piece = following
-
-    def _may_hold(self, text: list[bytes]) -> bool:
-        is_worthwhile = self._read > _PREFILTER_AFTER + 200 * len(self._reader.index)
-        return not is_worthwhile or self._prefilter is None or self._prefilter.may_hold(b" ".join(text))
-
-    @cached_property
-    def _prefilter(self) -> CopyPrefilter | None:
-        return prefilter_for(self._reader.cases())
-
-    def _records(self, path: str, chunks: Iterator[bytes], hits: dict[int, int | None], *, running_text: bool) -> None:
-        index, name = self._reader.index, self._reader.held_out.cases.text
-        field = Field(name) if name else None
-        for line, record in tables.rows(path, chunks, lone=False):
-            texts = list(tables.strings(record))
-            named = field.get(record) if field else None
-            whole = named if isinstance(named, str) else max(texts, key=len, default="")
-            cases = list(index.whole(words(whole))) if len(whole) < 400 else []
-            if running_text:
-                cases += [case for text in texts for _, _, case in index.matches(words(text))]
-            for case in cases:
-                hits.setdefault(case, None if running_text else line)
+        return {sha: path for path, sha in (hashes | outside).items()} | reader.index.hashes
 
 
-class _Replayable:
-    """A stream that can be hashed as it goes by, and read a second time."""
-
-    def __init__(self, chunks: Iterator[bytes], *, hashed: bool, kept: bool) -> None:
-        import hashlib
-
-        self._digest = hashlib.sha256() if hashed else None
-        self._spool: Any = None
-        if kept:
-            import tempfile
-
-            self._spool = tempfile.SpooledTemporaryFile(32 << 20)  # noqa: SIM115
-        self.chunks = self._pass(chunks) if hashed or kept else chunks
-
-    def _pass(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        for chunk in chunks:
-            if self._digest:
-                self._digest.update(chunk)
-            if self._spool:
-                self._spool.write(chunk)
-            yield chunk
-
-    def _drain(self) -> None:
-        for _ in self.chunks:
-            pass
-
-    def sha256(self) -> str:
-        self._drain()
-        return self._digest.hexdigest() if self._digest else ""
-
-    def again(self) -> Iterator[bytes]:
-        self._drain()
-        with self._spool as spool:
-            spool.seek(0)
-            yield from iter(lambda: spool.read(1 << 20), b"")
+class _Verdict(list[Copy | Gap]):
+    is_settled = True  # whether it holds for as long as the file stays the same
 
 
-def _pieces(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A text file as UTF-8, in pieces that end between words."""
-    rest = utf8_chunks(path, chunks)
-    held = next(rest, b"")
-    for chunk in rest:
-        cut = max(held.rfind(mark, -_LONGEST_WORD) for mark in (b" ", b"\n", b",")) + 1 or len(held)
-        yield held[:cut]
-        held = held[cut:] + chunk
-    yield held
+def _stored(found: Copy | Gap) -> list[Any]:
+    return (
+        list(found) if isinstance(found, Gap) else [found.path, found.line, list(found.cases.items()), found.original]
+    )
 
 
-def _last_words(carried: list[bytes], piece: bytes) -> list[bytes]:
-    tail = words(piece[-4096:])[1:]
-    return tail if len(tail) >= RUN else carried + words(piece)
-
-
-def _line_of(piece: bytes, word: int) -> int:
-    """How many line ends come before that word."""
-    for number, line in enumerate(piece.split(b"\n")):
-        word -= len(words(line))
-        if word < 0:
-            return number
-    return 0
+def _restored(source: Source, stored: list[Any]) -> Copy | Gap:
+    path, second, third, last = stored
+    return (
+        Gap(path, GapKind(second), third, last)
+        if isinstance(third, str)
+        else Copy(source, path, second, dict(third), last)
+    )

@@ -1,57 +1,107 @@
-"""Text reduced to its words, so that a copy is found whatever its letter case, spacing, punctuation or escapes."""
+"""Text reduced to its words, so that a copy is found whatever its letter case, spacing, punctuation or escapes.
 
+Folding never adds or removes a line end, so a place in folded text has the line number of the original.
+"""
+
+import codecs
 import re
 import unicodedata
-from functools import lru_cache
 
-_LETTERS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
-_APOSTROPHES = b"'"
-_SEPARATORS = bytes(byte for byte in range(256) if _LETTERS[byte] == 32)
+_LETTERS = bytes(byte if byte > 127 or byte == 10 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _BLANK_ESCAPE = re.compile(rb"\\[nrt]")
-_UNICODE_ESCAPE = re.compile(rb"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})|\\u([0-9a-fA-F]{4})")
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,240}(?![\x80-\xbf])|[\x80-\xff]{1,240}")
+_UNICODE_ESCAPES = re.compile(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+")
 _BACKSLASHES = re.compile(rb"\\\\+")
+_ENTITY = re.compile(rb"&(?:amp;)*+(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
+_BARE_TAG = re.compile(rb"</?[a-zA-Z][a-zA-Z0-9]{0,9} ?/?>")
+# Thai, Lao, Tibetan, Burmese and Khmer put no space between words. Each letter is matched as one.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff]+")
+_DOTLESS_I = "\u0131".encode()  # Its capital is a plain I.
 
 
 def words(text: bytes | str) -> list[bytes]:
-    return _prepared(text).translate(_LETTERS, _APOSTROPHES).split()
+    """The fingerprints in users' policies are made from these words, so they must never change."""
+    return _unicode_folded(_unescaped(_utf8(text))).translate(_LETTERS, b"'").split()
 
 
-def squeezed(text: bytes | str, left_out: bytes = b"") -> bytes:
-    """The same as joining the words with nothing between them, and much quicker."""
-    return _prepared(text).translate(_LETTERS, _SEPARATORS + left_out)
+def folded(text: bytes | str) -> bytes:
+    """The words that are matched, between spaces and line ends."""
+    return _prepared(text).translate(_LETTERS, b"'")
+
+
+def other_spellings(text: str) -> list[bytes]:
+    """The words that the text has after each usual way of stripping its punctuation."""
+    spellings = [re.sub("['\u2019]", " ", text), *(text.translate(table) for table in _STRIPPERS)]
+    return [folded(spelling) for spelling in dict.fromkeys(spellings) if spelling != text]
 
 
 def _prepared(text: bytes | str) -> bytes:
-    raw = text.encode("utf-8", "replace") if isinstance(text, str) else text
-    if b"\x1b[" in raw:
+    raw = _unescaped(_utf8(text))
+    if b"&" in raw:
+        raw = _ENTITY.sub(_entity, raw)
+    if b"<" in raw:
+        raw = _BARE_TAG.sub(b" ", raw)
+    raw = _unicode_folded(raw)
+    if b"\xe0" in raw or b"\xe1" in raw:
+        raw = _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", raw.decode()).encode()
+    return raw.replace(_DOTLESS_I, b"i") if b"\xc4" in raw else raw
+
+
+def _utf8(text: bytes | str) -> bytes:
+    return text.encode("utf-8", "replace") if isinstance(text, str) else text
+
+
+def _unescaped(raw: bytes) -> bytes:
+    if b"\x1b" in raw:
         raw = re.sub(rb"\x1b\[[0-9;]{0,20}m", b"", raw)  # a terminal's colours
     if b"\\" in raw:
         raw = _BLANK_ESCAPE.sub(b" ", _BACKSLASHES.sub(rb"\\", raw))  # JSON inside JSON doubles them
-        if b"\\u" in raw:
-            raw = _UNICODE_ESCAPE.sub(_unescaped, raw)
-    return raw if raw.isascii() else _BEYOND_ASCII.sub(lambda match: _folded(match[0]), raw)
+        raw = _UNICODE_ESCAPES.sub(_characters, raw)
+    return raw
 
 
-def _unescaped(match: re.Match[bytes]) -> bytes:
-    digits = match[3] or match[1] + match[2]
-    return bytes.fromhex(digits.decode()).decode("utf-16-be", "replace").encode()
+def _characters(escapes: re.Match[bytes]) -> bytes:
+    text = bytes.fromhex(escapes[0].replace(b"\\u", b"").decode()).decode("utf-16-be", "replace")
+    return text.replace("\n", " ").encode()
 
 
-@lru_cache(maxsize=1 << 14)
-def _folded(run: bytes) -> bytes:
-    return "".join(map(_character, run.decode("utf-8", "replace"))).encode()
+def _entity(entity: re.Match[bytes]) -> bytes:
+    from html import unescape
+
+    return unescape(entity[0].replace(b"amp;", b"").decode()).replace("\n", " ").encode("utf-8", "replace")
 
 
-@lru_cache(maxsize=1 << 16)
-def _character(char: str) -> str:
-    if char in "\u2018\u2019\u02bc\xb4":
-        return ""
-    kept = []
-    for part in unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", char).casefold()):
-        category = unicodedata.category(part)
-        if "\u3041" <= part <= "\u30ff" or "\u3400" <= part <= "\u9fff":
-            kept.append(f" {part} " if category[0] == "L" else " ")  # these scripts put no space between words
-        elif not ("\u0300" <= part <= "\u036f" or category == "Cf" or part == "'"):
-            kept.append(part if category[0] in "LNM" else " ")
-    return "".join(kept)
+def _unicode_folded(raw: bytes) -> bytes:
+    """The encoder skips through ASCII at the speed of C, and hands each run of anything else to our handler."""
+    return raw if raw.isascii() else raw.decode("utf-8", "replace").encode("ascii", _HANDLER)
+
+
+class _Characters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        kept = []
+        for part in unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).casefold()):
+            category = unicodedata.category(part)
+            if "\u3041" <= part <= "\u30ff" or "\u3400" <= part <= "\u9fff":
+                kept.append(f" {part} " if category[0] == "L" else " ")  # these scripts put no space between words
+            elif not ("\u0300" <= part <= "\u036f" or category == "Cf" or part == "'"):
+                kept.append(part if category[0] in "LNM" else " ")
+        return self.setdefault(code, "".join(kept))
+
+
+class _Stripper(dict[int, int | None]):
+    def __init__(self, categories: str, kept: str = "") -> None:
+        super().__init__({ord(char): ord(char) for char in kept})
+        self._categories = categories
+
+    def __missing__(self, code: int) -> int | None:
+        return self.setdefault(code, None if unicodedata.category(chr(code))[0] in self._categories else code)
+
+
+def _fold_run(error: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return error.object[error.start : error.end].translate(_CHARACTERS).encode(), error.end
+
+
+_CHARACTERS = _Characters(dict.fromkeys(map(ord, "\u2018\u2019\u02bc\xb4"), ""))
+_STRIPPERS = (_Stripper("PS"), _Stripper("PS", kept="_"), _Stripper("P"))
+_HANDLER = "holdout-guard-fold"
+codecs.register_error(_HANDLER, _fold_run)

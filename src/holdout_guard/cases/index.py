@@ -1,173 +1,68 @@
-"""Hashes of a set's cases, in which text can be looked up without the cases themselves.
+"""What is known of a set's cases, as hashes in flat arrays that are used just as they lie in the cache.
 
-A text of 13 words or more is known by each of its runs of 13, a shorter one as a whole. Each is reached
-through an anchor of five words, so that a search costs one look-up a word until something matches.
+A *field* is a text of a case, or what is left of one once boilerplate is cut out. A *seed* is the hash of a few
+words in a row of a field. `matching/build.py` fills the arrays, and says what each one holds.
 """
 
-import hashlib
 import json
-from array import array
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cached_property
-from itertools import compress, count, groupby
-from zlib import crc32
+from itertools import accumulate
+from typing import Any, Literal
 
-from holdout_guard.cases.folding import words
-from holdout_guard.cases.reader import LONG, CaseReader, Gap, GapKind
+from holdout_guard.cases import fingerprints
+from holdout_guard.content.gaps import Gap, GapKind
 
-RUN = 13
-_STRIDE = RUN - LONG + 1  # Anchors start this far apart, so that every run of 13 words holds one.
-_WHOLE = -1  # starts the key of a text that counts only as a record's whole text
-# Keys are Python's hashes of tuples of numbers, which are quick, and the same in every run of one Python.
-INDEX_FORMAT = f"1 {hash((1, 2, 3))}"
-Codes = Sequence[int]
+_HEAD = 8
 
 
-def _codes(text: Sequence[bytes]) -> tuple[int, ...]:
-    return tuple(map(crc32, text))
-
-
-def _grams(codes: Codes, size: int) -> Iterator[int]:
-    return map(hash, zip(*(codes[start:] for start in range(size)), strict=False))
-
-
-class _Table:
-    """A sorted multimap of 64-bit keys, which is searched as it lies in the cache."""
-
-    def __init__(self, keys: Sequence[int], values: Sequence[int]) -> None:
-        self.keys, self.values = keys, values
-
-    def __getitem__(self, key: int) -> Iterator[int]:
-        at = bisect_left(self.keys, key)
-        while at < len(self.keys) and self.keys[at] == key:
-            yield self.values[at]
-            at += 1
-
-    def __contains__(self, key: int) -> bool:
-        at = bisect_left(self.keys, key)
-        return at < len(self.keys) and self.keys[at] == key
-
-
-def _packed(pairs: Iterable[int]) -> list[bytes]:
-    ordered = sorted(pairs)
-    return [array("q", [p >> 32 for p in ordered]).tobytes(), array("I", [p & 0xFFFFFFFF for p in ordered]).tobytes()]
-
-
-def evidence(cases: Sequence[list[list[bytes]]]) -> Iterator[tuple[int, list[bytes], bool]]:
-    """(case number, words, whether they count only as a record's whole text), with boilerplate cut out."""
-    sample = {tuple(map(tuple, texts)) for texts in cases[:: 1 + len(cases) // 500] if texts}
-    shared: Counter[object] = Counter()
-    for texts in sample:
-        shared.update({*texts, *(gram for text in texts for gram in _grams(_codes(text), LONG))})
-    common = {key for key, cases_with in shared.items() if cases_with > max(1, len(sample) / 2)}
-    for number, folded in enumerate(cases):
-        for text in folded:
-            if text and not (common and tuple(text) in common):
-                parts = _without_boilerplate(text, common) if common else [text] * (len(text) >= LONG)
-                yield from ((number, part, False) for part in parts)
-                if not parts:
-                    yield number, text, True
-
-
-def _without_boilerplate(text: list[bytes], common: set[object]) -> list[list[bytes]]:
-    own = [True] * len(text)
-    for start in compress(count(), map(common.__contains__, _grams(_codes(text), LONG))):
-        own[start : start + LONG] = [False] * LONG
-    runs = [[word for word, _ in run] for is_own, run in groupby(zip(text, own, strict=True), lambda p: p[1]) if is_own]
-    parts = [run for run in runs if len(run) >= LONG]
-    if LONG <= len(text) < RUN:  # Cases made from a template differ in a word or two, so the whole text is kept.
-        return [text, *(part for part in parts if part != text)]
-    if runs and not parts and (first := own.index(True)) + RUN >= (end := len(own) - own[::-1].index(True)):
-        start = max(0, min((first + end - RUN) // 2, len(text) - RUN))
-        return [text[start : start + RUN]] if len(text) >= RUN else []
-    return parts
-
-
-def _anchor_starts(length: int) -> range:
-    return range(0, length - LONG + 1, _STRIDE) if length >= RUN else range(1)
-
-
-def build_index(reader: CaseReader) -> bytes:
-    folded: list[list[list[bytes]]] = []
-    files: Counter[str] = Counter()
-    fingerprints = bytearray()
-    known: dict[bytes, bytes] = {}  # each distinct word is held once
-    for case in reader.cases():
-        texts = [list(map(known.setdefault, found, found)) for found in map(words, case.texts)]
-        folded.append(texts)
-        files[case.path] += 1
-        fingerprints += hashlib.sha256(b"\n".join(sorted(map(b" ".join, texts)))).digest()[:6]
-    anchors: set[int] = set()
-    keys: set[int] = set()
-    has_short = False
-    for number, text, whole_only in evidence(folded):
-        codes, size = _codes(text), min(len(text), RUN)
-        if whole_only:
-            keys.add(hash((_WHOLE, *codes)) << 32 | number)
-            has_short = True
-        else:
-            anchors.update(hash(codes[start : start + LONG]) << 32 | size for start in _anchor_starts(len(text)))
-            keys.update([gram << 32 | number for gram in _grams(codes, size)])
-    head = json.dumps([files, has_short, reader.field_seen, reader.elsewhere, reader.gaps]).encode()
-    sections = [head, bytes(fingerprints), *_packed(anchors), *_packed(keys)]
-    sizes = array("q", map(len, sections)).tobytes()
-    return sizes + b"".join(section + bytes(-len(section) % 8) for section in sections)
+def serialized(facts: Mapping[str, Any], arrays: Mapping[str, bytes]) -> bytes:
+    head = json.dumps({**facts, "arrays": {name: len(content) for name, content in arrays.items()}}).encode()
+    parts = (piece for part in (head, *arrays.values()) for piece in (part, bytes(-len(part) % 8)))
+    return b"".join([len(head).to_bytes(_HEAD, "little"), *parts])
 
 
 class CaseIndex:
     def __init__(self, stored: bytes | memoryview) -> None:
-        view, at, sections = memoryview(stored), 48, []
-        for size in view[:48].cast("q"):
-            sections.append(view[at : at + size])
-            at += size + -size % 8
-        files, self.has_short, self.field_seen, self.elsewhere, gaps = json.loads(bytes(sections[0]))
-        self.files: dict[str, int] = files  # how many cases each has
-        self.gaps = [Gap(path, GapKind(kind), cause, line) for path, kind, cause, line in gaps]
-        self.unread = [gap for gap in self.gaps if gap.kind is not GapKind.READ_AS_LINES]
-        self._fingerprints = sections[1]
-        self._anchors = _Table(sections[2].cast("q"), sections[3].cast("I"))
-        self._keys = _Table(sections[4].cast("q"), sections[5].cast("I"))
-        self._looked_up = 0
+        self.stored = view = memoryview(stored)
+        at = _HEAD + int.from_bytes(view[:_HEAD], "little")
+        facts = json.loads(bytes(view[_HEAD:at]))
+        self.arrays: dict[str, memoryview] = {}
+        for name, size in facts["arrays"].items():
+            at += -at % 8
+            self.arrays[name] = view[at : (at := at + size)]
+        self.files: dict[str, int] = facts["files"]  # how many cases each has
+        self.seed_sizes: list[int] = facts["seed_sizes"]
+        self.tables: list[list[str]] = facts["tables"]  # the columns of each table whose rows are sought
+        self.hashes: dict[str, str] = facts["hashes"]  # the binary files, by SHA-256
+        self.recognisable: int = facts["recognisable"]  # how many cases can be told apart from other data
+        self.key_field: str | None = facts["key_field"]  # None too if no case has it
+        self.field_seen: bool = facts["field_seen"]
+        self.elsewhere: bool = facts["elsewhere"]  # whether any content is outside git's own objects
+        self.waiting: list[str] = facts["waiting"]
+        self.gaps = [Gap(path, GapKind(kind), cause, line) for path, kind, cause, line in facts["gaps"]]
+        self.unread = [gap for gap in self.gaps if gap.kind is not GapKind.MALFORMED]
 
     def __len__(self) -> int:
-        return len(self._fingerprints) // 6
+        return len(self.arrays["fingerprints"]) // fingerprints.SIZE
 
-    @property
-    def has_text(self) -> bool:
-        return len(self._keys.keys) > 0
+    def numbers(self, name: str, size: Literal["I", "Q"] = "I") -> "memoryview[int]":
+        return self.arrays[name].cast(size)
 
-    def fingerprint(self, number: int) -> str:
-        """A fingerprint that stays the same wherever in the set the case moves."""
-        return self._fingerprints[6 * number : 6 * number + 6].hex()
+    def fingerprint(self, case: int) -> str:
+        return self.arrays["fingerprints"][fingerprints.SIZE * case : fingerprints.SIZE * (case + 1)].hex()
 
     @cached_property
-    def _anchor_set(self) -> frozenset[int]:
-        return frozenset(self._anchors.keys)
+    def _starts(self) -> tuple[list[int], list[str]]:
+        return [0, *accumulate(self.files.values())], list(self.files)
 
-    def matches(self, text: Sequence[bytes]) -> Iterator[tuple[int, int, int]]:
-        """(first word, end word, case number) of each match among the words."""
-        codes = _codes(text)
-        self._looked_up += len(codes)
-        # A set is quicker to search than the table, but only worth building for a long text.
-        anchors = self._anchor_set if self._looked_up * 10 > len(self._anchors.keys) else self._anchors
-        for at in compress(count(), map(anchors.__contains__, _grams(codes, LONG))):
-            for size in self._anchors[hash(codes[at : at + LONG])]:
-                for start in range(max(0, at - _STRIDE + 1) if size == RUN else at, at + 1):
-                    if start + size <= len(codes):
-                        yield from ((start, start + size, n) for n in self._keys[hash(codes[start : start + size])])
+    def first_case(self, path: str) -> int:
+        starts, paths = self._starts
+        return starts[paths.index(path)]
 
-    def whole(self, text: Sequence[bytes]) -> Iterator[int]:
-        """The short cases that consist of exactly these words. They are not sought in running text."""
-        return self._keys[hash((_WHOLE, *_codes(text)))]
-
-    def masked(self, text: str) -> str:
-        """The text with whatever it quotes of a case blanked out."""
-        pieces = text.split(" ")
-        owners = [(place, word) for place, piece in enumerate(pieces) for word in words(piece)]
-        found = [word for _, word in owners]
-        spans = [match[:2] for match in self.matches(found)] + [(0, len(found)) for _ in self.whole(found)]
-        hidden = {place for start, end in spans for place in range(owners[start][0], owners[end - 1][0] + 1)}
-        runs = groupby(range(len(pieces)), hidden.__contains__)
-        return " ".join("[case text]" if hide else " ".join(pieces[place] for place in run) for hide, run in runs)
+    def place(self, case: int) -> tuple[str, int]:
+        """The case's file, and its number in that file, from 1."""
+        starts, paths = self._starts
+        file = bisect_right(starts, case) - 1
+        return paths[file], case - starts[file] + 1

@@ -4,45 +4,58 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import chain, pairwise
 from typing import Any
 
 from holdout_guard.cases.reader import describes_data, is_set_metadata
 from holdout_guard.content import tables
+from holdout_guard.content.archives import is_archive
 from holdout_guard.content.dates import parse_date
-from holdout_guard.content.storage import contents
+from holdout_guard.content.storage import Store
 from holdout_guard.content.values import MISSING, Field, canonical
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import PathSet, is_junk_file
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.tree import Disk, Tree
 
-_FOOTERS = frozenset({"total", "totals", "sum", "grand total", "subtotal"})
+_FOOTERS = frozenset({"total", "totals", "sum", "grand total"})
+
+
+def _is_footer(key: str, record: Any) -> bool:
+    """Asked of a table's last row. A spreadsheet's row of totals has only sums and empty cells beside its name."""
+    others = [text for value in record.values() if (text := canonical(value)) != key]
+    return key in _FOOTERS and "" in others and not any(map(str.isalpha, "".join(others)))
 
 
 class Tables:
     """The tables under some paths, in git or ignored on disk."""
 
     def __init__(self, tree: Tree, disk: Disk | None, paths: PathSet) -> None:
-        self._tree, self._disk = tree, disk
-        found: dict[str, Entry | None] = {**dict.fromkeys(disk.ignored(paths) if disk else ()), **tree.select(paths)}
+        self._store, self._paths = Store(tree, disk), paths
+        found = self._store.find(paths)
         self.others = [path for path in found if not is_junk_file(path) and not is_set_metadata(path)]
         is_named = set(paths).__contains__
         named = (p for p in self.others if tables.table_kind(p) and (is_named(p) or not describes_data(p)))
-        self.files = {p: found[p] for p in sorted([*named, *(p for p in self.others if p.endswith(".dvc"))])}
+        holders = (
+            p for p in self.others if p.endswith(".dvc") or is_archive(p) or ((e := found[p]) and e.is_submodule)
+        )
+        self.files = {p: found[p] for p in sorted([*named, *holders])}
         self.absent: list[str] = []
         self.keyless: dict[str, int] = {}  # the first line of a row with a blank key, by path
 
     def rows(self, wanted: Sequence[str]) -> Iterator[tuple[str, Iterator[tables.Row]]]:
-        for path, chunks, *_ in contents(self._tree, self._disk, self.files):
-            if chunks is None:
-                self.absent.append(path)
-            elif tables.table_kind(path):
-                yield path, tables.rows(path, chunks, wanted)
+        for content in self._store.contents(self.files.items(), self._paths):
+            if content.gap and not content.gap.may_close:
+                raise FormatError(content.path, None, content.gap.cause)
+            if content.gap:
+                self.absent.append(content.path)
+            elif tables.table_kind(content.path) and (content.path in self.files or not describes_data(content.path)):
+                yield content.path, tables.rows(content.path, content.chunks, wanted)
 
     def keys(self, name: str) -> Iterator[tuple[str, str, int]]:
         """(key, path, line). Raises FormatError rather than pass over a table that has no such field."""
         get = Field(name).get
         for path, rows in self.rows([name]):
-            for line, record in rows:
+            for (line, record), following in pairwise(chain(rows, [(0, None)])):
                 if (value := get(record)) is MISSING:
                     raise FormatError(path, line, f"this row has no field `{name}`")
                 key = canonical(value)
@@ -50,7 +63,7 @@ class Tables:
                     raise FormatError(path, line, f"`{name}` is in scientific notation, so it has lost digits")
                 if not key:
                     self.keyless.setdefault(path, line)
-                elif key not in _FOOTERS:
+                elif following[0] or not _is_footer(key, record):
                     yield key, path, line
 
 

@@ -1,45 +1,49 @@
-"""Rules out most text in one pass, for scans so large that splitting it all into words would be slow.
+"""Rules out a small text without NumPy, which would take longer to load than the rest of a commit's check.
 
-Every match holds a short case whole, or one of some windows of a long one. So text in which the letters of none
-of those come in a row holds no match. They are plain text, and so the prefilter lives in memory alone.
+It counts the seeds that the matcher counts, less strictly. `matching/tokens.py` computes the same hashes in bulk.
 """
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections import Counter
+from functools import lru_cache
 
-from holdout_guard.cases.folding import squeezed, words
-from holdout_guard.cases.index import RUN, evidence
-from holdout_guard.cases.reader import Case
+from holdout_guard.cases.index import CaseIndex
 
-_WINDOW = 8  # words
-_COMMON = b"aeiotAEIOT"  # Leaving these letters out of both sides halves the work, and loses no match.
-_SHORTEST, _LONGEST = 5, 16  # Letters of a pattern: fewer would match everything, and more only cost memory.
-_MOST_FOR_A_TABLE = 40_000  # Up to this many patterns, the quickest kind of automaton is still small.
-
-
-class CopyPrefilter:
-    def __init__(self, windows: set[bytes]) -> None:
-        from ahocorasick_rs import BytesAhoCorasick, Implementation
-
-        telling = all(len(window.translate(None, _COMMON)) >= _SHORTEST for window in windows)
-        self._left_out = _COMMON if telling else b""
-        patterns = {window.translate(None, self._left_out)[:_LONGEST] for window in windows}
-        kind = Implementation.DFA if len(patterns) <= _MOST_FOR_A_TABLE else Implementation.ContiguousNFA
-        self._automaton = BytesAhoCorasick(sorted(patterns), implementation=kind)
-
-    def may_hold(self, text: bytes) -> bool:
-        return bool(self._automaton.find_matches_as_indexes(squeezed(text, self._left_out)))
+WORD_FACTOR, SEED_FACTOR = 0x9E3779B97F4A7C15, 0x2C1B3C6D
+LONGEST_WORD = 256  # bytes that are hashed
+_BUDGET = 150_000  # steps, which take about as long as loading NumPy
 
 
-def prefilter_for(cases: Iterable[Case]) -> CopyPrefilter | None:
-    """None where the library has no build for this Python. The search is then slower, and finds the same."""
-    windows: set[bytes] = set()
-    for _, text, whole_only in evidence([list(map(words, case.texts)) for case in cases]):
-        if len(text) >= RUN and not whole_only:
-            starts = range(0, len(text) - _WINDOW + 1, RUN - _WINDOW + 1)
-            windows.update(b"".join(text[at : at + _WINDOW]) for at in starts)
-        elif not whole_only:
-            windows.add(b"".join(text))
-    try:
-        return CopyPrefilter(windows)
-    except ImportError:
-        return None
+@lru_cache(maxsize=1 << 14)
+def word_hash(word: bytes) -> int:
+    total = 0
+    for at in range(0, min(len(word), LONGEST_WORD), 8):
+        total = (total + int.from_bytes(word[at : at + 8], "little")) * WORD_FACTOR & 0xFFFFFFFFFFFFFFFF
+        total ^= total >> 29
+    return total >> 32
+
+
+class Prefilter:
+    def __init__(self, index: CaseIndex) -> None:
+        self._index, self._budget = index, _BUDGET
+
+    def rules_out(self, folded: bytes) -> bool:
+        index = self._index
+        self._budget -= len(folded) * (2 * len(index.seed_sizes) + max(index.seed_sizes, default=0)) // 10
+        if self._budget < 0:
+            return False
+        seeds, fields, needed = index.numbers("seeds"), index.numbers("seed_fields"), index.numbers("field_needs")
+        grams = hashes = list(map(word_hash, folded.split()))
+        hits: Counter[int] = Counter()
+        for size in range(1, max(index.seed_sizes, default=0) + 1):
+            if size > 1:
+                grams = [
+                    gram * SEED_FACTOR + word & 0xFFFFFFFF
+                    for gram, word in zip(grams, hashes[size - 1 :], strict=False)
+                ]
+            for gram in set(grams) if size in index.seed_sizes else ():
+                at = bisect_left(seeds, gram)
+                while at < len(seeds) and seeds[at] == gram:
+                    hits[fields[at]] += 1
+                    at += 1
+        return all(count < needed[field] for field, count in hits.items())

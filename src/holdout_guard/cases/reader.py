@@ -1,23 +1,27 @@
-"""Opens a set's files, wherever their content is, and reads the cases in them."""
+"""Reads the cases in a set's files."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from enum import IntEnum, auto
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from holdout_guard.cases.fingerprints import RecordFingerprints, fingerprint
 from holdout_guard.content import tables
+from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import PROGRAMS, language_of
-from holdout_guard.content.storage import Content, contents
-from holdout_guard.content.text import decode_text, is_binary, utf8_chunks
-from holdout_guard.content.values import MISSING, Field, field_name
-from holdout_guard.core.errors import FormatError, MissingExtra
+from holdout_guard.content.gaps import BadLine, Gap, until_broken
+from holdout_guard.content.hashes import sha256
+from holdout_guard.content.storage import Content, Origin, Source, Store
+from holdout_guard.content.text import is_binary
+from holdout_guard.content.values import Field, field_name
+from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import HeldOutSet, Policy
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.tree import Entry, Tree
 
-LONG = 5  # words; shorter text turns up anywhere by chance
+if TYPE_CHECKING:
+    from holdout_guard.cases.layouts import Text
+
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
+_SAMPLE = 200  # records
 _ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
 _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
 
@@ -26,8 +30,11 @@ def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[s
     """The set's files that may hold cases. Its own notes and scripts are left out."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
     files = {path: files[path] for path in sorted(files) if not is_set_metadata(path) and path not in held_out.runners}
-    data = {p: entry for p, entry in files.items() if language_of(p) not in PROGRAMS and not describes_data(p)}
-    return data or files
+    return {path: entry for path, entry in files.items() if _is_data(path)} or files
+
+
+def _is_data(path: str) -> bool:
+    return language_of(path) not in PROGRAMS and not describes_data(path)
 
 
 def is_set_metadata(path: str) -> bool:
@@ -42,117 +49,96 @@ def _stem(path: str) -> str:
     return field_name(path.rpartition("/")[2].partition(".")[0])
 
 
-class GapKind(IntEnum):
-    ABSENT = auto()  # the content is kept outside git, and is not on this machine
-    NEEDS_EXTRA = auto()
-    UNREADABLE = auto()
-    READ_AS_LINES = auto()  # a table with a fault, whose long texts are still sought
-
-
-class Gap(NamedTuple):
-    """A file that could not be read as it should be."""
-
-    path: str
-    kind: GapKind
-    cause: str
-    line: int | None = None
-
-    @classmethod
-    def of(cls, error: FormatError) -> "Gap":
-        kind = GapKind.NEEDS_EXTRA if isinstance(error, MissingExtra) else GapKind.UNREADABLE
-        return cls(error.path, kind, error.cause, error.line)
-
-    def __str__(self) -> str:
-        return str(FormatError(self.path, self.line, self.cause))
-
-
 class Case(NamedTuple):
     path: str
-    texts: list[str]
+    fingerprint: bytes
+    texts: Sequence["Text"] = ()
+    record: Any = None
+    columns: tuple[str, ...] = ()  # those that the case is known by as a row
+    keys: Sequence[Any] = ()
+    former: Sequence[str] = ()  # Texts that format version 1 took for cases in its place. Waivers may name those.
 
 
 class CaseReader:
-    def __init__(self, held_out: HeldOutSet, files: Mapping[str, Entry | None], tree: Tree, disk: Disk | None) -> None:
-        self._files, self._tree, self._disk = files, tree, disk
-        self._only_file = len(files) <= 2  # one file of cases, and perhaps one of answers
-        self._field = Field(held_out.cases.text) if held_out.cases.text else None
-        self.gaps: list[Gap] = []
+    def __init__(self, held_out: HeldOutSet, files: Mapping[str, Entry | None], store: Store) -> None:
+        self._held_out, self._files, self._store = held_out, files, store
+        self._key = Field(held_out.cases.key) if held_out.cases.key else None
         self._allowance = MAX_TEXT
+        self.gaps: list[Gap] = []
+        self.waiting: list[Source] = []  # the files with a gap that may close
+        self.origins: set[Origin] = set()
+        self.hashes: dict[str, str] = {}  # the files that can only be found as a whole, by SHA-256
         self.field_seen = False
-        self.elsewhere = False  # whether any content is outside git's own objects
 
-    def _open(self, only: Collection[str] | None) -> Iterator[Content]:
-        files = {p: entry for p, entry in self._files.items() if only is None or p.removesuffix(".dvc") in only}
-        return contents(self._tree, self._disk, files)
-
-    def cases(self, only: Collection[str] | None = None) -> Iterator[Case]:
-        broken: dict[str, int] = {}
-        for path, chunks, in_git, size in self._open(only):
-            self.elsewhere |= not in_git
-            if chunks is None:
-                self.gaps.append(Gap(path, GapKind.ABSENT, "its content is kept outside git, and is not here"))
+    def cases(self) -> Iterator[Case]:
+        for content in self._store.contents(self._files.items(), self._held_out.paths):
+            is_inner = content.path != content.source[0].removesuffix(".dvc")
+            if is_inner and not content.gap and (is_set_metadata(content.path) or not _is_data(content.path)):
                 continue
+            self.origins.add(content.origin)
+            gap = content.gap
             try:
-                first = next(chunks, b"")
-                if not tables.table_kind(path) and is_binary(first):
-                    yield Case(path, [])  # A binary file, such as an image, can only be found as a whole.
-                    continue
-                self._spend(path, 0 if tables.is_packed(path) else size)
-                chunks = chain([first], chunks)
-                yield from self._table(path, chunks) if tables.table_kind(path) else self._document(path, chunks)
+                yield from () if gap else self._read(content)
             except FormatError as error:
                 gap = Gap.of(error)
-                if error.line and not tables.is_packed(path):
-                    gap = gap._replace(kind=GapKind.READ_AS_LINES)
-                    broken[path] = 1 if tables.table_kind(path) in ("json", "yaml") else error.line
+            if gap:
                 self.gaps.append(gap)
-        # One bad line must not leave the cases after it unguarded.
-        for path, chunks, *_ in self._open(broken) if broken else ():
-            for line in decode_text(b"".join(chunks or ())).split("\n")[broken[path] - 1 :]:
-                quoted = filter(_is_long, re.findall(r'"((?:[^"\\]|\\.)*+)"?', line))
-                if texts := list(quoted) or [line] * _is_long(line):
-                    yield Case(path, texts)
+                self.waiting += [content.source] * gap.may_close
+
+    def _read(self, content: Content) -> Iterator[Case]:
+        path, chunks = content.path, until_broken(content.chunks, self.gaps)
+        first = next(chunks, b"")
+        chunks, kind = chain([first], chunks), tables.table_kind(path)
+        if kind:
+            yield from self._table(path, chunks)
+        elif is_binary(first):
+            digest = sha256(chunks)
+            self.hashes[digest] = path
+            yield Case(path, bytes.fromhex(digest[:12]))
+        elif first:
+            yield from self._document(path, self._counted(path, chunks))
+
+    def _counted(self, path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._spend(path, len(chunk))
+            yield chunk
 
     def _spend(self, path: str, size: int) -> None:
-        if size > self._allowance:
-            raise FormatError(
-                path, None, f"it takes the set past {MAX_TEXT >> 20} MiB of text, which is all that is indexed"
-            )
         self._allowance -= size
+        if self._allowance < 0:
+            cause = f"it takes the set past {MAX_TEXT >> 20} MiB of text, which is all that is indexed"
+            raise FormatError(path, None, cause)
 
     def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        records = (record for _, record in tables.rows(path, chunks, [self._field.name] if self._field else ()))
-        sample = list(islice(records, 200))
-        named = self._field if self._field and any(self._field.get(r) is not MISSING for r in sample) else None
-        self.field_seen |= named is not None
-        packed = tables.is_packed(path)
-        main = named or _wordiest_field(sample)
+        from holdout_guard.cases.layouts import TableLayout
+
+        settings, is_binary_table = self._held_out.cases, tables.table_kind(path) in tables.BINARY_KINDS
+        rows = tables.rows(
+            path,
+            chunks if is_binary_table else self._counted(path, chunks),
+            [settings.text] if settings.text else (),
+            gaps=self.gaps,
+        )
+        records = (record for _, record in rows)
+        sample = list(islice(records, _SAMPLE))
+        parsed = [record for record in sample if not isinstance(record, BadLine)]
+        layout, fingerprints = TableLayout(parsed, settings), RecordFingerprints(parsed, settings.text)
+        self.field_seen |= layout.named is not None
         for record in chain(sample, records):
-            texts = list(tables.strings(main.get(record) if main and isinstance(record, dict) else None))
-            if not named or named.get(record) is MISSING:
-                texts += [t for t in tables.strings(record) if (t is record or _is_long(t)) and t not in texts[:1]]
-            self._spend(path, sum(map(len, texts)) if packed else 0)
-            yield Case(path, texts)
+            texts = layout.texts(record)
+            if is_binary_table:
+                self._spend(path, sum(len(text.text) for text in texts) + 4 * len(layout.columns))
+            keys = self._key.everywhere(record) if self._key else ()
+            former = [text.text for text in texts] if isinstance(record, BadLine) else ()
+            yield Case(path, fingerprints.of(record), texts, record, layout.columns, keys, former)
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        text = b"".join(utf8_chunks(path, chunks)).decode(errors="replace")
-        # A text file may be one case, or a list with one case a line.
-        lines = [line for line in re.split("[\r\n]", text) if line.strip()]
-        is_list = self._only_file and path.lower().endswith(".txt") and len(lines) > 1
-        yield from (Case(path, [part]) for part in (lines if is_list else [text]))
+        from holdout_guard.cases.layouts import document_cases
 
-
-def _is_long(text: str) -> bool:
-    """Counts words between spaces, so a path, a URL or an id is one word. Chinese and Japanese have no spaces."""
-    return len(text.split(maxsplit=LONG)) >= LONG or (len(text) >= 2 * LONG and max(text) >= "\u3041")
-
-
-def _wordiest_field(sample: list[Any]) -> Field | None:
-    """The field most likely to hold the cases' text. Labels and ids have few distinct words, and so lose."""
-    values: dict[str, set[str]] = {}
-    for record in (record for record in sample if isinstance(record, dict)):
-        for key, value in record.items():
-            if isinstance(value, str):
-                values.setdefault(key, set()).add(value)
-    counts = Counter({key: sum(len(text.split()) - 1 for text in texts) for key, texts in values.items()})
-    return next((Field(key) for key, count in counts.most_common(1) if count >= len(sample) / 2), None)
+        text = tables.text_of(path, chunks).read()
+        is_plain = language_of(plain_name(path)) in ("table", "text", "listing")
+        cases = document_cases(text, len(self._files), is_plain=is_plain)
+        for texts in cases:
+            lines = texts[-1].text.split("\n")
+            former = [*[text] * (len(cases) > 1), *(lines if lines[1:] else ())]
+            yield Case(path, fingerprint([texts[0].text]), texts, former=former)

@@ -1,11 +1,14 @@
 """What history says of a set: every version of every file on every branch, each blob read once."""
 
 from collections.abc import Callable, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from holdout_guard.cases.copies import Copy
-from holdout_guard.cases.reader import Gap
+from holdout_guard.cases.hits import Passage, Tally
 from holdout_guard.check import engine
+from holdout_guard.content.gaps import Gap
+from holdout_guard.content.storage import Source
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Note, Outcome, Report, Severity, Unchecked
@@ -53,7 +56,7 @@ class Audit:
                 first.setdefault((path, entry), commit)
         outcomes = list(self._leaks(sets, first, progress))
         for held_out in sets:
-            outcomes += [*self._edits(held_out), *self._breaks(held_out)]
+            outcomes += [*self._quotations(held_out), *self._edits(held_out), *self._breaks(held_out)]
         if gap := self.history.gap(past=True):
             outcomes.append(Unchecked("all", gap))
         order = {commit: place for place, commit in enumerate(self.graph)}
@@ -75,8 +78,10 @@ class Audit:
 
     def _leaks(self, sets: list[HeldOutSet], first: dict[File, str], progress: Progress) -> Iterator[Outcome]:
         searches = [(reference.Search(self.context, s), copy.Search(self.context, s)) for s in sets]
-        order = {file: place for place, file in enumerate(first)}
-        found: list[tuple[File, Finding]] = []
+        order: dict[Source, tuple[int, str]] = {
+            file: (place, commit) for place, (file, commit) in enumerate(first.items())
+        }
+        found: list[tuple[Source, Finding]] = []
         unsearched: list[list[Gap]] = [[] for _ in searches]
         for files in self.tree.batches(first, progress):
             for (references, copies), gaps in zip(searches, unsearched, strict=True):
@@ -88,11 +93,11 @@ class Audit:
                 for result in copies.scanner.scan_versions(files):
                     if isinstance(result, Copy):
                         findings = copies.findings(result, copies.fingerprints(result), apart=False)
-                        found += [((result.path, result.entry), finding) for finding in findings]
+                        found += [(result.source, finding) for finding in findings]
                     else:
                         gaps.append(result)
         for (_, copies), gaps in zip(searches, unsearched, strict=True):
-            yield from copies.gaps(gaps)
+            yield from (warning for warning in copies.gaps(gaps) if not warning.fingerprints)
         if missing := self.tree.missing:
             lacking = plural(len(missing), "blob")
             yield Unchecked("all", f"this clone lacks {lacking} of its history, such as a version of {missing[0]}")
@@ -102,7 +107,19 @@ class Audit:
             fingerprints = {(finding.set, finding.path, fingerprint) for fingerprint in finding.fingerprints}
             if not fingerprints <= seen and engine.waive(whole_files, [finding])[0]:
                 seen |= fingerprints
-                yield self._in_commit(finding, first[file])
+                yield self._in_commit(finding, order[file][1])
+
+    def _quotations(self, held_out: HeldOutSet) -> Iterator[Finding]:
+        """Whoever put a case into a commit message had looked at it, and so has everyone who read the history."""
+        search, tally = copy.Search(self.context, held_out), Tally()
+        messages = self.repository.commits.messages(self.graph)
+        while batch := list(islice(messages, 2000)):
+            for number, hit in search.reader.matcher.in_text([Passage(text) for _, text in batch]):
+                tally.add(batch[number][0], [hit])
+        for commit, hits in groupby(tally, lambda found: found[0]):
+            quoted = Copy(("", None), "", None, {hit.case: hit.kind for _, hit in hits}, None)
+            for finding in search.findings(quoted, search.fingerprints(quoted), apart=False):
+                yield self._in_commit(finding._replace(path=None, message=f"its message {finding.message}"), commit)
 
     def _in_commit(self, finding: Finding, commit: str) -> Finding:
         held_out = self.context.policy.sets[finding.set or ""]
@@ -150,10 +167,11 @@ class Audit:
         errors = [finding for finding in report.errors if finding.set == held_out.name]
 
         def count(rule: str, by: Callable[[Finding], object]) -> int:
-            return len({by(finding) for finding in errors if finding.rule == rule})
+            return len({by(finding) for finding in errors if finding.rule == rule} - {None})
 
         counts = (
             (count("copy", lambda f: f.path), "other file", "its cases were in {}"),
+            (count("copy", lambda f: None if f.path else f.commit), "commit message", "{} quoted its cases"),
             (count("reference", lambda f: f.path), "file", "{} besides its runners could reach it"),
             (count("freeze", lambda f: f.commit), "commit", "{} changed it with no record"),
             (count("log", lambda f: f.commit), "commit", "{} took lines from its log"),

@@ -91,7 +91,7 @@ def pushed(
     else:
         bases = [old] if old else []
     if not bases and ref:
-        bases = _published_part(repository, new, list(repository.refs(_published(repository, remote)).values()))
+        bases = published_part(repository, new, remote)
     replaced = old if ref and ref.startswith("refs/heads/") else None
     return between(repository, bases, new, mode, replaced=replaced)
 
@@ -106,8 +106,9 @@ def _published(repository: Repository, remote: str) -> str:
     return "refs/heads/" if repository.bare else f"refs/remotes/{remote}/"
 
 
-def _published_part(repository: Repository, head: str, published: Sequence[str]) -> list[str]:
+def published_part(repository: Repository, head: str, remote: str) -> list[str]:
     """The newest ancestors of `head` that the remote already has."""
+    published = list(repository.refs(_published(repository, remote)).values())
     graph = repository.commits.graph([head], published) if published else {head: []}
     if not graph:
         return [head]

@@ -1,6 +1,8 @@
 """Judges one ref of a push, for the pre-push and pre-receive hooks and for CI."""
 
 from holdout_guard.check import changes, engine
+from holdout_guard.core.change import Mode
+from holdout_guard.core.errors import GuardError
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.core.wording import plural
@@ -19,6 +21,34 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
         return Report()
     replaced = None if changes.is_null(old) or not ref.startswith("refs/heads/") else old
     return engine.check(changes.pushed(repository, replaced, head, ref, remote))
+
+
+def check_outgoing(repository: Repository, old: str, new: str, ref: str, remote: str) -> Report:
+    """For the pre-push hook. Blocking cannot keep out a fault that the remote has already, so that is a warning."""
+    report = check_update(repository, old, new, ref, remote)
+    head = repository.find(new) if report.errors and not repository.bare and not ref.endswith(READS_BRANCH) else None
+    if head is None or not (bases := changes.published_part(repository, head, remote)):
+        return report
+    try:
+        unpublished = engine.check(changes.between(repository, bases, head, Mode.PUSH))
+    except GuardError:
+        return report
+    if unpublished.unchecked:
+        return report
+    new_faults = {(error.rule, error.set, error.path) for error in unpublished.errors}
+
+    def is_published(error: Finding) -> bool:
+        """Lines that the push takes from a branch's log are lost there, wherever else the new commits are."""
+        return (error.rule, error.set, error.path) not in new_faults and (error.rule != "log" or not is_forced)
+
+    is_forced = not changes.is_null(old) and not repository.is_ancestor(old, head)
+    report.findings = [
+        f._replace(severity="warning", message=f"{f.message} (already on the remote)")
+        if f.severity == "error" and is_published(f)
+        else f
+        for f in report.findings
+    ]
+    return report
 
 
 def _shared_reads(repository: Repository, old: str, new: str) -> Report:

@@ -20,6 +20,7 @@ COMMANDS = {
         "log": "show or extend a set's log",
         "report": "disclose how a score came about, as Markdown or HTML",
         "audit": "say what history shows of a set",
+        "overlap": "search training data, or any corpus, for a set's cases",
         "consensus": "count flags from the models that never trained on an example",
         "thaw": "release frozen files until the next freeze",
         "hide": "take a set's data out of the work tree",

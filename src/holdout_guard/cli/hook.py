@@ -67,12 +67,12 @@ def _commit(repository: Repository) -> int:
 def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:
     from functools import partial
 
-    from holdout_guard.check.pushes import check_update
+    from holdout_guard.check.pushes import check_outgoing
 
     codes = set()
     for old, new, ref in updates:
         label = f"Push to {ref.removeprefix('refs/heads/')}"
-        codes.add(_judge(partial(check_update, repository, old, new, ref, remote), label, "changed file"))
+        codes.add(_judge(partial(check_outgoing, repository, old, new, ref, remote), label, "changed file"))
     return 1 if 1 in codes else max(codes, default=0)
 
 

@@ -34,6 +34,11 @@ _BY_NAME = {name: language for language, names in _NAMES.items() for name in nam
 _DOCUMENTS = ("readme", "license", "licence", "notice", "changelog", "changes", "authors", "copying", "notes", "todo")
 _INTERPRETERS = {"python": "python", "uv run": "python", "node": "javascript", "deno": "javascript", "rscript": "r"}
 
+_MEDIA = (
+    "png jpg jpeg gif bmp tif tiff webp ico psd wav mp3 flac ogg m4a mp4 avi mov mkv webm ttf otf woff woff2 "
+    "pt pth ckpt safetensors onnx gguf tflite pb bin so dll dylib exe"
+)
+
 PROGRAMS = frozenset({"python", "notebook", "javascript", "rust", "go", "r", "c", "script", "sql", "shell"})
 
 
@@ -57,3 +62,8 @@ def language_of(path: str, start: str = "") -> str:
         line = start[:200].partition("\n")[0].lower()
         return next((language for word, language in _INTERPRETERS.items() if word in line), "shell")
     return "toml" if name.startswith(".") and name.endswith(("rc", "flake8")) else "text"
+
+
+def is_media(path: str) -> bool:
+    """Pictures, sound, fonts, weights and compiled code. Their absence hides no text."""
+    return path.rpartition(".")[2].lower() in _MEDIA.split()

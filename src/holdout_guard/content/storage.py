@@ -1,40 +1,206 @@
-"""Opens a file's content, whether it is in git, behind an LFS or DVC pointer, or ignored on disk."""
+"""The one answer to "what is in this file?", wherever its content is kept and however it is packed.
 
-from collections.abc import Iterator, Mapping
+A new kind of storage is one more branch of `Store._blob`.
+"""
+
+import hashlib
+import json
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, auto
+from itertools import chain
 from typing import NamedTuple
 
+from holdout_guard.content.archives import members
+from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
+from holdout_guard.core.tree import Blob, Disk, Entry, Tree
+
+Source = tuple[str, Entry | None]  # A file with no entry is one that git does not hold.
+_GIT_CRYPT = b"\0GITCRYPT\0"
+_NOT_HERE = "its content is kept outside git, and is not here"
+
+
+class Origin(Enum):
+    GIT = auto()
+    STORE = auto()  # found by its hash, in LFS, DVC's cache or a submodule
+    DISK = auto()  # it may change while git's entry stays the same
+    DECRYPTED = auto()  # nothing that is made from its text may be stored
 
 
 class Content(NamedTuple):
-    path: str
-    chunks: Iterator[bytes] | None  # None: git holds only a pointer, and what it points to is not here
-    in_git: bool = False
-    size: int = 0
+    source: Source  # what was asked for
+    file: str  # the source, or a file that it points to
+    path: str  # the file, or a member of it if it is an archive
+    chunks: Iterator[bytes]  # decompressed, and empty if there is a gap
+    origin: Origin
+    gap: Gap | None = None
+    sha256: str | None = None  # of the file, where a pointer says so
 
 
-def contents(tree: Tree, disk: Disk | None, files: Mapping[str, Entry | None]) -> Iterator[Content]:
-    """A file with no entry is one that git ignores. A DVC pointer stands for the file beside it."""
-    stored = [(path, entry) for path, entry in files.items() if entry and not entry.is_symlink]
-    for blob in tree.blobs(stored):
-        if blob.path.endswith(".dvc"):
-            target = blob.path.removesuffix(".dvc")
-            if not any(path == target or path.startswith(f"{target}/") for path in files):
-                yield _on_disk(disk, target)
-        elif blob.size >= 1024:
-            yield Content(blob.path, blob.chunks, in_git=True, size=blob.size)
-        elif oid := lfs_oid(raw := blob.read()):
-            yield Content(blob.path, disk.large_file(oid, blob.path) if disk else None, size=int(raw.split()[-1]))
+def is_pointer(path: str, start: bytes) -> bool:
+    """Whether a file that starts with these bytes only stands for its content."""
+    return path.endswith(".dvc") or start.startswith(_GIT_CRYPT) or lfs_oid(start) is not None
+
+
+def unpacked(content: Content) -> Iterator[Content]:
+    if content.gap:
+        yield content
+        return
+    try:
+        for path, chunks in members(content.file, content.chunks):
+            if path == content.file or not (is_junk_file(path) or "/__MACOSX/" in path):
+                yield content._replace(path=path, chunks=chunks)
+    except FormatError as error:
+        yield content._replace(chunks=iter(()), gap=Gap.of(error))
+
+
+class Store:
+    def __init__(self, tree: Tree, disk: Disk | None, *, current: bool = True) -> None:
+        """Unless the files are `current`, a file on disk stands for a pointer only if its hash agrees."""
+        self._tree, self._disk, self._current = tree, disk, current
+
+    def find(self, paths: PathSet) -> dict[str, Entry | None]:
+        """What holds these paths: tracked files, ignored ones, and pointers or submodules above them."""
+        ignored = dict.fromkeys(self._disk.ignored(paths) if self._disk else ())
+        return {**ignored, **self._tree.select(paths), **self.holders(paths)}
+
+    def holders(self, paths: PathSet) -> dict[str, Entry]:
+        found: dict[str, Entry] = {}
+        for root in paths.roots:
+            below = self._tree.under(root) if root not in paths else {}  # a glob does not match its files' pointers
+            found |= {p: entry for p, entry in below.items() if p.endswith(".dvc") and p.removesuffix(".dvc") in paths}
+            while root:
+                if (entry := self._tree.entry(root)) and entry.is_submodule:
+                    found[root] = entry
+                elif entry := self._tree.entry(f"{root}.dvc"):
+                    found[f"{root}.dvc"] = entry
+                root = folder_of(root)
+        return found
+
+    def contents(self, sources: Iterable[Source], within: PathSet | None = None) -> Iterator[Content]:
+        """Of what a pointer or submodule holds, only the part `within` the paths. Read each before the next."""
+        for content in self.files(sources):
+            is_whole = within is None or content.source[0] in within or content.file in within
+            if is_whole or (content.gap and any(root.startswith(f"{content.file}/") for root in within.roots)):  # type: ignore[union-attr]
+                yield from unpacked(content)
+
+    def files(self, sources: Iterable[Source]) -> Iterator[Content]:
+        """Each file as it is stored, still compressed. One that is both on disk and behind a pointer comes once."""
+        sources = list(sources)
+        loose = {path for path, entry in sources if entry is None}
+        on_disk = {path for path in loose if self._disk and self._disk.size(path) is not None}
+        for blob in self._tree.blobs((path, entry) for path, entry in sources if entry and not entry.is_symlink):
+            for content in self._blob(blob):
+                if content.file not in on_disk:
+                    loose.discard(content.file)
+                    yield content
+        for path, entry in sources:
+            if entry is None and path in loose:
+                yield self._on_disk((path, None), path)
+            elif entry and entry.is_submodule:
+                yield from self._submodule(path, entry)
+
+    def _blob(self, blob: Blob) -> Iterator[Content]:
+        source, path, disk = (blob.path, blob.entry), blob.path, self._disk
+        if path.endswith(".dvc") and blob.size < 1 << 20:
+            yield from self._dvc(source, blob.read())
+            return
+        first = blob.read() if blob.size < 1024 else next(blob.chunks, b"")
+        if oid := lfs_oid(first):
+            chunks = disk.lfs_object(oid, path) if disk else None
+            found = Content(source, path, path, chunks, Origin.STORE) if chunks else _absent(source, path)
+            yield found._replace(sha256=oid)
+        elif first.startswith(_GIT_CRYPT):
+            yield self._decrypted(source, path, blob.entry)
         else:
-            yield Content(blob.path, iter((raw,)), in_git=True, size=blob.size)
-    for path, entry in files.items():
-        if entry is None:
-            yield _on_disk(disk, path)
-        elif entry.is_submodule:
-            yield Content(path, None)
+            yield Content(source, path, path, chain([first], blob.chunks), Origin.GIT)
+
+    def _on_disk(self, source: Source, path: str) -> Content:
+        if self._disk is None or self._disk.size(path) is None:
+            return _absent(source, path)
+        return Content(source, path, path, readable(path, self._disk.chunks), Origin.DISK)
+
+    def _decrypted(self, source: Source, path: str, entry: Entry) -> Content:
+        chunks = self._disk.smudged(path, entry) if self._disk else iter(())
+        first = next(chunks, None)
+        if first is None and self._current:  # An edit that is not staged has no blob in git yet.
+            first = next(chunks := self._on_disk(source, path).chunks, None)
+        if first is None or first.startswith(_GIT_CRYPT):
+            return _absent(source, path, "it is under git-crypt, and this clone is locked")
+        return Content(source, path, path, chain([first], chunks), Origin.DECRYPTED)
+
+    def _submodule(self, path: str, entry: Entry) -> Iterator[Content]:
+        opened = self._disk.submodule(path, entry.oid) if self._disk else None
+        if opened is None:
+            yield _absent((path, entry), path, "this submodule is not checked out here, at that commit")
+            return
+        for content in Store(*opened, current=self._current).files(opened[0].under("").items()):
+            file, origin = f"{path}/{content.file}", Origin.STORE if content.origin is Origin.GIT else content.origin
+            gap = content.gap and content.gap._replace(path=file)
+            yield content._replace(source=(path, entry), file=file, path=file, origin=origin, gap=gap)
+
+    def _dvc(self, source: Source, pointer: bytes) -> Iterator[Content]:
+        for path, md5 in _dvc_outputs(source[0], pointer):
+            listing = self._disk.dvc_object(md5, path) if self._disk and md5.endswith(".dir") else None
+            if files := _dvc_folder(b"".join(listing or ())):
+                yield from (self._dvc_file(source, f"{path}/{name}", inner) for name, inner in files)
+            elif (
+                self._current
+                and self._disk
+                and (names := self._disk.ignored(PathSet([f"{path}/"])))
+                and names != [path]
+            ):
+                yield from (self._on_disk(source, name) for name in names)
+            else:
+                yield self._dvc_file(source, path, md5)
+
+    def _dvc_file(self, source: Source, path: str, md5: str) -> Content:
+        if self._disk and (chunks := self._disk.dvc_object(md5, path)):
+            return Content(source, path, path, chunks, Origin.STORE)
+        if not self._current:
+            digest = hashlib.md5(usedforsecurity=False)
+            for chunk in self._on_disk(source, path).chunks:
+                digest.update(chunk)
+            if digest.hexdigest() != md5:
+                return _absent(source, path)
+        return self._on_disk(source, path)
 
 
-def _on_disk(disk: Disk | None, path: str) -> Content:
-    size = disk.size(path) if disk else None
-    return Content(path, disk.chunks(path), size=size) if disk and size is not None else Content(path, None)
+def _absent(source: Source, path: str, cause: str = _NOT_HERE) -> Content:
+    return Content(source, path, path, iter(()), Origin.STORE, Gap(path, GapKind.ABSENT, cause))
+
+
+def readable(path: str, opener: Callable[[str], Iterator[bytes]]) -> Iterator[bytes]:
+    try:
+        yield from opener(path)
+    except OSError as error:
+        raise FormatError(path, None, f"cannot be read: {error.strerror}") from None
+
+
+def _dvc_outputs(path: str, pointer: bytes) -> list[tuple[str, str]]:
+    """(path, MD5) of each output. A pointer that names none inside the repository stands for the file beside it."""
+    import yaml
+
+    try:
+        outputs = list(yaml.load(pointer, yaml.BaseLoader)["outs"])
+    except (yaml.YAMLError, TypeError, KeyError, RecursionError):
+        outputs = []
+    found = []
+    for output in outputs:
+        if isinstance(output, dict) and isinstance(name := output.get("path"), str):
+            place = posixpath.normpath(posixpath.join(folder_of(path), name))
+            if not place.startswith(("/", "..")) and "\0" not in place:
+                found.append((place, md5 if isinstance(md5 := output.get("md5"), str) else ""))
+    return found or [(path.removesuffix(".dvc"), "")]
+
+
+def _dvc_folder(listing: bytes) -> list[tuple[str, str]]:
+    try:
+        files = [(str(file["relpath"]), str(file["md5"])) for file in json.loads(listing)]
+    except (ValueError, TypeError, KeyError):
+        return []
+    return [(name, md5) for name, md5 in files if not re.search(r"(^|/)\.\.(/|$)|\0", name)]

@@ -1,13 +1,15 @@
 """CSV and TSV as spreadsheets and people save them: any usual separator, title rows, blank rows, repeated headers."""
 
 import csv
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import islice, pairwise
 from typing import IO, Any
 
+from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.content.values import field_name
 from holdout_guard.core.errors import FormatError
 
@@ -15,32 +17,62 @@ MAX_CELL = 64 << 20
 _SAMPLE = 60  # lines
 
 
-def csv_rows(path: str, text: IO[str], wanted: Sequence[str], *, tabs: bool) -> Iterator[tuple[int, Any]]:
+def csv_rows(
+    path: str, text: IO[str], wanted: Sequence[str], *, tabs: bool, gaps: list[Gap] | None = None
+) -> Iterator[tuple[int, Any]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     lines = _lines(path, text)
     sample = list(islice(lines, _SAMPLE))
     names = {field_name(name) for name in wanted}
     layouts = [_Layout(sample, separator, names) for separator in ("\t,;|" if tabs else ",;\t|")]
     layout = max(layouts, key=lambda layout: layout.merit)
-    reader = _reader(chain(sample, lines), layout.separator, layout.quoted)
-    header, line = layout.header, 1
-    try:
-        for number, cells in enumerate(reader):
-            start, line = line, reader.line_num + 1
-            if number < layout.skip or not any(map(str.strip, cells)) or cells == layout.written_header:
+    header = layout.header
+    for number, (line, cells) in enumerate(_cells(path, deque(sample), lines, layout, gaps)):
+        if isinstance(cells, BadLine):
+            yield line, cells
+            continue
+        if number < layout.skip or not any(map(str.strip, cells)) or cells == layout.written_header:
+            continue
+        if len(cells) != len(header):
+            if len(cells) == 1 and cells[0].startswith(("#", "```")):
                 continue
-            if len(cells) != len(header):
-                if len(cells) == 1 and cells[0].startswith(("#", "```")):
+            if any(map(str.strip, cells[len(header) :])):
+                if names and len(header) > 1:
+                    cause = f"has {len(cells)} cells under {len(header)} columns"
+                    malformed(FormatError(path, line, f"{cause}: quote a cell that holds {layout.separator!r}"), gaps)
+                    yield line, BadLine(layout.separator.join(cells))
                     continue
-                if any(map(str.strip, cells[len(header) :])):
-                    if names and len(header) > 1:
-                        cause = f"has {len(cells)} cells under {len(header)} columns"
-                        raise FormatError(path, start, f"{cause}: quote a cell that holds {layout.separator!r}")
-                    cells[len(header) - 1 :] = [layout.separator.join(cells[len(header) - 1 :])]
-            yield start, dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        cause = "a quote is not closed" if "end of data" in str(error) else str(error)
-        raise FormatError(path, line, f"not valid CSV: {cause}") from None
+                cells[len(header) - 1 :] = [layout.separator.join(cells[len(header) - 1 :])]
+        yield line, dict(zip(header, cells, strict=False))
+
+
+def _cells(
+    path: str, waiting: deque[str], lines: Iterator[str], layout: "_Layout", gaps: list[Gap] | None
+) -> Iterator[tuple[int, list[str] | BadLine]]:
+    """After a fault, reading starts again on the next line, since an open quote swallows those that follow it."""
+    taken: list[str] = []
+
+    def supply() -> Iterator[str]:
+        while line := waiting.popleft() if waiting else next(lines, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in _reader(supply(), layout.separator, layout.quoted):
+                yield number, cells
+                number += len(taken)
+                taken.clear()
+        except csv.Error as error:
+            cause = "a quote is not closed" if "end of data" in str(error) else str(error)
+            malformed(FormatError(path, number, f"not valid CSV: {cause}"), gaps)
+            yield number, BadLine(taken[0])
+            number += 1
+            waiting.extendleft(reversed(taken[1:]))
+            taken.clear()
+        else:
+            return
 
 
 def _lines(path: str, text: IO[str]) -> Iterator[str]:
@@ -80,12 +112,24 @@ class _Layout:
         self.written_header = filled.get(at, [])
         self.merit = (named.get(at, 0), len(self.written_header) > 1 and width > 1, agreeing)
         self.skip = at + 1
-        if not named.get(at) and any(len(cell.split()) >= 5 for cell in self.written_header):
-            self.skip, self.written_header = at, []  # That row is a sentence, so the file has no header.
+        if not named.get(at) and _is_data(self.written_header):
+            self.skip, self.written_header = at, []
         self.header: list[str] = []
         for number, cell in enumerate(self.written_header or [""] * width):
             name = cell.lstrip("# ").strip()
             self.header.append(name if name and name not in self.header else f"column {number + 1}")
+
+
+def _is_data(cells: list[str]) -> bool:
+    """A first row with a sentence or a fraction in it, or with numbers alone, is no header. Pandas' 0, 1, 2 is one."""
+    numbers = [cell for cell in cells if re.fullmatch(r"\s*[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?\s*", cell)]
+    if any(len(cell.split()) >= 5 for cell in cells):
+        return True
+    if len(numbers) * 2 <= len(cells):
+        return False
+    if not all(number.isdecimal() and len(number) < 9 for number in numbers):
+        return True
+    return len(numbers) == len(cells) and any(int(b) != int(a) + 1 for a, b in pairwise(numbers))
 
 
 def _filled(cells: list[str]) -> int:

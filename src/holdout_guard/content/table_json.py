@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.core.errors import FormatError
 
 MAX_VALUE = 128 << 20  # characters
@@ -12,8 +13,10 @@ _STEP = 1 << 20
 _BETWEEN = re.compile(r"(?:[\s,\x1e\ufeff]+|(?:#|//|```)[^\n]*)*+")  # also comments, and a pasted Markdown fence
 
 
-def json_values(path: str, text: IO[str]) -> Iterator[tuple[int, Any, bool]]:
-    """(line, value, whether it is an item of the file's array)"""
+def json_values(
+    path: str, text: IO[str], gaps: list[Gap] | None = None, *, as_written: bool = False
+) -> Iterator[tuple[int, Any, bool]]:
+    """(line, value, whether it is an item of the file's array). With `as_written`, each value is its own text."""
     decode = json.JSONDecoder(strict=False).raw_decode
     buffer, at, line, counted = "", 0, 1, 0
     in_array = finished = False
@@ -27,16 +30,24 @@ def json_values(path: str, text: IO[str]) -> Iterator[tuple[int, Any, bool]]:
             value, end = decode(buffer, start)
             if finished or end + 2 < len(buffer):  # Otherwise a number may continue in the next chunk.
                 at = end
-                yield line, value, in_array
+                yield line, buffer[start:end] if as_written else value, in_array
                 continue
         except json.JSONDecodeError as error:
             if finished and start == len(buffer) and not in_array:
                 return
             if finished or (error.pos < len(buffer) - 16 and not error.msg.startswith("Unterminated")):
                 cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                raise FormatError(
-                    path, line + buffer.count("\n", start, error.pos), f"not valid JSON: {cause}"
-                ) from None
+                end = buffer.find("\n", start)
+                # A record that lacks its closing brace is only noticed where the next one starts.
+                is_own_line = not in_array and buffer.startswith("{", end + 1)
+                place = line if is_own_line else line + buffer.count("\n", start, error.pos)
+                if end >= 0 or finished or gaps is None:
+                    malformed(FormatError(path, place, f"not valid JSON: {cause}"), gaps)
+                    if start == len(buffer):
+                        return
+                    at = end if end >= 0 else len(buffer)
+                    yield line, BadLine(buffer[start:at]), in_array
+                    continue
         except (RecursionError, ValueError):
             raise FormatError(path, line, "a value is nested too deeply, or a number is too long") from None
         if len(buffer) - at >= MAX_VALUE:

@@ -1,15 +1,18 @@
-"""The one reader of tables: JSON Lines, JSON, CSV, TSV, YAML and Parquet, plain or gzipped.
+"""The one reader of tables: JSON Lines, JSON, CSV, TSV, YAML, Parquet and workbooks, compressed or not.
 
 It streams, except for YAML and for JSON whose rows lie inside one object. Its errors never quote a cell.
 """
 
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from holdout_guard.content.archives import ChunkReader, decompressed, plain_name
+from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.content.text import utf8_chunks
 from holdout_guard.content.values import MISSING, Field
-from holdout_guard.core.errors import FormatError, MissingExtra
+from holdout_guard.core.errors import FormatError
 
 if TYPE_CHECKING:
     from holdout_guard.content.yaml_nodes import Node
@@ -17,68 +20,62 @@ if TYPE_CHECKING:
 Row = tuple[int, Any]  # the line on which a record starts (in Parquet, its number), and the record
 
 MAX_YAML_BYTES, MAX_YAML_VALUES = 64 << 20, 3_000_000
+BINARY_KINDS = ("parquet", "workbook")  # Their text cannot be seen in their bytes.
 _KINDS = {
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
     **dict.fromkeys(("yaml", "yml"), "yaml"),
     **dict.fromkeys(("tsv", "tab"), "tsv"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
+    **dict.fromkeys(("xlsx", "xlsm", "xls", "ods"), "workbook"),
     "json": "json",
     "csv": "csv",
 }
 
 
 def table_kind(path: str) -> str | None:
-    return _KINDS.get(path.lower().removesuffix(".gz").rpartition(".")[2])
+    return _KINDS.get(plain_name(path).lower().rpartition(".")[2])
 
 
-def is_packed(path: str) -> bool:
-    """A table whose text cannot be seen in its bytes."""
-    return path.lower().endswith((".parquet", ".pq", ".gz")) and table_kind(path) is not None
+def rows(
+    path: str, chunks: Iterator[bytes], wanted: Sequence[str] = (), *, gaps: list[Gap] | None = None, rest: bool = False
+) -> Iterator[Row]:
+    """`wanted` names fields that help to find the header or the rows.
 
+    With `gaps`, a line that cannot be parsed is noted there and comes as a BadLine. Without, it raises.
+    With `rest`, the sentences that lie around the rows of a JSON or YAML document come as one last record.
+    """
+    kind, chunks = table_kind(path), decompressed(path, chunks)
+    if kind in BINARY_KINDS:
+        from holdout_guard.content.table_binary import parquet_rows, workbook_rows
 
-class _Chunks(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not self._rest:
-            if (chunk := next(self._chunks, None)) is None:
-                return 0
-            self._rest = memoryview(chunk)
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
-
-
-def rows(path: str, chunks: Iterator[bytes], wanted: Sequence[str] = (), *, lone: bool = True) -> Iterator[Row]:
-    """`wanted` names fields that help to find the header or the rows. With `lone`, a single object is a row."""
-    kind = table_kind(path)
-    if path.lower().endswith(".gz"):
-        chunks = _inflated(path, chunks)
-    if kind == "parquet":
-        return _parquet_rows(path, chunks)
-    text = io.TextIOWrapper(io.BufferedReader(_Chunks(utf8_chunks(path, chunks))), "utf-8", "replace")
+        return parquet_rows(path, chunks) if kind == "parquet" else workbook_rows(path, chunks, wanted)
+    text = text_of(path, chunks)
     if kind in ("csv", "tsv"):
         from holdout_guard.content.table_csv import csv_rows
 
-        return csv_rows(path, text, wanted, tabs=kind == "tsv")
+        return csv_rows(path, text, wanted, tabs=kind == "tsv", gaps=gaps)
     from holdout_guard.content.table_json import json_values
 
-    values = _yaml_values(path, text) if kind == "yaml" else json_values(path, text)
-    return _records(values, [Field(name) for name in wanted], lone=lone, wrapped=kind != "jsonl")
+    values = _yaml_values(path, text, gaps) if kind == "yaml" else json_values(path, text, gaps)
+    return _records(values, [Field(name) for name in wanted], rest=rest, wrapped=kind != "jsonl")
+
+
+def text_of(path: str, chunks: Iterator[bytes]) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BufferedReader(ChunkReader(utf8_chunks(path, chunks))), "utf-8", "replace")
 
 
 def _records(
-    values: Iterator[tuple[int, Any, bool]], wanted: list[Field], *, lone: bool, wrapped: bool
+    values: Iterator[tuple[int, Any, bool]], wanted: list[Field], *, rest: bool, wrapped: bool
 ) -> Iterator[Row]:
     """A file that is one object may hold its rows somewhere inside."""
     first, second = next(values, None), next(values, None)
     if first and not second and not first[2] and isinstance(first[1], dict):
-        inner = _inside(first[1], wanted, 3) if wrapped or wanted else []
-        yield from ((first[0], record) for record in inner or ([first[1]] if lone or not wrapped else []))
+        inner = (_inside(first[1], wanted, 3) if wrapped or wanted else []) or [first[1]]
+        if rest and (
+            others := [text for text in Counter(strings(first[1])) - Counter(strings(inner)) if len(text) > 20]
+        ):
+            inner = [*inner, others]
+        yield from ((first[0], record) for record in inner)
         return
     yield from (value[:2] for value in (first, second) if value)
     yield from (value[:2] for value in values)
@@ -107,13 +104,19 @@ def _inside(document: dict[str, Any], wanted: list[Field], depth: int) -> list[A
     return [record for part in nested for record in _inside(part, wanted, depth - 1)]
 
 
-def _yaml_values(path: str, text: io.TextIOWrapper) -> Iterator[tuple[int, Any, bool]]:
+def _yaml_values(path: str, text: io.TextIOWrapper, gaps: list[Gap] | None) -> Iterator[tuple[int, Any, bool]]:
     from holdout_guard.content import yaml_nodes
 
     content = text.read(MAX_YAML_BYTES + 1)
     if len(content) > MAX_YAML_BYTES:
         raise FormatError(path, None, f"is over {MAX_YAML_BYTES >> 20} MiB, too much for YAML: use JSON Lines or CSV")
-    for document in yaml_nodes.documents(content, path, MAX_YAML_VALUES):
+    try:
+        documents = list(yaml_nodes.documents(content, path, MAX_YAML_VALUES))
+    except FormatError as error:
+        malformed(error, gaps)
+        yield from ((number, BadLine(line), True) for number, line in enumerate(content.split("\n"), 1) if line.strip())
+        return
+    for document in documents:
         listed = document.kind == "list"
         yield from ((node.line, _plain(node), listed) for node in (document.value if listed else [document]))
 
@@ -122,39 +125,6 @@ def _plain(node: "Node") -> Any:
     if node.kind == "map":
         return {key.value: _plain(value) for key, value in node.value}
     return [_plain(item) for item in node.value] if node.kind == "list" else None if node.is_null else node.value
-
-
-def _inflated(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    import gzip
-    import zlib
-
-    try:
-        with gzip.GzipFile(fileobj=io.BufferedReader(_Chunks(chunks))) as file:
-            while chunk := file.read(1 << 20):
-                yield chunk
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise FormatError(path, None, "is not a whole gzip file") from None
-
-
-def _parquet_rows(path: str, chunks: Iterator[bytes]) -> Iterator[Row]:
-    import tempfile
-
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError:
-        raise MissingExtra(
-            path, None, "reading Parquet takes the `parquet` extra: install pyarrow beside holdout-guard"
-        ) from None
-    with tempfile.SpooledTemporaryFile(64 << 20) as file:  # the format is read from its end
-        for chunk in chunks:
-            file.write(chunk)
-        try:
-            table = pyarrow.parquet.ParquetFile(file)
-            batches = table.iter_batches(max(1, 100_000 // max(1, len(table.schema_arrow))))
-            yield from enumerate((record for batch in batches for record in batch.to_pylist()), 1)
-        except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
-            raise FormatError(path, None, "is not a readable Parquet file") from None
 
 
 def strings(value: Any) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
+from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import language_of
 from holdout_guard.core.errors import FormatError
 
@@ -52,7 +53,7 @@ def is_binary(start: bytes) -> bool:
 
 def utf8_chunks(path: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
     """A stream of text as UTF-8. Its encoding is taken from the first part that is not plain ASCII."""
-    method = _LIKELIEST if language_of(path.removesuffix(".gz")) in ("table", "prose", "text") else _FIRST_VALID
+    method = _LIKELIEST if language_of(plain_name(path)) in ("table", "prose", "text") else _FIRST_VALID
     held = b""
     for chunk in chain(chunks, [None]):
         if chunk is not None and len(held) < _SAMPLE:

@@ -10,6 +10,7 @@ from typing import Any
 _TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "on", "x"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "off"), False
 )
+_TRUTH_WORDS = frozenset({"true", "false", "yes", "no"})
 _NOTHING = frozenset({"", "null", "nan", "n/a", "#n/a", "<na>"})
 
 
@@ -44,8 +45,12 @@ def truth(value: Any) -> bool | None:
     return _TRUTH.get(canonical(value))
 
 
-def same(one: Any, other: Any) -> bool:
-    return canonical(one) == canonical(other) or (truth(one) is not None and truth(one) == truth(other))
+def same(cell: Any, wanted: Any) -> bool:
+    """A wanted `true` or `no` may be spelt in any way. `X`, `Y` and `1` may be names, so they mean themselves."""
+    have, want = canonical(cell), canonical(wanted)
+    if want in _TRUTH_WORDS:
+        return truth(cell) == truth(wanted)
+    return have == want or (want in ("0", "1") and have in _TRUTH_WORDS and truth(cell) == truth(wanted))
 
 
 def items(value: Any) -> list[Any]:
@@ -81,6 +86,16 @@ class Field:
                 return MISSING
             value = record = record[key]
         return value
+
+    def everywhere(self, record: Any) -> list[Any]:
+        """The field's value or, if the record has none of its own, its values inside nested lists and records."""
+        if (value := self.get(record)) is not MISSING:
+            return [value]
+        head, dot, tail = self.name.partition(".")
+        if dot and (inner := Field(head).get(record)) is not MISSING:
+            return Field(tail).everywhere(inner)
+        parts = record.values() if isinstance(record, dict) else record if isinstance(record, list) else ()
+        return [value for part in parts if isinstance(part, dict | list) for value in self.everywhere(part)]
 
 
 def _spelling(record: Mapping[str, Any], name: str) -> str | None:

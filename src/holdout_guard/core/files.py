@@ -3,7 +3,8 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 CHUNK = 1 << 20
 
@@ -23,7 +24,13 @@ def file_chunks(path: str) -> Iterator[bytes]:
 
 
 def replace_file(path: str, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
-    """All or nothing: a kill or a full disk leaves the old content. The file's permissions are kept."""
+    with new_file(path, mode, durable=durable) as file:
+        file.write(content)
+
+
+@contextmanager
+def new_file(path: str, mode: int | None = None, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """All or nothing: a kill or a full disk leaves what was there before. An old file's permissions are kept."""
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
@@ -31,7 +38,7 @@ def replace_file(path: str, content: bytes, mode: int | None = None, *, durable:
     draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.urandom(4).hex()}-{os.path.basename(path)}")
     try:
         with open(draft, "wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             if durable:
                 os.fsync(file.fileno())

@@ -48,6 +48,7 @@ class Cases(NamedTuple):
     classes: tuple[str, ...] = ()
     min_support: int = 1
     views: tuple[View, ...] = ()
+    key: str | None = None
 
 
 class HeldOutSet(NamedTuple):
@@ -67,6 +68,8 @@ class HeldOutSet(NamedTuple):
     cases: Cases = Cases()
     results: PathSet = PathSet()
     quoted_in: tuple[str, ...] = ()
+    training: PathSet = PathSet()
+    drawn_from: PathSet = PathSet()
     line: int = 0
 
     @property

@@ -108,5 +108,17 @@ class Disk(Protocol):
     def stamp(self, path: str) -> object:
         """Changes whenever the file does."""
 
-    def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
+    def modified(self, path: str) -> float | None:
+        """When the file was last written, as a Unix time."""
+
+    def lfs_object(self, oid: str, path: str) -> Iterator[bytes] | None:
         """The content behind an LFS pointer, if this machine has it."""
+
+    def dvc_object(self, md5: str, path: str) -> Iterator[bytes] | None:
+        """The content with that hash, in the cache of the DVC project that `path` lies in."""
+
+    def smudged(self, path: str, entry: Entry) -> Iterator[bytes]:
+        """A blob as this clone's filters would check it out. Empty if git cannot do that."""
+
+    def submodule(self, path: str, commit: str) -> "tuple[Tree, Disk] | None":
+        """The submodule at that commit, if this clone has it."""

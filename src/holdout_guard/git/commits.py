@@ -56,6 +56,11 @@ class Commits:
     def subject(self, commit: str) -> str:
         return decode(self._objects.read(commit).partition(b"\n\n")[2].partition(b"\n")[0])
 
+    def messages(self, commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        wanted = list(commits)
+        for commit, (_, chunks) in zip(wanted, self._objects.stream(wanted), strict=True):
+            yield commit, b"".join(chunks).partition(b"\n\n")[2]
+
     def with_file(self, parent: str | None, path: str, content: bytes, message: str, author: tuple[str, str]) -> str:
         """Write a commit that changes one file. No ref moves, and the index and the work tree stay as they are."""
         import tempfile

@@ -1,17 +1,25 @@
 """Files in the work tree's folder: reading those that git does not hold, and writing ours safely."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
 
 from holdout_guard.core.errors import Refused
-from holdout_guard.core.files import file_chunks, read_file, replace_file
-from holdout_guard.core.paths import PathSet
+from holdout_guard.core.files import CHUNK, file_chunks, read_file, replace_file
+from holdout_guard.core.paths import PathSet, folder_of, join
+from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.git.index import Index
+from holdout_guard.git.process import Git
 
 
 class WorkFolder:
-    def __init__(self, root: str, common_dir: str, index: Index) -> None:
-        self.root, self._common_dir, self._index = root, common_dir, index
+    def __init__(
+        self, git: Git, common_dir: str, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
+    ) -> None:
+        self.root, self._git, self._common_dir, self._index = git.folder, git, common_dir, index
+        self._open_submodule = open_submodule
 
     def path(self, name: str) -> str:
         """Where a path of the repository lies on disk."""
@@ -34,10 +42,18 @@ class WorkFolder:
         status = os.stat(self.path(path))
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
-    def large_file(self, oid: str, path: str) -> Iterator[bytes] | None:
+    def modified(self, path: str) -> float | None:
+        return None if self.size(path) is None else os.path.getmtime(self.path(path))
+
+    @cached_property
+    def _lfs_store(self) -> str:
+        storage = self._git.optional("config", "--type=path", "--get", "lfs.storage")
+        return os.path.join(self._common_dir, storage or "lfs", "objects")
+
+    def lfs_object(self, oid: str, path: str) -> Iterator[bytes] | None:
         import hashlib
 
-        stored = os.path.join(self._common_dir, "lfs", "objects", oid[:2], oid[2:4], oid)
+        stored = os.path.join(self._lfs_store, oid[:2], oid[2:4], oid)
         if os.path.isfile(stored):
             return file_chunks(stored)
         if self.size(path) is not None:
@@ -45,6 +61,23 @@ class WorkFolder:
                 if hashlib.file_digest(file, "sha256").hexdigest() == oid:
                     return self.chunks(path)
         return None
+
+    def dvc_object(self, md5: str, path: str) -> Iterator[bytes] | None:
+        if not re.fullmatch(r"[0-9a-f]{32}(\.dir)?", md5):
+            return None
+        folder = folder_of(path)
+        while folder and not os.path.isdir(self.path(join(folder, ".dvc"))):
+            folder = folder_of(folder)
+        cache = _dvc_cache(self.path(join(folder, ".dvc")))
+        places = (os.path.join(cache, *layout, md5[:2], md5[2:]) for layout in (("files", "md5"), ()))  # DVC 3, and 2
+        return next((file_chunks(place) for place in places if os.path.isfile(place)), None)
+
+    def smudged(self, path: str, entry: Entry) -> Iterator[bytes]:
+        status, content, _ = self._git.attempt("cat-file", "--filters", f"--path={path}", entry.oid)
+        return (content[at : at + CHUNK] for at in range(0, 0 if status else len(content) or 1, CHUNK))
+
+    def submodule(self, path: str, commit: str) -> tuple[Tree, Disk] | None:
+        return self._open_submodule(path, commit)
 
     def read(self, path: str) -> bytes | None:
         return read_file(self.path(path))
@@ -58,3 +91,12 @@ class WorkFolder:
 
     def write(self, path: str, content: bytes) -> None:
         replace_file(self.writable_path(path), content)
+
+
+def _dvc_cache(project: str) -> str:
+    from configparser import Error, RawConfigParser
+
+    settings = RawConfigParser(strict=False)
+    with suppress(Error, UnicodeError):
+        settings.read([os.path.join(project, name) for name in ("config", "config.local")], "utf-8")
+    return os.path.join(project, os.path.expanduser(settings.get("cache", "dir", fallback="cache").strip("\"'")))

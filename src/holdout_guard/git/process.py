@@ -44,9 +44,10 @@ def nul_terminated(paths: Iterable[str]) -> bytes:
 class Git:
     """Runs git in one folder. The caller's GIT_INDEX_FILE and quarantine variables are kept."""
 
-    def __init__(self, folder: str, env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, folder: str, env: Mapping[str, str | None] | None = None) -> None:
+        """A variable that is None in `env` is unset."""
         self.folder = folder
-        self.env = {**os.environ, **_FIXED, **(env or {})}
+        self.env = {name: value for name, value in {**os.environ, **_FIXED, **(env or {})}.items() if value is not None}
 
     def start(
         self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, env: Mapping[str, str] | None = None

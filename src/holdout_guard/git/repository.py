@@ -32,7 +32,7 @@ _FACTS = (
 
 
 class Repository:
-    def __init__(self, folder: str = ".", env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, folder: str = ".", env: Mapping[str, str | None] | None = None) -> None:
         folder = os.path.realpath(folder)
         arguments = ("rev-parse", *_FACTS, "--verify", "--quiet", "HEAD", "--show-cdup")
         status, stdout, stderr = Git(folder, env).attempt(*arguments)
@@ -57,7 +57,7 @@ class Repository:
         self.index = Index(self._git, self.git_dir)
         self.remotes = Remotes(self._git)
         self.sparse_checkout = SparseCheckout(self._git, self.config, self.git_dir)
-        self.disk = WorkFolder(self.root, self.common_dir, self.index)
+        self.disk = WorkFolder(self._git, self.common_dir, self.index, self._submodule)
         self.path = self.disk.path
         self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository
@@ -122,6 +122,13 @@ class Repository:
         from holdout_guard.git.worktree import WorkTree
 
         return WorkTree(self.index_tree(conflicts_allowed=True), self.index, self.disk, self.hash_name, self.resources)
+
+    def _submodule(self, path: str, commit: str) -> tuple[Tree, WorkFolder] | None:
+        if not os.path.exists(self.path(f"{path}/.git")):
+            return None
+        # In a hook, the environment points git at the outer repository.
+        inner = self.resources.enter_context(Repository(self.path(path), dict.fromkeys(_LOCATIONS)))
+        return (inner.tree(commit), inner.disk) if inner.find(commit) else None
 
     def find(self, revision: str) -> str | None:
         """The id of the commit that `revision` names, if this clone has it."""

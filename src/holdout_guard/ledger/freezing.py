@@ -11,6 +11,8 @@ from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.paths import PathSet, is_junk_file
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
+from holdout_guard.ledger.attributes import missing_exceptions
+from holdout_guard.ledger.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
 from holdout_guard.ledger.renewal import refuse_old_cases
@@ -171,6 +173,11 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
                 f'the set "{held_out.name}" is {ended}. With all-new cases: {ledger.command("freeze")} --renew'
             )
         freezer = Freezer(ledger, repository.index_tree(conflicts_allowed=True))
+        for path, lines in missing_exceptions(repository, ledger.policy, freezer.tree).items():
+            raise Refused(
+                "git would store the log or the freeze in LFS or under git-crypt, where no check can read it\n"
+                + "\n    ".join([f"  fix: add this to {path}, and `git add` it:", *lines])
+            )
         if renew:
             refuse_old_cases(ledger, freezer.tree)
         before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
@@ -181,7 +188,12 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
         else:
             prepared = freezer.fresh(reason, settings, **fields)
         _write(ledger, prepared, before)
-    return [*prepared.lines, f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed."]
+    warnings = [f"Warning: {warning}" for warning in contamination(ledger).warnings(held_out.name)]
+    return [
+        *prepared.lines,
+        *warnings,
+        f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed.",
+    ]
 
 
 def _write(ledger: Ledger, prepared: PreparedFreeze, before: bytes | None) -> None:

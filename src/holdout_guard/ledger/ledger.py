@@ -67,7 +67,7 @@ class Ledger:
         return SetReader(self.policy, self.held_out, index, self.disk)
 
     def masked(self, text: str) -> str:
-        return self.reader.masked(text) if text.strip() else text
+        return self.reader.matcher.masked(text) if text.strip() else text
 
     def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
         texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}

@@ -1,12 +1,13 @@
 """`freeze --renew` starts the budget afresh, so it takes cases that no earlier freeze held."""
 
-from holdout_guard.cases.folding import words
+from holdout_guard.cases.search import Search
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.hashes import digests, sha256
+from holdout_guard.content.storage import Store
 from holdout_guard.core.errors import CannotCheck, Refused
+from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Entry, Tree
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.identity import SetIdentity
@@ -28,8 +29,10 @@ def refuse_old_cases(ledger: Ledger, tree: Tree) -> None:
         external = (sha for path, sha in external_data(old.held_out, old.tree).items() if path in old.files)
         frozen = {*_hashes(old).values(), *external}
         old_files.update(hashes[sha] for sha in frozen & hashes.keys())
-        for text in (words(text) for case in old.cases() for text in case.texts):
-            old_cases.update(new.index.whole(text), (case for _, _, case in new.index.matches(text)))
+        # The disk holds today's data, which says nothing of what was frozen then.
+        search = Search(new.matcher, Store(old.tree, ledger.disk, current=False), PathSet())
+        stored = [(path, entry) for path, entry in old.files.items() if entry]
+        old_cases.update(hit.case for searched in search.run(stored) for _, hit in searched.tally)
     if old_cases or old_files:
         what = (
             f"{plural(len(old_cases), 'case')} of its {len(new.index):,}" if old_cases else listing(sorted(old_files))
@@ -47,8 +50,6 @@ def _hashes(reader: SetReader) -> dict[str, str]:
 
 def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
     """The set as each commit that changed its freeze had it, under whatever name."""
-    repository = ledger.repository
-    disk = _LargeFilesOnly(repository.root, repository.common_dir, repository.index)
     versions: dict[Entry, SetReader] = {}
     steps, policies = timeline(history, [ledger.policy], past=True)
     for step in steps:
@@ -57,12 +58,5 @@ def _earlier_versions(ledger: Ledger, history: GitHistory) -> list[SetReader]:
             freeze = step.files.get(held_out.freeze)
             identity = SetIdentity.of(held_out, step.tree().read)
             if policy and freeze and freeze not in versions and ledger.identity.is_same(identity):
-                versions[freeze] = SetReader(policy, held_out, step.tree(), disk)
+                versions[freeze] = SetReader(policy, held_out, step.tree(), None)
     return list(versions.values())
-
-
-class _LargeFilesOnly(WorkFolder):
-    """The disk holds today's data, which says nothing of what was frozen then. LFS content is known by its hash."""
-
-    def size(self, path: str) -> None:
-        return None

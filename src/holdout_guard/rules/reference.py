@@ -16,7 +16,7 @@ of a name that holds the path. Comments, docstrings, prose and sentences in mess
 from collections.abc import Iterable, Iterator
 
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
-from holdout_guard.core.paths import is_glob
+from holdout_guard.core.paths import PathSet, is_glob
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import File
 from holdout_guard.core.wording import plural
@@ -39,7 +39,8 @@ def check(context: Context) -> Iterator[Outcome]:
 class Search:
     def __init__(self, context: Context, held_out: HeldOutSet) -> None:
         self.context, self.held_out = context, held_out
-        self.scanner = ReferenceScanner(context.tree, context.policy, held_out)
+        guarded = held_out._replace(paths=PathSet([*held_out.paths, *held_out.drawn_from]))
+        self.scanner = ReferenceScanner(context.tree, context.policy, guarded if held_out.drawn_from else held_out)
 
     def versions(self, files: list[File]) -> Iterator[Scanned]:
         return self.described(self.scanner.scan_versions(files))
@@ -49,7 +50,8 @@ class Search:
         for result in results:
             if isinstance(result, Reference):
                 fix = fix or self._fix()
-                message = f'{result.fact}, the held-out set "{name}"'
+                is_source = any(path.rstrip("/") in result.fact for path in self.held_out.drawn_from)
+                message = f'{result.fact}, {"which holds " * is_source}the held-out set "{name}"'
                 fingerprint = fingerprints.of((result.path, result.entry), result.text)
                 finding = Finding("reference", message, fix, "error", name, result.path, result.line)
                 yield result.entry, finding._replace(fingerprints=(fingerprint,))

@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from holdout_guard.content import tables, values
-from holdout_guard.content.storage import contents
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
@@ -26,9 +25,12 @@ _REMEMBERED = 10_000
 
 def check(context: Context) -> Iterator[Outcome]:
     for held_out in context.live_sets:
-        watched = [*held_out.paths, *(path for view in held_out.cases.views for path in view.files)]
-        if held_out.support and context.concerns(PathSet(watched)) and context.log(held_out).thawed != "data":
+        if held_out.support and context.concerns(_watched(held_out)) and context.log(held_out).thawed != "data":
             yield from _check_set(context, held_out)
+
+
+def _watched(held_out: HeldOutSet) -> PathSet:
+    return PathSet([*held_out.paths, *(path for view in held_out.cases.views for path in view.files)])
 
 
 class _Tally:
@@ -79,12 +81,15 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     wanted = [name for tally in tallies for name in (tally.view.label, *tally.view.where) if name]
     absent = []
     try:
-        for path, chunks, *_ in contents(context.tree, context.change.disk, files):
-            if chunks is None:
-                absent.append(path)
-            elif tables.table_kind(path):
-                counting = [t for t in tallies if (path in t.view.files if t.view.files else path in held_out.paths)]
-                for _, record in tables.rows(path, chunks, wanted):
+        for content in context.reader(held_out).store.contents(files.items(), _watched(held_out)):
+            if content.gap and not content.gap.may_close:
+                raise FormatError(content.path, None, content.gap.cause)
+            if content.gap:
+                absent.append(content.path)
+            elif tables.table_kind(content.path):
+                places = (content.file, content.source[0])
+                counting = [t for t in tallies if any(place in (t.view.files or held_out.paths) for place in places)]
+                for _, record in tables.rows(content.path, content.chunks, wanted):
                     for tally in counting:
                         tally.add(record)
     except FormatError as error:

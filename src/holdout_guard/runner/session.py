@@ -8,6 +8,7 @@ from typing import Any
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import remove_file
 from holdout_guard.core.wording import listing
+from holdout_guard.ledger.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.sharing import SharedBranch
@@ -50,6 +51,7 @@ class Session:
             _refuse_any(standing, source)
         _refuse_any(standing, refusals.to_state(standing, hidden=hidden))
         ledger.need_writable()
+        self._contamination = contamination(ledger)
         self._results = ResultFiles(ledger, standing.log, withheld=self.withheld)
         try:
             self._charge(standing)
@@ -61,6 +63,8 @@ class Session:
             with self._open, suppress(OSError):
                 self._results.settle()
             raise
+        for warning in self._contamination.warnings(self.held_out.name):
+            self._tell(f"warning: {warning}")
         if standing.name == "unknown":
             self._tell(f'warning: the standing of "{self.held_out.name}" is unknown: {standing.meaning}')
 
@@ -107,6 +111,7 @@ class Session:
             ignored = set(ledger.disk.ignored(self.held_out.results) if written else ())
             fields["files"] = {path: sha for path, sha in written.items() if path not in ignored} or None
             fields["ignored"] = {path: sha for path, sha in written.items() if path in ignored} or None
+            fields["contamination"] = self._contamination.for_log
             ledger.append(ledger.entry("result", read=self.id, exit=status, **fields))
         if self._shared:
             try:

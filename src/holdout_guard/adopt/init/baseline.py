@@ -14,8 +14,8 @@ from holdout_guard.state.policy.load import build_ban
 from holdout_guard.state.policy.loosening import allows_more
 from holdout_guard.state.policy.validate import checked_fields
 
-_ADDED_TO = ("system", "names", "quoted_in")  # Adding to these makes a policy stricter.
-_EXEMPTING = ("runners", "results", "allow")  # Adding to these makes a policy looser.
+_ADDED_TO = ("system", "names", "quoted_in", "training")  # Adding to these makes a policy stricter.
+_EXEMPTING = ("runners", "results", "allow", "drawn_from")  # Adding to these makes a policy looser.
 
 
 def presets() -> list[str]:

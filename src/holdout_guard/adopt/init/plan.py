@@ -17,6 +17,7 @@ from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.transaction import Transaction
+from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.codeowners import LOCATIONS
@@ -189,6 +190,7 @@ class Plan:
 
     def complete(self, *, adopt_all: bool = False) -> None:
         """Freeze what was never frozen, adopt the findings of sets and bans that are new, and add owners."""
+        self._keep_records_plain()
         for name in list(self.policy.sets):
             self._freeze(name)
         old_bans = [ban[:3] for ban in self._committed.banned]
@@ -199,12 +201,22 @@ class Plan:
         has_owners = bool(self.policy.owner_groups)
         flows, self.advice = workflows.planned(self.tree, self._read, self.options.source, has_owners=has_owners)
         self.files |= flows
+        if not self.options.source:
+            self.advice += workflows.needs_newer_release(self._read(workflows.CHECK), self._committed, self.policy)
         path = next((path for path in LOCATIONS if self._read(path) is not None), None)
         raw = (self._read(path) if path else None) or b""
         live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]
         content = ownership.owned(self.policy, live, self.tree, path, raw, list(flows))
         if content and (content != raw or not self.tree.entry(path or "")):
             self.files[path or LOCATIONS[0]] = content
+
+    def _keep_records_plain(self) -> None:
+        """This is staged before any freeze, since the attributes may lie in a set's folder."""
+        for path, lines in missing_exceptions(self.repository, self.policy, self.tree).items():
+            self.transaction.write(self.disk.writable_path(path), appended(self._read(path) or b"", lines))
+            self.repository.index.stage([path])
+            self.tree = self.draft.tree = self.repository.index_tree()
+            self.lines.append(f"Changed and staged {path}, so that the log and the freeze stay plain text in git.")
 
     def _freeze(self, name: str) -> None:
         ledger = Ledger(self.repository, self.policy, self.policy.sets[name])

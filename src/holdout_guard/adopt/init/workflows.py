@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.policy import Policy
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Tree
+from holdout_guard.core.wording import listing
 from holdout_guard.state.guarded import WORKFLOWS, checking_workflows
 
 CHECK = f"{WORKFLOWS}/holdout-guard.yml"
@@ -99,3 +101,22 @@ def _advice(source: str) -> list[str]:
         return [f"Warning: {source} is a local path, which GitHub's runners lack: set --source to a URL."]
     unpinned = f"Warning: {source} is not pinned, so any commit to it runs in your CI: add @COMMIT."
     return [] if revision(source) else [unpinned]
+
+
+def needs_newer_release(workflow: bytes | None, before: Policy, after: Policy) -> list[str]:
+    """A warning if the policy gains keys that the first release refuses, and CI may be running that release."""
+    gained = sorted(_newer_keys(after) - _newer_keys(before))
+    source = source_in(workflow) if workflow else None
+    if not gained or not source or not revision(source) or source == own_source():
+        return []
+    return [
+        f"Warning: the policy now has {listing(gained)}, which older releases refuse, and the workflow pins {source}.",
+        "  If that is an older release, update it: holdout-guard init --source URL@COMMIT",
+    ]
+
+
+def _newer_keys(policy: Policy) -> set[str]:
+    keys = (
+        {"training": s.training, "drawn_from": s.drawn_from, "cases.key": s.cases.key} for s in policy.sets.values()
+    )
+    return {f"`{key}`" for values in keys for key, value in values.items() if value}

@@ -30,6 +30,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--runner", action="append", default=[], metavar="FILE", help="code that may name the set")
     parser.add_argument("--owner", action="append", default=[], help="@user, @org/team or e-mail; repeatable")
     parser.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())}, or a baseline file")
+    about = "also waive the references and copies that are committed already, for sets that are guarded already"
+    parser.add_argument("--adopt", action="store_true", help=about)
     add_source(parser)
     parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
 
@@ -46,7 +48,7 @@ def run(arguments: Namespace) -> int:
         plan = Plan(repository, transaction, options, _ask if asks else None)
         plan.find_sets()
         new = plan.new_sets()
-        plan.complete()
+        plan.complete(adopt_all=arguments.adopt)
         written = plan.write()
         hooks = install(repository, [held_out.log for held_out in plan.policy.sets.values()], transaction)
     say(*summary(plan, new))

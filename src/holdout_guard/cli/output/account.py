@@ -8,6 +8,7 @@ from holdout_guard.cli.output.status import facts
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.content import markdown
 from holdout_guard.core.wording import listing
+from holdout_guard.ledger.contamination import contamination
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.state import disclosure
 from holdout_guard.state.log import LogEntry
@@ -49,12 +50,17 @@ class Account:
             events.append(Event(entry.at, entry.event, run, changed, cells, entry.flag("renew")))
         return events
 
-    @property
+    @cached_property
     def summary(self) -> list[tuple[str, str]]:
         standing = self.standing
         rows = [("standing", f"{standing.name}: {standing.meaning}"), ("budget", standing.reads_left), *facts(standing)]
-        if copies := disclosure.adopted_copies(standing.held_out):
-            rows.append(("contamination", f"copies of its cases were adopted in {listing(copies, 20)}"))
+        found = contamination(standing.ledger, waived=True)
+        adopted = [path for path in disclosure.adopted_copies(standing.held_out) if path not in found.files]
+        parts = [str(found)] * bool(found.files) + [
+            f"copies of its cases were adopted in {listing(adopted, 20)}"
+        ] * bool(adopted)
+        rows += [("contamination", "; ".join(parts))] * bool(parts)
+        rows += [("not searched for copies", listing(list(map(str, found.gaps)), 5))] * bool(found.gaps)
         return rows
 
     def markdown(self) -> str:

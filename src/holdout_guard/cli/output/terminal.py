@@ -27,13 +27,13 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, unit: str = "") -> Iterator[Callable[[int, int], None]]:
     """Shown on a terminal alone, and wiped at the end."""
 
     def show(done: int, total: int) -> None:
         if sys.stderr.isatty():
             filled = 30 * done // max(1, total)
-            count = f"{done:,} of {total:,}" if total else ""
+            count = f"{done:,} of {total:,} {unit}".rstrip() if total else ""
             print(f"\r{label} [{'#' * filled:.<30}] {count}", end="", file=sys.stderr, flush=True)
 
     show(0, 0)

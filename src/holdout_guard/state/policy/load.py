@@ -103,6 +103,8 @@ def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
         cases=_cases(values.get("cases", {})),
         results=ResultPaths(values.get("results", ())),
         quoted_in=tuple(values.get("quoted_in", ())),
+        training=PathSet(values.get("training", ())),
+        drawn_from=PathSet(values.get("drawn_from", ())),
         line=values[LINE],
     )
 
@@ -128,7 +130,7 @@ def _cases(values: Fields) -> Cases:
         )
         for name, view in values.get("views", {}).items()
     )
-    return Cases(values.get("text"), label, classes, least, views)
+    return Cases(values.get("text"), label, classes, least, views, values.get("key"))
 
 
 def _pool(name: str, values: Fields) -> Pool:

@@ -20,6 +20,9 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _named("runners gains", _uncovered(new.runners, old.runners))
     yield from _named("results gains", _uncovered(new.results, old.results))
     yield from _named("results no longer keeps", _uncovered(old.results, new.results))
+    yield from _named("training no longer covers", _uncovered(old.training, new.training))
+    yield from _named("drawn_from gains", _uncovered(new.drawn_from, old.drawn_from))
+    yield from _named("drawn_from no longer covers", _uncovered(old.drawn_from, new.drawn_from))
     yield from _named("names loses", _gone(old.names, new.names))
     yield from _named("quoted_in loses", _gone(old.quoted_in, new.quoted_in))
     yield from _owners(old.owners, new.owners)
@@ -36,6 +39,8 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
         yield "thresholdout gets a lower tolerance, and so less noise" if new.tolerance else "thresholdout is removed"
     if old.cases.text != new.cases.text and new.cases.text:
         yield f"cases.text now seeks copies of the field {new.cases.text} alone"
+    if old.cases.key and old.cases.key != new.cases.key:
+        yield f"cases.key is {'changed' if new.cases.key else 'removed'}"
     yield from _support("cases", old.cases, new.cases)
     views = {view.name: view for view in new.cases.views}
     for view in old.cases.views:

@@ -68,11 +68,17 @@ SET_FIELDS: dict[str, tuple[s.Shape, str]] = {
         s.Record(
             {
                 "text": (s.Text(), "The field that holds a case's text."),
+                "key": (s.Text(), "The field, such as a patient's id, whose values no training file may have."),
                 **_SUPPORT,
                 "views": (s.MapOf(s.Text(), _VIEW), "Subsets that are scored apart."),
             }
         ),
         "What a case looks like.",
+    ),
+    "training": (_PATHS, "What the system learns from. It is searched for copies wherever it is stored."),
+    "drawn_from": (
+        _PATHS,
+        "The tables that the set was split from. They may hold its cases, and code may not use them.",
     ),
     "results": (_PATHS, "Where runs write. These files may name the set and quote its cases."),
     "quoted_in": (s.ListOf(_FILE), "Documents that carry the disclosure block."),

@@ -1,0 +1,55 @@
+"""A record's values, hashed so that every spelling of one value gives the same number."""
+
+import hashlib
+import re
+from array import array
+from functools import lru_cache
+from typing import Any
+from zlib import crc32
+
+from holdout_guard.content.values import canonical, field_name
+
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?")
+_MIDNIGHT = re.compile(r"(?<=\d)[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:00)?$")
+_SYNONYMS = {"true": "1", "false": "0", "na": "", "none": "", "?": ""}
+
+
+def cells_of(record: Any) -> dict[str, Any]:
+    """The values by column name. A record inside a record adds its own columns."""
+    if isinstance(record, list):
+        return {f"column{number}": value for number, value in enumerate(record, 1)}
+    cells: dict[str, Any] = {}
+    for key, value in record.items() if isinstance(record, dict) else ():
+        if isinstance(value, dict):
+            cells = {field_name(str(inner)): part for inner, part in value.items()} | cells
+        else:
+            cells[field_name(str(key))] = value
+    return cells
+
+
+def spelling(value: Any) -> str:
+    return " ".join(map(spelling, value)) if isinstance(value, list) else _spelling(str(value))
+
+
+@lru_cache(maxsize=1 << 14)
+def _spelling(text: str) -> str:
+    text = canonical(text)
+    if _NUMBER.fullmatch(text) and not text.isdigit():
+        number = float(text.replace(",", "."))
+        # Much data passes through 32-bit floats on its way, so no finer difference counts.
+        return str(int(number)) if number.is_integer() else format(array("f", [number])[0], ".7g")
+    return _SYNONYMS.get(text, _MIDNIGHT.sub("", text).replace("t", " ") if text[:4].isdigit() else text)
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def cell_hash(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace"))
+
+
+def key_hash(value: Any) -> int | None:
+    """For `cases.key`. None where there is no value."""
+    text = canonical(value)
+    return int.from_bytes(hashlib.sha256(text.encode("utf-8", "replace")).digest()[:8]) if text else None

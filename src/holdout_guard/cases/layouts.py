@@ -1,0 +1,193 @@
+"""Works out from a file's own content what a case is in it, and which of a case's texts and values identify it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from itertools import takewhile
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from holdout_guard.cases.cells import cells_of, is_number, spelling
+from holdout_guard.content import tables
+from holdout_guard.content.gaps import BadLine
+from holdout_guard.content.values import Field, field_name
+from holdout_guard.core.policy import Cases
+
+_MOST_COLUMNS = 1024
+_QUESTION_MARKS = ("?", "\uff1f", "\u061f")
+_SENTENCE_ENDS = (*_QUESTION_MARKS, *".!\"'\u201d\u3002\uff01\u0964")
+_STEM, _LONGEST_OPTION = 60, 300  # in words, and in characters
+_MANY = 20  # A set of more files than this, each with fewer lines, has one case a file.
+
+
+class Role(IntEnum):
+    MAIN = 0  # what the case asks, which counts even if it is short
+    OTHER = 1  # an answer or an option, which counts if it is long
+    JOINED = 2  # the end of a question with its options, each of which may be too short to count alone
+    VERBATIM = 3  # counts only whole and unedited
+    ROW = 4  # a row's values in their order, for when it is pasted with no header
+
+
+class Text(NamedTuple):
+    text: str
+    role: Role
+
+
+def length(text: str) -> float:
+    """In words. Where a script has no spaces, three characters are about one."""
+    return len(text.split()) if text.isascii() or max(text) < "\u0e00" else max(len(text.split()), len(text) / 3)
+
+
+class TableLayout:
+    """Learnt from a table's first records."""
+
+    def __init__(self, sample: Sequence[Any], cases: Cases) -> None:
+        field = Field(cases.text) if cases.text else None
+        self.named = field if field and any(field.everywhere(record) for record in sample) else None
+        values: dict[str, list[str]] = {}
+        for record in sample:
+            for name, value in cells_of(record).items():
+                values.setdefault(name, []).append(spelling(value))
+        ids = {name for place, (name, column) in enumerate(values.items()) if _is_id(name, column, first=not place)}
+        varied = [name for name, column in values.items() if len(set(column)) >= min(20, max(3, len(column) / 2))]
+        is_wide = sum(all(map(is_number, filter(None, values[name]))) for name in varied if name not in ids) >= 3
+        strings: dict[str, list[str]] = {}
+        for key, text in (pair for record in sample for pair in _own_strings(record)):
+            strings.setdefault(key, []).append(text)
+        sentences = _sentence_fields(strings, 8 if is_wide else 2.5)
+        self._main = sentences or _symbol_field(strings, ids, is_narrow=len(values) <= 3)
+        self._pasted = [] if self.named or sentences else [name for name in values if name not in ids][:64]
+        compared = [name for name in values if name not in ids and name != field_name(cases.label or "")]
+        has_rows = not self.named and (is_wide or not sentences) and len(compared) > 1
+        self.columns = tuple(sorted(compared[:_MOST_COLUMNS])) if has_rows else ()  # those that a row is known by
+
+    def texts(self, record: Any) -> list[Text]:
+        if isinstance(record, BadLine):
+            quoted = re.findall(r'"((?:[^"\\]|\\.)*+)"?', record)
+            longest = max(quoted, key=len, default="")
+            return [Text(t, Role.MAIN if t is longest else Role.OTHER) for t in quoted] + [Text(record, Role.OTHER)] * (
+                len(quoted) < 2
+            )
+        if self.named and (values := self.named.everywhere(record)):
+            return [Text(text, Role.MAIN) for text in tables.strings(values)]
+        texts = [
+            Text(text, Role.MAIN if not key or key in self._main or _is_question(text) else Role.OTHER)
+            for key, text in _own_strings(record)
+        ]
+        texts += _with_options(texts)
+        if self._pasted:
+            cells = cells_of(record)
+            texts.append(Text(" ".join(str(cells.get(name, "")) for name in self._pasted), Role.ROW))
+        return [text for text in texts if text.role is not Role.OTHER or len(text.text) > 15]
+
+
+def _with_options(texts: list[Text]) -> list[Text]:
+    first = next((place for place, text in enumerate(texts) if text.role is Role.MAIN), len(texts))
+    options = list(takewhile(lambda text: len(text) < _LONGEST_OPTION, (text for text, _ in texts[first + 1 :])))
+    if len(options) < 3:
+        return []
+    return [Text(" ".join([*texts[first].text[-2000:].split()[-_STEM:], *options]), Role.JOINED)]
+
+
+def _is_id(name: str, column: list[str], *, first: bool) -> bool:
+    """Row numbers restart in each split, so they agree by chance and differ in a true copy."""
+    if len(set(column)) < len(column):
+        return False
+    if name in ("index", "idx", "row", "unnamed:0") or (name.endswith("id") and (first or len(name) < 5)):
+        return True
+    numbers = [int(match[1]) for value in column if (match := re.fullmatch(r"\D{0,20}(\d{1,18})", value))]
+    return (
+        len(numbers) == len(column) > 2 and max(numbers) - min(numbers) < len(numbers) and (first or len(numbers) > 9)
+    )
+
+
+def _is_question(text: str) -> bool:
+    return text.rstrip().endswith(_QUESTION_MARKS)
+
+
+def _own_strings(value: Any, key: str = "", passages: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
+    """(field, text), less any passage that several questions are asked about, and what they quote of it."""
+    if isinstance(value, str):
+        if not any(value in passage for passage in passages):
+            yield key, value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _own_strings(item, key, passages)
+    elif isinstance(value, dict):
+        if any(isinstance(part, list) and _are_questions(part) for part in value.values()):
+            passages += tuple(
+                p for p in value.values() if isinstance(p, str) and length(p) >= 40 and not _is_question(p)
+            )
+        for name, part in value.items():
+            yield from _own_strings(part, str(name), passages)
+
+
+def _are_questions(items: list[Any]) -> bool:
+    return sum(any(map(_is_question, tables.strings(item))) for item in items) > max(1, len(items) / 2)
+
+
+def _sentence_fields(strings: dict[str, list[str]], shortest: float) -> set[str]:
+    """The field with the most words, and the first that holds sentences, since a question comes before its answer."""
+    totals = {key: sum(map(length, set(texts))) for key, texts in strings.items()}
+    means = {key: totals[key] / len(set(texts)) for key, texts in strings.items()}
+    wordy = [key for key, texts in strings.items() if means[key] >= shortest and totals[key] >= len(texts) / 2]
+    first = [key for key in wordy if means[key] >= 4 and len(set(strings[key])) > len(strings[key]) / 2]
+    return {max(wordy, key=totals.__getitem__), *first[:1]} if wordy else set()
+
+
+def _symbol_field(strings: dict[str, list[str]], ids: set[str], *, is_narrow: bool) -> set[str]:
+    """In a table with no sentences: the field of formulas, sequences or file names, if it has one."""
+    means = {}
+    for key, texts in strings.items():
+        joined = "".join(distinct := set(texts))
+        is_varied, has_letters = len(distinct) > len(texts) / 2, sum(map(str.isalpha, joined)) >= len(joined) / 5 > 0
+        if (
+            is_varied
+            and has_letters
+            and (is_narrow or (len(joined) >= 16 * len(distinct) and field_name(key) not in ids))
+        ):
+            means[key] = len(joined) / len(distinct)
+    return {max(means, key=means.__getitem__)} if means else set()
+
+
+def document_cases(text: str, files_in_set: int, *, is_plain: bool) -> list[list[Text]]:
+    """A plain text file is a list with one case a line, a file of annotated sentences, or one case."""
+    lines = [line for line in text.split("\n") if line.strip()]
+    if not is_plain or len(lines) < 2:
+        return [[Text(text, Role.MAIN)]]
+    if sentences := _annotated_sentences(text):
+        return sentences
+    if _is_wrapped(lines) or len(lines) < _MANY < files_in_set:
+        return [[Text(text, Role.MAIN)]]
+    return [[Text(line, Role.MAIN)] for line in lines]
+
+
+def _is_wrapped(lines: list[str]) -> bool:
+    """A paragraph broken at a margin has lines of nearly one length, which end in mid-sentence."""
+    margin = max(map(len, lines))
+    full = [line for line in lines if len(line) > 0.8 * margin and not line.rstrip().endswith(_SENTENCE_ENDS)]
+    is_prose = fmean(map(length, lines)) >= 7 and lines[-1].rstrip().endswith(_SENTENCE_ENDS)
+    return margin <= 120 and is_prose and len(full) >= len(lines) / 2
+
+
+def _annotated_sentences(text: str) -> list[list[Text]]:
+    """As in CoNLL: a word and its tags on each line, and a blank line after each sentence."""
+    groups = [
+        [line for line in part.split("\n") if line.strip() and not line.startswith("# ")]
+        for part in re.split(r"\n\s*\n", text)
+    ]
+    groups = list(filter(None, groups))
+    cells = [[line.split("\t") if "\t" in line else line.split() for line in group] for group in groups]
+    sample = [row for group in cells[:200] for row in group]
+    width = len(sample[-1]) if sample else 0
+    regular = [row for row in sample if len(row) == width]
+    if len(groups) < 3 or width < 2 or len(regular) < max(0.9 * len(sample), 3 * len(cells[:200])):
+        return []
+    variety = [len({row[column] for row in regular}) for column in range(width)]
+    if min(variety) > len(regular) / 3:  # No column is a tag.
+        return []
+    word = variety.index(max(variety))
+    return [
+        [Text(" ".join(row[word] for row in rows if len(row) > word), Role.MAIN), Text("\n".join(group), Role.VERBATIM)]
+        for group, rows in zip(groups, cells, strict=True)
+    ]

@@ -1,0 +1,21 @@
+"""Keeps the log, the freeze and the policy out of LFS and git-crypt, where no check could read them."""
+
+import re
+
+from holdout_guard.core.paths import folder_of, join
+from holdout_guard.core.policy import Policy
+from holdout_guard.core.tree import Tree
+from holdout_guard.git.repository import Repository
+
+
+def missing_exceptions(repository: Repository, policy: Policy, tree: Tree) -> dict[str, list[str]]:
+    """The lines to add, by `.gitattributes` file. The one nearest to a file has the last word on it."""
+    lines: dict[str, list[str]] = {}
+    for path, name in sorted(repository.index.attribute("filter", policy.records).items()):
+        if name == "lfs" or name.startswith("git-crypt"):
+            folder = folder_of(path)
+            while folder and not tree.entry(join(folder, ".gitattributes")):
+                folder = folder_of(folder)
+            pattern = re.sub(r"[\[*?\\]", r"\\\g<0>", path.removeprefix(f"{folder}/")).replace(" ", "[[:space:]]")
+            lines.setdefault(join(folder, ".gitattributes"), []).append(f"/{pattern} !filter !diff !merge !text")
+    return lines

@@ -1,0 +1,51 @@
+"""How many of a set's cases are in its training data, or in files that have a waiver."""
+
+from typing import Any, NamedTuple
+
+from holdout_guard.cases.copies import Copy, CopyScanner
+from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content.gaps import Gap
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.wording import listing, plural
+from holdout_guard.ledger.ledger import Ledger
+
+_MOST_LOGGED = 20  # files
+
+
+class Contamination(NamedTuple):
+    cases: int = 0
+    total: int = 0
+    files: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    def __str__(self) -> str:
+        share = f"{self.cases:,} of its {plural(self.total, 'case')}" if self.cases else "some of its files"
+        return f"{share} {'is' if self.cases == 1 else 'are'} also in {listing(list(self.files), _MOST_LOGGED)}"
+
+    def warnings(self, name: str) -> list[str]:
+        found = [f'"{name}" is contaminated, so its score may be too high: {self}'] * bool(self.files)
+        return found + [f"training data was not searched for copies: {listing(list(map(str, self.gaps)), 3)}"] * bool(
+            self.gaps
+        )
+
+    @property
+    def for_log(self) -> dict[str, Any] | None:
+        unchecked = list(dict.fromkeys(gap.path for gap in self.gaps))[:_MOST_LOGGED]
+        fields = {"cases": self.cases, "files": list(self.files[:_MOST_LOGGED]), "unchecked": unchecked}
+        return fields if self.files or self.gaps else None
+
+
+def contamination(ledger: Ledger, *, waived: bool = False) -> Contamination:
+    """In the `training` files as they are on disk and, with `waived`, in every file that has a waiver."""
+    held_out = ledger.held_out
+    allowed = PathSet(path for waiver in held_out.allow for path in waiver.path if waived)
+    if not held_out.training and not allowed:
+        return Contamination()
+    reader = SetReader(ledger.policy, held_out, ledger.repository.work_tree(), ledger.disk)
+    scanner = CopyScanner(reader)
+    training, gaps = scanner.training_files()
+    found = list(scanner.scan({**reader.tree.select(allowed), **reader.store.holders(allowed), **training}))
+    copies = [copy for copy in found if isinstance(copy, Copy)]
+    gaps += [*(gap for gap in found if isinstance(gap, Gap)), *reader.index.unread]
+    cases = {case for copy in copies for case in copy.cases}
+    return Contamination(len(cases), len(reader.index), tuple(sorted({copy.path for copy in copies})), tuple(gaps))

@@ -1,0 +1,1 @@
+"""Searches corpora on disk, of any size, for a set's cases."""
