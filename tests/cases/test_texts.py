@@ -157,3 +157,27 @@ def test_an_alignment_is_as_long_as_the_textbook_one(field, text):
     pairs = common_subsequence(field, text)
     assert len(pairs) == row[-1] == len({place for place, _ in pairs}) == len({at for _, at in pairs})
     assert all(field[place] == text[at] for place, at in pairs)
+
+
+def test_long_lists_of_ids_agree_only_where_they_share_one(tmp_path):
+    """With so many, some hashes of different words are equal."""
+    ids = [f"scans/{random.Random(n).getrandbits(64):x}.png" for n in range(240_000)]
+    repo = guarding(tmp_path, {"test.txt": "\n".join(ids[:60_000])})
+    assert copies_in(repo, {"a.txt": "\n".join(ids[60_000:]), "b.txt": ids[7]}) == {"b.txt"}
+
+
+def test_ids_that_are_made_of_common_parts(tmp_path):
+    ids = [f"s{subject:02}_t{trial:02}_left" for subject in range(20) for trial in range(20)]
+    repo = guarding(tmp_path, {"test.txt": "\n".join(ids[::3])})
+    assert copies_in(repo, {"a.txt": "\n".join(ids[1::3]), "b.txt": "\n".join(ids[2:4])}) == {"b.txt"}
+
+
+def test_labels_and_tags_are_no_cases_and_split_sentences_are(tmp_path):
+    def split(seeds):
+        tags = [" ".join(random.Random(n % 25).choices(["O", "B-city_name", "I-city_name"], k=9)) for n in seeds]
+        records = ({"tokens": words(n, 9).split(), "tags": own.split()} for n, own in zip(seeds, tags, strict=True))
+        labels = (["wrong_exchange_rate_for_cash", "contradiction"][n % 2] for n in seeds)
+        return {"a.jsonl": jsonl(records), "seq.out": "\n".join(tags), "label": "\n".join(labels)}
+
+    repo = guarding(tmp_path, split(range(60)))
+    assert copies_in(repo, split(range(100, 170)) | {"raw.txt": words(3, 9)}) == {"raw.txt"}

@@ -18,6 +18,8 @@ def cells_of(record: Any) -> dict[str, Any]:
     """The values by column name. A record inside a record adds its own columns."""
     if isinstance(record, list):
         return {f"column{number}": value for number, value in enumerate(record, 1)}
+    if isinstance(record, dict) and dict not in map(type, record.values()):
+        return dict(zip(_names(tuple(record)), record.values(), strict=True))
     cells: dict[str, Any] = {}
     for key, value in record.items() if isinstance(record, dict) else ():
         if isinstance(value, dict):
@@ -25,6 +27,11 @@ def cells_of(record: Any) -> dict[str, Any]:
         else:
             cells[field_name(str(key))] = value
     return cells
+
+
+@lru_cache(maxsize=64)
+def _names(keys: tuple[Any, ...]) -> list[str]:
+    return [field_name(str(key)) for key in keys]
 
 
 def spelling(value: Any) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from holdout_guard.cases.folding import words
 from holdout_guard.content import tables
+from holdout_guard.content.gaps import BadLine
 from holdout_guard.content.values import MISSING, Field
 
 SIZE = 6  # bytes
@@ -27,6 +28,8 @@ class RecordFingerprints:
         self._main = self._named or _wordiest_field(sample)
 
     def of(self, record: Any) -> bytes:
+        if isinstance(record, BadLine):
+            return fingerprint(list(filter(_is_long, record.quoted)) or [record])
         main, named = self._main, self._named
         texts = list(tables.strings(main.get(record) if main and isinstance(record, dict) else None))
         if not named or named.get(record) is MISSING:

@@ -17,6 +17,8 @@ _MOST_COLUMNS = 1024
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _SENTENCE_ENDS = (*_QUESTION_MARKS, *".!\"'\u201d\u3002\uff01\u0964")
 _STEM, _LONGEST_OPTION = 60, 300  # in words, and in characters
+_MOST_OPTIONS = 24  # strings, since each may come with a letter
+_INSIDE, _SPLIT = "\x1e", " \x1f "  # These join a nested field's names, and the words of a split sentence.
 _MANY = 20  # A set of more files than this, each with fewer lines, has one case a file.
 
 
@@ -26,6 +28,7 @@ class Role(IntEnum):
     JOINED = 2  # the end of a question with its options, each of which may be too short to count alone
     VERBATIM = 3  # counts only whole and unedited
     ROW = 4  # a row's values in their order, for when it is pasted with no header
+    LABEL = 5  # no evidence
 
 
 class Text(NamedTuple):
@@ -54,39 +57,55 @@ class TableLayout:
         strings: dict[str, list[str]] = {}
         for key, text in (pair for record in sample for pair in _own_strings(record)):
             strings.setdefault(key, []).append(text)
+        self._labels = {key for key, texts in strings.items() if _are_labels(texts)}
+        strings = {key: texts for key, texts in strings.items() if key not in self._labels}
         sentences = _sentence_fields(strings, 8 if is_wide else 2.5)
-        self._main = sentences or _symbol_field(strings, ids, is_narrow=len(values) <= 3)
-        self._pasted = [] if self.named or sentences else [name for name in values if name not in ids][:64]
+        # In a record with records inside, an id names a thing that the case is about, and not the case.
+        is_flat = not any(_has_records(value) for record in sample for value in cells_of(record).values())
+        self._main = sentences or _symbol_field(strings if is_flat else {}, ids, is_narrow=len(values) <= 3)
+        is_row = is_flat and not self.named and not sentences
+        self._pasted = [name for name in values if name not in ids][:64] if is_row else []
         compared = [name for name in values if name not in ids and name != field_name(cases.label or "")]
         has_rows = not self.named and (is_wide or not sentences) and len(compared) > 1
         self.columns = tuple(sorted(compared[:_MOST_COLUMNS])) if has_rows else ()  # those that a row is known by
 
     def texts(self, record: Any) -> list[Text]:
         if isinstance(record, BadLine):
-            quoted = re.findall(r'"((?:[^"\\]|\\.)*+)"?', record)
+            quoted = record.quoted
             longest = max(quoted, key=len, default="")
             return [Text(t, Role.MAIN if t is longest else Role.OTHER) for t in quoted] + [Text(record, Role.OTHER)] * (
                 len(quoted) < 2
             )
         if self.named and (values := self.named.everywhere(record)):
             return [Text(text, Role.MAIN) for text in tables.strings(values)]
-        texts = [
-            Text(text, Role.MAIN if not key or key in self._main or _is_question(text) else Role.OTHER)
-            for key, text in _own_strings(record)
-        ]
+        texts = [Text(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
         texts += _with_options(texts)
         if self._pasted:
             cells = cells_of(record)
             texts.append(Text(" ".join(str(cells.get(name, "")) for name in self._pasted), Role.ROW))
-        return [text for text in texts if text.role is not Role.OTHER or len(text.text) > 15]
+        return [text for text in texts if text.role is not Role.LABEL]
+
+    def _role(self, key: str, text: str) -> Role:
+        if _is_question(text):
+            return Role.MAIN
+        if _INSIDE in key[1:] and length(text) < 5:  # The parts of a nested record are mostly names and ids.
+            return Role.LABEL
+        if not key or key in self._main:
+            return Role.MAIN
+        return Role.OTHER if len(text) > 15 and _SPLIT not in text else Role.LABEL
 
 
 def _with_options(texts: list[Text]) -> list[Text]:
     first = next((place for place, text in enumerate(texts) if text.role is Role.MAIN), len(texts))
-    options = list(takewhile(lambda text: len(text) < _LONGEST_OPTION, (text for text, _ in texts[first + 1 :])))
-    if len(options) < 3:
+    options = list(takewhile(_may_be_option, (text for text, _ in texts[first + 1 :])))
+    if not 3 <= len(options) <= _MOST_OPTIONS:
         return []
     return [Text(" ".join([*texts[first].text[-2000:].split()[-_STEM:], *options]), Role.JOINED)]
+
+
+def _may_be_option(text: str) -> bool:
+    """A long text is sought by itself, and a long token is an id or an address."""
+    return len(text) < _LONGEST_OPTION and (len(text) < 40 or length(text) > 1)
 
 
 def _is_id(name: str, column: list[str], *, first: bool) -> bool:
@@ -101,6 +120,10 @@ def _is_id(name: str, column: list[str], *, first: bool) -> bool:
     )
 
 
+def _has_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
 def _is_question(text: str) -> bool:
     return text.rstrip().endswith(_QUESTION_MARKS)
 
@@ -110,6 +133,10 @@ def _own_strings(value: Any, key: str = "", passages: tuple[str, ...] = ()) -> I
     if isinstance(value, str):
         if not any(value in passage for passage in passages):
             yield key, value
+    elif (
+        isinstance(value, list) and len(value) > 5 and all(isinstance(item, str) and " " not in item for item in value)
+    ):
+        yield key, _SPLIT.join(value)  # a sentence that has been split into words, or a list of names
     elif isinstance(value, list):
         for item in value:
             yield from _own_strings(item, key, passages)
@@ -119,7 +146,7 @@ def _own_strings(value: Any, key: str = "", passages: tuple[str, ...] = ()) -> I
                 p for p in value.values() if isinstance(p, str) and length(p) >= 40 and not _is_question(p)
             )
         for name, part in value.items():
-            yield from _own_strings(part, str(name), passages)
+            yield from _own_strings(part, f"{key}{_INSIDE}{name}", passages)
 
 
 def _are_questions(items: list[Any]) -> bool:
@@ -144,7 +171,7 @@ def _symbol_field(strings: dict[str, list[str]], ids: set[str], *, is_narrow: bo
         if (
             is_varied
             and has_letters
-            and (is_narrow or (len(joined) >= 16 * len(distinct) and field_name(key) not in ids))
+            and (is_narrow or (len(joined) >= 16 * len(distinct) and field_name(key[1:]) not in ids))
         ):
             means[key] = len(joined) / len(distinct)
     return {max(means, key=means.__getitem__)} if means else set()
@@ -159,7 +186,21 @@ def document_cases(text: str, files_in_set: int, *, is_plain: bool) -> list[list
         return sentences
     if _is_wrapped(lines) or len(lines) < _MANY < files_in_set:
         return [[Text(text, Role.MAIN)]]
-    return [[Text(line, Role.MAIN)] for line in lines]
+    role = Role.LABEL if _are_labels(lines) else Role.MAIN
+    return [[Text(line, role)] for line in lines]
+
+
+def _are_labels(texts: list[str]) -> bool:
+    """Class names, or sequences of tags. Unlike cases, they repeat, and are short or made of very few words."""
+    sample = texts[:2000]
+    distinct, tokens = set(sample), " ".join(sample).split()
+    are_classes = len(distinct) <= len(sample) / 3 and fmean(map(length, distinct)) < 3
+    are_tags = (
+        len(distinct) < 0.95 * len(sample)
+        and len(tokens) / len(sample) > 3
+        and len(set(tokens)) < min(200, len(distinct) / 2)
+    )
+    return len(sample) >= 10 and (are_classes or are_tags)
 
 
 def _is_wrapped(lines: list[str]) -> bool:

@@ -129,8 +129,7 @@ class CaseReader:
             if is_binary_table:
                 self._spend(path, sum(len(text.text) for text in texts) + 4 * len(layout.columns))
             keys = self._key.everywhere(record) if self._key else ()
-            former = [text.text for text in texts] if isinstance(record, BadLine) else ()
-            yield Case(path, fingerprints.of(record), texts, record, layout.columns, keys, former)
+            yield Case(path, fingerprints.of(record), texts, record, layout.columns, keys)
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.layouts import document_cases

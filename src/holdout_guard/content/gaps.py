@@ -1,5 +1,6 @@
 """What could not be read, and why. A gap is always reported, so that nothing passes unseen."""
 
+import re
 from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
@@ -41,6 +42,10 @@ class BadLine(str):
     """Stands in the place of a record that could not be parsed."""
 
     __slots__ = ()
+
+    @property
+    def quoted(self) -> list[str]:
+        return re.findall(r'"((?:[^"\\]|\\.)*+)"?', self)
 
 
 def malformed(error: FormatError, gaps: list[Gap] | None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from holdout_guard.cases.cells import cells_of, key_hash
 from holdout_guard.cases.index import serialized
+from holdout_guard.cases.layouts import Role
 from holdout_guard.cases.matching import seeds
 from holdout_guard.cases.matching.evidence import Texts, fold_text, weigh
 from holdout_guard.cases.matching.rows import RowTableBuilder
@@ -25,7 +26,11 @@ def build_index(reader: CaseReader, key_field: str | None) -> bytes:
     for number, case in enumerate(reader.cases()):
         files[case.path] += 1
         fingerprints += case.fingerprint
-        folded = [(text, words) for text in dict.fromkeys(case.texts) if (words := fold_text(text))]
+        folded = [
+            (text, words)
+            for text in dict.fromkeys(case.texts)
+            if text.role is not Role.LABEL and (words := fold_text(text))
+        ]
         firsts.append(first_with.setdefault(hashlib.sha256(b"\n".join(words for _, words in folded)).digest(), number))
         if firsts[-1] == number:
             texts.add(number, folded)
@@ -47,6 +52,7 @@ def build_index(reader: CaseReader, key_field: str | None) -> bytes:
         "field_cases": fields.cases,
         "field_likely": chosen.likely,
         "field_needs": chosen.needs,
+        "field_checksums": fields.checksums,
         "seeds": chosen.hashes,
         "seed_fields": chosen.fields,
         "seed_offsets": chosen.offsets,

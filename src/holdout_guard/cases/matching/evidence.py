@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -32,6 +33,12 @@ class Mode(IntEnum):
     LINE = 5  # as a whole line of a list: a bare number
 
 
+class Shape(IntEnum):
+    PHRASE = 0
+    PATH = 1  # no spaces, but made of ordinary words: a path, or a line of code
+    SYMBOL = 2  # Part of a longer one would be another molecule, or another id.
+
+
 class Fields(NamedTuple):
     # One item for each word:
     words: Array
@@ -43,6 +50,7 @@ class Fields(NamedTuple):
     cases: Array
     modes: Array
     roles: Array
+    checksums: Array  # A field of few words would now and then agree with other text by its words' hashes alone.
 
 
 class Texts:
@@ -50,16 +58,16 @@ class Texts:
 
     def __init__(self) -> None:
         self.folded: list[bytes] = []
-        self.facts: list[tuple[int, int, bool, int]] = []  # case, role, whether it is a symbol, the text it respells
+        self.facts: list[tuple[int, Role, Shape, int]] = []  # with the case, and the text that this one respells
 
     def add(self, case: int, texts: list[tuple[Text, bytes]]) -> None:
         for (text, role), words in texts:
-            number, is_symbol = len(self.folded), _is_symbol(text)
+            number, shape = len(self.folded), _shape(text)
             self.folded.append(words)
-            self.facts.append((case, role, is_symbol, number))
-            for other in _respelt(text, words) if role <= Role.OTHER and not is_symbol else ():
+            self.facts.append((case, role, shape, number))
+            for other in _respelt(text, words) if role <= Role.OTHER and shape is not Shape.SYMBOL else ():
                 self.folded.append(other)
-                self.facts.append((case, Role.VERBATIM, False, number))
+                self.facts.append((case, Role.VERBATIM, Shape.PHRASE, number))
 
 
 def one_line(words: bytes) -> bytes:
@@ -70,10 +78,10 @@ def fold_text(text: Text) -> bytes:
     return one_line(folded(text.text))
 
 
-def _is_symbol(text: str) -> bool:
-    """One token that is not made of ordinary words. Part of a longer one would be another molecule, or another id."""
-    text = text.strip()
-    return text.isascii() and " " not in text and len(re.findall("(?=[a-z]{0,3}[aeiu])[a-z]{4,}", text[:200])) < 2
+def _shape(text: str) -> Shape:
+    if not text.isascii() or " " in text.strip():
+        return Shape.PHRASE
+    return Shape.PATH if len(re.findall("(?=[a-z]{0,3}[aeiu])[a-z]{4,}", text[:200])) > 1 else Shape.SYMBOL
 
 
 def _respelt(text: str, words: bytes) -> Iterator[bytes]:
@@ -90,6 +98,7 @@ class _Words:
     def __init__(self, texts: Texts, cases: Array) -> None:
         joined = b"\n".join(texts.folded) + b"  "
         self.hashes, places, lengths = tokenize(joined)
+        self._joined, self._places = joined, np.append(places, len(joined)).astype(np.uint32)
         counts = np.array([text.count(b" ") + 1 for text in texts.folded], np.int64)
         self.ends = np.cumsum(counts)
         self.starts = self.ends - counts
@@ -114,7 +123,7 @@ class _Words:
         self.vocabulary = len(np.unique(self.hashes[~self.is_number][:100_000]))
 
     def sharing(self, among: Array) -> Array:
-        """For each word, the most cases that share five words in a row around it, or as many Thai letters as that is."""
+        """For each word, the most cases that share five words in a row around it. In Thai, that is twenty letters."""
         most, is_letter = np.zeros(len(self.hashes), np.int32), self.sizes == _LETTER
         sizes = {SHARED_WORDS: ~is_letter} | ({SHARED_WORDS * WORD // _LETTER: is_letter} if is_letter.any() else {})
         for size, hashes in grams(self.hashes, sizes):
@@ -126,6 +135,10 @@ class _Words:
                 np.maximum(most[shift:], owners[: len(most) - shift], out=most[shift:])
         return most
 
+    def checksums(self, starts: Array, ends: Array) -> Array:
+        places = zip(self._places[starts].tolist(), self._places[ends].tolist(), strict=True)
+        return np.array([crc32(self._joined[start:end].rstrip()) for start, end in places], np.uint32)
+
     def runs(self, marked: Array) -> tuple[Array, Array]:
         """Where each stretch of marked words starts and ends, within one text."""
         starts, lengths = groups(self.text * 2 + marked)
@@ -133,7 +146,7 @@ class _Words:
 
 
 def weigh(texts: Texts) -> Fields:
-    cases, roles, is_symbol, original = np.array(texts.facts, np.int64).reshape(-1, 4).T
+    cases, roles, shapes, original = np.array(texts.facts, np.int64).reshape(-1, 4).T
     words = _Words(texts, cases)
     total = words.total
     sharing = words.sharing(roles <= Role.JOINED)
@@ -154,12 +167,12 @@ def weigh(texts: Texts) -> Fields:
     starts, ends = _cut_short(*words.runs(is_own))
     text = words.text[starts]
     is_whole = ends - starts == (words.ends - words.starts)[text]
-    modes = _modes(words, evidence, starts, ends, roles[text], is_symbol[text] > 0, is_whole, total)
+    modes = _modes(words, evidence, starts, ends, roles[text], shapes[text], is_whole, total)
 
     # A text that lost its boilerplate is also sought whole, since too little may be left of it, as from a template.
     rest = np.flatnonzero((roles == Role.MAIN) & (sums(~is_own, words.starts, words.ends) > 0))
     first, end = words.starts[rest], words.ends[rest]
-    whole = _modes(words, evidence, first, end, roles[rest], is_symbol[rest] > 0, rest >= 0, total)
+    whole = _modes(words, evidence, first, end, roles[rest], shapes[rest], rest >= 0, total)
     whole[(whole == Mode.EDITED) & (end - first > _LONGEST)] = Mode.EXACT
     starts, ends, text, modes = map(np.concatenate, ((starts, first), (ends, end), (text, rest), (modes, whole)))
 
@@ -170,7 +183,7 @@ def weigh(texts: Texts) -> Fields:
     kept = np.flatnonzero((modes != Mode.NONE) & is_found[original[text]])
     kept = kept[np.argsort(starts[kept], kind="stable")]
     lengths = (ends - starts)[kept]
-    at, text = spans(starts[kept], lengths), text[kept]
+    at, text, checksums = spans(starts[kept], lengths), text[kept], words.checksums(starts[kept], ends[kept])
     ends = np.cumsum(lengths)
     return Fields(
         words.hashes[at],
@@ -181,6 +194,7 @@ def weigh(texts: Texts) -> Fields:
         cases[text],
         modes[kept],
         roles[text],
+        checksums,
     )
 
 
@@ -197,13 +211,14 @@ def _modes(
     starts: Array,
     ends: Array,
     roles: Array,
-    is_symbol: Array,
+    shapes: Array,
     is_whole: Array,
     total: int,
 ) -> Array:
     def summed(values: Array) -> Array:
         return sums(values, starts, ends)
 
+    is_symbol, is_single = shapes == Shape.SYMBOL, shapes != Shape.PHRASE
     length, own = summed(words.sizes) / WORD, summed(evidence) / WORD
     letters, has_digit = summed(words.letters), summed(words.has_digit) > 0
     is_number = summed(words.is_number) == ends - starts
@@ -213,6 +228,7 @@ def _modes(
     is_rare = bits >= np.minimum(np.log2(total) + _CHANCE, 16 * (ends - starts))
     # That test is for rows of categories and digits. Language is varied enough, even in its most common words.
     is_rare |= (words.vocabulary > _FEW_WORDS) & (roles != Role.ROW) & (2 * summed(words.is_number) < ends - starts)
+    is_rare |= (roles == Role.MAIN) & is_whole & (is_single | (summed(words.owners <= 2) > 0))  # an id, or a name
     is_telling = (length >= _SENTENCE) & (letters >= 12) | (length >= 3) & (unusual >= 7) | (letters >= 20)
     is_telling |= has_digit & ~is_number & (letters >= 12)
     is_wordy = letters >= 2 * length  # Lists of single digits, such as 1, 2, 3, are alike everywhere.
@@ -225,7 +241,7 @@ def _modes(
         is_telling & (length >= 3),
     )
     conditions = {
-        Mode.NONE: ~is_rare | ~is_enough,
+        Mode.NONE: ~is_rare | ~is_enough | (roles == Role.OTHER) & (shapes == Shape.PATH),
         Mode.TOKEN: is_telling & is_symbol,
         Mode.EDITED: (roles <= Role.JOINED) & is_editable,
         Mode.EXACT: is_telling,

@@ -83,7 +83,7 @@ class TextMatcher:
         self._words, self._seeds = numbers("words"), numbers("seeds")
         self._seed_fields, self._seed_offsets = numbers("seed_fields"), numbers("seed_offsets")
         self._cases, self._likely, self._needs = (numbers(f"field_{name}") for name in ("cases", "likely", "needs"))
-        self._firsts, self._twins = numbers("firsts"), numbers("twins")
+        self._firsts, self._twins, self._checksums = numbers("firsts"), numbers("twins"), numbers("field_checksums")
         self._weights, self._evidence, self._modes, self._roles = (
             np.frombuffer(index.arrays[name], np.uint8)
             for name in ("weights", "evidence", "field_modes", "field_roles")
@@ -150,6 +150,8 @@ class TextMatcher:
         own = slice(self._ends[field] - length, self._ends[field])
         words, shift = self._words[own], int(candidate.shifts[len(candidate.shifts) // 2])
         if low <= shift <= high - length and text.words[shift : shift + length].tobytes() == words.tobytes():
+            if mode != Mode.EDITED and crc32(text.spelt(shift, shift + length)) != self._checksums[field]:
+                return None
             if mode >= Mode.TOKEN and not self._stands_alone(text, shift, shift + length, mode):
                 return None
             return shift, shift + length - 1, "row" if self._roles[field] == Role.ROW else "exact", 1.0, None
