@@ -6,6 +6,8 @@ import openpyxl
 import pytest
 from corpora import copies_in, guarding, jsonl, readings, table
 
+from holdout_guard.cases.cells import spelling
+
 TEST, TRAIN = readings(1, 60), readings(2, 300)
 ROW = TEST[17]
 
@@ -70,3 +72,18 @@ def test_a_name_that_many_rows_have_is_not_a_case(tmp_path):
 
     repo = guarding(tmp_path, {"test.csv": sales(TEST)})
     assert copies_in(repo, {"train.csv": sales(TRAIN), "dev.csv": sales(TEST[:2])}) == {"dev.csv"}
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        (1234.5, "1,234.50", "1.234,5", "1 234,5", "1.2345e3", "+1234.5"),
+        ("2024-03-17", "17/03/2024", "3/17/2024", "17.03.2024", "17 Mar 2024", "2024-03-17T00:00:00Z"),
+        ("2024-03-17 09:30:00.250", "2024-03-17T09:30:00.25"),
+        (True, "TRUE", 1, 1.0),
+        (None, "", "NA", float("nan")),
+    ],
+)
+def test_every_spelling_of_a_value_is_one(spellings):
+    (one,) = set(map(spelling, spellings))
+    assert one not in map(spelling, (1234.6, "2024-03-18", "2024-03-17 09:30:00.251", False))

@@ -43,6 +43,7 @@ def test_two_thirds_of_a_case_in_order_is_a_copy_and_less_is_not(tmp_path):
     "spelt",
     [
         "<p>Isn&#39;t a <b>top-up</b> of &pound;1,250 too much?</p>",
+        json.dumps("\x1b[31mIsn't a top-up of £1,250 too much?\x1b[0m"),
         "Isnt a topup of £1250 too much",
         "isn t a top up of 1 250 too much",
         "> Isn\u2019t a top\u2011up\r\n> of £1,250\u00a0too much?",

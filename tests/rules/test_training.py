@@ -182,3 +182,24 @@ def test_a_small_commit_with_no_copy_does_not_load_numpy(repo):
         repo.write("a.md", text)
         repo.git("add", "-A")
         assert repo.run(sys.executable, "-c", script).out.split()[-1] == is_loaded
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+@pytest.mark.parametrize("training", ["mounted/", "mounted/web/a.txt", "mounted/**/*.txt"])
+def test_training_data_behind_a_link(repo, training):
+    repo.write("../disk/web/a.txt", CASE)
+    (repo / "mounted").symlink_to("../disk")
+    repo.set_key(f"training: [{training}]")
+    repo.save()
+    assert repo.check().errors == [("copy", "mounted/web/a.txt")]
+    (repo / "../disk").rename(repo / "../gone")
+    result = repo.check()
+    assert (result.code, [rule for rule, _ in result.warnings]) == (0, ["copy"])
+
+
+def test_data_in_a_format_that_cannot_be_read_is_named(trained):
+    for name in ("corpora/a.tfrecord", "corpora/a.png", "elsewhere.tfrecord"):
+        trained.write(name, bytes(range(256)))
+    assert trained.check().warnings == [("copy", "corpora/a.tfrecord")]
+    trained.write("evals/holdout/x.npy", bytes(range(200)))
+    assert "the cases in evals/holdout/x.npy cannot be read" in trained.check("--rule", "copy").out

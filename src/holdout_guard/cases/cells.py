@@ -7,10 +7,12 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
+from holdout_guard.content.dates import parse_date
 from holdout_guard.content.values import canonical, field_name
 
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?")
-_MIDNIGHT = re.compile(r"(?<=\d)[t ]00:00(?::00(?:\.0+)?)?(?:z|\+00:00)?$")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")  # by thousands
+_DATE = re.compile(r"(?:\d{1,4}|[a-z]{3,9})[-/. ]+(?:\d\d?|[a-z]{3,9})[-/., ]+\d{1,4}(?:[t ,]+\d[\d:.+z amp-]{3,24})?")
 _SYNONYMS = {"true": "1", "false": "0", "na": "", "none": "", "?": ""}
 
 
@@ -41,11 +43,23 @@ def spelling(value: Any) -> str:
 @lru_cache(maxsize=1 << 14)
 def _spelling(text: str) -> str:
     text = canonical(text)
-    if _NUMBER.fullmatch(text) and not text.isdigit():
+    if text.isdigit():
+        return text
+    if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    if _NUMBER.fullmatch(text):
         number = float(text.replace(",", "."))
         # Much data passes through 32-bit floats on its way, so no finer difference counts.
         return str(int(number)) if number.is_integer() else format(array("f", [number])[0], ".7g")
-    return _SYNONYMS.get(text, _MIDNIGHT.sub("", text).replace("t", " ") if text[:4].isdigit() else text)
+    if _DATE.fullmatch(text) and (readings := parse_date(text.upper())):
+        # 03/04 could have its day or its month first, so the two are compared in either order.
+        return f"{readings[0]:%Y} {sorted([readings[0].month, readings[0].day])} {readings[0]:%H%M%S}{_fraction(text)}"
+    return _SYNONYMS.get(text, text)
+
+
+def _fraction(time: str) -> str:
+    """Of a second."""
+    return match[1].rstrip(".0") if (match := re.search(r":\d\d(\.\d+)", time)) else ""
 
 
 def is_number(text: str) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.hits import KINDS, Kind
@@ -14,7 +15,7 @@ from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import digests
 from holdout_guard.content.storage import Origin, Source, Store
-from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Entry
 from holdout_guard.state.verify import external_data
 
@@ -62,8 +63,16 @@ class CopyScanner:
 
     def training_files(self) -> tuple[dict[str, Entry | None], list[Gap]]:
         """The `training` files wherever they are stored, and a gap for each of its paths that matches none."""
-        files = self._reader.store.find(self._held_out.training)
-        files = {path: entry for path, entry in files.items() if not is_junk_file(path)}
+        reader, training = self._reader, self._held_out.training
+        stored = reader.tree.select(training) | reader.store.holders(training)
+        loose = reader.disk.walk(training) if reader.disk else []
+        folders = {folder_of(path) for path in loose}
+        files: dict[str, Entry | None] = dict.fromkeys(filterfalse(is_junk_file, loose))
+        for path, entry in stored.items():
+            if not entry.is_symlink:
+                files[path] = entry
+            elif not any(f"{folder}/".startswith(f"{path}/") for folder in folders):
+                files[path] = None  # What it links to is read from the disk, or is named as absent.
         gaps = []
         for pattern in self._held_out.training:
             paths, present = PathSet([pattern]), (p.removesuffix(".dvc") for p in files if not is_set_metadata(p))
@@ -80,7 +89,8 @@ class CopyScanner:
         names = {p: f"{entry.oid if entry else disk and disk.stamp(p)} {p}" for p, entry in files.items()}
         # A pointer is left out of a scan where its file is on disk too, so its verdict depends on that.
         loose = [path for path, entry in files.items() if entry is None]
-        pointers = {p for p in files if p.endswith(".dvc") and any(f"{f}/".startswith(f"{p[:-4]}/") for f in loose)}
+        holders = (p for p, entry in files.items() if entry and (entry.is_submodule or p.endswith(".dvc")))
+        pointers = {p for p in holders if any(f"{f}/".startswith(p.removesuffix(".dvc") + "/") for f in loose)}
         for path, name in names.items():
             if path not in pointers:
                 yield from (_restored((path, files[path]), stored) for stored in known.get(name, ()))

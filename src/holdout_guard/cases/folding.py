@@ -35,7 +35,7 @@ def other_spellings(text: str) -> list[bytes]:
 
 
 def _prepared(text: bytes | str) -> bytes:
-    raw = _unescaped(_utf8(text))
+    raw = _without_colours(_unescaped(_utf8(text)))  # They may have been escaped themselves.
     if b"&" in raw:
         raw = _ENTITY.sub(_entity, raw)
     if b"<" in raw:
@@ -50,9 +50,12 @@ def _utf8(text: bytes | str) -> bytes:
     return text.encode("utf-8", "replace") if isinstance(text, str) else text
 
 
+def _without_colours(raw: bytes) -> bytes:
+    return re.sub(rb"\x1b\[[0-9;]{0,20}m", b"", raw) if b"\x1b" in raw else raw
+
+
 def _unescaped(raw: bytes) -> bytes:
-    if b"\x1b" in raw:
-        raw = re.sub(rb"\x1b\[[0-9;]{0,20}m", b"", raw)  # a terminal's colours
+    raw = _without_colours(raw)
     if b"\\" in raw:
         raw = _BLANK_ESCAPE.sub(b" ", _BACKSLASHES.sub(rb"\\", raw))  # JSON inside JSON doubles them
         raw = _UNICODE_ESCAPES.sub(_characters, raw)

@@ -1,4 +1,4 @@
-"""Works out from a file's own content what a case is in it, and which of a case's texts and values identify it."""
+"""Works out from a table's own content which of a record's texts and values identify it as a case."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,11 +15,9 @@ from holdout_guard.core.policy import Cases
 
 _MOST_COLUMNS = 1024
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
-_SENTENCE_ENDS = (*_QUESTION_MARKS, *".!\"'\u201d\u3002\uff01\u0964")
 _STEM, _LONGEST_OPTION = 60, 300  # in words, and in characters
 _MOST_OPTIONS = 24  # strings, since each may come with a letter
 _INSIDE, _SPLIT = "\x1e", " \x1f "  # These join a nested field's names, and the words of a split sentence.
-_MANY = 20  # A set of more files than this, each with fewer lines, has one case a file.
 
 
 class Role(IntEnum):
@@ -57,7 +55,7 @@ class TableLayout:
         strings: dict[str, list[str]] = {}
         for key, text in (pair for record in sample for pair in _own_strings(record)):
             strings.setdefault(key, []).append(text)
-        self._labels = {key for key, texts in strings.items() if _are_labels(texts)}
+        self._labels = {key for key, texts in strings.items() if are_labels(texts)}
         strings = {key: texts for key, texts in strings.items() if key not in self._labels}
         sentences = _sentence_fields(strings, 8 if is_wide else 2.5)
         # In a record with records inside, an id names a thing that the case is about, and not the case.
@@ -73,9 +71,8 @@ class TableLayout:
         if isinstance(record, BadLine):
             quoted = record.quoted
             longest = max(quoted, key=len, default="")
-            return [Text(t, Role.MAIN if t is longest else Role.OTHER) for t in quoted] + [Text(record, Role.OTHER)] * (
-                len(quoted) < 2
-            )
+            parts = quoted if quoted[1:] else [*quoted, record]
+            return [Text(part, Role.MAIN if part is longest else Role.OTHER) for part in parts]
         if self.named and (values := self.named.everywhere(record)):
             return [Text(text, Role.MAIN) for text in tables.strings(values)]
         texts = [Text(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
@@ -167,7 +164,7 @@ def _symbol_field(strings: dict[str, list[str]], ids: set[str], *, is_narrow: bo
     means = {}
     for key, texts in strings.items():
         joined = "".join(distinct := set(texts))
-        is_varied, has_letters = len(distinct) > len(texts) / 2, sum(map(str.isalpha, joined)) >= len(joined) / 5 > 0
+        is_varied, has_letters = len(distinct) > len(texts) / 2, sum(map(str.isalpha, joined)) >= len(joined) / 8 > 0
         if (
             is_varied
             and has_letters
@@ -177,20 +174,7 @@ def _symbol_field(strings: dict[str, list[str]], ids: set[str], *, is_narrow: bo
     return {max(means, key=means.__getitem__)} if means else set()
 
 
-def document_cases(text: str, files_in_set: int, *, is_plain: bool) -> list[list[Text]]:
-    """A plain text file is a list with one case a line, a file of annotated sentences, or one case."""
-    lines = [line for line in text.split("\n") if line.strip()]
-    if not is_plain or len(lines) < 2:
-        return [[Text(text, Role.MAIN)]]
-    if sentences := _annotated_sentences(text):
-        return sentences
-    if _is_wrapped(lines) or len(lines) < _MANY < files_in_set:
-        return [[Text(text, Role.MAIN)]]
-    role = Role.LABEL if _are_labels(lines) else Role.MAIN
-    return [[Text(line, role)] for line in lines]
-
-
-def _are_labels(texts: list[str]) -> bool:
+def are_labels(texts: list[str]) -> bool:
     """Class names, or sequences of tags. Unlike cases, they repeat, and are short or made of very few words."""
     sample = texts[:2000]
     distinct, tokens = set(sample), " ".join(sample).split()
@@ -201,34 +185,3 @@ def _are_labels(texts: list[str]) -> bool:
         and len(set(tokens)) < min(200, len(distinct) / 2)
     )
     return len(sample) >= 10 and (are_classes or are_tags)
-
-
-def _is_wrapped(lines: list[str]) -> bool:
-    """A paragraph broken at a margin has lines of nearly one length, which end in mid-sentence."""
-    margin = max(map(len, lines))
-    full = [line for line in lines if len(line) > 0.8 * margin and not line.rstrip().endswith(_SENTENCE_ENDS)]
-    is_prose = fmean(map(length, lines)) >= 7 and lines[-1].rstrip().endswith(_SENTENCE_ENDS)
-    return margin <= 120 and is_prose and len(full) >= len(lines) / 2
-
-
-def _annotated_sentences(text: str) -> list[list[Text]]:
-    """As in CoNLL: a word and its tags on each line, and a blank line after each sentence."""
-    groups = [
-        [line for line in part.split("\n") if line.strip() and not line.startswith("# ")]
-        for part in re.split(r"\n\s*\n", text)
-    ]
-    groups = list(filter(None, groups))
-    cells = [[line.split("\t") if "\t" in line else line.split() for line in group] for group in groups]
-    sample = [row for group in cells[:200] for row in group]
-    width = len(sample[-1]) if sample else 0
-    regular = [row for row in sample if len(row) == width]
-    if len(groups) < 3 or width < 2 or len(regular) < max(0.9 * len(sample), 3 * len(cells[:200])):
-        return []
-    variety = [len({row[column] for row in regular}) for column in range(width)]
-    if min(variety) > len(regular) / 3:  # No column is a tag.
-        return []
-    word = variety.index(max(variety))
-    return [
-        [Text(" ".join(row[word] for row in rows if len(row) > word), Role.MAIN), Text("\n".join(group), Role.VERBATIM)]
-        for group, rows in zip(groups, cells, strict=True)
-    ]

@@ -132,7 +132,7 @@ class CaseReader:
             yield Case(path, fingerprints.of(record), texts, record, layout.columns, keys)
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        from holdout_guard.cases.layouts import document_cases
+        from holdout_guard.cases.documents import document_cases
 
         text = tables.text_of(path, chunks).read()
         is_plain = language_of(plain_name(path)) in ("table", "text", "listing")

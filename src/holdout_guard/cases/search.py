@@ -11,7 +11,7 @@ from holdout_guard.cases.matcher import Matcher
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.blocks import BLOCK, blocks
-from holdout_guard.content.file_types import language_of
+from holdout_guard.content.file_types import is_media, language_of
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.storage import Content, Origin, Source, Store, unpacked
 from holdout_guard.content.text import BinaryFile
@@ -24,6 +24,10 @@ SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
 def is_data_file(path: str) -> bool:
     """A table or a plain list, in which even a short value can be a case."""
     return tables.table_kind(path) not in (None, "yaml") or language_of(plain_name(path)) in ("table", "text")
+
+
+def not_searchable(path: str) -> Gap:
+    return Gap(path, GapKind.UNREADABLE, "is neither text nor a kind of table that can be read")
 
 
 def record_text(record: Any) -> str:
@@ -69,7 +73,8 @@ class Search:
 
     def _first_reading(self, file: Content, searched: Searched) -> None:
         index = self._matcher.index
-        by_hash = not file.sha256 and (index.elsewhere or file.origin is not Origin.GIT)
+        may_be_original = bool(index.hashes or index.unread) or not is_media(file.file)
+        by_hash = may_be_original and not file.sha256 and (index.elsewhere or file.origin is not Origin.GIT)
         stored = _measured(file.chunks, searched, hashed=by_hash)
         for content in unpacked(file._replace(chunks=stored)):
             if content.gap:
@@ -79,7 +84,7 @@ class Search:
             is_hashed = plain_name(content.path) != content.file or (bool(index.hashes) and not by_hash)
             chunks = _measured(chunks, searched, hashed=True) if is_hashed else chunks
             searched.has_records |= self._wants_records(content)
-            if index.seed_sizes and tables.table_kind(content.path) not in tables.BINARY_KINDS:
+            if tables.table_kind(content.path) not in tables.BINARY_KINDS:
                 self._text(content.path, chunks, searched)
             # A file that was not searched is still measured, and hashed if it must be.
             deque(chunks if is_hashed else islice(chunks, 1), maxlen=0)
@@ -90,10 +95,14 @@ class Search:
         separate, is_data = tables.table_kind(path) == "jsonl", is_data_file(path)
         try:
             for line, text in blocks(path, chunks, overlapping=not separate):
+                if not self._matcher.index.seed_sizes:
+                    break
                 self._add(searched.tally, path, Passage(text, line, separate, is_data))
         except BinaryFile as error:
             if tables.table_kind(path):
                 searched.gaps.append(Gap.of(error))
+            elif searched.file in self._training and not self._matcher.index.hashes:
+                searched.gaps.append(not_searchable(path))
         except FormatError as error:
             searched.gaps.append(Gap.of(error))
 

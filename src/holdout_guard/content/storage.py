@@ -102,7 +102,7 @@ class Store:
             if entry is None and path in loose:
                 yield self._on_disk((path, None), path)
             elif entry and entry.is_submodule:
-                yield from self._submodule(path, entry)
+                yield from (content for content in self._submodule(path, entry) if content.file not in on_disk)
 
     def _blob(self, blob: Blob) -> Iterator[Content]:
         source, path, disk = (blob.path, blob.entry), blob.path, self._disk

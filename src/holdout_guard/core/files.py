@@ -23,6 +23,19 @@ def file_chunks(path: str) -> Iterator[bytes]:
             yield chunk
 
 
+def files_below(top: str) -> Iterator[str]:
+    """By their paths from `top`. Links are followed, and a folder that cannot be listed is given like a file."""
+    seen = set()
+    closed: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=closed.append, followlinks=True):
+        is_new = (real := os.path.realpath(folder)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and name not in (".git", ".dvc"))
+        paths = (os.path.join(folder, name) for name in sorted(names) if is_new and name != ".git")
+        yield from (os.path.relpath(path, top).replace(os.sep, "/") for path in paths)
+    yield from (os.path.relpath(error.filename, top) for error in closed if isinstance(error, PermissionError))
+
+
 def replace_file(path: str, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
     with new_file(path, mode, durable=durable) as file:
         file.write(content)

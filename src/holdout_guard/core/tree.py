@@ -105,6 +105,9 @@ class Disk(Protocol):
 
     def ignored(self, patterns: PathSet) -> list[str]: ...
 
+    def walk(self, patterns: PathSet) -> list[str]:
+        """Every such file, whatever git thinks of it, and through links and other repositories."""
+
     def stamp(self, path: str) -> object:
         """Changes whenever the file does."""
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from holdout_guard.core.errors import Refused
-from holdout_guard.core.files import CHUNK, file_chunks, read_file, replace_file
+from holdout_guard.core.files import CHUNK, file_chunks, files_below, read_file, replace_file
 from holdout_guard.core.paths import PathSet, folder_of, join
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.git.index import Index
@@ -35,6 +35,13 @@ class WorkFolder:
     def ignored(self, patterns: PathSet) -> list[str]:
         ignored = self._index.ignored(*patterns.roots)
         return [path for path in ignored if path in patterns and self.size(path) is not None]
+
+    def walk(self, patterns: PathSet) -> list[str]:
+        found = []
+        for root in patterns.roots:
+            top = self.path(root)
+            found += [root] if os.path.isfile(top) else [join(root, name) for name in files_below(top)]
+        return [path for path in found if path in patterns]
 
     def stamp(self, path: str) -> object:
         if self.size(path) is None:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 from holdout_guard.content import tables
@@ -11,9 +11,8 @@ from holdout_guard.content.blocks import BLOCK, blocks
 from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
 from holdout_guard.content.table_json import MAX_VALUE
 from holdout_guard.core.errors import FormatError, UsageError
+from holdout_guard.core.files import files_below
 from holdout_guard.core.paths import is_junk_file
-
-_NOT_CORPUS = (".git", ".dvc")  # folders
 
 
 class Input(NamedTuple):
@@ -38,28 +37,14 @@ def find_inputs(paths: Sequence[str], gaps: list[Gap]) -> list[Input]:
     for given in paths:
         if not os.path.exists(given):
             raise UsageError(f"there is no file or folder {given}")
-        files = _walk(given, gaps) if os.path.isdir(given) else [(given, os.path.basename(given))]
-        for path, name in files:
-            if os.path.isfile(path) or path == given:
+        is_folder = os.path.isdir(given)
+        for name in filterfalse(is_junk_file, files_below(given)) if is_folder else [os.path.basename(given)]:
+            path = os.path.join(given, name) if is_folder else given
+            if os.path.isfile(path) or not is_folder:
                 found.setdefault(os.path.realpath(path), Input(path, name, os.path.getsize(path)))
             else:
-                gaps.append(Gap(path, GapKind.UNREADABLE, "is not an ordinary file, or is a link to nothing"))
+                gaps.append(Gap(path, GapKind.UNREADABLE, "is a link to nothing, a closed folder or a special file"))
     return list(found.values())
-
-
-def _walk(top: str, gaps: list[Gap]) -> Iterator[tuple[str, str]]:
-    def unreadable(error: OSError) -> None:
-        gaps.append(Gap(error.filename, GapKind.UNREADABLE, f"cannot be read: {error.strerror}"))
-
-    seen = set()
-    for folder, folders, names in os.walk(top, onerror=unreadable, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if name not in _NOT_CORPUS)
-        paths = (os.path.join(folder, name) for name in sorted(names) if not is_junk_file(name) and name != ".git")
-        yield from ((path, os.path.relpath(path, top)) for path in paths)
 
 
 def batches(path: str, chunks: Iterator[bytes], gaps: list[Gap], wanted: Sequence[str]) -> Iterator[Batch]:

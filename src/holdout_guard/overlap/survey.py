@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Protocol
 
 from holdout_guard.cases.hits import Hit, Tally
+from holdout_guard.cases.search import not_searchable
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.gaps import Gap, GapKind, malformed, until_broken
@@ -117,7 +118,7 @@ class Survey:
     def _binary(self, path: str, chunks: Iterator[bytes]) -> None:
         """Where the set has binary files, such as pictures, another binary file is compared with them as a whole."""
         if not self.index.hashes:
-            self.gaps.append(Gap(path, GapKind.UNREADABLE, "is neither text nor a kind of table that can be read"))
+            self.gaps.append(not_searchable(path))
             return
         self._tally.rows[path] = 1
         if original := self.index.hashes.get(sha256(chunks)):

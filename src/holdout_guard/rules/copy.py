@@ -24,6 +24,7 @@ from functools import cached_property
 
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
@@ -33,6 +34,7 @@ from holdout_guard.rules.context import Context
 from holdout_guard.state.policy.load import valid_policy
 
 _UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
+_FILE_A_CASE = 10  # So many binary files are each one case, such as a scan, and not tables in a format of their own.
 _WAYS = {"edited": "with edits", "row": "as rows", "key": "by key alone"}
 
 
@@ -231,6 +233,9 @@ class Search:
                 f'no case of "{held_out.name}" can be told apart from other data, so only a whole file can be found'
             )
             problems.append((message, "name a column of ids as `cases.key`, and the training files as `training`"))
+        if 0 < len(opaque := [path for path in index.hashes.values() if not is_media(path)]) < _FILE_A_CASE:
+            message = f"the cases in {listing(opaque)} cannot be read, so only a copy of a whole file can be found"
+            problems.append((message, "if it holds a table, save the set as JSON Lines, CSV or Parquet"))
         for message, fix in problems if index.files else ():
             yield Finding("copy", message, fix, "warning", held_out.name, POLICY_FILE, held_out.line)
 
