@@ -30,7 +30,7 @@ def test_a_rephrasing_is_found_and_text_on_the_same_topic_is_not(repo, model, tm
 
 def test_with_no_extra_it_says_what_to_install(repo, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "install holdout-guard[similar]" in repo.refused(3, "overlap", "README.md", "--similar")
+    assert 'pip install ".[similar]"' in repo.refused(3, "overlap", "README.md", "--similar")
 
 
 def test_with_no_model_it_says_what_to_get(repo, tmp_path):

@@ -22,7 +22,8 @@ class Embedder:
         except ImportError as error:
             raise CannotCheck(
                 f"--similar needs the `similar` extra, and {error.name} is missing or too old.\n"
-                "  fix: install holdout-guard[similar], or add onnxruntime, tokenizers and huggingface-hub beside it"
+                '  fix: in the folder that you installed holdout-guard from, run: pip install ".[similar]"\n'
+                "       or install onnxruntime, tokenizers and huggingface-hub beside it"
             ) from None
         weights, tokenizer = _from_folder(model) if os.path.isdir(model) else _from_hub(model)
         options = onnxruntime.SessionOptions()
