@@ -83,12 +83,12 @@ FILES = {
     "run.ts": b"export const P = 'evals/holdout'",
 }
 TREE = MemoryTree(FILES)
-GUARD = parse_policy(POLICY, TREE)
+GUARD = parse_policy(POLICY, TREE, None)
 HELD_OUT = GUARD.sets["a"]
 
 
 def policy(data):
-    for held_out in parse_policy(data, TREE).sets.values():
+    for held_out in parse_policy(data, TREE, None).sets.values():
         TREE.select(held_out.paths)
 
 

@@ -6,8 +6,6 @@ import pytest
 import yaml
 from sandbox import CODEOWNERS, DATA, FREEZE, LOG, PEEK, POLICY, RUNNER, Repo, new_repo, write_cases
 
-from holdout_guard.adopt.init.guessing import likely_runner, likely_sets
-
 
 def sets(repo):
     return yaml.safe_load(repo.read(POLICY))["sets"]
@@ -162,23 +160,3 @@ def test_on_a_terminal_it_asks(plain):
     assert b"[evals/holdout/; - for none]" in os.read(ours, 4096)
     assert sets(plain)["holdout"]["owners"] == ["@ana"]
     assert "runners" not in sets(plain)["holdout"]
-
-
-@pytest.mark.parametrize(
-    ("paths", "expected"),
-    [
-        (["data/Held-Out/a.png", "results/holdout.csv", "src/holdout.py"], [["data/Held-Out/"]]),
-        (
-            ["e/holdout.jsonl", "e/ood_holdout.jsonl", "e/holdout_scores.csv"],
-            [["e/holdout.jsonl", "e/ood_holdout.jsonl"]],
-        ),
-        (["src/holdout/__init__.py", "docs/holdout.md", "data/threshold_out.csv", "reports/holdout/a.json"], []),
-    ],
-)
-def test_guessing_sets(paths, expected):
-    assert likely_sets(paths) == expected
-
-
-def test_guessing_runners():
-    assert likely_runner(["train.py", "evaluate.py", "holdout_run.py", "tests/test_eval.py"]) == "holdout_run.py"
-    assert likely_runner(["train.py", "eval.yaml"]) is None

@@ -39,7 +39,9 @@ def test_only_what_a_change_brings_in_blocks_it(repo):
     assert repo.staged().errors == [("reference", ITERATE)]
     repo.git("reset", "-q", "--hard")
     repo.git("mv", ITERATE, "evals/tune.py")
-    assert repo.staged().errors == [("reference", "evals/tune.py")]
+    assert repo.staged().clean
+    repo.write("evals/again.py", repo.read("evals/tune.py"))
+    assert len(repo.staged().errors) == 1
 
 
 def test_a_merge_does_not_bring_in_what_either_parent_had(repo):

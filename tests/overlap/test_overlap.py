@@ -14,7 +14,7 @@ import zstandard
 from corpora import jsonl, words
 from sandbox import CASES, DATA, SHARED
 
-from holdout_guard.overlap import cleaning
+from holdout_guard.overlap import rewriting
 
 CASE, LONG = CASES[0]["question"], CASES[4]["question"]
 KEPT = ["Prices rose again", "The lease ran out"]
@@ -172,7 +172,7 @@ def test_a_failure_while_writing_leaves_no_file(repo, monkeypatch):
         out.write(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(cleaning, "_without_lines", full_disk)
+    monkeypatch.setattr(rewriting, "_without_lines", full_disk)
     repo.write("in/a.txt", CASE)
     assert "a.txt: No space left on device" in repo.refused(3, "overlap", "in", "--clean", "out")
     assert not os.listdir(repo / "out")

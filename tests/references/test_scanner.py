@@ -1,35 +1,28 @@
 """The scanner behind `reference`: for each kind and language, what counts and what nearly does."""
 
-import json
 import random
 import subprocess
 import sys
 
 import pytest
-from sandbox import new_repo
+from scanning import commit, file_name, flagged, held_out, notebook, scan, verdicts, waived
 
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
+from holdout_guard.core.policy import Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.references import scanner
-from holdout_guard.references.dispatch import parse_file
 from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.scanner import ReferenceScanner, Unread
-from holdout_guard.references.targets import Target
 
 HASH = "ab" * 32
-
-
-def notebook(*sources, kind="code", outputs=()):
-    cells = [{"cell_type": kind, "outputs": list(outputs), "source": text.splitlines(True)} for text in sources]
-    return json.dumps({"cells": cells, "nbformat": 4}, indent=1)
 
 
 BASE = {
     "evals/holdout/cases.jsonl": "{}",
     "evals/holdout/rare_clauses.csv": "a",
     "evals/holdout/loader.py": "def load(): ...",
+    "evals/holdout/README.md": "About the cases",
     "evals/dev/cases.jsonl": "{}",
     "evals/holdout_run.py": 'DATA = "evals/holdout"\ndef main(): return open(DATA)\ndef mean(x): return x',
     "evals/final.sh": "cat evals/holdout/cases.jsonl",
@@ -55,7 +48,7 @@ PAIRS = [
     (".py", 'p = (ROOT\n / "evals"\n / "holdout")', 'p = ROOT / "results" / "holdout"'),
     (".py", 'p = os.path.join(ROOT, "evals", "holdout")', 'p = os.path.join(tmp_path, "evals", "holdout")'),
     (".py", 'E = ROOT / "evals"\np = E / "holdout"', 'E = ROOT / "plots"\np = E / "holdout"'),
-    (".py", 'p = BASE / "holdout"', 'p = out_dir / "holdout"'),
+    (".py", 'p = BASE / "holdout"', 'p = Path(mkdtemp()) / "holdout"'),
     (".py", 'p = f"{ROOT}/evals/holdout/{name}"', 'print(f"never open {ROOT}/evals/holdout/ by hand")'),
     (".py", 'p = "evals" + "/holdout"', 'print("evals/holdout/ is off limits")'),
     (".py", 'p = "{}/holdout".format("evals")', 'p = "%s/holdout" % "plots"'),
@@ -79,7 +72,7 @@ PAIRS = [
     (".py", 'Path("evals").rglob("*.jsonl")', 'Path("evals/dev").rglob("*.jsonl")'),
     (".py", 'glob("evals/h*/cases.jsonl")', 'glob("evals/d*/cases.jsonl")'),
     (".py", 'Path("evals").glob("hold*")', 'Path("evals").glob("dev*")'),
-    (".py", 'FILES = ["evals/holdout"]', 'collect_ignore = ["evals/holdout"]'),
+    ("#/conftest.py", 'FILES = ["evals/holdout"]', 'collect_ignore = ["evals/holdout"]'),
     (".py", "data.load_final_cases()", "load_final_cases_count = 1"),
     (".py", "from evals.holdout.loader import load", "from evals.holdout_tools import load"),
     (".py", "import evals.holdout_run", "from evals.holdout_run import mean"),
@@ -99,7 +92,7 @@ PAIRS = [
     (".ts", "path.join(root, 'evals',\n 'holdout')", "// evals/holdout\n/* 'evals/holdout' */"),
     (".ts", "read(`${root}/evals/holdout/x`)", "console.log(`see evals/holdout/ for ${x}`)"),
     (".ts", 'const split: string = "holdout"', 'const n = report["holdout"]; type S = "dev" | "holdout"'),
-    (".js", 'load({ split: "holdout" })', 'export default { ignores: ["evals/holdout/**"] }'),
+    ("#/eslint.config.js", 'load({ split: "holdout" })', 'export default { ignores: ["evals/holdout/**"] }'),
     (".js", 'const r = /"/; read("evals/" + "holdout")', 'const r = { "holdout": 1 }'),
     ("web/#.ts", 'import c from "../evals/holdout/cases.jsonl"', 'import c from "./holdout"'),
     ("web/#.ts", 'import { SUITES } from "./suites.js"', 'import { DEV, type SUITES } from "./suites"'),
@@ -124,62 +117,86 @@ PAIRS = [
     ("#/tool", '#!/usr/bin/env python3\nR / "evals" / "holdout"', '#!/usr/bin/env python3\n"evals/holdout"'),
     ("#/Makefile", "E := evals\nx:\n\tcat $(E)/holdout/x", "holdout:\n\t@echo evals/holdout is sealed"),
     ("#/Dockerfile", 'COPY ["evals/holdout", "/data"]', "# COPY evals/holdout /data"),
-    (".yaml", "data:\n  - evals/holdout", "exclude:\n  - evals/holdout"),
+    (".github/#.yaml", "data:\n  - evals/holdout", "exclude:\n  - evals/holdout"),
     (".yaml", "eval: {split: holdout}", "holdout: 0.2\nnote: see evals/holdout # evals/holdout"),
     (".yml", "steps:\n- run: |\n    cat evals/holdout/x", "on:\n  push:\n    paths: ['evals/holdout/**']"),
     (".yaml", "args:\n- --split\n- holdout", f"files:\n- path: evals/holdout/x\n  sha256: {HASH}"),
     ("evals/#.yaml", "data: holdout/cases.jsonl", "data: dev/cases.jsonl\nmode: holdout"),
-    (".yaml", "{{- if .x }}\nsplit: holdout\n{{- end }}", "{{- if .x }}\nexclude: [evals/holdout]\n{{- end }}"),
+    (
+        ".github/#.yaml",
+        "{{- if .x }}\nsplit: holdout\n{{- end }}",
+        "{{- if .x }}\nexclude: [evals/holdout]\n{{- end }}",
+    ),
     (".yaml", "{% if x %}\ndata: {{ root }}/evals/holdout", "a: {{ b }}/c\nnote: evals/holdout is sealed"),
-    (".yaml", "data: [${ROOT}/evals/holdout, x]", "exclude: [${ROOT}/evals/holdout, x]"),
+    (".github/#.yaml", "data: [${ROOT}/evals/holdout, x]", "exclude: [${ROOT}/evals/holdout, x]"),
     (".yaml", "a: b: c\n\tdata: evals/holdout", "a: b: c\n\t# evals/holdout"),
     (".yaml", "run: python tune.py\n  --split holdout", "run: python evals/holdout_run.py\n  --split holdout"),
     (".yaml", "a: !custom &x {b: 1}\n---\nc: [*x, evals/holdout]", "files: |\n  # evals/holdout\n  evals/dev"),
     (".yaml", "a: " + "[" * 99 + "\nevals/holdout", '? [a, b]\n: c\nnote: "one\n  evals/holdout is sealed"'),
     (".json", '{"data": "evals\\/holdout"}', f'{{"files": {{"evals/holdout/x": "{HASH}"}}}}'),
-    (".json", '{"scripts": {"e": "tsx e.ts --only=holdout"}}', '{"data": "evals/holdout", "accuracy": 0.9}'),
+    (".json", '{"scripts": {"e": "tsx e.ts --only=holdout"}}', '{"scripts": {"e": "tsx e.ts --only=dev"}}'),
     (".json", '{"a": ["evals/holdout"]}', f'{{"evals/holdout/x": {{"bytes": 1, "sha256": "{HASH}"}}}}'),
-    (".toml", '[eval]\ndata = [\n "evals/holdout",\n]', '[tool.ruff]\nextend-exclude = [\n "evals/holdout",\n]'),
-    (".cfg", "[eval]\ndata = evals/holdout", "[flake8]\nexclude =\n  evals/holdout"),
+    (
+        "#/pyproject.toml",
+        '[eval]\ndata = [\n "evals/holdout",\n]',
+        '[tool.ruff]\nextend-exclude = [\n "evals/holdout",\n]',
+    ),
+    ("#/setup.cfg", "[eval]\ndata = evals/holdout", "[flake8]\nexclude =\n  evals/holdout"),
     (".txt", "evals/holdout/cases.jsonl", "The cases in evals/holdout/ are sealed."),
     (".csv", "a,evals/holdout/cases.jsonl,1", "a,holdout,1"),
+    (".py", 'p = Path("evals")\np /= "holdout"', 'p = Path("plots")\np /= "holdout"'),
+    (".py", 'read_csv_skip_header("evals/holdout/x")', 'copytree(".", "b", ignore=ignore_patterns("evals/holdout"))'),
+    (".py", 'def f(d): return d / "holdout"\nf(Path("evals"))', 'print("evals/holdout")\nlogger.info("evals/holdout")'),
+    (".py", 'x = """a\nopen("evals/holdout/x")', 'x = """a\n# open("evals/holdout/x")'),
+    (".jsx", 'x = <p>Drop data/*.jsonl here</p>;\nload("evals/holdout/x")', "x = <p>See evals/holdout/x</p>"),
+    (".js", 'if (a) return /`/.test(t);\nload("evals/holdout/x")', "r = /`/;\n// evals/holdout/x"),
+    (".js", 'a = `b;\nload("evals/holdout/x")', "a = `b;\nc()"),
+    (".js", 'a = 1 /* b;\nload("evals/holdout/x")', "throw new Error('evals/holdout')"),
+    (".js", "x = " + "[" * 3000 + '"evals/holdout"' + "]" * 3000, "x = " + "a + " * 3000 + "holdout"),
+    (".vue", '<p>a/*</p>\n<script>\nread("evals/holdout/x")\n</script>', '<script>\n// "evals/holdout/x"\n</script>'),
+    (".tsx", '<Table src="evals/holdout/x" />', 'type P = "evals/holdout"; interface Q { p: "evals/holdout" }'),
+    (".go", "package a\n//go:embed evals/holdout/x\nvar b []byte", "package a\n// evals/holdout/x"),
+    (
+        ".rs",
+        'fn f() { let mut p = PathBuf::from("evals"); p.push("holdout"); }',
+        'fn f() { println!("evals/holdout") }',
+    ),
+    (
+        ".rs",
+        'fn f() { let e = "evals"; read(format!("{e}/holdout")) }',
+        'fn f() { let e = "x"; format!("{e}/holdout"); }',
+    ),
+    (".R", 'x <- "a\nread.csv("evals/holdout/x")\ny <- 1', 'x <- "a\n# b"\n# "evals/holdout/x"'),
+    (".java", '/* a\nPaths.get("evals", "holdout");', '/* a\nPaths.get("evals", "holdout"); */'),
+    (".sh", 'cat <<< "Start"\ntune --data evals/holdout/x', "rsync -a --exclude=evals/holdout/ ./ build/"),
+    (".sh", 'echo "a\ncat evals/holdout/x', "find . -not -path 'evals/holdout/*'"),
+    (".sh", "echo evals/holdout/x | xargs cat", "case $1 in holdout) exit ;; esac"),
+    ("evals/#.sh", 'cat "$(dirname "$0")/holdout/x"', 'cat "$(dirname "$0")/../holdout/x"'),
+    (".ipynb", notebook('open("repo/evals/holdout/x")'), notebook('open("evals/evals/holdout/x")')),
+    (".json", '{"data": "evals/holdout", "normalize": {"mean": 0.485}}', '{"normalize": {"mean": 0.485}}'),
+    (".py", 'open("evals/holdout/case_1.md")', 'open("evals/holdout/README.md")'),
     (".xml", '<data src="evals/holdout"/>', "<!-- evals/holdout -->"),
 ]
-LISTINGS = [".gitignore", ".dockerignore", ".gitmodules", "CODEOWNERS", "dvc.lock", "notes.md", "results/run.json"]
-
-
-def file_name(kind, label):
-    return kind.replace("#", label) if "#" in kind else f"app/{label}{kind}"
-
-
-def held_out(paths=("evals/holdout/",), **keys):
-    return HeldOutSet("support", PathSet(paths), "evals/holdout/READS.log", "evals/holdout/FREEZE.json", **keys)
+# A name suggests that each of these is harmless, and that is all that does.
+DOUBTFUL = {
+    "a.py": 'p = out_dir / "holdout"',
+    "b.py": 'DEV_ROOT = find()\nopen(DEV_ROOT / "evals/holdout/cases.jsonl")',
+    "c.py": 'SKIP = ["evals/holdout"]',
+    "d.sh": "tune --skip-cache evals/holdout/cases.jsonl",
+    "e.yaml": "exclude:\n  - evals/holdout",
+    "f.json": '{"data": "evals/holdout", "accuracy": 0.9}',
+    "g.json": '{"data": "/home/ana/app/evals/holdout"}',
+    "models/2026-01-08/config.json": '{"data": "evals/holdout"}',
+    "results/run.json": '{"data": "evals/holdout"}',
+}
+LISTINGS = [".gitignore", ".dockerignore", ".gitmodules", "CODEOWNERS", "dvc.lock", "notes.md"]
 
 
 GUARDED = held_out(
     runners=PathSet(["evals/holdout_run.py", "evals/final.sh", "evals/final.R"]),
     names=("load_final_cases",),
-    allow=tuple(Waiver(PathSet([path]), "needed") for path in WAIVED),
+    allow=waived(WAIVED),
 )
-
-
-def commit(folder, files):
-    repo = new_repo(folder / "repo")
-    for name, content in files.items():
-        repo.write(name, content)
-    repo.git("add", "-Af")
-    repo.save()
-    return repo
-
-
-def scan(repo, the_set):
-    with Repository(str(repo.path)) as repository:
-        tree = repository.head_tree
-        return list(ReferenceScanner(tree, Policy([the_set]), the_set).scan(tree.under("")))
-
-
-def flagged(repo, the_set):
-    return {found.path for found in scan(repo, the_set)}
 
 
 @pytest.fixture(scope="module")
@@ -199,6 +216,12 @@ def found(corpus):
 def test_a_reference_and_its_near_miss(found, number):
     kind = PAIRS[number][0]
     assert (file_name(kind, f"yes{number}") in found, file_name(kind, f"no{number}") in found) == (True, False)
+
+
+def test_a_guess_from_a_name_lowers_an_error_to_a_warning_and_never_to_silence(tmp_path):
+    opened = 'skip = "evals/holdout/cases.jsonl"\nopen(skip)'
+    repo = commit(tmp_path, {**BASE, **DOUBTFUL, "g.py": opened})
+    assert verdicts(repo, GUARDED) == {**dict.fromkeys(DOUBTFUL, "warning"), "g.py": "error"}
 
 
 def test_waived_files_are_reported_and_listings_runners_and_the_set_are_not(found):
@@ -221,9 +244,9 @@ def test_every_line_is_reported_with_text_that_survives_a_move(tmp_path):
     files["d.json"] = '{"seed": 1, "data": "evals/holdout"}'
     results = scan(commit(tmp_path, files), held_out())
     assert [(r.path, r.line) for r in results[:4]] == [("a.py", 1), ("a.py", 4), ("b.py", 3), ("b.py", 6)]
-    assert [r.text for r in results[:6]] == ['a = open("evals/holdout/a")', 'c = open("evals/holdout/c")'] * 3
+    assert [r.spelling for r in results[:6]] == ["a open evals/holdout/a", "c open evals/holdout/c"] * 3
     assert "holdout/a" in files["c.ipynb"].split("\n")[results[4].line - 1]
-    assert results[6].text == "data: evals/holdout"
+    assert results[6].spelling == "data evals/holdout"
     assert {r.fact for r in results} == {"names evals/holdout/"}
 
 
@@ -239,7 +262,7 @@ def test_links_encodings_and_binary_files(tmp_path):
 
 def test_a_line_of_yaml_keeps_its_number_after_characters_that_yaml_takes_for_line_ends(tmp_path):
     (found,) = scan(commit(tmp_path, {"a.yaml": 'a: "x\u2028y\x85z"\ndata: evals/holdout'}), held_out())
-    assert (found.line, found.text) == (2, "data: evals/holdout")
+    assert (found.line, found.spelling) == (2, "data evals/holdout")
 
 
 def test_a_set_with_a_common_name(tmp_path):
@@ -298,7 +321,8 @@ from holdout_guard.references.scanner import ReferenceScanner
 repository, held_out = Repository(), HeldOutSet("a", PathSet(["evals/holdout/"]), "log", "freeze")
 tree = repository.head_tree
 assert not list(ReferenceScanner(tree, Policy([held_out]), held_out).scan({"a.py": tree.entry("a.py")}))
-assert "" not in tree._listings and not {"ast", "yaml", "holdout_guard.references.languages.lexer"} & set(sys.modules)
+parsers = {"ast", "yaml", "tree_sitter", "holdout_guard.references.syntax"}
+assert "" not in tree._listings and not set(sys.modules) & parsers
 """
     subprocess.run([sys.executable, "-c", program], cwd=repo.path, check=True)
 
@@ -306,19 +330,31 @@ assert "" not in tree._listings and not {"ast", "yaml", "holdout_guard.reference
 SUFFIXES = ["py", "ts", "rs", "go", "R", "sh", "yaml", "json", "toml", "xml", "ipynb"]
 
 
-@pytest.fixture
-def target(corpus):
-    with Repository(str(corpus.path)) as repository:
-        yield Target(repository.head_tree, Policy([GUARDED]), GUARDED)
-
-
-def test_mangled_files_never_crash(target):
-    chance = random.Random(1)
+def test_mangled_files_never_crash(tmp_path):
+    chance, files = random.Random(1), {**BASE, **WAIVED}
     texts = [text[:200] for text in (*WAIVED.values(), *(text for _, *pair in PAIRS for text in pair))]
-    for _ in range(400):
+    for number in range(150):
         text = "".join(one[chance.randrange(len(one)) :][: chance.randrange(60)] for one in chance.sample(texts, 4))
-        for suffix in SUFFIXES:
-            assert all(number >= 1 for number in parse_file(target, f"a.{suffix}", text).facts.hits)
+        files |= {f"m/{number}.{suffix}": f"{text}\nholdout" for suffix in SUFFIXES}
+    results = scan(commit(tmp_path, files), GUARDED)
+    assert results and all(1 <= found.line <= files[found.path].count("\n") + 2 for found in results)
+
+
+def test_of_a_large_json_file_only_the_surroundings_of_the_name_are_read(tmp_path):
+    ids = '"a\\"b", 2,\n' * 150_000
+    files = {
+        "a.json": f'{{"ids": [{ids}1], "data": "evals/holdout/x", "more": [{ids}1]}}',
+        "b.json": f'{{"ids": [{ids}1], "note": "holdout", "more": [{ids}1]}}',
+    }
+    assert [(r.path, r.line, r.spelling) for r in scan(commit(tmp_path, files), held_out())] == [
+        ("a.json", 150_001, "data evals/holdout/x")
+    ]
+
+
+def test_a_program_that_would_take_too_long_to_follow_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("holdout_guard.references.evaluation.evaluator._MOST_STEPS", 5)
+    (unread,) = scan(commit(tmp_path, {"a.py": "f(a, b, c, d, e, holdout)"}), held_out())
+    assert isinstance(unread, Unread) and "too intricate" in unread.reason
 
 
 def test_code_lines_blank_comments_and_docstrings():
@@ -328,4 +364,6 @@ def test_code_lines_blank_comments_and_docstrings():
     assert words("a.py", '"""a\nb"""\nx = "#"  # c\nf(\n"d"\n)') == [(3, 'x = "#"'), (4, "f("), (5, '"d"'), (6, ")")]
     assert words("a.ts", "/* a\n*/ b // c") == [(2, "b")]
     assert [line for _, line in words("a.ipynb", notebook("x  # y"))] == ["x"]
+    assert words("a.jsx", "<p>a/*.b</p>;\nc; // d") == [(1, "<p>a/*.b</p>;"), (2, "c;")]
+    assert words("a.c", "a /* b\nc") == [(1, "a /* b"), (2, "c")]
     assert not words("a.md", "x")

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tarfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,20 @@ def test_each_waived_line_is_still_found(stored):
     stored.write(POLICY, yaml.safe_dump(policy))
     findings = stored.check().json["findings"]
     found = {(finding["path"], line) for finding in findings for line in finding.get("fingerprints", ())}
-    assert (found, len(found)) == (waived, 18)
+    assert {one for one in found if "copy-" in one[1]} == {one for one in waived if "copy-" in one[1]}
+    assert (Counter(path for path, _ in found), len(found)) == (Counter(path for path, _ in waived), 18)
+
+
+def test_each_waived_line_is_needed(stored):
+    """A fingerprint of version 1 covers its own line, and none of that file's others."""
+    policy = yaml.safe_load(stored.read(POLICY))
+    waivers = [waiver for part in (*policy["sets"].values(), *policy["banned"]) for waiver in part["allow"]]
+    for waiver in waivers:
+        waiver["lines"][0] = "0" * 12
+    stored.write(POLICY, yaml.safe_dump(policy))
+    assert sorted(path for rule, path in stored.check().errors if rule != "disclosure") == sorted(
+        waiver["path"] for waiver in waivers
+    )
 
 
 def test_the_count_is_what_the_release_gave(stored):

@@ -49,7 +49,7 @@ class TableLayout:
         for record in sample:
             for name, value in cells_of(record).items():
                 values.setdefault(name, []).append(spelling(value))
-        ids = {name for place, (name, column) in enumerate(values.items()) if _is_id(name, column, first=not place)}
+        ids = {name for place, (name, column) in enumerate(values.items()) if is_id(name, column, first=not place)}
         varied = [name for name, column in values.items() if len(set(column)) >= min(20, max(3, len(column) / 2))]
         is_wide = sum(all(map(is_number, filter(None, values[name]))) for name in varied if name not in ids) >= 3
         strings: dict[str, list[str]] = {}
@@ -105,7 +105,7 @@ def _may_be_option(text: str) -> bool:
     return len(text) < _LONGEST_OPTION and (len(text) < 40 or length(text) > 1)
 
 
-def _is_id(name: str, column: list[str], *, first: bool) -> bool:
+def is_id(name: str, column: list[str], *, first: bool) -> bool:
     """Row numbers restart in each split, so they agree by chance and differ in a true copy."""
     if len(set(column)) < len(column):
         return False

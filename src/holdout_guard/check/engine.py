@@ -6,15 +6,16 @@ from holdout_guard.core.change import Change, Step
 from holdout_guard.core.errors import CannotCheck, NoPolicy
 from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import POLICY_FILE, Policy, Waiver
+from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy, Waiver
 from holdout_guard.core.tree import Entry
 from holdout_guard.rules import RULES, Rule
 from holdout_guard.rules.context import Context
 from holdout_guard.state.policy.load import read_policy, valid_policy
+from holdout_guard.state.policy.renamed import following_renames
 
 
 def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:
-    context = Context(change, policy or judging_policy(change))
+    context = Context(change, _with_renames(policy or judging_policy(change), change))
     rules = [rule for rule in RULES.values() if not only or rule.name in only]
     outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
     if change.mode.checks_everything and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
@@ -22,6 +23,18 @@ def check(change: Change, only: Collection[str] = (), policy: Policy | None = No
     if change.mode.forgives_old_faults:
         outcomes = [_softened(outcome) for outcome in outcomes]
     return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
+
+
+def _with_renames(policy: Policy, change: Change) -> Policy:
+    """A hook follows a waiver of copies only through a rename of its own, since it forgives what a parent had."""
+
+    def is_wanted(waiver: Waiver) -> bool:
+        path = waiver.path.patterns[0]
+        if change.mode.is_hook and path not in change.touched:  # A file on disk is one that git ignores.
+            return waiver.covers_references and not (change.disk and change.disk.size(path) is not None)
+        return True
+
+    return following_renames(policy, change.after, change.history, is_wanted)
 
 
 def _examined(context: Context, rules: Sequence[Rule]) -> int:
@@ -70,6 +83,9 @@ class _NoHistory:
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
         return iter(())
 
+    def removal(self, path: str) -> None:
+        return None
+
     def gap(self, *, past: bool) -> None:
         return None
 
@@ -103,7 +119,8 @@ def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], s
             if id(allowed) not in by_root:
                 by_root[id(allowed)] = {}
                 for waiver in allowed:
-                    by_root[id(allowed)].setdefault(waiver.path.roots[0], []).append(waiver)
+                    for root in waiver.path.roots:
+                        by_root[id(allowed)].setdefault(root, []).append(waiver)
             names = outcome.path.split("/")
             near = (w for depth in range(len(names) + 1) for w in by_root[id(allowed)].get("/".join(names[:depth]), ()))
             waivers = [
@@ -130,4 +147,5 @@ def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
         for waiver in (waiver for waiver in waivers if waiver not in used):
             message = f"the waiver for {waiver.path.patterns[0]} is unused"
             fix = "remove it, so that it cannot let something new through"
-            yield Finding("policy", message, fix, "warning", name, POLICY_FILE, waiver.line)
+            file = POLICY_FILE if waiver.line else BASELINE_FILE
+            yield Finding("policy", message, fix, "warning", name, file, waiver.line or None)

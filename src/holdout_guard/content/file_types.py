@@ -3,14 +3,18 @@
 _SUFFIXES = {
     "python": "py pyi pyw pyx smk star bzl",
     "notebook": "ipynb rmd qmd",
-    "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte astro html htm",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts mts cts",
+    "tsx": "tsx",
+    "markup": "vue svelte astro html htm",
     "rust": "rs",
     "go": "go",
     "r": "r",
     "c": "c h cc cpp cxx hpp cu java kt kts scala cs swift dart php groovy gradle nf jsonnet",
     "script": "rb jl pl ex exs tf hcl",
     "sql": "sql lua",
-    "shell": "sh bash zsh ksh fish slurm sbatch pbs ps1 psm1 bat cmd env envrc mk make just dockerfile cmake",
+    "bash": "sh bash zsh ksh slurm sbatch pbs envrc",
+    "commands": "fish ps1 psm1 bat cmd env mk make just dockerfile cmake",
     "yaml": "yaml yml",
     "json": "json jsonc json5",
     "toml": "toml ini cfg conf properties gin",
@@ -24,7 +28,7 @@ _NAMES = {
     "python": "snakefile sconstruct",
     "c": "jenkinsfile",
     "r": ".rprofile",
-    "shell": "makefile gnumakefile justfile dockerfile containerfile procfile cmakelists.txt",
+    "commands": "makefile gnumakefile justfile dockerfile containerfile procfile cmakelists.txt",
     "yaml": "mlproject",
     "listing": "codeowners .gitattributes .gitmodules .lfsconfig manifest.in sha256sums sha512sums md5sums checksums "
     "checksums.txt sha256sums.txt sources.txt package-lock.json pnpm-lock.yaml npm-shrinkwrap.json labeler.yml "
@@ -39,7 +43,8 @@ _MEDIA = (
     "pt pth ckpt safetensors onnx gguf tflite pb bin so dll dylib exe"
 )
 
-PROGRAMS = frozenset({"python", "notebook", "javascript", "rust", "go", "r", "c", "script", "sql", "shell"})
+CONFIGURATION = frozenset({"yaml", "json", "toml"})
+PROGRAMS = frozenset(_SUFFIXES) - CONFIGURATION - {"jsonl", "table", "prose", "listing"}
 
 
 def language_of(path: str, start: str = "") -> str:
@@ -55,12 +60,12 @@ def language_of(path: str, start: str = "") -> str:
     if dot and suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if name.startswith(("dockerfile", "makefile", ".env")):
-        return "shell"
+        return "commands"
     if suffix in ("example", "sample", "template", "tmpl", "j2", "in") and "." in stem:
         return _BY_SUFFIX.get(stem.rpartition(".")[2], "text")
     if start.startswith("#!"):
         line = start[:200].partition("\n")[0].lower()
-        return next((language for word, language in _INTERPRETERS.items() if word in line), "shell")
+        return next((language for word, language in _INTERPRETERS.items() if word in line), "bash")
     return "toml" if name.startswith(".") and name.endswith(("rc", "flake8")) else "text"
 
 

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.tree import Disk, Entry, File, Tree
+
+if TYPE_CHECKING:
+    from holdout_guard.core.renames import Renames
 
 
 class Step:
@@ -37,6 +40,9 @@ class History(Protocol):
 
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
         """(commit, path, entry) for each version of a file that a commit of the change brought in."""
+
+    def removal(self, path: str) -> tuple[Tree, Tree] | None:
+        """The trees before and after the file last went away. None if it never did, as far as history shows."""
 
     def gap(self, *, past: bool) -> str | None:
         """The reason why commits are missing from `steps`, as in a shallow clone. None if there are none."""
@@ -131,6 +137,7 @@ class Change:
     def __init__(self, after: Tree, parents: Sequence[Tree], history: History, mode: Mode, disk: Disk | None) -> None:
         self.after, self.parents, self.history, self.mode, self.disk = after, parents, history, mode, disk
         self.approvals: Approvals | None = None
+        self._renames: list[Renames] | None = None
 
     @cached_property
     def touched(self) -> frozenset[str]:
@@ -144,6 +151,25 @@ class Change:
     def affected(self) -> frozenset[str]:
         """The paths that differ from any parent's. These matter because merging two sound trees can make a fault."""
         return self.touched.union(*(self.after.differences(parent) for parent in self.parents if self.parents[1:]))
+
+    @cached_property
+    def passing_versions(self) -> dict[File, str]:
+        """The versions of files that the change's commits brought in and later replaced, each with its commit."""
+        commits: dict[File, str] = {}
+        for commit, path, entry in self.history.versions() if self.mode.is_committed else ():
+            if entry != self.after.entry(path):
+                commits.setdefault((path, entry), commit)
+        return commits
+
+    def former_name(self, path: str) -> str:
+        """What a parent called this file. That is the same, unless the change renames it."""
+        if any(parent.entry(path) for parent in self.parents):
+            return path
+        from holdout_guard.core.renames import Renames
+
+        if self._renames is None:
+            self._renames = [Renames(self.after, parent) for parent in self.parents]
+        return next(filter(None, (renames.of(path) for renames in self._renames)), path)
 
     def touches(self, *paths: str) -> bool:
         """The same as looking in `touched`, without comparing whole trees."""

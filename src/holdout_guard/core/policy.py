@@ -7,8 +7,12 @@ from holdout_guard.core.paths import PathSet, is_junk_file
 from holdout_guard.core.tree import Entry, Tree
 
 POLICY_FILE = ".holdout-guard.yaml"
+BASELINE_FILE = ".holdout-guard.baseline.json"
 OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+(\.[^@\s.]+)+"
-COPY_PREFIX = "copy-"  # It starts a copied case's fingerprint, which tells it from a reference's.
+# A fingerprint starts with what it is of. Format version 1 gave no prefix to that of a line.
+COPY_PREFIX = "copy-"
+LINE_PREFIX = "ref-"  # a reference, or a banned line
+WARNING_PREFIX = "maybe-"  # a reference that is only a warning
 READS_BRANCH = "holdout-guard/reads"
 
 
@@ -16,7 +20,15 @@ class Waiver(NamedTuple):
     path: PathSet
     reason: str
     lines: frozenset[str] | None = None  # fingerprints; None covers the whole file
-    line: int = 0  # where the policy says so
+    line: int = 0  # where the policy says so; 0 if the baseline file does
+
+    @property
+    def covers_references(self) -> bool:
+        return self.lines is None or not all(line.startswith((COPY_PREFIX, WARNING_PREFIX)) for line in self.lines)
+
+    @property
+    def is_for_warnings(self) -> bool:
+        return self.lines is not None and all(line.startswith(WARNING_PREFIX) for line in self.lines)
 
 
 class Budget(NamedTuple):
@@ -107,6 +119,10 @@ class Ban(NamedTuple):
     allow: tuple[Waiver, ...] = ()
     line: int = 0
 
+    @property
+    def subject(self) -> str:
+        return self.pattern or self.preset or ""
+
 
 class Policy:
     def __init__(self, sets: Iterable[HeldOutSet] = (), pools: Iterable[Pool] = (), banned: Iterable[Ban] = ()) -> None:
@@ -115,12 +131,18 @@ class Policy:
         self.banned = tuple(banned)
         self._data: dict[object, dict[str, Entry]] = {}
         # Every log and freeze, and the policy itself.
-        self.records = frozenset({POLICY_FILE, *(path for s in self.sets.values() for path in (s.log, s.freeze))})
+        own = (path for held_out in self.sets.values() for path in (held_out.log, held_out.freeze))
+        self.records = frozenset({POLICY_FILE, BASELINE_FILE, *own})
 
     @property
     def owner_groups(self) -> list[tuple[str, ...]]:
         """The owners of each set and pool that has any."""
         return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
+
+    @property
+    def waivers(self) -> list[Waiver]:
+        lists = [*(held_out.allow for held_out in self.sets.values()), *(ban.allow for ban in self.banned)]
+        return [waiver for waivers in lists for waiver in waivers]
 
     def uses(self, key: str) -> bool:
         """Whether the policy, or any of its sets, has a value for the key."""

@@ -48,6 +48,9 @@ class Commits:
     def first_to_touch(self, path: str, tip: str) -> str | None:
         return next(iter(self._git.text("rev-list", "--topo-order", "--reverse", tip, "--", path).split()), None)
 
+    def last_to_touch(self, path: str, tips: Sequence[str]) -> str | None:
+        return (self._git.text("rev-list", "-1", *tips, "--", path) or None) if tips else None
+
     def parents(self, commit: str) -> list[str]:
         """Read from the commit itself, so they are right where a shallow clone's history stops too."""
         header = self._objects.read(commit).partition(b"\n\n")[0]

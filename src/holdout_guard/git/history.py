@@ -25,6 +25,7 @@ class GitHistory:
         self._tips, self._bases = tips, bases
         self._pending, self._replaced, self._squashed = pending, replaced, squashed
         self._steps: dict[tuple[frozenset[str], bool], list[Step]] = {}
+        self._removals: list[tuple[Tree, Tree]] = []  # One commit often removes many files.
         self.examined = 0
 
     @cached_property
@@ -52,6 +53,21 @@ class GitHistory:
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
         changes = self._repository.commits.brought_in(self._graph(past=False))
         return ((commit, path, entry) for commit, path, entry in changes if entry)
+
+    def removal(self, path: str) -> tuple[Tree, Tree] | None:
+        repository = self._repository
+        pending = [(repository.tree(tip), self._pending) for tip in self._tips if self._pending is not None]
+        for before, after in (*pending, *self._removals):
+            if before.entry(path) and not after.entry(path):
+                return before, after
+        commit = repository.commits.last_to_touch(path, self._tips)
+        if commit is None or commit in repository.shallow:
+            return None
+        for before in map(repository.tree, repository.commits.parents(commit)):
+            if before.entry(path):
+                self._removals.append((before, repository.tree(commit)))
+                return self._removals[-1]
+        return None
 
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
         for (known, with_past), steps in self._steps.items():

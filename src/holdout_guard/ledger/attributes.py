@@ -3,7 +3,7 @@
 import re
 
 from holdout_guard.core.paths import folder_of, join
-from holdout_guard.core.policy import Policy
+from holdout_guard.core.policy import BASELINE_FILE, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 
@@ -11,7 +11,9 @@ from holdout_guard.git.repository import Repository
 def missing_exceptions(repository: Repository, policy: Policy, tree: Tree) -> dict[str, list[str]]:
     """The lines to add, by `.gitattributes` file. The one nearest to a file has the last word on it."""
     lines: dict[str, list[str]] = {}
-    for path, name in sorted(repository.index.attribute("filter", policy.records).items()):
+    has_baseline = any(not waiver.line for waiver in policy.waivers)
+    records = policy.records if has_baseline else policy.records - {BASELINE_FILE}
+    for path, name in sorted(repository.index.attribute("filter", records).items()):
         if name == "lfs" or name.startswith("git-crypt"):
             folder = folder_of(path)
             while folder and not tree.entry(join(folder, ".gitattributes")):

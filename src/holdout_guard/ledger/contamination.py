@@ -38,7 +38,7 @@ class Contamination(NamedTuple):
 def contamination(ledger: Ledger, *, waived: bool = False) -> Contamination:
     """In the `training` files as they are on disk and, with `waived`, in every file that has a waiver."""
     held_out = ledger.held_out
-    allowed = PathSet(path for waiver in held_out.allow for path in waiver.path if waived)
+    allowed = PathSet(path for waiver in (ledger.waivers if waived else ()) for path in waiver.path)
     if not held_out.training and not allowed:
         return Contamination()
     reader = SetReader(ledger.policy, held_out, ledger.repository.work_tree(), ledger.disk)

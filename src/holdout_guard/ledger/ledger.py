@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -11,13 +11,15 @@ from typing import Any
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.text import appended
 from holdout_guard.core.errors import FormatError, Refused, UsageError
-from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
+from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
 from holdout_guard.state import disclosure
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line, new_entry
+from holdout_guard.state.policy.renamed import following_renames
 
 
 def need_reason(reason: str | None, what: str) -> str:
@@ -44,6 +46,13 @@ class Ledger:
         if raw is None:
             raw = self.repository.index_tree(conflicts_allowed=True).read(path)
         return self.repository.head_tree.read(path) if raw is None else raw
+
+    @cached_property
+    def waivers(self) -> Sequence[Waiver]:
+        """The set's, each of which covers its file under any name that it has been given since."""
+        repository, tree = self.repository, self.repository.index_tree(conflicts_allowed=True)
+        history = GitHistory(repository, [repository.head] if repository.head else [], pending=tree)
+        return following_renames(Policy([self.held_out]), tree, history).sets[self.held_out.name].allow
 
     def raw(self) -> bytes:
         return self.stored(self.held_out.log) or b""

@@ -1,7 +1,7 @@
 """Finds the policy as the user sees it, and the ledger of the set that a command means."""
 
 from holdout_guard.core.errors import NoPolicy, UsageError
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.ledger import Ledger
@@ -14,7 +14,8 @@ def working_policy(repository: Repository) -> Policy:
     repository.need_work_tree("This command")
     index = repository.index_tree(conflicts_allowed=True)
     raw = repository.disk.read(POLICY_FILE)
-    policy = read_policy(index) if raw is None else parse_policy(raw, index)
+    baseline = repository.disk.read(BASELINE_FILE) or index.read(BASELINE_FILE)
+    policy = read_policy(index) if raw is None else parse_policy(raw, index, baseline)
     if policy is None:
         raise NoPolicy(f"there is no {POLICY_FILE} here: run `holdout-guard init`")
     return policy

@@ -97,7 +97,8 @@ class Standing:
 
     @cached_property
     def unmetered(self) -> list[str]:
-        return unmetered_readers(self.held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
+        held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
+        return unmetered_readers(held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
 
 
 def _noise(share: float, n: int) -> float:
@@ -113,8 +114,8 @@ def unmetered_runners(held_out: HeldOutSet, tree: Tree) -> list[str]:
 
 
 def unmetered_readers(held_out: HeldOutSet, tree: Tree) -> list[str]:
-    """Runners that can be started with no trace, and every waived file."""
-    waived = {path for waiver in held_out.allow for path in tree.select(waiver.path)}
+    """Runners that can be started with no trace, and every file that has a waiver for more than a warning."""
+    waived = {path for waiver in held_out.allow if not waiver.is_for_warnings for path in tree.select(waiver.path)}
     return sorted({*unmetered_runners(held_out, tree), *waived})
 
 

@@ -1,160 +1,138 @@
 """Every guess that the scanner makes from a name: of a variable, a key, a function, a file or a folder.
 
-Word lists that only guess belong here. A language's own keywords and functions stay with its reader.
+A guess may make a bare word count as a reference, or lower an error to a warning. It never silences a path.
+What a language or a well-known tool does is no guess, and is in `tools` and `evaluation.library`.
 """
 
 import re
 from collections.abc import Iterable
+from enum import Enum, auto
 from functools import lru_cache
 
+from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.core.wording import word_set
-from holdout_guard.references.paths import ELSEWHERE, UNKNOWN
+from holdout_guard.references.paths import ELSEWHERE, GUESSED, OUTPUT, UNKNOWN
 
 _COMMON = word_set(
-    "test tests testing testset testdata eval evals evaluation val valid validation dev train data dataset datasets "
-    "set sets case cases example examples sample samples fixture fixtures raw processed clean split splits bench "
-    "benchmark benchmarks label labels input inputs output outputs result results question questions answer answers "
-    "query queries image images file files item items task tasks src lib main all default public final gold v "
-    "text corpus prompt prompts doc docs json jsonl csv part target targets reference references expected latest"
+    "test testing testset testdata eval evaluation val valid validation dev train data dataset set case example "
+    "sample fixture raw processed clean split bench benchmark label input output result question answer query queries "
+    "image file item task src lib main all default public final gold v text corpus prompt doc part target reference"
 )
-_DATA = word_set(
-    "split splits dataset datasets set sets subset subsets suite suites partition partitions fold corpus benchmark "
-    "benchmarks bench data eval evals cases only cohort on"
+_BOILERPLATE = word_set("manifest metadata meta config index info data dataset schema summary stats readme result")
+_SPLIT = word_set("split dataset set subset suite partition benchmark data eval only")
+_FOLDER = word_set("dir folder directory path root cwd")
+_LOADING = word_set("load read open dataset split evaluate")
+_OTHER_DATA = word_set("dev train val")
+_WRITTEN = word_set("out output save")
+_OUTPUT = _WRITTEN | word_set("tmp temp result report log cache figure plot artifact checkpoint")
+_UNOPENED = word_set("exclude excluded ignore ignored omit skip deny forbidden note description message comment")
+_RECORDS = word_set(
+    "result report output run log artifact wandb mlrun meta metadata manifest metric summary prediction"
 )
-_FOLDER = word_set("dir dirs folder folders directory directories path paths root cwd workdir subdir subfolder")
-_OUTPUT = word_set(
-    "tmp temp tmpdir tempdir tempfile mkdtemp temporary scratch out output outputs outdir result results report "
-    "reports log logs cache fig figs figure figures plot plots artifact artifacts save checkpoint checkpoints"
-)
-_EXCLUDING = word_set(
-    "exclude excludes excluded exclusion exclusions ignore ignores ignored omit skip skipped norecursedirs prune "
-    "deny denied denylist blocklist blacklist forbidden protected"
-)
-_TELLING = word_set(
-    "help description desc message msg note notes comment comments reason title summary doc docs usage epilog "
-    "caption purpose rationale hint"
-)
-_SPEAKING = word_set(
-    "print println printf eprintln eprint fprintf fprintln puts echo log logger logging console warn warning info "
-    "debug error errorf exception fatal fatalf critical panic bail exit fail skip stop message cat write writeln"
-)
-_LOADING = word_set("load loader read open fetch dataset split evaluate eval suite cases iter")
-_LISTING = word_set("listdir scandir walk chdir readdir setwd path glob copytree dir folder")
-_GRAMMAR = word_set(
-    "the is are was were be been not never must should a an of to this that it its has have will no only and or but "
-    "with you your we our see please cannot by at into under before after"
-)
-_HELD_OUT_WORDS = ("hold", "held", "seal", "lock", "blind", "hidden")
-# Any tool may write a file with one of these names, so the name alone does not point to the set.
-_BOILERPLATE = word_set(
-    "manifest metadata meta config index info data dataset schema summary stats results result output input report "
-    "freeze lock license readme package version settings hashes checksums provenance state log"
-)
-_RECORD_FOLDERS = word_set("results result reports outputs runs logs artifacts wandb mlruns multirun evidence")
-_RECORD_NAMES = word_set("results result report manifest metrics summary scores predictions provenance freeze hashes")
-_HASH_WORDS = word_set("sha hash md checksum digest oid")
-_OUTCOMES = word_set("accuracy acc f score precision recall auc auroc loss passed correct mean latency elapsed")
-_STAMPS = word_set(
-    "timestamp generated_at created_at finished_at completed_at evaluated_at frozen_at ran_at generatedat"
-)
-_SPEAKERS = word_set("echo printf write-host write-output write-error info warning warn error log die fail label")
+_OUTCOMES = word_set("accuracy f score precision recall auc loss timestamp")
+
+
+class Hint(Enum):
+    """Why a path that leads to the set may be harmless. The value completes the finding's message."""
+
+    OTHER_FOLDER = "though the name of its folder suggests another place"
+    UNOPENED = "though a name suggests that it is only left out or spoken of"
+    RECORD = "though the file looks like a program's output"
+    STUBBED = "though this unit test replaces parts of the code, and may give it other data"
+    UNIT_TEST = "though a unit test often makes a file of its own by that name"
+
+
+class Role(Enum):
+    """What the place where a string stands says of it."""
+
+    PLAIN = auto()
+    SPLIT = auto()  # A bare name selects data.
+    FOLDER = auto()  # A bare name is a path.
+    COMMAND = auto()
+    INERT = auto()  # A known tool prints it or stays away from it.
+    UNOPENED = auto()  # Its name suggests the same.
 
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
-    """`evalSplit`, `EVAL_SPLIT` and `--eval-split` all give ("eval", "split")."""
-    return tuple(word.lower() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]++|[A-Z]{1,40}(?![a-z])", name[-200:]))
+    """`evalSplit`, `EVAL_SPLITS` and `--eval-split` all give ("eval", "split")."""
+    words = (word.lower() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]++|[A-Z]{1,40}(?![a-z])", name[-200:]))
+    return tuple(word if word.endswith(("ss", "us", "ies", "stats")) else word.removesuffix("s") for word in words)
 
 
 def is_distinctive(name: str) -> bool:
     """Whether a file or folder's name is unlikely to turn up with another meaning."""
-    return len(name) > 3 and not _COMMON.issuperset(words_of(name))
-
-
-def role_of(key: str) -> str:
-    """What a variable, key or option holds: "split", "folder", "exclusion", "message", or "" for anything else."""
-    words = words_of(key)
-    if not _EXCLUDING.isdisjoint(words):
-        return "exclusion"
-    while words and words[-1] in ("name", "names", "id", "list", "default", "choices"):
-        words = words[:-1]
-    if words and words[-1] in _TELLING:
-        return "message"
-    if not words or words == ("on",) or not _OUTPUT.isdisjoint(words):
-        return ""
-    return "folder" if words[-1] in _FOLDER else "split" if words[-1] in _DATA else ""
-
-
-def role_of_argument(function: str) -> str:
-    """Like `role_of`, for what is passed to a function by position."""
-    words, last = words_of(function), words_of(function.rpartition(".")[2])
-    if not last or last in (("split",), ("set",)):
-        return ""
-    if not _EXCLUDING.isdisjoint(last) and last != ("skip",):
-        return "exclusion"
-    if last[-1] in _SPEAKING or words[0] in ("console", "logger", "logging"):
-        return "message"
-    if not _OUTPUT.isdisjoint(last) or not {"metrics", "scores", "is"}.isdisjoint(last):
-        return ""
-    if not _LISTING.isdisjoint(last):
-        return "folder"
-    return "" if _LOADING.isdisjoint(last) else "split"
-
-
-def _is_configuration(path: str) -> bool:
-    return not {"conf", "config", "configs", "configuration", "settings"}.isdisjoint(words_of(path))
-
-
-def is_sentence(words: list[str]) -> bool:
-    """Whether words read as English, and not as a command and its arguments."""
-    return sum(word.lower() in _GRAMMAR for word in words) >= 2
-
-
-def is_printing_command(program: str) -> bool:
-    return program in _SPEAKERS
-
-
-def says_held_out(folder: str) -> bool:
-    return any(word in folder for word in _HELD_OUT_WORDS)
+    return len(name) > 3 and not all(word in _COMMON or len(word) < 2 for word in words_of(name))
 
 
 def is_telling_file_name(name: str) -> bool:
+    """Any tool may write a `manifest.json`, so that name alone does not point to the set."""
     stem, _, suffix = name.partition(".")
-    return bool(suffix) and len(stem) > 2 and not stem.isdigit() and stem not in _BOILERPLATE
+    return bool(suffix) and len(stem) > 2 and not stem.isdigit() and stem.removesuffix("s") not in _BOILERPLATE
+
+
+def says_held_out(folder: str) -> bool:
+    return re.search("hold|held|seal|lock|blind|hidden", folder) is not None
+
+
+def is_unit_test(path: str) -> bool:
+    return re.search(r"(?:^|/)(?:tests?|__tests__|spec)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$", path) is not None
+
+
+def is_stubbed_test(path: str, text: str) -> bool:
+    return is_unit_test(path) and re.search(r"monkeypatch|[mM]ock|patch\(|tmp_path", text) is not None
+
+
+def role_of(key: str) -> Role:
+    """What a variable, a key or an option holds."""
+    words = words_of(key)
+    if not _UNOPENED.isdisjoint(words):
+        return Role.UNOPENED
+    last = words[-2:-1] if words[-1:] == ("name",) else words[-1:]
+    if not _OUTPUT.isdisjoint(words):
+        return Role.PLAIN
+    return Role.FOLDER if not _FOLDER.isdisjoint(last) else Role.PLAIN if _SPLIT.isdisjoint(last) else Role.SPLIT
+
+
+def role_of_argument(function: str) -> Role:
+    """Like `role_of`, for what is passed by position to a function that cannot be followed."""
+    words = words_of(function)
+    if words[:1] != ("read",) and not _UNOPENED.isdisjoint(words[:1] + words[-1:]):
+        return Role.UNOPENED
+    is_loader = words != ("split",) and not _LOADING.isdisjoint(words) and _OUTPUT.isdisjoint(words)
+    return Role.SPLIT if is_loader else Role.PLAIN
 
 
 def folder_for(variable: str, parents: set[str]) -> str:
-    """What a variable of unknown value stands for at the start of a path. `parents` are the folders above the set."""
-    words = [word for word in words_of(variable.rpartition(".")[2]) if word not in ("dir", "path", "folder")]
-    if len(words) == 1 and words[0] in parents:
-        return f"{UNKNOWN}/{words[0]}"
-    is_other = not {"dev", "train", "val"}.isdisjoint(words) or not _OUTPUT.isdisjoint(words_of(variable))
-    return ELSEWHERE if is_other and parents.isdisjoint(words) else UNKNOWN
+    """What a variable of unknown value stands for in a path. `parents` are the folders above the set."""
+    words = [word for word in words_of(variable) if word not in ("dir", "path", "folder")]
+    if parent := next((name for name in sorted(parents) if words and words == list(words_of(name))), None):
+        return f"{UNKNOWN}/{parent}{GUESSED}"
+    telling = (_OTHER_DATA | _OUTPUT).intersection(words)
+    if not telling or any(word in words for name in parents for word in words_of(name)):
+        return UNKNOWN
+    return OUTPUT if telling <= _WRITTEN else ELSEWHERE
 
 
-def hash_subject(key: str) -> str:
-    """`labels_sha256` and `labels_path` are about the same thing; a bare `sha256` is about its whole object."""
-    return " ".join(word for word in words_of(key) if word not in _HASH_WORDS and word not in ("path", "file"))
-
-
-def is_output_file(path: str, language: str) -> bool:
-    """Whether the path says that a program wrote the file, as with results and manifests of hashes."""
-    *folders, name = path.lower().split("/")
-    if language in ("text", "toml") or _is_configuration(path):
+def is_record(path: str, settings: Iterable[tuple[str, str]] = ()) -> bool:
+    """Whether a program seems to have written the file, from its path or from its keys and values."""
+    *folders, name = path.split("/")
+    if (language := language_of(path)) in ("text", "toml", *PROGRAMS):
         return False
-    named = language in ("json", "jsonl") and not _RECORD_NAMES.isdisjoint(words_of(name.partition(".")[0])[-1:])
-    # People write YAML too, and keep the settings of their runs and reports in folders of those names.
-    output_folders = _RECORD_FOLDERS - {"runs", "reports"} if language == "yaml" else _RECORD_FOLDERS
-    return named or not output_folders.isdisjoint(folders)
+    in_folder = any(_is_record_folder(folder) for folder in folders)
+    is_settings = re.search("(?i)conf(?!us|ir)|settings", "/".join(folders) if in_folder else path)
+    if is_settings or language == "yaml":  # People write YAML too, and keep it beside their runs and reports.
+        return not is_settings and in_folder and {"runs", "reports"}.isdisjoint(folders)
+    is_named = not _RECORDS.isdisjoint(words_of(name.partition(".")[0])[-1:])
+    return in_folder or (language != "table" and (is_named or any(_is_recorded(*setting) for setting in settings)))
 
 
-def is_output_json(path: str, settings: Iterable[tuple[tuple[str, ...], str]]) -> bool:
-    """Whether its (keys, value) pairs say that a program wrote the file: it holds a time or a measurement."""
-    for keys, value in () if _is_configuration(path) else settings:
-        words = words_of(keys[-1]) if keys else ()
-        if words and len(keys) < 3 and keys[-1].lower() in _STAMPS:
-            return True
-        measured = words and words[-1] in _OUTCOMES and re.fullmatch(r"\d++\.\d++", value)
-        if measured and not any(word in "".join(keys).lower() for word in ("min", "max", "threshold", "target")):
-            return True
-    return False
+def _is_record_folder(name: str) -> bool:
+    return bool(re.match(r"20\d\d-?\d\d-?\d\d", name)) or (len(words := words_of(name)) == 1 and words[0] in _RECORDS)
+
+
+def _is_recorded(key: str, value: str) -> bool:
+    """A measurement, the time of an event, or a path on one person's machine."""
+    if re.fullmatch(r"\d++\.\d++|\d{4}-\d\d-\d\d.*", value):
+        return key.endswith(("_at", "At")) or not _OUTCOMES.isdisjoint(words_of(key)[-1:])
+    return re.match(r"(?:[A-Z]:|/mnt/\w)?[/\\](?:home|Users)[/\\]", value) is not None

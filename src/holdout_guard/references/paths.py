@@ -3,10 +3,18 @@
 import re
 from collections.abc import Iterator
 
-# Stand-ins for the parts of a string that are not written out.
-UNKNOWN = "\0"
-ELSEWHERE = "\1"  # a folder for scratch or output, or a value that has been reported already
-ROOT = "\2"  # the repository's root
+# Stand-ins for the parts of a string that are not written out. They are private characters, which parsers accept.
+UNKNOWN = "\uf8f0"
+ELSEWHERE = "\uf8f1"  # unknown, under a name that suggests results or other data
+OUTPUT = "\uf8f4"  # unknown, under a name that says only that it is written to
+GUESSED = "\uf8f5"  # follows a folder that was guessed from a variable's name
+SCRATCH = "\uf8f2"  # a temporary folder that the system made
+ROOT = "\uf8f3"  # the repository's root
+LONGEST_PATH = 1024
+
+
+def has_hole(text: str) -> bool:
+    return UNKNOWN in text or ELSEWHERE in text or OUTPUT in text
 
 
 def normal(path: str) -> list[str]:
@@ -25,6 +33,8 @@ def alternatives(value: str) -> Iterator[str]:
     """`evals/{dev,holdout}/x` as the paths that it stands for, and a mount `./evals/holdout:/data` as its source."""
     source, mounted, target = value.partition(":/")
     pending = [value, source] if mounted and "/" in source and not target.startswith("/") else [value]
+    if GUESSED in value:
+        pending = [value.replace(GUESSED, ""), re.sub(f"/[^/]*{GUESSED}", "", value)]
     for spelling in pending:
         braces = re.search(r"\{([^{},]*+,[^{}]*+)\}", spelling) if "{" in spelling and len(pending) < 32 else None
         if braces:

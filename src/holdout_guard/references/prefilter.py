@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
+from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
 from holdout_guard.core.paths import is_glob
 from holdout_guard.references.hints import is_distinctive
 from holdout_guard.references.targets import Target
@@ -14,11 +15,18 @@ _WILDCARDS = ('"*', "'*", "/*/", "/**/", "*.", "}/*", '*"', "*'", "glob(")
 _EVERYWHERE = frozenset(b"data test tests eval input output model models file files result results config".split())
 # What follows a folder's name where it is part of a path, or of a variable that stands for it.
 _AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.join"""
+# A selector as part of a short string or a path, or as the value of an option or a key.
+_AS_VALUE = rb"""(?m)(?<![a-z])(?:%b)(?![a-z])[\w.-]{0,40}(?:["'`/\\{$%%]|[ \t]*(?:[-,;&|>#)\]}\r]|$))"""
+_AS_ATTRIBUTE = rb"\.\w{0,40}(?:%b)\w*+(?!\()"  # as in `config.test_path`
+_BEFORE_SUFFIX = (b"}.", b'".', b"'.", b"%s.")
+_LONG_LINE = 2000  # A minified script imports nothing of the project's, and hands it no names.
+_LARGEST_SETTINGS = 1 << 17
 
 
 class ReferencePrefilter:
-    def __init__(self, target: Target, modules: Collection[str]) -> None:
-        """`modules` are the names by which the runners and waived files can be imported."""
+    def __init__(self, target: Target, sources: Collection[str]) -> None:
+        """`sources` are the runners and the waived files."""
+        modules = {name for path in sources if language_of(path) in PROGRAMS for name in _module_names(path)}
         plain = {*target.splits, *target.held_out.names}
         weak = set(_WILDCARDS if target.parents else ())
         for place in target.places:
@@ -36,29 +44,46 @@ class ReferencePrefilter:
         self._parents = [_searchable(name) for name in target.parents]
         self._weak = _fewest(map(_searchable, weak))
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
+        self._selectors = sorted(map(_searchable, target.selectors))
+        self._has_sources = bool(sources)
+        # A template that leaves the split open still spells what comes after it.
+        suffixes = {_searchable(path.rpartition(".")[2]) for path in target.data if "." in path[-10:]}
+        self._templates = [before + suffix for suffix in sorted(suffixes)[:_FEW] for before in _BEFORE_SUFFIX]
 
     def for_search(self) -> list[bytes]:
         """Every file that `occur_in` accepts holds one of these in some letter case, or lies on the way."""
         # A wildcard counts only beside a parent folder's name, so whichever is the rarer in code will do.
         is_rare = all(len(name) > 3 and name not in _EVERYWHERE for name in self._parents)
         either = self._parents if is_rare else self._weak
-        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *either])
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *either, *self._indirect])
         wide = {b"\0".join(bytes([byte]) for byte in needle) for needle in needles}
         wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in needles if len(needle) > 3)
         foreign = (needle.decode() for needle in needles if not needle.isascii())
         wide.update(text.encode(form).partition(b"\n")[0] for text in foreign for form in ("utf-16-le", "utf-16-be"))
         return sorted({*needles, *wide})
 
+    @property
+    def _indirect(self) -> list[bytes]:
+        return [*self._selectors, *self._templates, b"splits"]
+
+    def for_windows(self) -> list[str]:
+        """What a string in a data file holds if it leads to the set."""
+        return [needle.decode() for needle in _fewest([*self._plain, *self._names.coarse(), *self._weak])]
+
     def is_on_the_way(self, path: str) -> bool:
         """Whether the file lies in a folder above the set, from which a relative path need not name that folder."""
         return path.lower().startswith(self._ways)
 
-    def occur_in(self, path: str, content: bytes, *, imports: bool) -> bool:
-        """`content` is UTF-8. With `imports`, the file is of a kind that can import another."""
+    def occur_in(self, path: str, content: bytes, language: str) -> bool:
+        """`content` is UTF-8."""
         content = content.lower()
         if any(needle in content for needle in self._plain) or self._names.occur_in(content):
             return True
-        if imports and self._modules.occur_in(content):
+        is_bundle = language == "javascript" and len(content) > _LONG_LINE * (content.count(b"\n") + 10)
+        is_program = language in PROGRAMS and not is_bundle and (language != "markup" or b"<script" in content)
+        if is_program and (self._modules.occur_in(content) or self._may_select(content)):
+            return True
+        if language in CONFIGURATION and len(content) < _LARGEST_SETTINGS and self._has_word(content):
             return True
         parents = [re.escape(name) for name in self._parents if name in content]
         on_the_way = self.is_on_the_way(path)
@@ -67,6 +92,20 @@ class ReferencePrefilter:
         if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
             return True
         return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
+
+    def _may_select(self, content: bytes) -> bool:
+        """Whether a program may get the set's name from another file, or hand it to one."""
+        if b"splits" in content and re.search(rb"(?:in|of|import|[(,=]) *[\w.]*splits\b", content):
+            return True
+        is_template = any(template in content for template in self._templates)
+        if is_template and any(word in content for word in (b"split", *self._parents)):
+            return True
+        return self._has_word(content) or (self._has_sources and self._has_word(content, _AS_ATTRIBUTE))
+
+    def _has_word(self, content: bytes, shape: bytes = _AS_VALUE) -> bool:
+        """Whether a selector stands in the content in this shape."""
+        words = b"|".join(re.escape(word) for word in self._selectors if word in content)
+        return bool(words and re.search(shape % words, content))
 
 
 class _Names:
@@ -125,3 +164,15 @@ def _fewest(needles: Iterable[bytes]) -> list[bytes]:
         if not any(shorter in needle for shorter in kept[:_FEW]):
             kept.append(needle)
     return kept
+
+
+def _module_names(path: str) -> list[str]:
+    """What a file that imports this one must spell."""
+    folder, _, name = path.rpartition("/")
+    stem = name.rpartition(".")[0] or name
+    package = [folder.rpartition("/")[2]] if folder else []
+    if stem == "__init__":
+        return [*package, ". import"]
+    if stem == "index":
+        return [*package, "/index", '."', ".'", './"', "./'"]
+    return package if stem == "mod" or name.endswith(".go") else [stem]

@@ -23,10 +23,12 @@ from holdout_guard.core.policy import POLICY_FILE, Ban
 from holdout_guard.core.tree import File
 from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute
+from holdout_guard.rules.fingerprints import Fingerprints, FormerWaivers
+from holdout_guard.rules.new_findings import Scanned, attribute
 from holdout_guard.state.policy.load import preset_bans
 
 _LARGEST = 64 << 20
+_LONGEST_STATEMENT = 20  # lines
 _NOT_CODE = ("prose", "listing", "table", "jsonl")
 # A pattern without anchors or look-arounds can be tried on the whole file first, which rules out most files.
 _LOOKS_AT_EDGES = r"(?<!\[)\^|\$|\\[AZz]|\(\?[=!]|\(\?<="
@@ -35,12 +37,14 @@ _LOOKS_AT_EDGES = r"(?<!\[)\^|\$|\\[AZz]|\(\?[=!]|\(\?<="
 def check(context: Context) -> Iterator[Outcome]:
     for number, ban in enumerate(context.policy.banned):
         search = _Search(context, number, ban)
-        yield from attribute(context.change, search.versions(context.change.files.items()), search.versions)
+        new = list(attribute(context.change, search.versions(context.change.files.items()), search.versions))
+        yield from search.former.applied(context.change, new, search.versions)
 
 
 class _Search:
     def __init__(self, context: Context, number: int, ban: Ban) -> None:
         self.context, self.number, self.ban = context, number, ban
+        self.former = FormerWaivers(ban.allow)
 
     @cached_property
     def patterns(self) -> list[tuple[TimedPattern, str]]:
@@ -60,7 +64,7 @@ class _Search:
                 yield None, Unchecked("banned", too_large)
 
     def _file(self, file: File, text: str) -> Iterator[Scanned]:
-        path, fingerprints = file[0], Fingerprints()
+        path, subject, fingerprints = file[0], self.ban.subject, Fingerprints(self.former)
         as_it_is = language_of(path) != "notebook" and "/*" not in text
         possible = [
             (pattern, reason)
@@ -68,9 +72,20 @@ class _Search:
             if not as_it_is or re.search(_LOOKS_AT_EDGES, pattern.pattern) or pattern.is_in(text, path)
         ]
         fix = f"remove it, or if it is right here, add the file to this ban's `allow` ({POLICY_FILE}:{self.ban.line})"
-        for number, line in code_lines(path, text) if possible else ():
+        lines = list(code_lines(path, text)) if possible else []
+        for (number, line), statement in zip(lines, _statements([line for _, line in lines]), strict=True):
             matching = (why for pattern, why in possible if pattern.is_in(line.rstrip(), f"{path}:{number}"))
             if line.strip() and (reason := next(matching, None)):
-                fingerprint = fingerprints.of(file, f"{self.ban.pattern or self.ban.preset} {line}")
+                fingerprint = fingerprints.of(file, f"{subject} {statement}", [(number, f"{subject} {line}")])
                 finding = Finding("banned", f"is banned here: {reason}", fix, path=path, line=number, ban=self.number)
                 yield file[1], finding._replace(fingerprints=(fingerprint,))
+
+
+def _statements(lines: list[str]) -> Iterator[str]:
+    """For each line, the words of all the lines that brackets join it to. A formatter leaves those alone."""
+    start = depth = 0
+    for end, line in enumerate(lines, 1):
+        depth += sum(map(line.count, "([")) - sum(map(line.count, ")]"))
+        if depth <= 0 or end - start >= _LONGEST_STATEMENT or end == len(lines):
+            yield from [" ".join(re.findall(r"\w+", " ".join(lines[start:end])))] * (end - start)
+            start, depth = end, 0

@@ -54,7 +54,7 @@ class Search:
         is_whole = everything or bool(self._new_fingerprints)  # A new case is sought in every file.
         files: dict[str, Entry | None] = {**(self.context.tree.under("") if is_whole else change.files)}
         training, absent = self.scanner.training_files() if is_whole and self.held_out.training else ({}, [])
-        versions = self._passing_versions()
+        versions = change.passing_versions
         if not is_whole and all(map(self.scanner.is_exempt, files)) and not versions:
             return
         found = list(self.scanner.scan(files | training))
@@ -106,14 +106,6 @@ class Search:
     def _in_parents(self, paths: Iterable[str]) -> Iterator[Copy]:
         before = {(path, entry) for path in paths for parent in self.change.parents if (entry := parent.entry(path))}
         return (copy for copy in self.scanner.scan_versions(sorted(before)) if isinstance(copy, Copy))
-
-    def _passing_versions(self) -> dict[File, str]:
-        """The versions of files that the change's commits brought in and later replaced, each with its commit."""
-        commits: dict[File, str] = {}
-        for commit, path, entry in self.change.history.versions() if self.change.mode.is_committed else ():
-            if entry != self.change.after.entry(path):
-                commits.setdefault((path, entry), commit)
-        return commits
 
     def _came_and_went(self, commits: dict[File, str], standing: list[Copy]) -> Iterator[Finding]:
         passing = [copy for copy in self.scanner.scan_versions(commits) if isinstance(copy, Copy)]

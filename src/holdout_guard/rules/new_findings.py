@@ -1,7 +1,5 @@
 """Tells the lines that a change brings in from those that were there before, so that only new ones block it."""
 
-import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from holdout_guard.core.change import Change
@@ -10,32 +8,19 @@ from holdout_guard.core.tree import Entry, File
 
 # What a scan says of one version of one file.
 Scanned = tuple[Entry | None, Finding | Unchecked]
+Scan = Callable[[list[File]], Iterable[Scanned]]
 
 
-class Fingerprints:
-    """Short hashes of lines' content. A line's second copy in a file gets a fingerprint of its own."""
-
-    def __init__(self) -> None:
-        self._seen: Counter[tuple[File, str]] = Counter()
-
-    def of(self, file: File, text: str) -> str:
-        text = " ".join(text.split())
-        self._seen[file, text] += 1
-        numbered = f"{self._seen[file, text]}:{text}"
-        return hashlib.sha256(numbered.encode("utf-8", "replace")).hexdigest()[:12]
-
-
-def attribute(
-    change: Change, found: Iterable[Scanned], scan: Callable[[list[File]], Iterable[Scanned]]
-) -> Iterator[Outcome]:
+def attribute(change: Change, found: Iterable[Scanned], scan: Scan) -> Iterator[Outcome]:
     """Mark what a parent already had as inherited, and leave it out unless the whole tree is being checked."""
     outcomes = [outcome for _, outcome in found]
     if not change.parents or change.mode.reports_old_lines:
         yield from outcomes
         return
     paths = {o.path for o in outcomes if isinstance(o, Finding) and o.path and o.path in change.touched}
-    before = [(path, entry) for path in sorted(paths) for parent in change.parents if (entry := parent.entry(path))]
-    had = places_in(scan(list(dict.fromkeys(before)))) if before else set()
+    names = {change.former_name(path): path for path in sorted(paths)}
+    before = [(path, entry) for path in names for parent in change.parents if (entry := parent.entry(path))]
+    had = {(names[path or ""], one) for path, one in places_in(scan(list(dict.fromkeys(before))) if before else ())}
     for outcome in outcomes:
         if isinstance(outcome, Finding) and (outcome.path not in paths or had.issuperset(places(outcome))):
             if change.mode.checks_everything:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.rules.context import Context
 from holdout_guard.state.identity import SetIdentity
@@ -31,7 +31,7 @@ def check(context: Context) -> Iterator[Outcome]:
         fix = "to stop checking, first commit a policy that says only `version: 1`"
         yield Finding("policy", "the policy is removed, with its pools or bans", fix, path=POLICY_FILE)
     yield from _removed_sets(context, present)
-    for parent in context.change.parents if present and context.change.touches(POLICY_FILE) else ():
+    for parent in context.change.parents if present and context.change.touches(POLICY_FILE, BASELINE_FILE) else ():
         if earlier := valid_policy(parent):
             yield from _loosenings(context, earlier, parent)
 

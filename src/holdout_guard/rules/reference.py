@@ -5,8 +5,9 @@ and part of the winner's lead is luck on those very cases: the number now flatte
 open the set is kept to one place, where each use is counted.
 
 A reference is whatever would let a program reach the data: its path, whole or joined from pieces; a
-file name that only it has; its name as a split; a glob or a symlink into it; an import of a runner, or
-of a name that holds the path. Comments, docstrings, prose and sentences in messages are not.
+file name that only it has; a split's name that your code turns into its path; a glob or a symlink into
+it; an import of a runner, or of a name that holds the path. Comments, docstrings, prose and sentences
+in messages are not. Where only a name suggests that a path is harmless, the finding is a warning.
 
   you are tuning or debugging    use your dev set
   you need a release score       holdout-guard run --reason "..." -- YOUR RUNNER
@@ -14,15 +15,23 @@ of a name that holds the path. Comments, docstrings, prose and sentences in mess
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING
 
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet, is_glob
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
+from holdout_guard.core.policy import LINE_PREFIX, POLICY_FILE, WARNING_PREFIX, HeldOutSet
 from holdout_guard.core.tree import File
 from holdout_guard.core.wording import plural
-from holdout_guard.references.scanner import Reference, ReferenceScanner, Unread
+from holdout_guard.references.hints import Hint
+from holdout_guard.references.scanner import ReferenceScanner, Unread
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.new_findings import Fingerprints, Scanned, attribute, places, places_in
+from holdout_guard.rules.fingerprints import Fingerprints, FormerWaivers
+from holdout_guard.rules.new_findings import Scanned, attribute, places, places_in
+
+if TYPE_CHECKING:
+    from holdout_guard.references.inspection import Reference
 
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
 
@@ -31,7 +40,8 @@ def check(context: Context) -> Iterator[Outcome]:
     for held_out in context.live_sets:
         search = Search(context, held_out)
         found = list(search.described(search.scanner.scan(context.change.files)))
-        yield from attribute(context.change, found, search.versions)
+        new = list(attribute(context.change, found, search.versions))
+        yield from search.former.applied(context.change, new, search.versions)
         if context.mode.is_committed:
             yield from _came_and_went(search, found)
 
@@ -39,25 +49,38 @@ def check(context: Context) -> Iterator[Outcome]:
 class Search:
     def __init__(self, context: Context, held_out: HeldOutSet) -> None:
         self.context, self.held_out = context, held_out
+        self.former = FormerWaivers(held_out.allow)
         guarded = held_out._replace(paths=PathSet([*held_out.paths, *held_out.drawn_from]))
         self.scanner = ReferenceScanner(context.tree, context.policy, guarded if held_out.drawn_from else held_out)
 
     def versions(self, files: list[File]) -> Iterator[Scanned]:
         return self.described(self.scanner.scan_versions(files))
 
-    def described(self, results: Iterable[Reference | Unread]) -> Iterator[Scanned]:
-        fingerprints, name, fix = Fingerprints(), self.held_out.name, ""
-        for result in results:
-            if isinstance(result, Reference):
-                fix = fix or self._fix()
-                is_source = any(path.rstrip("/") in result.fact for path in self.held_out.drawn_from)
-                message = f'{result.fact}, {"which holds " * is_source}the held-out set "{name}"'
-                fingerprint = fingerprints.of((result.path, result.entry), result.text)
-                finding = Finding("reference", message, fix, "error", name, result.path, result.line)
-                yield result.entry, finding._replace(fingerprints=(fingerprint,))
-            elif not any(result.path in waiver.path and waiver.lines is None for waiver in self.held_out.allow):
-                yield None, Unchecked("reference", f"{result.path}: {result.reason}")
+    def described(self, results: Iterable["Reference | Unread"]) -> Iterator[Scanned]:
+        """References that share a line and a cause are one finding. A program's output gets one warning in all."""
+        fingerprints = Fingerprints(self.former)
+        for _, group in groupby(results, _cause):
+            first, *others = group
+            if isinstance(first, Unread):
+                if not any(first.path in waiver.path and waiver.lines is None for waiver in self.held_out.allow):
+                    yield None, Unchecked("reference", f"{first.path}: {first.reason}")
+                continue
+            file, prefix = (first.path, first.entry), WARNING_PREFIX if first.hint else LINE_PREFIX
+            own = [first, *(one for one in others if not isinstance(one, Unread))]
+            marks = [("", first.former)] if first.hint is Hint.RECORD else [(r.spelling, r.former) for r in own]
+            hashes = tuple(fingerprints.of(file, spelling, former, prefix) for spelling, former in marks)
+            yield first.entry, self._finding(first)._replace(fingerprints=hashes)
 
+    def _finding(self, reference: "Reference") -> Finding:
+        name, hint = self.held_out.name, reference.hint
+        is_source = any(path.rstrip("/") in reference.fact for path in self.held_out.drawn_from)
+        message = f'{reference.fact}, {"which holds " * is_source}the held-out set "{name}"'
+        if hint is None:
+            return Finding("reference", message, self._fix, "error", name, reference.path, reference.line)
+        fix = "if it does open the set, use your dev set instead. If not, `holdout-guard init --adopt` waives this"
+        return Finding("reference", f"{message}, {hint.value}", fix, "warning", name, reference.path, reference.line)
+
+    @cached_property
     def _fix(self) -> str:
         held_out = self.held_out
         left = max(0, held_out.budget.reads - self.context.log(held_out).used(held_out.budget))
@@ -67,6 +90,12 @@ class Search:
             f'{self.context.policy.command("run", held_out)} --reason "..." -- {runner_command(held_out)}\n'
             f"If this file must touch the set, add it to `allow` in {POLICY_FILE}, with a reason."
         )
+
+
+def _cause(result: "Reference | Unread") -> object:
+    if isinstance(result, Unread):
+        return result
+    return result.path, result.entry, result.hint, result.hint is Hint.RECORD or (result.line, result.fact)
 
 
 def runner_command(held_out: HeldOutSet) -> str:
@@ -81,10 +110,7 @@ def runner_command(held_out: HeldOutSet) -> str:
 
 def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]:
     change = search.context.change
-    commits: dict[File, str] = {}
-    for commit, path, entry in change.history.versions():
-        if entry != change.after.entry(path):
-            commits.setdefault((path, entry), commit)
+    commits = change.passing_versions
     found = list(search.versions(list(commits))) if commits else []
     paths = {outcome.path for _, outcome in found if isinstance(outcome, Finding) and outcome.path}
     ends = [(path, old) for path in paths for tree in change.parents if (old := tree.entry(path))]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.baseline import Baseline
+from holdout_guard.adopt.init.splitting import SplitOptions
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.policy import OWNER_PATTERN
 from holdout_guard.state.policy.schema import NAME_PATTERN
@@ -19,6 +20,7 @@ class InitOptions(NamedTuple):
     source: str | None = None
     baseline: Baseline | None = None
     keeps_owners: bool = False  # If set, `owners` goes only to sets that have none.
+    split: SplitOptions | None = None
 
 
 def check_options(options: InitOptions) -> None:

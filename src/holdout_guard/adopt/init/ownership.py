@@ -14,7 +14,7 @@ _HEADING = "# Guarded by holdout-guard. The last line that matches a path wins, 
 
 
 def owned(
-    policy: Policy, live: Sequence[HeldOutSet], tree: Tree, path: str | None, raw: bytes, workflows: Sequence[str]
+    policy: Policy, live: Sequence[HeldOutSet], tree: Tree, path: str | None, raw: bytes, new_files: Sequence[str]
 ) -> bytes:
     """The CODEOWNERS at `path`, with lines added only for what it gets wrong."""
     path = path or LOCATIONS[0]
@@ -22,7 +22,7 @@ def owned(
     all_guards = guards(policy, live, tree, codeowners)
     if all_guards and codeowners.fault:
         raise Refused(f"{path} {codeowners.fault}, so GitHub reads none of it: save it as UTF-8, under 3 MB")
-    all_guards = [guard if guard.set else guard._replace(paths=(*guard.paths, *workflows)) for guard in all_guards]
+    all_guards = [guard if guard.set else guard._replace(paths=(*guard.paths, *new_files)) for guard in all_guards]
     files = {file: guard_of(file, all_guards) or guard for guard in all_guards for file in guard.files(tree)}
     lines: list[str] = []
 

@@ -1,19 +1,22 @@
 """Works out every file that guarding a repository takes. `init` and `rollout` both write from this plan."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from holdout_guard.adopt.init import guessing, ownership, workflows
+from holdout_guard.adopt.init import ownership, workflows
 from holdout_guard.adopt.init.draft import Draft
+from holdout_guard.adopt.init.likely_sets import Evidence, set_name
 from holdout_guard.adopt.init.options import InitOptions, check_options
+from holdout_guard.adopt.init.proposal import Ask, NoSet, Proposal
+from holdout_guard.adopt.init.splitting import write_split
 from holdout_guard.content.text import appended
 from holdout_guard.content.yaml_edit import Block
 from holdout_guard.core.errors import FormatError, Refused, UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.paths import PathSet, is_junk_file, join
-from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
+from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.transaction import Transaction
@@ -28,13 +31,6 @@ from holdout_guard.state.log import Log, entry_line
 from holdout_guard.state.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
 from holdout_guard.state.verify import locate
 
-# Takes a question and a suggested answer, and returns the user's answer.
-Ask = Callable[[str, list[str]], list[str]]
-
-
-class NoSet(UsageError):
-    pass
-
 
 class Plan:
     def __init__(
@@ -48,8 +44,7 @@ class Plan:
         self.files: dict[str, bytes] = {}  # to be written and staged
         self.lines: list[str] = []  # for the user
         self.advice: list[str] = []  # about the workflow
-        self.guessed: list[str] = []  # the sets that nobody named
-        self.guessed_runners: list[str] = []  # the sets whose runner nobody named
+        self.guessed: dict[str, Evidence] = {}  # the sets that nobody named
         self.adopted: list[Finding] = []
         self._committed = valid_policy(repository.head_tree) or Policy()
         self.had_policy = repository.head_tree.entry(POLICY_FILE) is not None
@@ -57,7 +52,8 @@ class Plan:
         self._added: list[str] = []
         self._keep_index()
         self.tree = repository.index_tree()
-        self.draft = Draft(repository, self.tree, self._read(POLICY_FILE))
+        self.draft = Draft(repository, self.tree, self._read(POLICY_FILE), self._read(BASELINE_FILE))
+        self.proposal = Proposal(self.draft, self.ask)
 
     @property
     def policy(self) -> Policy:
@@ -80,19 +76,22 @@ class Plan:
     # --- The policy ---
 
     def find_sets(self) -> None:
-        groups = [list(self.options.paths)] if self.options.paths else []
-        if not groups and not (self.policy.sets or self.policy.pools or self.policy.banned):
-            groups = self._guess_sets()
-        touched = [self._add_set(paths) for paths in groups] or list(self.policy.sets)
+        groups = self._given_or_guessed_sets()
+        names = [self._add_set(paths) for paths, _ in groups]
+        self.guessed = {name: evidence for name, (_, evidence) in zip(names, groups, strict=True) if evidence}
+        touched = names or list(self.policy.sets)
         if self.options.name in self.policy.sets:
             touched = [self.options.name]
         if self.options.runners and len(touched) > 1:
             raise UsageError(f"--runner needs --name, to say whose runner it is: {', '.join(touched)}")
-        self.guessed = touched if groups and not self.options.paths else []
+        for name in self._added:
+            self._add_training(self.policy.sets[name])
         self._apply_baseline(touched)
         self._stage_new_data()
         for name in touched:
             self._add_people(self.policy.sets[name], is_new=name in self.new_sets())
+        for held_out in (self.policy.sets[name] for name in self._added if not self.policy.sets[name].results):
+            self.draft.extend(("sets", held_out.name, "results"), self.proposal.results(held_out))
         for pool in self.policy.pools.values():
             self.draft.extend(("pools", pool.name, "owners"), [] if pool.owners else self.options.owners)
 
@@ -112,17 +111,26 @@ class Plan:
         find = partial(SetIdentity.find_in, policy=self._committed, tree=head, taken=self.policy.records)
         return [held_out.name for held_out in sets if not find(SetIdentity.of(held_out, self._read))]
 
-    def _guess_sets(self) -> list[list[str]]:
-        groups = guessing.likely_sets([*self.tree.under(""), *self.repository.index.untracked("")])
-        offered = [path for group in groups for path in group]
-        answer = self.ask("Where is the held-out set (folders, files or globs)?", offered)
-        if not answer and self.options.baseline and self.options.baseline.needs_no_set:
-            return []
-        if not answer:
-            raise NoSet(
-                "nothing here is named like a held-out set: say where it is, as in `holdout-guard init data/x/`"
-            )
-        return groups if answer == offered and not self.options.name else [answer]
+    def _given_or_guessed_sets(self) -> Sequence[tuple[list[str], Evidence | None]]:
+        options, policy = self.options, self.policy
+        if options.split:
+            self.lines += write_split(self.repository, self.transaction, options.split)
+            self.tree = self.draft.tree = self.repository.index_tree()
+            return [([options.split.output("holdout")], None)]
+        if options.paths or policy.sets or policy.pools or policy.banned:
+            return [(list(options.paths), None)] if options.paths else []
+        groups = self.proposal.sets(as_one=bool(options.name))
+        if not groups and not (options.baseline and options.baseline.needs_no_set):
+            raise NoSet(self.proposal.others)
+        return groups
+
+    def _add_training(self, held_out: HeldOutSet) -> None:
+        keys, split = ("sets", held_out.name), self.options.split
+        self.draft.extend((*keys, "training"), [split.output("train")] if split else self.proposal.training(held_out))
+        if split:
+            self.draft.extend((*keys, "drawn_from"), [split.table])
+        if split and split.by:
+            self.draft.put((*keys, "cases", "key"), split.by)
 
     def _add_set(self, patterns: list[str]) -> str:
         paths = [self._as_pattern(pattern) for pattern in patterns]
@@ -134,7 +142,7 @@ class Plan:
                 raise UsageError(
                     f'the set "{held_out.name}" exists: add {listing(missing)} to its paths in {POLICY_FILE}'
                 )
-        name = self.options.name or guessing.set_name(paths[0], self.policy.sets)
+        name = self.options.name or set_name(paths[0], self.policy.sets)
         values = Block(paths=paths, **self._records(name, home_folder(paths[0], self.tree)))
         self.draft.put(("sets", name), values)
         self._added.append(name)
@@ -172,11 +180,7 @@ class Plan:
     def _add_people(self, held_out: HeldOutSet, *, is_new: bool) -> None:
         runners, owners = list(self.options.runners), list(self.options.owners)
         if is_new and not runners and not held_out.runners:
-            trial = Draft(self.repository, self.tree, self.draft.content)
-            readers = {f.path for f in trial.adopt_findings([held_out.name], only="reference") if f.path}
-            offered = list(filter(None, [guessing.likely_runner(readers)]))
-            runners = self.ask(f'Which file scores "{held_out.name}", and so may name it?', offered)
-            self.guessed_runners += [held_out.name] if runners and runners == offered else []
+            runners = self.proposal.runners(held_out)
         if is_new and not owners and not held_out.owners:
             owners = self.ask("Who must approve changes to it (@user, @org/team; none for a solo project)?", [])
             check_options(InitOptions(owners=owners))
@@ -198,6 +202,9 @@ class Plan:
         self.adopted = self.draft.adopt_findings(list(self.policy.sets) if adopt_all else self.new_sets(), bans)
         self._write_blocks()
         self.files[POLICY_FILE] = self.draft.content
+        if self.draft.baseline is not None:
+            self.files[BASELINE_FILE] = self.draft.baseline
+            self._keep_records_plain()
         has_owners = bool(self.policy.owner_groups)
         flows, self.advice = workflows.planned(self.tree, self._read, self.options.source, has_owners=has_owners)
         self.files |= flows
@@ -206,7 +213,9 @@ class Plan:
         path = next((path for path in LOCATIONS if self._read(path) is not None), None)
         raw = (self._read(path) if path else None) or b""
         live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]
-        content = ownership.owned(self.policy, live, self.tree, path, raw, list(flows))
+        content = ownership.owned(
+            self.policy, live, self.tree, path, raw, [*flows, *self.files.keys() & {BASELINE_FILE}]
+        )
         if content and (content != raw or not self.tree.entry(path or "")):
             self.files[path or LOCATIONS[0]] = content
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.errors import UsageError
-from holdout_guard.core.policy import Policy
+from holdout_guard.core.policy import LINE_PREFIX, Policy
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
@@ -104,13 +104,14 @@ def _advice(source: str) -> list[str]:
 
 
 def needs_newer_release(workflow: bytes | None, before: Policy, after: Policy) -> list[str]:
-    """A warning if the policy gains keys that the first release refuses, and CI may be running that release."""
+    """A warning if the policy gains what the first release refuses or misreads, and CI may be running that release."""
     gained = sorted(_newer_keys(after) - _newer_keys(before))
     source = source_in(workflow) if workflow else None
     if not gained or not source or not revision(source) or source == own_source():
         return []
     return [
-        f"Warning: the policy now has {listing(gained)}, which older releases refuse, and the workflow pins {source}.",
+        f"Warning: the policy now has {listing(gained)}, which older releases do not know.",
+        f"  The workflow pins {source}.",
         "  If that is an older release, update it: holdout-guard init --source URL@COMMIT",
     ]
 
@@ -119,4 +120,5 @@ def _newer_keys(policy: Policy) -> set[str]:
     keys = (
         {"training": s.training, "drawn_from": s.drawn_from, "cases.key": s.cases.key} for s in policy.sets.values()
     )
-    return {f"`{key}`" for values in keys for key, value in values.items() if value}
+    is_new = any(not w.line or any(line.startswith(LINE_PREFIX) for line in w.lines or ()) for w in policy.waivers)
+    return {f"`{key}`" for values in keys for key, value in values.items() if value} | {*["new waivers"] * is_new}

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.options import InitOptions
-from holdout_guard.adopt.init.plan import NoSet, Plan
+from holdout_guard.adopt.init.plan import Plan
+from holdout_guard.adopt.init.proposal import NoSet
 from holdout_guard.adopt.rollout import pull_request
 from holdout_guard.check import changes, engine
 from holdout_guard.core.change import Mode
@@ -125,9 +126,10 @@ class _Job:
         was_checked = bool(checking_workflows(repository.tree(self.clone.base)))
         try:
             plan, written = self._plan(was_checked=was_checked)
-        except NoSet:
-            return Result(name, "no-set", "nothing is named like a held-out set")
-        details = [f"guessed the set {listing(plan.guessed)}"] * bool(plan.guessed)
+        except NoSet as error:
+            paths = listing([path for candidate in error.candidates for path in candidate.paths])
+            return Result(name, "no-set", f"the set may be {paths}" if paths else "nothing looks like a held-out set")
+        details = [f"guessed the set {listing(list(plan.guessed))}"] * bool(plan.guessed)
         result = Result(name, "current")
         if written:
             self._refuse_turning_red(plan, was_checked=was_checked)

@@ -34,10 +34,10 @@ def _paragraphs(plan: Plan, written: Sequence[str], protected: bool) -> Iterator
         budget = held_out.budget
         yield f"### The set {code(held_out.name)}\n"
         if held_out.name in plan.guessed:
-            yield "> **This set is a guess**, made from file names alone. If it is wrong, correct the policy on this"
+            yield "> **This set is a guess**, made from names and code. If it is wrong, correct the policy on this"
             yield "> branch and run `holdout-guard freeze --reason ...`, or close this pull request.\n"
         yield f"- Data: {_paths(list(held_out.paths))}"
-        guess = " (a guess)" if held_out.name in plan.guessed_runners else ""
+        guess = " (a guess)" if held_out.name in plan.proposal.guessed_runners else ""
         yield f"- The only code that may name it: {_paths(list(held_out.runners)) or 'none yet'}{guess}"
         yield f"- Changes need approval from: {_paths(held_out.owners) or 'nobody'}"
         yield f"- Budget: {plural(budget.reads, 'read')} {budget.each_period}\n"
@@ -56,10 +56,10 @@ def _paragraphs(plan: Plan, written: Sequence[str], protected: bool) -> Iterator
         "copy": "**Hold copies of its cases, which is contamination**",
         "banned": "Do what is banned",
     }
-    if plan.adopted:
+    if errors := [finding for finding in plan.adopted if finding.severity == "error"]:
         yield "\n### Already here\n\nThese are waived line by line, so nothing turns red. They are worth a look.\n"
     for rule, words in adopted.items():
-        if paths := sorted({finding.path for finding in plan.adopted if finding.rule == rule and finding.path}):
+        if paths := sorted({finding.path for finding in errors if finding.rule == rule and finding.path}):
             yield f"- {words}: {_paths(paths)}"
 
 

@@ -1,8 +1,10 @@
 """Guard a held-out set in this repository.
 
-Finds the set (or takes PATH), then writes and stages the policy, the log, the freeze, the CODEOWNERS
-lines and the workflows, and installs the hooks. References that exist already are waived line by line.
-It can be run again: it adds what is missing and keeps what is there.
+Finds the set, its runner and its training files (or takes PATH), then writes and stages the policy, the
+log, the freeze, the CODEOWNERS lines and the workflows, and installs the hooks. References and copies that
+exist already are waived line by line. It can be run again: it adds what is missing and keeps what is there.
+
+If your code splits one table itself, `--split` makes a training file and a held-out file from it.
 """
 
 import os
@@ -13,6 +15,7 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard.adopt.init.baseline import Baseline, presets
 from holdout_guard.adopt.init.options import InitOptions
 from holdout_guard.adopt.init.plan import Plan
+from holdout_guard.adopt.init.splitting import SplitOptions
 from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.adoption import summary
@@ -20,6 +23,7 @@ from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.wording import printable
+from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import install
 from holdout_guard.install.transaction import Transaction
 
@@ -33,6 +37,12 @@ def configure(parser: ArgumentParser) -> None:
     about = "also waive the references and copies that are committed already, for sets that are guarded already"
     parser.add_argument("--adopt", action="store_true", help=about)
     add_source(parser)
+    split = parser.add_argument_group("making a set from a table")
+    split.add_argument("--split", metavar="TABLE", help="write NAME.train.EXT and NAME.holdout.EXT beside it")
+    split.add_argument("--fraction", type=float, metavar="SHARE", help="the share of rows to hold out; default: 0.2")
+    split.add_argument("--by", metavar="COLUMN", help="keep the rows that share this column's value on one side")
+    split.add_argument("--stratify", metavar="COLUMN", help="keep this column's classes in proportion")
+    split.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same split; default: 0")
     parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
 
 
@@ -45,6 +55,7 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"there is no runner {absent[0]}")
         baseline = Baseline(arguments.preset) if arguments.preset else None
         options = InitOptions(paths, arguments.name, runners, arguments.owner, arguments.source, baseline)
+        options = options._replace(split=_split_options(repository, arguments))
         plan = Plan(repository, transaction, options, _ask if asks else None)
         plan.find_sets()
         new = plan.new_sets()
@@ -58,6 +69,17 @@ def run(arguments: Namespace) -> int:
     else:
         say(*hooks, "The guard's files were all in place.")
     return 0
+
+
+def _split_options(repository: Repository, arguments: Namespace) -> SplitOptions | None:
+    given = {name: value for name in SplitOptions._fields[1:] if (value := getattr(arguments, name)) is not None}
+    if arguments.split is None:
+        if given:
+            raise UsageError(f"--{next(iter(given))} goes with --split TABLE")
+        return None
+    if arguments.paths:
+        raise UsageError("give either a PATH that is held out already, or --split with a table to hold part of out")
+    return SplitOptions(from_root(repository, arguments.split), **given)
 
 
 def _ask(question: str, offered: list[str]) -> list[str]:

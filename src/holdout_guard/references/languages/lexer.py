@@ -1,4 +1,4 @@
-"""One forgiving lexer for many languages. Every expression is possessive, so time is linear in the input."""
+"""One forgiving lexer, for the languages that have no parser here. Time is linear in the input."""
 
 import re
 from collections.abc import Iterator
@@ -13,69 +13,71 @@ class Token(NamedTuple):
     start: int
 
 
-def _quoted(quote: str, *, lines: bool = False) -> str:
-    """A string that is never closed ends with its line, or with the file if it may span lines."""
-    return rf"{quote}(?:[^{quote}\\{'' if lines else chr(10)}]++|\\.)*+{quote}?"
+def _quoted(quote: str) -> str:
+    """A string that is never closed ends with its line."""
+    return rf"{quote}(?:[^{quote}\\\n]++|\\.)*+{quote}?"
 
 
-def _block(opener: str, closer: str) -> str:
-    return rf"{opener}.*?(?:{closer}|\Z)"
+class _Syntax(NamedTuple):
+    comments: str
+    strings: str
+    block_comments: tuple[tuple[str, str], ...] = ()  # as openers and closers
+    long_quotes: tuple[str, ...] = ()  # of strings that may span lines
 
 
-_HASH, _SLASHES, _STARS = r"#[^\n]*+", r"//[^\n]*+", _block(r"/\*", r"\*/")
-_WORD_HASH = r"(?<![^\s;])#[^\n]*+"
-_DOUBLE, _SINGLE = _quoted('"'), _quoted("'")
-_TRIPLE = "|".join(rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+(?:{q * 3})?" for q in "\"'")
-_AFTER_SPACE = rf"(?<!\w)(?:{_DOUBLE}|{_SINGLE})"  # an apostrophe inside a word opens nothing
-_REGEX = r"(?:(?<=[(,=:!&|])|(?<=[(,=:!&|] ))/(?:[^/\\\n]++|\\[^\n])++/?"
-
-# language: (comments, strings)
+_HASH, _SLASHES, _WORD_HASH = r"#[^\n]*+", r"(?<!:)//[^\n]*+", r"(?<![^\s;])#[^\n]*+"
+_STARS, _MARKUP, _TRIPLE = (r"/\*", r"\*/"), ("<!--", "-->"), ('"""', "'''")
+_STRING = "|".join(map(_quoted, "\"'"))
+_AFTER_SPACE = rf"(?<!\w)(?:{_STRING})"  # An apostrophe inside a word opens nothing.
 _SYNTAX = {
-    "python": (_HASH, rf"[rRbBfFuU]{{0,2}}(?:{_TRIPLE}|{_DOUBLE}|{_SINGLE})"),
-    "javascript": (
-        rf"(?<!:){_SLASHES}|{_STARS}|{_block('<!--', '-->')}|\A#![^\n]*+",
-        rf"{_DOUBLE}|{_SINGLE}|{_quoted('`', lines=True)}",
-    ),
-    "rust": (
-        rf"{_SLASHES}|{_STARS}",
-        "|".join(
-            [
-                _block('b?r##"', '"##'),
-                _block('b?r#"', '"#'),
-                r'b?r"[^"]*+"?',
-                _quoted('"', lines=True),
-                r"'(?:[^'\\\n]|\\.)'",
-            ]
-        ),
-    ),
-    "go": (rf"{_SLASHES}|{_STARS}", rf"{_DOUBLE}|{_SINGLE}|`[^`]*+`?"),
-    "r": (_HASH, "|".join(_quoted(quote, lines=True) for quote in "\"'")),
-    "c": (rf"{_SLASHES}|{_STARS}", rf"{_TRIPLE}|{_DOUBLE}|{_SINGLE}"),
-    "script": (_HASH, rf"{_TRIPLE}|{_DOUBLE}|{_SINGLE}"),
-    "sql": (rf"--[^\n]*+|{_STARS}", rf"{_DOUBLE}|{_SINGLE}"),
-    "shell": (rf"{_block('<#', '#>')}|{_WORD_HASH}|@#[^\n]*+|^(?:@?(?i:rem) |::)[^\n]*+", rf"{_DOUBLE}|{_SINGLE}"),
-    "yaml": (_WORD_HASH, _AFTER_SPACE),
-    "toml": (rf"{_WORD_HASH}|^;[^\n]*+", rf"{_TRIPLE}|{_AFTER_SPACE}"),
-    "json": (rf"{_SLASHES}|{_STARS}", rf"{_DOUBLE}|{_SINGLE}"),
-    "text": (rf"{_WORD_HASH}|(?<!\S){_SLASHES}|^[ \t]*+(?:%|;|-- )[^\n]*+|{_block('<!--', '-->')}", _AFTER_SPACE),
+    "python": _Syntax(_HASH, _STRING, (), _TRIPLE),
+    "r": _Syntax(_HASH, _STRING, (), ('"', "'")),
+    "c": _Syntax(_SLASHES, f"{_STRING}|{_quoted('`')}", (_STARS,), _TRIPLE),
+    "script": _Syntax(_HASH, _STRING, (), _TRIPLE),
+    "sql": _Syntax(r"--[^\n]*+", _STRING, (_STARS,)),
+    "markup": _Syntax(r"^[ \t]*+//[^\n]*+", _AFTER_SPACE, (_MARKUP,)),
+    "commands": _Syntax(rf"{_WORD_HASH}|@#[^\n]*+|^(?:@?(?i:rem) |::)[^\n]*+", _STRING, (("<#", "#>"),)),
+    "yaml": _Syntax(_WORD_HASH, _AFTER_SPACE),
+    "toml": _Syntax(rf"{_WORD_HASH}|^;[^\n]*+", _AFTER_SPACE, (), _TRIPLE),
+    "json": _Syntax(_SLASHES, _STRING, (_STARS,)),
+    "text": _Syntax(rf"{_WORD_HASH}|(?<!\S)//[^\n]*+|^[ \t]*+(?:%|;|-- )[^\n]*+", _AFTER_SPACE, (_MARKUP,)),
 }
-_NAME = r"[\w$]++(?:(?:\??\.|::)[\w$]++)*+"
-_MARK = r"[=!]==?|<-|:=|=>|[<>]=|\|\||\?\?|\.\.\.|\S"
+_NAME = r"(?![rRbBfFuU]{1,2}[\"'])[\w$]++(?:(?:\??\.|::)[\w$]++)*+"
+_MARK = r"[=!]==?|<-|:=|=>|/=|\S"
+_ENDS_STATEMENT = re.compile(r"[ \t]*+(?:[\n#]|\Z)")
 
 
 @cache
-def _lexer(language: str) -> re.Pattern[str]:
-    comments, strings = _SYNTAX.get(language, _SYNTAX["text"])
-    marks = f"{_REGEX}|{_MARK}" if language == "javascript" else _MARK
-    kinds = {"comment": comments, "string": strings, "name": _NAME, "newline": r"\n", "mark": marks}
-    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.DOTALL | re.MULTILINE)
+def _lexer(language: str, *, spans_lines: bool) -> re.Pattern[str]:
+    comments, strings, blocks, quotes = _SYNTAX.get(language, _SYNTAX["text"])
+    blocks, quotes = (blocks, quotes) if spans_lines else ((), ())
+    prefix = "[rRbBfFuU]{0,2}"
+    kinds = {
+        "block_comment": "|".join(f"{opener}.*?{closer}" for opener, closer in blocks),
+        "long_string": "|".join(rf"{prefix}{q}(?:[^{q[0]}\\]++|\\.|(?!{q}){q[0]})*+{q}" for q in quotes),
+        "unclosed": "|".join([*(opener for opener, _ in blocks), *(prefix + quote for quote in quotes)]),
+        "comment": comments,
+        "string": f"{prefix}(?:{strings})",
+        "name": _NAME,
+        "newline": r"\n",
+        "mark": _MARK,
+    }
+    return re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in kinds.items() if form), re.DOTALL | re.MULTILINE)
+
+
+def _matches(text: str, language: str) -> Iterator[re.Match[str]]:
+    """If a token is never closed, nobody can tell where the others end, so then none may span lines."""
+    lexer = _lexer(language, spans_lines=True)
+    if "unclosed" in lexer.groupindex and any(match.lastgroup == "unclosed" for match in lexer.finditer(text)):
+        lexer = _lexer(language, spans_lines=False)
+    return lexer.finditer(text)
 
 
 def tokens(text: str, language: str, line: int = 1) -> Iterator[Token]:
     """A Python string that stands alone as a statement is given as a comment."""
     depth, opens_statement = 0, True
-    for match in _lexer(language).finditer(text):
-        kind, found = match.lastgroup or "mark", match[0]
+    for match in _matches(text, language):
+        kind, found = (match.lastgroup or "mark").rpartition("_")[2], match[0]
         if language == "python":
             if kind == "string" and opens_statement and _ENDS_STATEMENT.match(text, match.end()):
                 kind = "comment"
@@ -88,9 +90,6 @@ def tokens(text: str, language: str, line: int = 1) -> Iterator[Token]:
         line += found.count("\n")
 
 
-_ENDS_STATEMENT = re.compile(r"[ \t]*+(?:[\n#]|\Z)")
-
-
 def without_comments(text: str, language: str) -> str:
     """The same lines and columns, with spaces where the comments were."""
     if language in ("table", "jsonl"):
@@ -98,19 +97,21 @@ def without_comments(text: str, language: str) -> str:
     pieces, done = [], 0
     for token in tokens(text, language):
         if token.kind == "comment":
-            pieces += [text[done : token.start], "\n".join(" " * len(line) for line in token.text.split("\n"))]
+            pieces += [text[done : token.start], re.sub(r"[^\n]", " ", token.text)]
             done = token.start + len(token.text)
     return "".join([*pieces, text[done:]])
 
 
 def unquoted(literal: str) -> str:
-    """A string token's content. A lone backslash is kept, since it may separate folders."""
     body = literal.lstrip("rRbBfFuU")
-    if body.startswith("#"):
-        body = body.strip("#")
-    quote = body[:3] if body[:3] in ('"""', "'''") else body[:1]
-    body = body[len(quote) :].removesuffix(quote)
-    if "\\" in body:
-        body = body.replace("\\\\", "/").replace("\\/", "/").replace('\\"', '"').replace("\\'", "'")
-        body = body.removesuffix("\\n") + " " if body.endswith("\\n") else body
-    return body
+    quote = body[:3] if body[:3] in _TRIPLE else body[:1]
+    return unescaped(body[len(quote) :].removesuffix(quote))
+
+
+def unescaped(body: str) -> str:
+    """A lone backslash is kept, since it may separate folders."""
+    if "\\" not in body:
+        return body
+    body = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), body.replace("\\\\", "/"))
+    body = body.replace("\\/", "/").replace('\\"', '"').replace("\\'", "'")
+    return body.removesuffix("\\n") + " " if body.endswith("\\n") else body

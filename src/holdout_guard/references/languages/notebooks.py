@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 _SHELL_CELLS = ("%%bash", "%%sh", "%%script", "%%system")
 _PROSE_CELLS = ("%%markdown", "%%html", "%%latex")
-_KERNELS = {"r": "r", "julia": "script", "javascript": "javascript", "typescript": "javascript", "bash": "shell"}
+_KERNELS = {"r": "r", "julia": "script", "javascript": "javascript", "typescript": "typescript", "bash": "bash"}
 
 
 class Notebook(NamedTuple):
     language: str
     lines: list[str]  # of all code cells; those for a shell start with "!"
     numbers: list[int]  # where each lies in the file
+    cells: list[int]  # the place in `lines` at which each cell starts
 
 
 def read_notebook(path: str, text: str) -> Notebook | None:
@@ -26,7 +27,7 @@ def read_notebook(path: str, text: str) -> Notebook | None:
 
 def _jupyter(document: Any, text: str) -> Notebook:
     kernel = (document.get("metadata") or {}).get("kernelspec") or {}
-    notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [])
+    notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [], [])
     cells = document["cells"] if "cells" in document else document["worksheets"][0]["cells"]
     key = '"source":' if "cells" in document else '"input":'
     at, number = 0, 1
@@ -43,13 +44,14 @@ def _jupyter(document: Any, text: str) -> Notebook:
         if lines[0].startswith(_SHELL_CELLS):
             lines = [f"! {line}" for line in lines]
         line_each = text[at : at + 4].replace(" ", "").startswith("[\n")
+        notebook.cells.append(len(notebook.lines))
         notebook.lines.extend(lines)
         notebook.numbers.extend(number + (offset + 1) * line_each for offset in range(len(lines)))
     return notebook
 
 
 def _fenced(text: str) -> Notebook:
-    notebook = Notebook("python" if "```{python" in text and "```{r" not in text else "r", [], [])
+    notebook = Notebook("python" if "```{python" in text and "```{r" not in text else "r", [], [], [0])
     inside = False
     for number, line in enumerate(text.split("\n"), 1):
         if line.lstrip().startswith("```"):

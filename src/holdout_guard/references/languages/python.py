@@ -1,290 +1,198 @@
-"""Python, through its syntax tree. Strings are followed through joins, formats and variables."""
+"""Translates Python, through its own parser."""
 
 import ast
 import re
 import warnings
-from collections import ChainMap
 from collections.abc import Iterable, Sequence
-from itertools import islice, product
 
-from holdout_guard.references.facts import FileFacts, Import, Value
-from holdout_guard.references.hints import role_of
-from holdout_guard.references.languages.calls import COMPARING, JOINING, KEEPING, filled, role_of_call
-from holdout_guard.references.languages.python_names import defined_by, dotted, last_name
-from holdout_guard.references.languages.shell import is_command, read_command
-from holdout_guard.references.paths import ELSEWHERE, ROOT, UNKNOWN
+from holdout_guard.references import syntax
+from holdout_guard.references.languages.code import read_tokens
+from holdout_guard.references.syntax import Block, Node, Span, Text, call
 
-_LARGEST = 2 << 20  # a syntax tree takes a hundred times the memory of its source
-_MOST_VALUES = 16
+_LARGEST = 2 << 20  # A syntax tree takes a hundred times the memory of its source.
+_IMPORT = r"(?m)^[ \t]*+((?:from [\w.]++ )?import (?:\([^()]*+\)|[^\n]*+))"
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_Sequence = ast.List | ast.Tuple | ast.Set
 
 
-def read_python(facts: FileFacts, text: str) -> bool:
-    """False if it cannot be parsed."""
-    if len(text) > _LARGEST:
-        return False
+def read_python(text: str, line: int = 1) -> Node:
+    """Code that does not parse is read as tokens, and its imports one by one."""
+    if module := _parsed(text, line):
+        return module
+    imports, done = [], 0
+    tokens = read_tokens(text, "python", line)
+    for match in re.finditer(_IMPORT, text):
+        line, done = line + text.count("\n", done, match.start()), match.start()
+        imports.append(_parsed(match[1], line))
+    return Block(tokens.span, [*filter(None, imports), tokens])
+
+
+def _parsed(text: str, line: int) -> Node | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            module = ast.parse(text)
-        _Reader(facts).read(module)
+            return _Translator(line - 1).node(ast.parse(text)) if len(text) <= _LARGEST else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        facts.owners, facts.passive, facts.depth = (), False, 0
-        return False
-    return True
-
-
-class _Reader:
-    def __init__(self, facts: FileFacts) -> None:
-        self.facts = facts
-        self.variables = ChainMap({"__file__": [f"{ROOT}/{facts.path}"]})
-        self.functions: list[tuple[_Function, tuple[str, ...], ChainMap[str, list[str]]]] = []
-        self.own = {"holdout_guard"}  # the names of this tool's functions
-
-    def read(self, module: ast.Module) -> None:
-        self.children(module)
-        # Bodies come last, because they see constants that are defined below them.
-        for function, owners, outer in self.functions:
-            self.facts.owners, self.variables = owners, outer.new_child()
-            self._function(function)
-
-    # --- Statements ---
-
-    def children(self, node: ast.AST) -> None:
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr):
-                self.judge(child)
-            elif isinstance(child, ast.stmt):
-                owners = self.facts.owners
-                self.facts.owners = owners or defined_by(child)
-                self.statement(child)
-                self.facts.owners = owners
-            else:
-                self.children(child)
-
-    def statement(self, node: ast.stmt) -> None:
-        match node:
-            case ast.Expr(value=ast.Constant()):
-                pass
-            case ast.Import():
-                for alias in node.names:
-                    self._import(alias, alias.name, None)
-            case ast.ImportFrom():
-                for alias in node.names:
-                    self._import(alias, "." * node.level + (node.module or ""), alias.name)
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                self.facts.symbol(node.name, node.lineno)
-                self.functions.append((node, self.facts.owners, self.variables))
-                for decorator in node.decorator_list:
-                    self.judge(decorator)
-            case ast.Assign():
-                self.assign(node.targets[-1], node.value)
-            case ast.AnnAssign(value=ast.expr() as value):
-                self.assign(node.target, value)
-            case ast.For():
-                self.assign(node.target, node.iter)
-                self.children(ast.Module([*node.body, *node.orelse], []))
-            case ast.Assert(msg=ast.expr() as message):
-                self.judge(node.test)
-                self.judge(message, "message")
-            case ast.Raise(exc=ast.Call() as call):
-                for argument in (*call.args, *(keyword.value for keyword in call.keywords)):
-                    self.judge(argument, "message")
-            case _:
-                self.children(node)
-
-    def _import(self, alias: ast.alias, module: str, name: str | None) -> None:
-        if module == "holdout_guard":
-            self.own.add(alias.asname or alias.name)
-        self.facts.imports.append(Import(alias.lineno, "python", module, name, alias.asname or alias.name))
-        self.facts.symbol(f"{module}.{name}", alias.lineno)
-
-    def _function(self, node: _Function) -> None:
-        positional = [*node.args.posonlyargs, *node.args.args]
-        for parameter in (*positional, *node.args.kwonlyargs):
-            self.variables[parameter.arg] = [self.facts.target.stand_in(parameter.arg)]
-        defaults = [
-            *zip(reversed(positional), reversed(node.args.defaults), strict=False),
-            *zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True),
-        ]
-        for parameter, default in defaults:
-            if default:
-                self.assign(ast.Name(parameter.arg), default)
-        if isinstance(node, ast.Lambda):
-            self.judge(node.body)
-        else:
-            self.children(ast.Module(node.body, []))
-
-    def assign(self, target: ast.expr, value: ast.expr) -> None:
-        name = dotted(target)
-        key = (
-            target.slice.value if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant) else name
-        )
-        role = role_of(str(key))
-        # A single path under a name such as `excluded` is usually opened, to leave its cases out of something.
-        values = self.judge(value, "" if role == "exclusion" and not isinstance(value, _Sequence) else role)
-        if name:
-            self.facts.symbol(name, value.lineno)
-            known = [text for text in values if text != UNKNOWN and len(text) < 300]
-            self.variables[name] = known or [self.facts.target.stand_in(name)]
-
-    # --- Expressions ---
-
-    def judge(self, node: ast.expr, role: str = "") -> list[str]:
-        """Judge a whole expression, and give the strings that it may be."""
-        if role == "exclusion" and isinstance(node, ast.BinOp | ast.Call):
-            role = ""
-        values = self.strings(node, role)
-        line, end = node.lineno, node.end_lineno or node.lineno
-        return [ELSEWHERE if self.facts.value(Value(text, line, end), role) else text for text in values]
-
-    def strings(self, node: ast.expr, role: str = "") -> list[str]:
-        """The strings that a part of an expression may be. What cannot be part of a string is judged here."""
-        match node:
-            case ast.Constant(value=str() as text):
-                return [text]
-            case ast.Constant(value=bytes() as raw):
-                return [raw.decode("latin-1")]
-            case ast.Name() | ast.Attribute() if name := dotted(node):
-                self.facts.use(name, node.lineno)
-                return self._variable(name)
-            case ast.Attribute(attr="parent"):
-                return _joined([self.strings(node.value), [".."]], "/")
-            case ast.Subscript(value=ast.Attribute(attr="parents") as path, slice=ast.Constant(value=int() as up)):
-                return _joined([self.strings(path.value), ["../" * min(up, 20) + ".."]], "/")
-            case ast.Subscript():
-                loaded = isinstance(node.value, ast.Call) and role_of_call(dotted(node.value.func)) == "split"
-                self.judge(node.value)
-                if not dotted(node.value).endswith("Literal"):
-                    self.judge(node.slice, "split" if loaded and "dataset" in ast.dump(node.value)[:80] else "")
-                key = node.slice.value if isinstance(node.slice, ast.Constant) else ""
-                return [self.facts.target.stand_in(str(key))]
-            case ast.JoinedStr():
-                return _joined([self.strings(part) for part in node.values], "")
-            case ast.FormattedValue() | ast.Starred():
-                return self.strings(node.value)
-            case ast.BinOp(op=ast.Div()):
-                return _joined([self.strings(node.left), self.strings(node.right)], "/")
-            case ast.BinOp(op=ast.Add()) if not isinstance(node.left, _Sequence):
-                return _joined([self.strings(node.left), self.strings(node.right)], "")
-            case ast.BinOp(op=ast.Mod(), left=ast.Constant(value=str() as template)):
-                parts = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
-                return [filled(template, [self.judge(part)[0] for part in parts])]
-            case ast.IfExp():
-                self.judge(node.test)
-                return [*self.strings(node.body, role), *self.strings(node.orelse, role)][:_MOST_VALUES]
-            case ast.BoolOp():
-                return [text for part in node.values for text in self.judge(part, role)][:_MOST_VALUES]
-            case ast.Call():
-                return self._call(node, role)
-            case ast.List() | ast.Tuple() | ast.Set():
-                return self._sequence(node.elts, role)
-            case ast.Dict():
-                for label, value in zip(node.keys, node.values, strict=True):
-                    self.judge(value, role_of(self.judge(label)[0]) if label else "")
-            case ast.Compare():
-                self._passively([node.left, *node.comparators])
-            case ast.Lambda():
-                self.functions.append((node, self.facts.owners, self.variables))
-            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
-                for loop in node.generators:
-                    self.assign(loop.target, loop.iter)
-                parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-                for part in (*parts, *(test for loop in node.generators for test in loop.ifs)):
-                    self.judge(part)
-            case _:
-                self.children(node)
-        return [UNKNOWN]
-
-    def _variable(self, name: str) -> list[str]:
-        if name.endswith(".parent") and name.count(".") < 20:
-            return _joined([self._variable(name.removesuffix(".parent")), [".."]], "/")
-        if name in ("os.sep", "os.path.sep"):
-            return ["/"]
-        known = self.variables.get(name) or self.variables.get(name.removeprefix("self."))
-        return known or [self.facts.target.stand_in(name)]
-
-    def _sequence(self, items: Sequence[ast.expr], role: str) -> list[str]:
-        first = [
-            Value(item.value, 0, 0) for item in items if isinstance(item, ast.Constant) and type(item.value) is str
-        ]
-        if role == "command" or is_command(first * 2):
-            words = [Value(self.strings(item)[0], item.lineno, item.end_lineno or item.lineno) for item in items]
-            read_command(self.facts, words)
-            return [UNKNOWN]
-        values = [text for item in items for text in self.judge(item, role)]
-        # A long list is cut short, so the set's own names are put first.
-        return sorted(values, key=lambda text: text.lower() not in self.facts.target.splits)[:_MOST_VALUES] or [UNKNOWN]
-
-    def _passively(self, nodes: Iterable[ast.expr]) -> None:
-        before = self.facts.passive
-        for node in nodes:
-            calls = (last_name(part.func) for part in islice(ast.walk(node), 50) if isinstance(part, ast.Call))
-            self.facts.passive = before or all(name in KEEPING or name in JOINING for name in calls)
-            self.judge(node)
-        self.facts.passive = before
-
-    def _call(self, node: ast.Call, outer: str) -> list[str]:
-        function, name = dotted(node.func) or last_name(node.func), last_name(node.func)
-        receiver = node.func.value if isinstance(node.func, ast.Attribute) else None
-        if function.partition(".")[0] in self.own:
-            return [UNKNOWN]
-        if receiver and name == "format":
-            named = {keyword.arg or "": self.judge(keyword.value)[0] for keyword in node.keywords}
-            return [filled(self.strings(receiver)[0], [self.judge(part)[0] for part in node.args], named)]
-        if built := self._path(node, name, receiver, outer):
-            self._keywords(node, "")
-            return built
-        self.judge(node.func)
-        first = node.args[0].value if node.args and isinstance(node.args[0], ast.Constant) else None
-        subject = first if isinstance(first, str) else ""
-        if name in ("import_module", "__import__", "importorskip") and subject:
-            self.facts.imports.append(Import(node.lineno, "python", subject, None, ""))
-        if name in COMPARING:
-            self._passively(node.args)
-            return [UNKNOWN]
-        if name in ("get", "getenv") and len(node.args) == 2:
-            self.judge(node.args[0])
-            return self.strings(node.args[1]) if outer else self.judge(node.args[1], role_of(subject))
-        role = role_of_call(function)
-        if name in ("add_argument", "option", "Option", "Field", "field", "parametrize", "DEFINE_string"):
-            flags = [part.value for part in node.args if isinstance(part, ast.Constant) and type(part.value) is str]
-            role = next(filter(None, map(role_of, flags)), outer)
-        for argument in node.args:
-            self.judge(argument, role)
-        self._keywords(node, role)
-        return [self.facts.target.stand_in(function)]
-
-    def _keywords(self, node: ast.Call, role: str) -> None:
-        for keyword in node.keywords:
-            inherits = keyword.arg in ("default", "choices", "const", "name", "args")
-            self.judge(keyword.value, role if inherits else role_of(keyword.arg or ""))
-
-    def _path(self, node: ast.Call, name: str, receiver: ast.expr | None, role: str) -> list[str] | None:
-        """The value of a call that only builds a path."""
-        arguments = node.args
-        if name in JOINING and arguments:
-            glue, parts = "/", []
-            if receiver and name == "joinpath":
-                parts = [self.strings(receiver)]
-            elif isinstance(receiver, ast.Constant):
-                glue = str(receiver.value)
-            inner = arguments[0].value if isinstance(arguments[0], ast.Starred) else arguments[0]
-            if len(arguments) == 1 and isinstance(inner, ast.List | ast.Tuple):
-                arguments = inner.elts
-            parts += [self.strings(part) for part in arguments]
-            return _joined(parts if len(parts) > 1 or name == "join" else [["."], *parts], glue)
-        if receiver and arguments and name in ("glob", "rglob", "with_name") and dotted(receiver) != "glob":
-            between = {"glob": ".", "rglob": "**", "with_name": ".."}[name]
-            return _joined([self.strings(receiver), [between], self.strings(arguments[0])], "/")
-        if name == "dirname" and arguments:
-            return _joined([self.strings(arguments[0]), [".."]], "/")
-        if name in KEEPING and (subject := arguments[0] if arguments else receiver):
-            return self.strings(subject, role)
         return None
 
 
-def _joined(parts: Sequence[list[str]], glue: str) -> list[str]:
-    texts = (glue.join(choice) for choice in islice(product(*parts), _MOST_VALUES))
-    return [re.sub(r"(?<![^/])\./(?=[/\x00-\x02~]|\w:)|^\./(?=[\s!])", "", text) for text in texts]
+class _Translator:
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+
+    def span(self, node: ast.AST) -> Span:
+        return getattr(node, "lineno", 1) + self.offset, getattr(node, "end_lineno", 1) + self.offset
+
+    def nodes(self, nodes: Iterable[ast.AST]) -> list[Node]:
+        return [self.node(node) for node in nodes if not isinstance(node, ast.expr_context | ast.operator)]
+
+    def node(self, node: ast.AST) -> Node:
+        span = self.span(node)
+        found = self._expression(node, span) if isinstance(node, ast.expr) else self._statement(node, span)
+        return found or Block(span, [*self.nodes(ast.iter_child_nodes(node)), Block(span)])
+
+    def _statement(self, node: ast.AST, span: Span) -> Node | None:
+        match node:
+            case ast.Expr():
+                return Block(span) if isinstance(node.value, ast.Constant) else self.node(node.value)
+            case ast.Assign():
+                value = self.node(node.value)
+                for target in node.targets:
+                    value = syntax.Assign(span, self.node(target), value)
+                return value
+            case ast.AnnAssign():
+                return syntax.Assign(span, self.node(node.target), self.node(node.value) if node.value else Block(span))
+            case ast.AugAssign():
+                combined = ast.copy_location(ast.BinOp(node.target, node.op, node.value), node)
+                return syntax.Assign(span, self.node(node.target), self.node(combined))
+            case ast.withitem(optional_vars=ast.expr() as target):
+                return syntax.Assign(self.span(target), self.node(target), self.node(node.context_expr))
+            case ast.If():
+                then, otherwise = (Block(span, self.nodes(part)) for part in (node.body, node.orelse))
+                return syntax.Branch(span, self.node(node.test), then, otherwise)
+            case ast.ExceptHandler() | ast.match_case() | ast.While():  # Each may be skipped.
+                parts = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.pattern))
+                return syntax.Branch(span, Block(span), Block(span, self.nodes(parts)), Block(span))
+            case ast.For() | ast.AsyncFor():
+                loop = syntax.Loop(
+                    span, self.node(node.target), self.node(node.iter), Block(span, self.nodes(node.body))
+                )
+                return Block(span, [loop, *self.nodes(node.orelse)])
+            case ast.Return():
+                return syntax.Exit(span, self.node(node.value) if node.value else Text(span, ""))
+            case ast.Continue() | ast.Break():
+                return syntax.Exit(span)
+            case ast.Raise(exc=ast.Call() as error):
+                parts = (*error.args, *(keyword.value for keyword in error.keywords))  # type: ignore[assignment]
+                return Block(span, [call(span, "print", *self.nodes(parts)), syntax.Exit(span)])
+            case ast.Assert(msg=ast.expr() as message):
+                return Block(span, [self.node(node.test), call(span, "print", self.node(message))])
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                return self._definition(node, span, is_method=False)
+            case ast.ClassDef():
+                return self._class(node, span)
+            case ast.Import():
+                return Block(span, [self._import(alias, alias.name, None) for alias in node.names])
+            case ast.ImportFrom():
+                module = "." * node.level + (node.module or "")
+                return Block(span, [self._import(alias, module, alias.name) for alias in node.names])
+        return None
+
+    def _import(self, alias: ast.alias, module: str, name: str | None) -> Node:
+        return syntax.Import(self.span(alias), "python", module, name, alias.asname or alias.name)
+
+    def _class(self, node: ast.ClassDef, span: Span) -> Node:
+        body = [
+            self._definition(part, self.span(part), is_method=True)
+            if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef)
+            else self.node(part)
+            for part in node.body
+        ]
+        value = syntax.Class(span, self.nodes(node.bases), Block(span, body))
+        name = syntax.Name((span[0], span[0]), node.name)
+        return Block(span, [*self.nodes(node.decorator_list), syntax.Assign(span, name, value)])
+
+    def _definition(self, node: ast.FunctionDef | ast.AsyncFunctionDef, span: Span, *, is_method: bool) -> Node:
+        decorators = self.nodes(node.decorator_list)
+        kinds = "".join(map(syntax.last_name, decorators))
+        receiver = [syntax.Parameter(Block(span))] if is_method and "staticmethod" in kinds else []
+        parameters = [*receiver, *self._parameters(node)]
+        function = syntax.Function(span, parameters, Block(span, self.nodes(node.body)), "property" in kinds)
+        return Block(span, [*decorators, syntax.Assign(span, syntax.Name((span[0], span[0]), node.name), function)])
+
+    def _parameters(self, node: _Function) -> list[syntax.Parameter]:
+        given = node.args
+        positional = [*given.posonlyargs, *given.args]
+        defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults, *given.kw_defaults]
+        parameters = [
+            syntax.Parameter(syntax.Name(self.span(one), one.arg), self.node(default) if default else None)
+            for one, default in zip([*positional, *given.kwonlyargs], defaults, strict=True)
+        ]
+        if given.kwarg:
+            span = self.span(given.kwarg)
+            parameters.append(syntax.Parameter(syntax.Spread(span, syntax.Name(span, given.kwarg.arg))))
+        return parameters
+
+    def _expression(self, node: ast.expr, span: Span) -> Node | None:
+        match node:
+            case ast.Name():
+                return syntax.Name(span, node.id)
+            case ast.Constant(value=str() as text):
+                return Text(span, text)
+            case ast.Constant(value=bytes() as raw):
+                return Text(span, raw.decode("latin-1"))
+            case ast.Constant(value=None | False):
+                return Text(span, "")
+            case ast.Constant(value=int() as number) if number < 10_000:
+                return Text(span, str(number))
+            case ast.Attribute():
+                return syntax.Member(span, self.node(node.value), Text(span, node.attr))
+            case ast.Call():
+                keywords = [(keyword.arg or "", self.node(keyword.value)) for keyword in node.keywords]
+                return syntax.Call(span, self.node(node.func), self.nodes(node.args), keywords)
+            case ast.Subscript():
+                return syntax.Member(span, self.node(node.value), self.node(node.slice))
+            case ast.JoinedStr():
+                return syntax.Concat(span, self.nodes(node.values))
+            case ast.FormattedValue() | ast.Await():
+                return self.node(node.value)
+            case ast.Starred():
+                return syntax.Spread(span, self.node(node.value))
+            case ast.BinOp(op=ast.Div() | ast.Add()):
+                return syntax.Concat(span, self.nodes([node.left, node.right]), "/" * isinstance(node.op, ast.Div))
+            case ast.BinOp(op=ast.Mod()):
+                values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
+                return call(span, "sprintf", *self.nodes([node.left, *values]))
+            case ast.List() | ast.Tuple() | ast.Set():
+                return syntax.Items(span, self.nodes(node.elts))
+            case ast.Dict():
+                pairs = zip(node.keys, self.nodes(node.values), strict=True)
+                values_ = [value if key else syntax.Spread(span, value) for key, value in pairs]
+                return syntax.Fields(span, [self.node(key) if key else Block(span) for key in node.keys], values_)
+            case ast.IfExp():
+                return syntax.Branch(span, *self.nodes([node.test, node.body, node.orelse]))
+            case ast.BoolOp(op=ast.Or()):
+                return syntax.Either(span, self.nodes(node.values))
+            case ast.UnaryOp(op=ast.Not()):
+                return syntax.Compare(span, self.node(node.operand), Text(span, ""))
+            case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() | ast.In() | ast.NotIn() as sign]):
+                left, right = self.nodes([node.left, *node.comparators])
+                if isinstance(sign, ast.In | ast.NotIn) and not isinstance(right, syntax.Items):
+                    return call(span, "includes", right, left)
+                return syntax.Compare(span, left, right, isinstance(sign, ast.NotEq | ast.IsNot | ast.NotIn))
+            case ast.NamedExpr():
+                return syntax.Assign(span, self.node(node.target), self.node(node.value))
+            case ast.Lambda():
+                return syntax.Function(span, self._parameters(node), syntax.Exit(span, self.node(node.body)))
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                return self._loops(span, node.generators, self.node(node.elt))
+            case ast.DictComp():
+                body = syntax.Fields(span, [self.node(node.key)], [self.node(node.value)])
+                return self._loops(span, node.generators, body)
+        return None
+
+    def _loops(self, span: Span, loops: Sequence[ast.comprehension], body: Node) -> Node:
+        for loop in reversed(loops):
+            for test in loop.ifs:
+                body = syntax.Branch(span, self.node(test), body, syntax.Exit(span))
+            body = syntax.Loop(span, self.node(loop.target), self.node(loop.iter), body)
+        return body

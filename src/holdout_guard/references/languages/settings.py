@@ -1,33 +1,36 @@
 """Lists the keys and values of JSON, TOML, INI and YAML, with their lines. Broken files and templates are read too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from textwrap import dedent
 from typing import Any, NamedTuple
 
 from holdout_guard.content.yaml_nodes import events
-from holdout_guard.core.wording import word_set
-from holdout_guard.references.facts import Value
 from holdout_guard.references.languages.lexer import unquoted, without_comments
+from holdout_guard.references.syntax import Span
+from holdout_guard.references.tools import holds_commands
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
 _FLOW = re.compile(rf"""{_STRING}|[][{{}},:=\n]|(?:[^][{{}},:=\s"']|:(?=[^\s"'[{{\d]))++""")
 _TOML_KEY = re.compile(rf"""\s*+({_STRING}|[\w.-]++)\s*+[=:]\s*+""")
 TEMPLATE = re.compile(r"\$?\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$\w++|%\(\w++\)s|\{\w++\}|<rootDir>")
-COMMAND_KEYS = word_set("run script scripts command commands cmd entry entrypoint args shell cmds tasks")
 _TAG = re.compile(r"\$?\{\{[^{}\n]*+\}\}|\$\{[^{}\n]*+\}|\{%[^%\n]*+%\}")
 # Also the characters that YAML forbids or takes for line ends, and the one that masks a tag.
 _NOT_YAML = re.compile(r"(?m)^[ \t]*+\{[{%][^{}\n]*+[%}]?\}[ \t]*+$|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ue000]")
 _DEEPEST = 32
+_REACH = 1024  # how many characters on each side of a needle are read
+_QUOTE = re.compile(r'\\.|"')
 
 
-class Setting(NamedTuple):
+class Scalar(NamedTuple):
     keys: tuple[str, ...]
-    value: Value
+    text: str
+    span: Span
     parent: int  # which mapping or list holds it
     listed: bool = False
 
 
-def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]:
+def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Scalar]:
     """Reads JSON, and the bracketed values of TOML."""
     stack = [(outer, 0, False)]
     key: tuple[str, ...] = ()
@@ -40,7 +43,7 @@ def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]
             key, pending = (" ".join(pending),), []
         elif token in "[]{},\n":
             if pending:
-                yield Setting(keys + key, Value(" ".join(pending).replace(" = ", "="), start, start), parent, listed)
+                yield Scalar(keys + key, " ".join(pending).replace(" = ", "="), (start, start), parent, listed)
             if token in "[{":
                 stack.append(((keys + key)[-_DEEPEST:], -(line << 32) - match.start(), token == "["))
             elif token in "]}" and len(stack) > 1:
@@ -53,11 +56,28 @@ def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Setting]
 
 
 def _scalar(text: str) -> str:
-    if text[:1] not in ("'", '"'):
-        return text
-    if "\\u" in text:
-        text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
-    return unquoted(text)
+    return unquoted(text) if text[:1] in ("'", '"') else text
+
+
+def near(needles: Sequence[str], text: str) -> Iterator[tuple[str, int]]:
+    """The parts of a JSON text around the needles, each with its first line. None starts inside a string."""
+    lowered = text.encode("ascii", "replace").lower()
+    places: list[int] = []
+    for needle in needles:
+        places += (match.start() for match in re.finditer(re.escape(needle.encode("ascii", "replace")), lowered))
+    windows: list[list[int]] = []
+    for place in sorted(places):
+        if windows and place - _REACH < windows[-1][1]:
+            windows[-1][1] = place + _REACH
+            continue
+        # A needle lies in a string, so the quotes before it are by turns one that opens and one that closes.
+        quotes = [quote.start() for quote in _QUOTE.finditer(text, max(0, place - _REACH), place) if quote[0] == '"']
+        if quotes:
+            windows.append([quotes[(len(quotes) - 1) % 2], place + _REACH])
+    line, done = 1, 0
+    for start, end in windows:
+        line, done = line + text.count("\n", done, start), start
+        yield text[start:end], line
 
 
 def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
@@ -71,7 +91,7 @@ def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
         at += 1
 
 
-def from_toml(text: str) -> Iterator[Setting]:
+def from_toml(text: str) -> Iterator[Scalar]:
     lines, at = text.split("\n"), 0
     table: tuple[str, ...] = ()
     keys, parent = table, 0
@@ -90,15 +110,15 @@ def from_toml(text: str) -> Iterator[Setting]:
             while rest[:3] not in taken[-1] and at < len(lines):
                 taken.append(lines[at])
                 at += 1
-            yield Setting(keys, Value("\n".join(taken).partition(rest[:3])[0], number, at), parent)
+            yield Scalar(keys, "\n".join(taken).partition(rest[:3])[0], (number, at), parent)
         elif rest.startswith(("[", "{")) and not TEMPLATE.match(rest):
             flow, at = _bracketed(lines, at, rest)
             yield from from_json(flow, keys, number)
         elif rest:
-            yield Setting(keys, Value(_scalar(rest), number, number), parent)
+            yield Scalar(keys, _scalar(rest), (number, number), parent)
 
 
-def from_yaml(text: str) -> tuple[list[Setting], int | None]:
+def from_yaml(text: str) -> tuple[list[Scalar], int | None]:
     """Also gives the line from which the parser could not go on, if there is one."""
     import yaml
 
@@ -110,7 +130,7 @@ def from_yaml(text: str) -> tuple[list[Setting], int | None]:
     def unmasked(value: str) -> str:
         return re.sub(r"\ue000(\d+)\ue000", lambda mask: originals[int(mask[1])], value) if tags else value
 
-    settings: list[Setting] = []
+    settings: list[Scalar] = []
     # Each open collection: its keys, its number, and whether it is a list.
     stack: list[tuple[tuple[str, ...], int, bool]] = []
     key, reached = None, 1
@@ -129,22 +149,22 @@ def from_yaml(text: str) -> tuple[list[Setting], int | None]:
                 key = unmasked(getattr(event, "value", ""))
                 continue
             elif isinstance(event, yaml.ScalarEvent) and event.value:
-                value = _yaml_value(event, lines, is_command=not COMMAND_KEYS.isdisjoint(keys[-1:]))
-                settings.append(Setting(keys, value._replace(text=unmasked(value.text)), parent, listed))
+                value, span = _yaml_value(event, lines, is_command=holds_commands(keys))
+                settings.append(Scalar(keys, unmasked(value), span, parent, listed))
             key = None
     except yaml.YAMLError:
         return settings, reached
     return settings, None
 
 
-def _yaml_value(scalar: Any, lines: list[str], *, is_command: bool) -> Value:
+def _yaml_value(scalar: Any, lines: list[str], *, is_command: bool) -> tuple[str, Span]:
     """A value that spans lines is taken as it was written, so that a finding names the line that it is on."""
     start, end = scalar.start_mark, scalar.end_mark
     if start.line == end.line:
-        return Value(scalar.value, start.line + 1, start.line + 1)
+        return scalar.value, (start.line + 1, start.line + 1)
     first, *rest = [*lines[start.line : end.line], "".join(lines[end.line : end.line + 1])[: end.column]]
     if scalar.style in ("|", ">"):
         parts, line = without_comments("\n".join(rest), "yaml").split("\n"), start.line + 2
     else:
         parts, line = "\n".join([first[start.column :], *rest]).strip(scalar.style or None).split("\n"), start.line + 1
-    return Value((" \\\n" if is_command and scalar.style != "|" else "\n").join(parts), line, end.line + 1)
+    return dedent((" \\\n" if is_command and scalar.style != "|" else "\n").join(parts)), (line, end.line + 1)

@@ -2,12 +2,25 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
 from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
 from holdout_guard.core.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
-from holdout_guard.core.policy import POLICY_FILE, Ban, Budget, Cases, HeldOutSet, Policy, Pool, Prompts, View, Waiver
+from holdout_guard.core.policy import (
+    BASELINE_FILE,
+    POLICY_FILE,
+    Ban,
+    Budget,
+    Cases,
+    HeldOutSet,
+    Policy,
+    Pool,
+    Prompts,
+    View,
+    Waiver,
+)
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Cache, Tree
 from holdout_guard.state.policy import LINE
@@ -16,14 +29,26 @@ LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
 Fields = dict[str, Any]
 
 
-def read_policy(tree: Tree) -> Policy | None:
+def read_policy(tree: Tree, *, with_baseline: bool = True) -> Policy | None:
     """None if the tree has no policy; UsageError if it has a faulty one."""
     entry = tree.entry(POLICY_FILE)
     if entry and entry.is_symlink:
         raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
     if entry is None:
         return None
-    return _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
+    policy = _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
+    return _with_baseline(policy, tree.read(BASELINE_FILE) if with_baseline else None)
+
+
+def _with_baseline(policy: Policy, raw: bytes | None) -> Policy:
+    if raw is None:
+        return policy
+    from holdout_guard.state.policy.baseline_file import parse_baseline
+
+    bulk = parse_baseline(raw)
+    sets = (one._replace(allow=(*one.allow, *bulk.sets.get(one.name, ()))) for one in policy.sets.values())
+    bans = (one._replace(allow=(*one.allow, *bulk.banned.get(one.subject, ()))) for one in policy.banned)
+    return Policy(sets, policy.pools.values(), bans)
 
 
 def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> Fields:
@@ -43,15 +68,15 @@ def _checked(raw: bytes, path: str) -> Fields:
 
 
 def valid_policy(tree: Tree) -> Policy | None:
-    """Treats an invalid policy as none. This is for old commits, which cannot be corrected."""
-    try:
-        return read_policy(tree)
-    except UsageError:
-        return None
+    """Treats an invalid policy, or baseline file, as none. This is for old commits, which cannot be corrected."""
+    for with_baseline in (True, False):
+        with suppress(UsageError):
+            return read_policy(tree, with_baseline=with_baseline)
+    return None
 
 
-def parse_policy(raw: bytes, tree: Tree) -> Policy:
-    return _build(_checked(raw, POLICY_FILE), tree)
+def parse_policy(raw: bytes, tree: Tree, baseline: bytes | None) -> Policy:
+    return _with_baseline(_build(_checked(raw, POLICY_FILE), tree), baseline)
 
 
 def _build(fields: Fields, tree: Tree) -> Policy:

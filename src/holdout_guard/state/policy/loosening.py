@@ -94,7 +94,7 @@ def _owners(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
 def _waivers(old: Sequence[Waiver], new: Sequence[Waiver]) -> Iterator[str]:
     for waiver in new:
         path = waiver.path.patterns[0]
-        earlier = [other for other in old if not _uncovered(waiver.path, other.path)]
+        earlier = [other for other in old if path.rstrip("/") in other.path]
         if any(other.lines is None for other in earlier):
             continue
         if waiver.lines is None:

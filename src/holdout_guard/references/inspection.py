@@ -1,0 +1,112 @@
+"""Parses and evaluates a file that got past the prefilter, and describes each reference in it."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from holdout_guard.content.file_types import language_of
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.tree import Blob, Entry
+from holdout_guard.references import syntax
+from holdout_guard.references.evaluation.evaluator import Project, TooIntricate
+from holdout_guard.references.evaluation.hits import Hits
+from holdout_guard.references.hints import Hint, is_record, is_stubbed_test
+from holdout_guard.references.languages.config import keys_and_values, read_config, read_line, read_text
+from holdout_guard.references.languages.dispatch import Program
+from holdout_guard.references.matching import PathMatcher
+from holdout_guard.references.modules import Modules
+from holdout_guard.references.targets import Target
+
+_OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
+_MOST_LINES = 21  # that format version 1 took into one fingerprint
+
+
+class Reference(NamedTuple):
+    path: str
+    entry: Entry
+    line: int | None
+    fact: str  # It is followed by ', the held-out set "NAME"', and quotes nothing from the file.
+    hint: Hint | None  # With one, it is only a warning.
+    # These hold the file's content, for fingerprints only.
+    spelling: str  # the names and strings of the expression, and of the place where it stands
+    former: Iterable[tuple[int, str]]  # each text by which format version 1 may have known it, and where it starts
+
+
+class Inspector:
+    def __init__(self, target: Target, sources: Mapping[str, Entry], needles: Sequence[str]) -> None:
+        self._target, self._modules = target, Modules(target, sources, needles)
+        self._matcher = PathMatcher(target)
+        self._project = Project(self._matcher, self._modules)
+
+    def link(self, blob: Blob) -> Iterator[Reference]:
+        destination = decode_text(blob.read())
+        if match := self._matcher.as_link(blob.path, destination):
+            fact = f"links to {match.place}"
+            yield Reference(blob.path, blob.entry, None, fact, None, destination, [(0, destination)])
+
+    def file(self, blob: Blob, text: str) -> list[Reference] | None:
+        """None if the evaluation would take too long."""
+        program = self._modules.parse(blob, text)
+        try:
+            try:
+                hits = self._project.hits(blob.path, program.body)
+            except RecursionError:  # An expression is nested too deeply, so the text is searched for paths.
+                hits = self._project.hits(blob.path, read_text(program.text))
+        except TooIntricate:
+            return None
+        return list(self._described(blob, program, hits, 1))
+
+    def row(self, blob: Blob, row: str, number: int) -> list[Reference]:
+        """One line of a table or of JSON Lines. Its values are data, so none is a setting for a program."""
+        if language_of(blob.path) == "jsonl":
+            body = read_config(blob.path, row.replace("\n", " "), "jsonl", number)
+        else:
+            body = read_line(row, number, table=True)
+        return list(self._described(blob, Program(body, row), self._project.hits(blob.path, body), number))[:1]
+
+    def _described(self, blob: Blob, program: Program, hits: Hits, first: int) -> Iterator[Reference]:
+        is_grep = self._target.held_out.match == "words"
+        lines = program.text.split("\n") if hits.found or is_grep else []
+        is_output = bool(hits.found) and not is_grep and is_record(blob.path, keys_and_values(program.body))
+        is_stubbed = bool(hits.by_calling) and is_stubbed_test(blob.path, program.text)
+        found: list[Reference] = []
+        for site, fact, hint, source in hits.found.values():
+            spans = [site.node.span, *hits.uses.get(source or "", ())]
+            former = _former_texts(lines, [(start - first, end - first) for start, end in spans], hits)
+            spelling = " ".join([*site.slot.label.split(), *syntax.spelling(site.node)])
+            hint = hint or (
+                Hint.RECORD if is_output else Hint.STUBBED if is_stubbed and site in hits.by_calling else None
+            )
+            hint = None if is_grep else hint
+            former = ((start + first, text) for start, text in former)
+            found.append(Reference(blob.path, blob.entry, site.node.span[0], fact, hint, spelling, former))
+        reported = {reference.line for reference in found}
+        for number, line in enumerate(lines, first) if is_grep else ():
+            if number not in reported and (mention := self._mention(line)):
+                words = " ".join(re.findall(r"\w+", line))
+                found.append(Reference(blob.path, blob.entry, number, mention, None, words, [(number, line)]))
+        for reference in sorted(found, key=lambda reference: reference.line or 0):
+            place = min(max(0, (reference.line or 0) - first), len(lines) - 1)
+            yield reference._replace(line=program.numbers[place] if program.numbers else place + first)
+
+    def _mention(self, line: str) -> str | None:
+        """For `match: words`: the set's name or path anywhere, as grep would find it."""
+        line = re.sub(_OWN_NAME, "", line).lower()
+        target = self._target
+        words = {**target.splits, **{"/".join(place.segments): place.shown for place in target.places}}
+        words.update((name.lower(), target.shown) for name in target.held_out.names)
+        return next((f"mentions {shown}" for word, shown in words.items() if word and word in line), None)
+
+
+def _former_texts(lines: list[str], spans: list[syntax.Span], hits: Hits) -> Iterator[tuple[int, str]]:
+    """Version 1 hashed the lines of an expression, which need not be the one that is blamed today.
+
+    So this gives every run of lines that overlaps one of the spans. Of JSON on one line, it hashed keys and values.
+    """
+    for first, last in spans:
+        for start in range(max(0, first - _MOST_LINES + 1), min(last + 1, first + _MOST_LINES, len(lines))):
+            ends = range(max(start, first), min(start + _MOST_LINES, len(lines)))
+            yield from ((start, " ".join(lines[start : end + 1])) for end in ends)
+    if language_of(hits.file) == "json":
+        pairs = ((site.slot.label.rpartition(" ")[2], "".join(syntax.spelling(site.node))) for site in hits.found)
+        yield 0, " ".join(f"{key}: {value}" for key, value in pairs)

@@ -1,0 +1,206 @@
+"""The small language into which every program and configuration file is translated before it is evaluated.
+
+It keeps what can decide a path: strings, names, containers, functions, branches and commands. Anything else becomes
+a `Block` of its parts. None, null and false are the empty `Text`, and a whole number is its digits.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+Span = tuple[int, int]  # the first and the last line
+
+
+class Text(NamedTuple):
+    span: Span
+    text: str
+
+
+class Name(NamedTuple):
+    span: Span
+    name: str
+
+
+class Member(NamedTuple):
+    """`of.key` and `of[key]`."""
+
+    span: Span
+    of: "Node"
+    key: "Node"
+
+
+class Concat(NamedTuple):
+    span: Span
+    parts: Sequence["Node"]
+    glue: str = ""
+
+
+class Items(NamedTuple):
+    span: Span
+    items: Sequence["Node"]
+
+
+class Spread(NamedTuple):
+    """`*of`, `**of` and `...of`."""
+
+    span: Span
+    of: "Node"
+
+
+class Fields(NamedTuple):
+    """A dictionary or an object. A spread is a value whose key is ignored."""
+
+    span: Span
+    keys: Sequence["Node"]
+    values: Sequence["Node"]
+
+
+class Call(NamedTuple):
+    span: Span
+    function: "Node"
+    arguments: Sequence["Node"]
+    keywords: Sequence[tuple[str, "Node"]] = ()
+
+
+class Either(NamedTuple):
+    """The first of these that is not empty, as in `path or DEFAULT`."""
+
+    span: Span
+    options: Sequence["Node"]
+
+
+class Compare(NamedTuple):
+    """Whether `left` equals `right`, or one of its items."""
+
+    span: Span
+    left: "Node"
+    right: "Node"
+    negated: bool = False
+
+
+class Branch(NamedTuple):
+    span: Span
+    test: "Node"
+    then: "Node"
+    otherwise: "Node"
+
+
+class Loop(NamedTuple):
+    """Its value is the list of the body's values, or with a body of `Fields`, their union."""
+
+    span: Span
+    target: "Node"
+    over: "Node"
+    body: "Node"
+
+
+class Block(NamedTuple):
+    """Its value is that of its last part."""
+
+    span: Span
+    parts: Sequence["Node"] = ()
+
+
+class Assign(NamedTuple):
+    span: Span
+    target: "Node"
+    value: "Node"
+
+
+class Exit(NamedTuple):
+    """`return`, or with no value, anything else that skips the rest of a block."""
+
+    span: Span
+    value: "Node | None" = None
+
+
+class Parameter(NamedTuple):
+    target: "Node"  # a `Name`, a pattern, or the `Spread` that takes the remaining keywords
+    default: "Node | None" = None
+
+
+class Function(NamedTuple):
+    """In a class, the first parameter is always the receiver, and the constructor is called `__init__`."""
+
+    span: Span
+    parameters: Sequence[Parameter]
+    body: "Node"
+    is_property: bool = False
+
+
+class Class(NamedTuple):
+    span: Span
+    bases: Sequence["Node"]
+    body: "Node"
+
+
+class Import(NamedTuple):
+    """Its value is what it imports."""
+
+    span: Span
+    language: str  # says how `module` leads to a file
+    module: str  # as written
+    name: str | None = None  # None: the module itself; "*": all of its names
+    alias: str = ""  # what it is called here
+
+
+class Command(NamedTuple):
+    span: Span
+    words: Sequence["Node"]
+    is_piped: bool = False  # whether its output goes to another program or a file
+
+
+class Code(NamedTuple):
+    """A program inside another, such as a here-document or a workflow's step."""
+
+    span: Span
+    language: str
+    text: str
+
+
+class Setting(NamedTuple):
+    """A value in a configuration file."""
+
+    span: Span
+    keys: tuple[str, ...]
+    value: "Node"
+
+
+Node: TypeAlias = (
+    Text | Name | Member | Concat | Items | Spread | Fields | Call | Either | Compare | Branch | Loop | Block | Assign
+) | (Exit | Function | Class | Import | Command | Code | Setting)
+
+
+def call(span: Span, function: str, *arguments: Node) -> Call:
+    return Call(span, Name(span, function), arguments)
+
+
+def dotted(node: Node) -> str:
+    """`a.b.c` for a chain of names and constant keys, and otherwise nothing."""
+    keys = []
+    while isinstance(node, Member) and isinstance(node.key, Text):
+        keys.append(node.key.text)
+        node = node.of
+    return ".".join([node.name, *reversed(keys)]) if isinstance(node, Name) else ""
+
+
+def last_name(node: Node) -> str:
+    if isinstance(node, Member):
+        return node.key.text if isinstance(node.key, Text) else ""
+    return node.name if isinstance(node, Name) else ""
+
+
+def spelling(node: Node) -> Iterator[str]:
+    """An expression's names and strings, which no formatter changes. Stored waivers hold hashes of this."""
+    match node:
+        case Text(_, text) | Name(_, text) | Code(_, _, text):
+            yield text
+        case Import(_, _, module, name):
+            yield from (module, name or "")
+        case Member(_, of, key):
+            yield from (*spelling(of), *spelling(key))
+        case Call(_, function, arguments):
+            yield from (word for part in (function, *arguments) for word in spelling(part))
+        case Concat(_, parts) | Either(_, parts) | Items(_, parts):
+            yield from (word for part in parts for word in spelling(part))
+        case Spread(_, inner) | Setting(_, _, inner):
+            yield from spelling(inner)

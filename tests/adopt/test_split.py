@@ -1,0 +1,145 @@
+"""`init --split`."""
+
+import gzip
+import json
+from collections import Counter
+
+import openpyxl
+import pyarrow.parquet
+import pytest
+import yaml
+from corpora import words
+from sandbox import POLICY, new_repo
+
+from holdout_guard.content import tables
+
+ROWS = [
+    {"id": n, "patient": f"p{n % 50}", "outcome": "well" if n % 5 else "ill", "note": words(n, 8)} for n in range(200)
+]
+
+
+def as_csv(rows, separator=","):
+    return "\n".join(separator.join(map(str, row)) for row in [rows[0].keys(), *(row.values() for row in rows)]) + "\n"
+
+
+def workbook(path):
+    book = openpyxl.Workbook()
+    for row in [list(ROWS[0]), *(list(row.values()) for row in ROWS)]:
+        book.active.append(row)
+    book.save(path)
+
+
+@pytest.fixture
+def clinic(tmp_path):
+    repo = new_repo(tmp_path / "clinic")
+    repo.write("data/visits.csv", as_csv(ROWS).encode())
+    repo.save()
+    return repo
+
+
+def sides(repo, ending="csv"):
+    paths = [f"data/visits.{side}.{ending}" for side in ("train", "holdout")]
+    return [[row for _, row in tables.rows(path, iter([(repo / path).read_bytes()]))] for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("ending", "save"),
+    [
+        ("csv", lambda path: path.write_bytes(b"\xef\xbb\xbfVisits\r\n\r\n" + as_csv(ROWS, ";").encode().strip())),
+        ("tsv", lambda path: path.write_bytes(as_csv(ROWS, "\t").encode("utf-16"))),
+        ("csv.gz", lambda path: path.write_bytes(gzip.compress(as_csv(ROWS).encode()))),
+        ("jsonl", lambda path: path.write_text("\n\n".join(map(json.dumps, ROWS)))),
+        ("json", lambda path: path.write_text(json.dumps(ROWS))),
+        ("parquet", lambda path: pyarrow.parquet.write_table(pyarrow.Table.from_pylist(ROWS), path)),
+        ("xlsx", workbook),
+    ],
+)
+def test_each_format_is_split_in_its_own_with_no_row_lost_and_no_group_on_both_sides(clinic, ending, save):
+    clinic.git("rm", "data/visits.csv")
+    (table := clinic / f"data/visits.{ending}").parent.mkdir(exist_ok=True)
+    save(table)
+    clinic.save()
+    clinic.must("init", "--split", f"data/visits.{ending}", "--by", "Patient", "--stratify", "outcome")
+    train, holdout = sides(clinic, ending)
+    assert sorted(row["note"] for row in train + holdout) == sorted(row["note"] for row in ROWS)
+    assert {row["patient"] for row in train}.isdisjoint(row["patient"] for row in holdout)
+    assert Counter(row["outcome"] for row in holdout) == {"well": 32, "ill": 8}
+    clinic.git("commit", "-m", "Split")
+    assert clinic.check().clean and clinic.git("status", "--porcelain") == ""
+
+
+def test_the_policy_guards_the_table_and_leaves_the_training_file_free(clinic):
+    clinic.must("init", "--split", "data/visits.csv", "--by", "patient")
+    held_out = yaml.safe_load(clinic.read(POLICY))["sets"]["visits"]
+    assert [held_out[key] for key in ("paths", "training", "drawn_from", "cases")] == [
+        ["data/visits.holdout.csv"],
+        ["data/visits.train.csv"],
+        ["data/visits.csv"],
+        {"key": "patient"},
+    ]
+    clinic.git("commit", "-m", "Split")
+    clinic.write("rows.py", 'def rows(side, dataset="visits"): return open(f"data/visits.{side}.csv")')
+    clinic.write("fit.py", "from rows import rows", 'rows("train")')
+    clinic.write("tune.py", "from rows import rows", 'rows("holdout")')
+    clinic.write("old.py", 'open("data/visits.csv")')
+    assert sorted(clinic.staged().errors) == [("reference", "old.py"), ("reference", "tune.py")]
+
+
+def test_a_seed_gives_the_same_rows_in_every_release(clinic):
+    clinic.must("init", "--split", "data/visits.csv", "--fraction", "0.02", "--seed", "7")
+    assert [row["id"] for row in sides(clinic)[1]] == ["22", "32", "96", "152"]
+
+
+def test_duplicates_stay_on_one_side_even_under_other_ids(clinic):
+    clinic.write("data/visits.csv", as_csv([{"id": n, "note": words(n % 40, 8)} for n in range(200)]).encode())
+    clinic.save()
+    clinic.must("init", "--split", "data/visits.csv")
+    train, holdout = ({row["note"] for row in side} for side in sides(clinic))
+    assert (len(train), len(holdout), train & holdout) == (32, 8, set())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--by", "ward"], "data/visits.csv: has no column `ward`; its columns are `id`, `patient`"),
+        (["--stratify", "ward"], "has no column `ward`"),
+        (
+            ["--by", "outcome", "--fraction", "0.05"],
+            "has 2 groups by `outcome`: too few, or too uneven, to hold out 5%",
+        ),
+        (["--fraction", "20"], "--fraction is the share to hold out, between 0 and 1, not 20"),
+        (["--fraction", "nan"], "between 0 and 1, not nan"),
+        (["--owner", "ana"], "an owner is @user"),
+        (["data/visits.csv"], "give either a PATH"),
+    ],
+)
+def test_a_mistake_is_named_and_nothing_is_written(clinic, arguments, message):
+    assert message in clinic.refused(2, "init", "--split", "data/visits.csv", *arguments)
+    assert clinic.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_a_broken_row_is_named_and_nothing_is_written(clinic):
+    clinic.append("data/visits.csv", '1,p1,ill,"open')
+    clinic.save()
+    assert "data/visits.csv:202: not valid CSV" in clinic.refused(2, "init", "--split", "data/visits.csv")
+    assert clinic.git("status", "--porcelain") == ""
+
+
+def test_no_file_is_replaced(clinic):
+    clinic.write("data/visits.holdout.csv", "mine")
+    assert "data/visits.holdout.csv exists" in clinic.refused(2, "init", "--split", "data/visits.csv")
+    assert clinic.git("status", "--porcelain") == "?? data/visits.holdout.csv"
+    assert clinic.lines("data/visits.holdout.csv") == ["mine"]
+
+
+def test_data_that_git_ignores_stays_out_of_it(clinic):
+    clinic.git("rm", "--cached", "data/visits.csv")
+    clinic.write(".gitignore", "*.csv")
+    clinic.save()
+    clinic.must("init", "--split", "data/visits.csv")
+    clinic.git("commit", "-m", "Split")
+    assert clinic.git("ls-files", "*.csv") == "" and clinic.check().clean
+
+
+def test_its_options_need_it(clinic):
+    assert "--by goes with --split TABLE" in clinic.refused(2, "init", "--by", "patient")
