@@ -76,8 +76,8 @@ class PathMatcher:
         if match := self._exact(segments) or self._through_link(path):
             return match
         ends = (end for cut in range(1, len(segments) - 1) if (end := "/".join(segments[cut:])) in self.target.files)
-        end = next(ends, None)
-        return self._exact(end.split("/")) if end and not self.target.tree.entry(path) else None
+        known = next(ends, None)
+        return self._exact(known.split("/")) if known and not self.target.tree.entry(path) else None
 
     def _through_link(self, path: str) -> Match | None:
         tree = self.target.tree

@@ -15,8 +15,10 @@ _WILDCARDS = ('"*', "'*", "/*/", "/**/", "*.", "}/*", '*"', "*'", "glob(")
 _EVERYWHERE = frozenset(b"data test tests eval input output model models file files result results config".split())
 # What follows a folder's name where it is part of a path, or of a variable that stands for it.
 _AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.join"""
+_AS_WORD = rb"(?<![a-z])(?:%b)(?![a-z])"  # A command's words need no quotes, and others may follow them.
 # A selector as part of a short string or a path, or as the value of an option or a key.
-_AS_VALUE = rb"""(?m)(?<![a-z])(?:%b)(?![a-z])[\w.-]{0,40}(?:["'`/\\{$%%]|[ \t]*(?:[-,;&|>#)\]}\r]|$))"""
+_AS_VALUE = b"(?m)" + _AS_WORD + rb"""[\w.-]{0,40}(?:["'`/\\{$%%]|[ \t]*(?:[-,;&|>#)\]}\r]|$))"""
+_AS_ARGUMENT = rb"(?: --?[\w-]+[ =]|\.(?:py|sh) )(?:%b) "  # in the middle of a command that a program starts
 _AS_ATTRIBUTE = rb"\.\w{0,40}(?:%b)\w*+(?!\()"  # as in `config.test_path`
 _BEFORE_SUFFIX = (b"}.", b'".', b"'.", b"%s.")
 _LONG_LINE = 2000  # A minified script imports nothing of the project's, and hands it no names.
@@ -83,7 +85,8 @@ class ReferencePrefilter:
         is_program = language in PROGRAMS and not is_bundle and (language != "markup" or b"<script" in content)
         if is_program and (self._modules.occur_in(content) or self._may_select(content)):
             return True
-        if language in CONFIGURATION and len(content) < _LARGEST_SETTINGS and self._has_word(content):
+        has_commands = language in CONFIGURATION or language in ("bash", "commands")
+        if has_commands and len(content) < _LARGEST_SETTINGS and self._has_word(content, _AS_WORD):
             return True
         parents = [re.escape(name) for name in self._parents if name in content]
         on_the_way = self.is_on_the_way(path)
@@ -100,9 +103,10 @@ class ReferencePrefilter:
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
-        return self._has_word(content) or (self._has_sources and self._has_word(content, _AS_ATTRIBUTE))
+        shapes = (_AS_VALUE, _AS_ARGUMENT, _AS_ATTRIBUTE) if self._has_sources else (_AS_VALUE, _AS_ARGUMENT)
+        return any(self._has_word(content, shape) for shape in shapes)
 
-    def _has_word(self, content: bytes, shape: bytes = _AS_VALUE) -> bool:
+    def _has_word(self, content: bytes, shape: bytes) -> bool:
         """Whether a selector stands in the content in this shape."""
         words = b"|".join(re.escape(word) for word in self._selectors if word in content)
         return bool(words and re.search(shape % words, content))

@@ -98,9 +98,10 @@ class Target:
     @cached_property
     def notes(self) -> set[str]:
         """The documents that describe the set from inside its folder, such as its README."""
-        from holdout_guard.cases.reader import describes_data
+        from holdout_guard.cases.reader import describes_data, is_set_metadata
 
-        return {path for path in self.files if describes_data(path) and language_of(path) == "prose"}
+        documents = (path for path in self.files if language_of(path) == "prose")
+        return {path for path in documents if is_set_metadata(path) or describes_data(path)}
 
     @cached_property
     def file_names(self) -> dict[str, str]:

@@ -41,10 +41,10 @@ class _Reader:
         nodes = []
         self.depth += 1
         while self.next is not _END and not (closer and self.next.text in ")]}"):
+            start = self.at
             if node := self.statement():
                 nodes.append(node)
-            else:
-                self.at += 1
+            self.at = max(self.at, start + 1)
         self.at += self.next is not _END
         self.depth -= 1
         return nodes
