@@ -31,7 +31,6 @@ class Survey:
         self.reader, self.index, self._in_repository = reader, reader.index, in_repository
         own = (reader.held_out.paths, reader.policy.records)
         self.inputs = [one for one in inputs if not any((in_repository(one.path) or "") in paths for paths in own)]
-        self.own_files = len(inputs) - len(self.inputs)
         self.gaps: list[Gap] = []
         self.input_of: dict[str, Input] = {}  # by the path of each file or member that was reached
         self.found: list[tuple[str, Hit]] = []
