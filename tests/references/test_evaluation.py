@@ -211,3 +211,16 @@ def test_a_path_through_a_link_reaches_the_set(tmp_path):
     (repo / "data/test.csv").symlink_to("../corpus/test.csv")
     repo.save()
     assert verdicts(repo, held_out(["corpus/test.csv"])) == {"a.py": "error", "data/test.csv": "error"}
+
+
+@pytest.mark.parametrize(
+    ("start", "lines"),
+    [("from cases import load\nrows = load()", [1]), ("import cases\nrows = cases.load()\ncases.ROWS.head()", [2, 3])],
+)
+def test_loading_the_cases_is_the_reference_and_working_on_them_is_none(tmp_path, start, lines):
+    loader = '@dataclass\nclass Case:\n    text: str\nROWS = read("data/test.csv")\n'
+    loader += 'def load():\n    return [Case(line) for line in open("data/test.csv")]'
+    code = f"{start}\nfor row in rows:\n    search(row.text)\n    rank(row.text)"
+    tree = commit(tmp_path, {"data/test.csv": "a", "cases.py": loader, "tune.py": code})
+    found = scan(tree, held_out(["data/test.csv"], allow=waived(["cases.py"])))
+    assert [one.line for one in found if one.path == "tune.py"] == lines

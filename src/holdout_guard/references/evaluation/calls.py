@@ -255,7 +255,8 @@ class Calls(Expressions):
                 self.let_loose(atom, site)
         if results:
             return (List(results),)
-        return (Unknown(self.target.stand_in(name), found[0] if found and not self.is_home else None),)
+        data = found[0]._replace(is_read=True) if found and not self.is_home else None
+        return (Unknown(self.target.stand_in(name), data),)
 
     def _lookup(self, node: Call, of: Value, slot: Slot) -> Value:
         """`settings.get(key, default)`, `os.getenv(key, default)` and Go's `flag.String(key, default, help)`."""

@@ -93,6 +93,8 @@ class Expressions(Statements):
         if imported and imported.name:
             fact = f"imports {imported.name} from {source} and so reaches {reach.place}"
             site = self.hits.site(imported, Slot())
+        elif reach.is_read and not through and self.hits.only_handles_data(source, site):
+            return
         else:
             fact = f"uses {source} to reach {reach.place}"
         if not is_call:

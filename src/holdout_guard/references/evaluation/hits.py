@@ -41,6 +41,11 @@ class Hits:
         if site not in self.found or (self.found[site].hint and not hint):
             self.found[site] = Hit(site, fact, hint, source)
 
+    def only_handles_data(self, source: str, site: Site) -> bool:
+        """Whether the cases that this site works on came from the source at a place which has been blamed already."""
+        is_blamed = any(hit.source == source and not hit.hint for hit in self.found.values())
+        return is_blamed and site.node.span not in self.uses.get(source, ())
+
     def symbol(self, name: str, node: Node, slot: Slot) -> None:
         """A hit if the name is one of the policy's `names`."""
         for part in re.split(r"[.:]", name) if self._symbols else ():

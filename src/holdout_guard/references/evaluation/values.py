@@ -35,6 +35,7 @@ class Reach(NamedTuple):
 
     place: str
     file: str  # where the path was completed, and so has been reported or waived
+    is_read: bool = False  # It is the data, and no longer the path.
 
 
 class String(NamedTuple):
