@@ -36,6 +36,11 @@ def sets(repo):
         (["d/train/cat/1.png", "d/test/cat/2.png", "tests/a/train.csv", "tests/a/test.csv"], ["d/test/"], ["d/train/"]),
         (["d/Training/a.txt", "d/Testing/b.txt", "test/test_a.py", "test/a.txt"], ["d/Testing/"], ["d/Training/"]),
         (["d/train_10k.tsv", "d/eval.tsv", "d/test.tsv"], ["d/test.tsv"], ["d/train_10k.tsv"]),
+        (
+            [f"d/{split}_{part}.csv" for split in ("train", "test") for part in ("text", "summary", "predictions")],
+            ["d/test_summary.csv", "d/test_text.csv"],
+            ["d/train_summary.csv", "d/train_text.csv"],
+        ),
         (["d/train.tsv", "d/eval.tsv"], ["d/eval.tsv"], ["d/train.tsv"]),
         (["ner/en.train", "ner/en.test", ".env.test", ".env.dev"], ["ner/en.test"], ["ner/en.train"]),
         (["d/train.csv", *(f"d/test_{n}.csv" for n in range(12))], ["d/*test*"], ["d/train.csv"]),

@@ -40,6 +40,7 @@ WAIVED = {
     "module.py": 'class Module:\n    def setup(self):\n        open("data/test.csv")\n'
     "    def size(self):\n        return 1",
     "params.yaml": "paths:\n  train_file: data/train.csv\n  test_file: data/test.csv",
+    "nested.yaml": "splits:\n  train: {path: data/train.csv}\n  test: {path: data/test.csv}",
 }
 # (file name, a reference, a near miss)
 PAIRS = [
@@ -90,6 +91,7 @@ PAIRS = [
     (".py", "from frames import final", "from frames import train"),
     (".py", "from module import Module\nfit(Module())", "from module import Module\nModule().size()"),
     (".py", 'open(params["paths"]["test_file"])', 'open(params["paths"]["train_file"])\nscores["test"]'),
+    (".py", 'open(cfg["splits"]["test"]["path"])', 'open(cfg["splits"]["train"]["path"])\nopen(test.path)'),
     (".ipynb", notebook("from corpus import load", "a b", 'load("test")'), notebook("!pytest test")),
     (".sh", "python fit.py --split test", "python fit.py --split train --tag test"),
     (".sh", "uv run python -m fit -s test", "npm test\npytest -k test test/\ntest -f x"),

@@ -20,9 +20,10 @@ _TRAIN = word_set("train training trainset traindata")
 _DEV = word_set("dev val valid validation development")
 _EVALUATION = word_set("eval evaluation evaluate evalset golden gold benchmark bench")
 _DATA = word_set("data dataset")
-_NOT_CASES = word_set(
-    "result report prediction pred metric score summary output log run manifest config figure doc confirmation "
-    "submission checkpoint cache baseline history analysis error"
+_OUTCOMES = word_set("result prediction pred metric submission")
+_NOT_CASES = _OUTCOMES | word_set(
+    "report score summary output log run manifest config figure doc confirmation checkpoint cache baseline history "
+    "analysis error"
 )
 _DESCRIPTIONS = word_set("stats meta metadata schema model index")  # A table by such a name may hold the cases.
 _MOST_LISTED = 8  # paths, beyond which a glob is sought
@@ -52,7 +53,7 @@ def candidates(inventory: Inventory) -> list[Candidate]:
         return [path for path in inventory.data if path not in taken and not _is_about_cases(path)]
 
     if paths := _final_split(inventory, rest(), _TEST) or _final_split(inventory, rest(), _EVALUATION):
-        found.append(Candidate(paths, Evidence.BESIDE_TRAINING))
+        found.append(Candidate(sorted({*paths, *_other_parts(inventory, paths)}), Evidence.BESIDE_TRAINING))
     found += _loaded(
         inventory, [path for path in rest() if not words_in(path) & (_TRAIN | _DEV) and not is_media(path)]
     )
@@ -132,6 +133,18 @@ def _final_split(inventory: Inventory, data: list[str], words: frozenset[str]) -
     return [path for path in parts if path in found or (stem_of(path) in stems and is_table(path))]
 
 
+def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
+    """`test_summaries.txt` may be a result. Beside the split's other files and `train_summaries.txt`, it is data."""
+    shapes, data = {(folder_of(path), _shape(path)) for path in split}, set(inventory.data)
+    beside = (path for path in inventory.data if (folder_of(path), _shape(path)) in shapes)
+    names = {path: words_in(stem_of(path)) for path in beside if path != _training_twin(path) in data}
+    return [path for path, words in names.items() if words & _TEST and not words & (_OUTCOMES | _DESCRIPTIONS)]
+
+
+def _training_twin(path: str) -> str:
+    return join(folder_of(path), path.rpartition("/")[2].replace("test", "train"))
+
+
 def _shape(path: str) -> str:
     """What two splits have in common if they are in one format."""
     _, dot, suffix = path.rpartition("/")[2].lower().rpartition(".")
@@ -183,7 +196,9 @@ def training_files(inventory: Inventory, held_out: Sequence[str]) -> list[str]:
     homes = {folder_of(path.rstrip("/")) for path in held_out}
     homes |= {folder_of(home) for home in homes if words_in(home.rpartition("/")[2]) & _TEST or _HELD_OUT.search(home)}
     own = PathSet(held_out)
-    parts = _split_parts([path for path in inventory.data if path not in own and not _is_about_cases(path)], _TRAIN)
+    twins = set(map(_training_twin, held_out))
+    data = (path for path in inventory.data if path not in own and (path in twins or not _is_about_cases(path)))
+    parts = _split_parts(data, _TRAIN)
     return _shortened([path for path, parent in parts.items() if parent in homes], inventory)
 
 

@@ -253,9 +253,9 @@ class Expressions(Statements):
 
     def _setting(self, keys: Keys, reach: Reach | None) -> Value:
         """A member of something unknown may be an option or a setting. `splits["test"]` alone is too common for one."""
-        is_bare = keys[-1].lower() in self.target.selectors
-        waived = self.waived(keys[-1]) if self.target.has_selector(keys[-1]) else Settings()
-        paths = (value for agreeing, value in waived.matching(keys) if agreeing > 1 or not is_bare)
+        is_telling = self.target.has_selector(keys[-1]) and keys[-1].lower() not in self.target.selectors
+        waived = self.waived(keys[-1]) if any(map(self.target.has_selector, keys[-2:])) else Settings()
+        paths = (value for agreeing, value in waived.matching(keys) if agreeing > 1 or is_telling)
         unknown = Unknown(self.target.stand_in(keys[-1]), None if self.is_home else reach, keys)
         return self.given.get(keys) or union([self.options.get(keys), *paths, (unknown,)])
 
