@@ -47,6 +47,14 @@ def test_a_row_is_found_however_it_is_written(tmp_path, name):
     assert copies_in(repo, copied | innocent) == copied.keys()
 
 
+def test_readings_that_lie_near_a_case_are_no_edit_of_it(tmp_path):
+    draw = random.Random(1)
+    rows = [[f"{draw.uniform(100, 999):.2f}" for _ in range(20)] for _ in range(40)]
+    repo = guarding(tmp_path, {"test.txt": "\n".join(map(" ".join, rows))})
+    files = {"copy.csv": ",".join(rows[3]), "near.txt": " ".join([*rows[3][:16], "1.5", "2.5", "3.5", "4.5"])}
+    assert copies_in(repo, files) == {"copy.csv"}
+
+
 def test_tables_with_no_header_are_compared_by_position(tmp_path):
     def bare(records):
         return table(records).partition(b"\n")[2]

@@ -234,6 +234,7 @@ def _modes(
     is_wordy = letters >= 2 * length  # Lists of single digits, such as 1, 2, 3, are alike everywhere.
     is_long = (ends - starts >= _EDITABLE) & (length >= _EDITABLE * 0.6)
     is_editable = is_wordy & is_long & (own >= np.minimum(length, _EDITABLE) / 2)
+    is_editable &= 5 * summed(words.is_number) < 4 * (ends - starts)  # Other readings make another row, and no edit.
     is_main = (roles == Role.MAIN) & is_whole
     is_enough = np.select(
         [is_main, roles == Role.MAIN, roles <= Role.JOINED],
