@@ -226,3 +226,9 @@ def test_loading_the_cases_is_the_reference_and_working_on_them_is_none(tmp_path
     tree = commit(tmp_path, {"data/test.csv": "a", "cases.py": loader, "tune.py": code})
     found = scan(tree, held_out(["data/test.csv"], allow=waived(["cases.py"])))
     assert [one.line for one in found if one.path == "tune.py"] == lines
+
+
+def test_taking_the_name_of_the_set_s_path_is_no_second_reference(tmp_path):
+    code = 'path = Path("data/test.csv")\nlabel(path.name)'
+    found = scan(commit(tmp_path, {"data/test.csv": "a", "tune.py": code}), held_out(["data/test.csv"]))
+    assert [one.line for one in found] == [1]

@@ -67,7 +67,7 @@ def attribute(path: String, name: str) -> Value:
     """The properties of a path object, and the `value` of an enumeration's member."""
     last = "".join(normal(path.text)[-1:])
     if name in ("name", "stem"):
-        return (String(last if name == "name" else last.rsplit(".", 1)[0]),)
+        return (String(last if name == "name" else last.rsplit(".", 1)[0], path.reach),)
     if name == "parents":
         return (List(parent((path,), levels) for levels in range(1, 8)),)
     return parent((path,)) if name == "parent" else (path,) if name == "value" else ANYTHING
