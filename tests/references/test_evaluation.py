@@ -15,7 +15,7 @@ PROJECT = {
     "lib/sets.py": "from .places import DATA\nclass Rows:\n"
     '    def __init__(self, part="train"):\n        self.path = DATA / (part + ".csv")\n'
     "class Shuffled(Rows):\n    def __init__(self, part):\n        super().__init__(part)",
-    "names.py": 'SPLITS = ("train", "test")\nSEEN = ("train", "dev")',
+    "names.py": 'SPLITS = ("train", "test")\nSEEN = ("train", "dev")\nTEST = "test"',
     "fit.py": ARGPARSE + 'p.add_argument("-s", "--split")\nopen("data/%s.csv" % p.parse_args().split)',
     "first.py": 'import sys\nopen("data/" + sys.argv[1] + ".csv")',
     "clicked.py": '@click.option("--part")\ndef main(part):\n    open("data/{}.csv".format(part))',
@@ -82,6 +82,17 @@ PAIRS = [
     ),
     (".py", 'def f(s="test"): open(f"data/{s}.csv")', 'def f(s="train", t="test"): open(f"data/{s}.csv")'),
     (".py", 'run(["python", "fit.py", "--split", "test"])', 'run(["python", "fit.py", "--name", "test"])'),
+    (".py", "from names import TEST\nfrom corpus import load\nload(TEST)", "from names import TEST\nprint(TEST)"),
+    (
+        ".py",
+        'from corpus import load\nS = "test"\ndef part():\n    return S\ndef f():\n    load(part())',
+        'from corpus import load\nS = "test"\ndef part():\n    return "dev"\ndef f():\n    load(part())',
+    ),
+    (
+        ".py",
+        'from corpus import load\nclass A:\n  def __init__(a):\n    a.s = "test"\n  def f(a):\n    load(a.s)',
+        'from corpus import load\nclass A:\n  def __init__(a):\n    a.s = "test"\n  def f(a):\n    load(a.t)',
+    ),
     (".py", 'from tables import table\ntable("test")', 'from tables import table\ntable("train")'),
     (".py", 'from tables import PATHS\nopen(PATHS["test"])', 'from tables import PATHS\nopen(PATHS["train"])'),
     (".py", "from tables import both\nboth(with_test=True)", "from tables import both, prepare\nboth()\nprepare()"),

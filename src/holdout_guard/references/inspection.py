@@ -1,7 +1,7 @@
 """Parses and evaluates a file that got past the prefilter, and describes each reference in it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import language_of
@@ -10,11 +10,13 @@ from holdout_guard.core.tree import Blob, Entry
 from holdout_guard.references import syntax
 from holdout_guard.references.evaluation.evaluator import Project, TooIntricate
 from holdout_guard.references.evaluation.hits import Hits
+from holdout_guard.references.evaluation.relevance import Relevance
 from holdout_guard.references.hints import Hint, is_record, is_stubbed_test
 from holdout_guard.references.languages.config import keys_and_values, read_config, read_line, read_text
 from holdout_guard.references.languages.dispatch import Program
 from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
+from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
 
 _OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
@@ -33,8 +35,9 @@ class Reference(NamedTuple):
 
 
 class Inspector:
-    def __init__(self, target: Target, sources: Mapping[str, Entry], needles: Sequence[str]) -> None:
-        self._target, self._modules = target, Modules(target, sources, needles)
+    def __init__(self, target: Target, sources: Mapping[str, Entry], prefilter: ReferencePrefilter) -> None:
+        self._target, self._prefilter = target, prefilter
+        self._modules = Modules(target, sources, prefilter.for_windows())
         self._matcher = PathMatcher(target)
         self._project = Project(self._matcher, self._modules)
 
@@ -49,12 +52,22 @@ class Inspector:
         program = self._modules.parse(blob, text)
         try:
             try:
-                hits = self._project.hits(blob.path, program.body)
+                hits = self._project.hits(blob.path, program.body, self._relevance(blob.path, program))
             except RecursionError:  # An expression is nested too deeply, so the text is searched for paths.
                 hits = self._project.hits(blob.path, read_text(program.text))
         except TooIntricate:
             return None
         return list(self._described(blob, program, hits, 1))
+
+    def _relevance(self, path: str, program: Program) -> Relevance | None:
+        """Only where the parser knows each function's lines, and its variables are all declared."""
+        if (language := language_of(path)) not in ("python", "javascript", "typescript", "tsx", "go", "rust"):
+            return None
+
+        def passes(text: str) -> bool:
+            return self._prefilter.occur_in(path, text.encode("utf-8", "replace"), language)
+
+        return Relevance(self._target, self._modules.sources, program.text, passes)
 
     def row(self, blob: Blob, row: str, number: int) -> list[Reference]:
         """One line of a table or of JSON Lines. Its values are data, so none is a setting for a program."""

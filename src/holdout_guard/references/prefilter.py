@@ -18,7 +18,11 @@ _AS_FOLDER = rb"""["'`/\\}]|\)/|_?(?:dir|path|folder)| [/+]|, f?["']|\.r?glob|\.
 _AS_WORD = rb"(?<![a-z])(?:%b)(?![a-z])"  # A command's words need no quotes, and others may follow them.
 # A selector as part of a short string or a path, or as the value of an option or a key.
 _AS_VALUE = b"(?m)" + _AS_WORD + rb"""[\w.-]{0,40}(?:["'`/\\{$%%]|[ \t]*(?:[-,;&|>#)\]}\r]|$))"""
-_AS_ARGUMENT = rb"(?: --?[\w-]+[ =]|\.(?:py|sh) )(?:%b) "  # in the middle of a command that a program starts
+# In most programs, only a string or a constant can hold it. Comments and names such as `test_load` are passed over.
+_IN_STRING = rb"""["'`}](?:[\w./\\,*+:$%%-]{0,200}?[./\\,*+:])?([\w-]{0,40}?(?:%b)[\w-]{0,40}+)[^\s"'`]{0,200}+["'`]"""
+_IN_LIST = rb"""(?<![a-z])(?:%b)[\w ,]{0,40}["'`]\.split"""
+_AS_MEMBER = rb"\w\.(?:%b)(?:\.value)?\s*[,)\]}]"  # as in `load(Split.test)`
+_AS_ARGUMENT = rb"(?: --?[\w-]+[ =]|\.(?:py|sh)(?: \S+){0,4} |\w=)(?:%b)(?![a-z_(])"  # of a command in a string
 _AS_ATTRIBUTE = rb"\.\w{0,40}(?:%b)\w*+(?!\()"  # as in `config.test_path`
 _BEFORE_SUFFIX = (b"}.", b'".', b"'.", b"%s.")
 _LONG_LINE = 2000  # A minified script imports nothing of the project's, and hands it no names.
@@ -47,6 +51,7 @@ class ReferencePrefilter:
         self._weak = _fewest(map(_searchable, weak))
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
         self._selectors = sorted(map(_searchable, target.selectors))
+        self._paths = "\n".join("/".join(place.segments) for place in target.places).encode("utf-8", "replace")
         self._has_sources = bool(sources)
         # A template that leaves the split open still spells what comes after it.
         suffixes = {_searchable(path.rpartition(".")[2]) for path in target.data if "." in path[-10:]}
@@ -78,12 +83,12 @@ class ReferencePrefilter:
 
     def occur_in(self, path: str, content: bytes, language: str) -> bool:
         """`content` is UTF-8."""
-        content = content.lower()
+        spelled, content = content, content.lower()
         if any(needle in content for needle in self._plain) or self._names.occur_in(content):
             return True
         is_bundle = language == "javascript" and len(content) > _LONG_LINE * (content.count(b"\n") + 10)
         is_program = language in PROGRAMS and not is_bundle and (language != "markup" or b"<script" in content)
-        if is_program and (self._modules.occur_in(content) or self._may_select(content)):
+        if is_program and (self._modules.occur_in(content) or self._may_select(content, spelled, language)):
             return True
         has_commands = language in CONFIGURATION or language in ("bash", "commands")
         if has_commands and len(content) < _LARGEST_SETTINGS and self._has_word(content, _AS_WORD):
@@ -96,15 +101,27 @@ class ReferencePrefilter:
             return True
         return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
 
-    def _may_select(self, content: bytes) -> bool:
+    def _may_select(self, content: bytes, spelled: bytes, language: str) -> bool:
         """Whether a program may get the set's name from another file, or hand it to one."""
         if b"splits" in content and re.search(rb"(?:in|of|import|[(,=]) *[\w.]*splits\b", content):
             return True
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
-        shapes = (_AS_VALUE, _AS_ARGUMENT, _AS_ATTRIBUTE) if self._has_sources else (_AS_VALUE, _AS_ARGUMENT)
-        return any(self._has_word(content, shape) for shape in shapes)
+        is_shell = language in ("bash", "commands", "notebook")
+        shapes = [_AS_VALUE] if is_shell else [_IN_LIST, _AS_MEMBER]
+        shapes += [_AS_ARGUMENT, *[_AS_ATTRIBUTE] * self._has_sources]
+        return any(self._has_word(content, shape) for shape in shapes) or self._in_string_or_constant(content, spelled)
+
+    def _in_string_or_constant(self, content: bytes, spelled: bytes) -> bool:
+        """`"test_en"` counts only if the set's path has that word, or a source may keep the path under that key."""
+        for word in (word for word in self._selectors if word in content):
+            names = re.findall(_IN_STRING % re.escape(word), content)
+            if any(self._has_sources or name.strip(b"_-") in self._paths for name in names):
+                return True
+            if word.upper() in spelled and re.search(rb"(?<![A-Z])%b(?![A-Z])" % re.escape(word.upper()), spelled):
+                return True
+        return False
 
     def _has_word(self, content: bytes, shape: bytes) -> bool:
         """Whether a selector stands in the content in this shape."""

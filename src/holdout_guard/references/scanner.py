@@ -71,7 +71,7 @@ class ReferenceScanner:
     def _inspector(self) -> "Inspector":
         from holdout_guard.references.inspection import Inspector
 
-        return Inspector(self._target, self._sources, self._prefilter.for_windows())
+        return Inspector(self._target, self._sources, self._prefilter)
 
     def _file(self, blob: Blob) -> Iterator["Reference | Unread"]:
         first = next(blob.chunks, b"")

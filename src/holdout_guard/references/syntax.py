@@ -4,7 +4,7 @@ It keeps what can decide a path: strings, names, containers, functions, branches
 a `Block` of its parts. None, null and false are the empty `Text`, and a whole number is its digits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 Span = tuple[int, int]  # the first and the last line
@@ -127,6 +127,13 @@ class Function(NamedTuple):
     is_property: bool = False
 
 
+class Later(NamedTuple):
+    """A part that is translated only when it is evaluated, which most functions never are."""
+
+    span: Span
+    translated: Callable[[], "Node"]
+
+
 class Class(NamedTuple):
     span: Span
     bases: Sequence["Node"]
@@ -167,7 +174,7 @@ class Setting(NamedTuple):
 
 Node: TypeAlias = (
     Text | Name | Member | Concat | Items | Spread | Fields | Call | Either | Compare | Branch | Loop | Block | Assign
-) | (Exit | Function | Class | Import | Command | Code | Setting)
+) | (Exit | Function | Class | Import | Command | Code | Setting | Later)
 
 
 def call(span: Span, function: str, *arguments: Node) -> Call:

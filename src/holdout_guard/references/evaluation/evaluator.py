@@ -10,6 +10,7 @@ from holdout_guard.references import syntax
 from holdout_guard.references.evaluation import commands
 from holdout_guard.references.evaluation.calls import Calls
 from holdout_guard.references.evaluation.hits import Hits
+from holdout_guard.references.evaluation.relevance import Relevance
 from holdout_guard.references.evaluation.settings import POSITIONAL, Keys, Settings
 from holdout_guard.references.evaluation.values import (
     ANYTHING,
@@ -58,10 +59,10 @@ class Project:
         self._kept: dict[str, list[tuple[Keys, Value]]] = {}
         self.harmless: set[object] = set()  # programs, each with settings from which it makes no path of the set
 
-    def hits(self, file: str, body: Node) -> Hits:
+    def hits(self, file: str, body: Node, relevance: Relevance | None = None) -> Hits:
         """Each file gets an evaluation of its own, so that its verdict does not depend on which others are checked."""
         hits = Hits(self.matcher, file)
-        Evaluator(self, hits, Settings()).program(file, body)
+        Evaluator(self, hits, Settings()).program(file, body, relevance)
         return hits
 
     def waived(self, key: str) -> Settings:
@@ -100,7 +101,7 @@ class Evaluator(Calls):
         option = rf"--{re.escape(key).replace('_', '[-_]')}\b"
         return Settings() if found and re.search(option, self.modules.program(self.frame.scope.file).text) else found
 
-    def program(self, file: str, body: Node | None = None) -> None:
+    def program(self, file: str, body: Node | None = None, relevance: Relevance | None = None) -> None:
         """The top level, and then each function, since anything may call it."""
         scope = self.scope_of(file, body)
         for _ in range(2):  # A function may read an option that a later one declares.
@@ -108,7 +109,7 @@ class Evaluator(Calls):
             while waiting := [(key, one) for key, one in self.defined.items() if key not in done]:
                 for key, closure in waiting:
                     done.add(key)
-                    if closure.scope.file == file:
+                    if closure.scope.file == file and (not relevance or relevance.matters(closure, self._is_given)):
                         self.run(closure, [(closure.receiver,)] if closure.receiver else [], {}, skips=False)
             if len(self.options) == options:
                 break
@@ -119,6 +120,9 @@ class Evaluator(Calls):
                 self.let_loose(inner, site)
         if body and language_of(file) in CONFIGURATION:
             self._hand_over_settings(file, body)
+
+    def _is_given(self, word: str) -> bool:
+        return word in self.imports or bool(self.options and self.options.get((word,)))
 
     def _hand_over_settings(self, file: str, body: Node) -> None:
         """Of a tool's own file, the project's code sees only the environment. A record's values are no settings."""
@@ -183,6 +187,9 @@ class Evaluator(Calls):
             self.value(self.project.code[key], Slot(role=slot.role if slot.role is Role.UNOPENED else Role.PLAIN))
             self.depth -= 1
         return ANYTHING
+
+    def later(self, node: syntax.Later, slot: Slot) -> Value:
+        return self.value(node.translated(), slot)
 
     def setting(self, node: syntax.Setting, slot: Slot) -> Value:
         keys = node.keys or ("",)
@@ -268,4 +275,5 @@ class Evaluator(Calls):
         syntax.Command: command,
         syntax.Code: code,
         syntax.Setting: setting,
+        syntax.Later: later,
     }

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from holdout_guard.references import syntax
 from holdout_guard.references.languages.code import read_tokens
@@ -116,7 +117,8 @@ class _Translator:
         kinds = "".join(map(syntax.last_name, decorators))
         receiver = [syntax.Parameter(Block(span))] if is_method and "staticmethod" in kinds else []
         parameters = [*receiver, *self._parameters(node)]
-        function = syntax.Function(span, parameters, Block(span, self.nodes(node.body)), "property" in kinds)
+        body = syntax.Later(span, cache(lambda: Block(span, self.nodes(node.body))))
+        function = syntax.Function(span, parameters, body, "property" in kinds)
         return Block(span, [*decorators, syntax.Assign(span, syntax.Name((span[0], span[0]), node.name), function)])
 
     def _parameters(self, node: _Function) -> list[syntax.Parameter]:
