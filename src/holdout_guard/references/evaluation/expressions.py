@@ -84,7 +84,7 @@ class Expressions(Statements):
 
     def blame(self, reach: Reach, site: Site, through: str | None = None) -> None:
         """A file that names the set with no waiver is reported itself, so only a source passes the blame on."""
-        source = through if through in self.modules.sources else reach.file
+        source = through if through and through in self.modules.sources else reach.file
         if reach.file == self.hits.file or source not in self.modules.sources:
             return
         is_call = bool(through) or isinstance(site.node, syntax.Call)

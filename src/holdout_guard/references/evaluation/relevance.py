@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from functools import cache
 
-from holdout_guard.references.evaluation.values import Atom, Closure, List, Module, Record, String, Value
+from holdout_guard.references.evaluation.values import Atom, Closure, List, Module, Record, String, Unknown
 from holdout_guard.references.targets import Target
-
-_DEEPEST = 6  # levels of containers, and of functions that call each other
 
 
 class Relevance:
@@ -17,45 +15,39 @@ class Relevance:
         """`passes` is the prefilter, for a part of the file's `text`."""
         self._target, self._sources, self._passes = target, sources, cache(passes)
         self._lines = text.split("\n")
-        self._read: dict[int, tuple[bool, set[str]]] = {}
+        self._idle: set[Atom] = set()  # what leads nowhere, for as long as no function is evaluated
 
-    def matters(self, closure: Closure, is_given: Callable[[str], object]) -> bool:
+    def matters(self, closure: Closure, is_given: Callable[[str], bool]) -> bool:
         """`is_given` says whether a word is an option, or was imported from a source."""
-        seen: set[int] = set()
-
-        def function(own: Closure, depth: int) -> bool:
-            passes, words = self._words(own)
-            if passes or any(map(is_given, words)) or any(leads((star,), depth) for star in own.scope.top.starred):
+        waiting: list[Atom] = [closure]
+        while waiting:
+            if (atom := waiting.pop()) in self._idle:
+                continue
+            self._idle.add(atom)
+            if isinstance(atom, List | Record):
+                parts = atom.items if isinstance(atom, List) else atom.fields.values()
+                waiting += (inner for part in parts for inner in part)
+                continue
+            if isinstance(atom, Closure) and atom.scope.file == closure.scope.file:
+                first, last = atom.function.span
+                text = "\n".join(self._lines[first - 1 : last]) + "\n"
+                words = set(re.findall(r"[\w$]+", text))
+                fields = atom.receiver.fields if isinstance(atom.receiver, Record) else {}
+                waiting += (inner for word in words for inner in (atom.scope.get(word) or ()) + fields.get(word, ()))
+                waiting += atom.scope.top.starred
+                leads = self._passes(text) or any(map(is_given, words))
+            else:
+                leads = self._leads(atom)
+            if leads:
+                self._idle.clear()
                 return True
-            fields = own.receiver.fields if isinstance(own.receiver, Record) else {}
-            return any(leads((*(own.scope.get(word) or ()), *fields.get(word, ())), depth) for word in words)
+        return False
 
-        def leads(value: Value, depth: int) -> bool:
-            return any(one(atom, depth + 1) for atom in value)
-
-        def one(atom: Atom, depth: int) -> bool:
-            if isinstance(atom, Module):
-                return any(file in self._sources for file in atom.files)
-            if not isinstance(atom, List | Record | Closure):
-                return bool(atom.reach) or (isinstance(atom, String) and self._is_part(atom.text))
-            if depth > _DEEPEST or id(atom) in seen:
-                return depth > _DEEPEST
-            seen.add(id(atom))
-            if isinstance(atom, Closure):
-                is_own = atom.scope.file == closure.scope.file
-                return function(atom, depth) if is_own else atom.scope.file in self._sources
-            return any(leads(part, depth) for part in (atom.items if isinstance(atom, List) else atom.fields.values()))
-
-        return function(closure, 0)
-
-    def _is_part(self, text: str) -> bool:
-        if not self._target.may_lead_in(text):
-            return False
-        return not self._target.parents.isdisjoint(text.lower().split("/")) or self._passes(f'"{text}"')
-
-    def _words(self, closure: Closure) -> tuple[bool, set[str]]:
-        if id(closure.function) not in self._read:
-            first, last = closure.function.span
-            text = "\n".join(self._lines[first - 1 : last]) + "\n"
-            self._read[id(closure.function)] = self._passes(text), set(re.findall(r"[\w$]+", text))
-        return self._read[id(closure.function)]
+    def _leads(self, atom: Closure | Module | String | Unknown) -> bool:
+        if isinstance(atom, Closure):
+            return atom.scope.file in self._sources
+        if isinstance(atom, Module):
+            return any(file in self._sources for file in atom.files)
+        if atom.reach or isinstance(atom, Unknown) or not self._target.may_lead_in(atom.text):
+            return bool(atom.reach)
+        return not self._target.parents.isdisjoint(atom.text.lower().split("/")) or self._passes(f'"{atom.text}"')

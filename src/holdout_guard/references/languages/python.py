@@ -3,8 +3,9 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any
 
 from holdout_guard.references import syntax
 from holdout_guard.references.languages.code import read_tokens
@@ -27,18 +28,30 @@ def read_python(text: str, line: int = 1) -> Node:
     return Block(tokens.span, [*filter(None, imports), tokens])
 
 
-def _parsed(text: str, line: int) -> Node | None:
+def _parsed(text: str, line: int, statements: Callable[[Any], list[ast.stmt]] = lambda tree: tree.body) -> Node | None:
+    if len(text) > _LARGEST:
+        return None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return _Translator(line - 1).node(ast.parse(text)) if len(text) <= _LARGEST else None
+            tree = ast.parse(text)
+        return Block((line, line), _Translator(text, line - 1).nodes(statements(tree)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
+def _body_of(definition: str, line: int) -> Node:
+    """Parsing a function again is cheaper than keeping the syntax trees of all that are never evaluated."""
+    if definition[:1].isspace():
+        body = _parsed(f"if 1:\n{definition}", line - 1, lambda tree: tree.body[0].body[0].body)
+    else:
+        body = _parsed(definition, line, lambda tree: tree.body[0].body)
+    return body or read_tokens(definition, "python", line)
+
+
 class _Translator:
-    def __init__(self, offset: int) -> None:
-        self.offset = offset
+    def __init__(self, text: str, offset: int) -> None:
+        self.lines, self.offset = re.split(r"\r\n?|\n", text), offset
 
     def span(self, node: ast.AST) -> Span:
         return getattr(node, "lineno", 1) + self.offset, getattr(node, "end_lineno", 1) + self.offset
@@ -117,7 +130,8 @@ class _Translator:
         kinds = "".join(map(syntax.last_name, decorators))
         receiver = [syntax.Parameter(Block(span))] if is_method and "staticmethod" in kinds else []
         parameters = [*receiver, *self._parameters(node)]
-        body = syntax.Later(span, cache(lambda: Block(span, self.nodes(node.body))))
+        definition = "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
+        body = syntax.Later(span, cache(partial(_body_of, definition, span[0])))
         function = syntax.Function(span, parameters, body, "property" in kinds)
         return Block(span, [*decorators, syntax.Assign(span, syntax.Name((span[0], span[0]), node.name), function)])
 
