@@ -108,8 +108,8 @@ class ReferencePrefilter:
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
-        is_shell = language in ("bash", "commands", "notebook")
-        shapes = [_AS_VALUE] if is_shell else [_IN_LIST, _AS_MEMBER]
+        has_bare_words = language in ("bash", "commands", "notebook")
+        shapes = [_AS_VALUE] if has_bare_words else [_IN_LIST, _AS_MEMBER]
         shapes += [_AS_ARGUMENT, *[_AS_ATTRIBUTE] * self._has_sources]
         return any(self._has_word(content, shape) for shape in shapes) or self._in_string_or_constant(content, spelled)
 

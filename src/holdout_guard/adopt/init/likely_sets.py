@@ -137,8 +137,9 @@ def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
     """`test_summaries.txt` may be a result. Beside the split's other files and `train_summaries.txt`, it is data."""
     shapes, data = {(folder_of(path), _shape(path)) for path in split}, set(inventory.data)
     beside = (path for path in inventory.data if (folder_of(path), _shape(path)) in shapes)
-    names = {path: words_in(stem_of(path)) for path in beside if path != _training_twin(path) in data}
-    return [path for path, words in names.items() if words & _TEST and not words & (_OUTCOMES | _DESCRIPTIONS)]
+    paired = (path for path in beside if (twin := _training_twin(path)) != path and twin in data)
+    never_cases = _OUTCOMES | _DESCRIPTIONS
+    return [path for path in paired if (words := words_in(stem_of(path))) & _TEST and not words & never_cases]
 
 
 def _training_twin(path: str) -> str:

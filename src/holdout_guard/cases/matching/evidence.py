@@ -221,20 +221,21 @@ def _modes(
     is_symbol, is_single = shapes == Shape.SYMBOL, shapes != Shape.PHRASE
     length, own = summed(words.sizes) / WORD, summed(evidence) / WORD
     letters, has_digit = summed(words.letters), summed(words.has_digit) > 0
-    is_number = summed(words.is_number) == ends - starts
+    numbers = summed(words.is_number)
+    is_number = numbers == ends - starts
     # Common words are short in every language, so letters beyond the third stand in for rarity.
     unusual = summed(np.maximum(words.letters, 3) - 3)
     bits = summed(words.bits)
     is_rare = bits >= np.minimum(np.log2(total) + _CHANCE, 16 * (ends - starts))
     # That test is for rows of categories and digits. Language is varied enough, even in its most common words.
-    is_rare |= (words.vocabulary > _FEW_WORDS) & (roles != Role.ROW) & (2 * summed(words.is_number) < ends - starts)
+    is_rare |= (words.vocabulary > _FEW_WORDS) & (roles != Role.ROW) & (2 * numbers < ends - starts)
     is_rare |= (roles == Role.MAIN) & is_whole & (is_single | (summed(words.owners <= 2) > 0))  # an id, or a name
     is_telling = (length >= _SENTENCE) & (letters >= 12) | (length >= 3) & (unusual >= 7) | (letters >= 20)
     is_telling |= has_digit & ~is_number & (letters >= 12)
     is_wordy = letters >= 2 * length  # Lists of single digits, such as 1, 2, 3, are alike everywhere.
     is_long = (ends - starts >= _EDITABLE) & (length >= _EDITABLE * 0.6)
     is_editable = is_wordy & is_long & (own >= np.minimum(length, _EDITABLE) / 2)
-    is_editable &= 5 * summed(words.is_number) < 4 * (ends - starts)  # Other readings make another row, and no edit.
+    is_editable &= 5 * numbers < 4 * (ends - starts)  # In a row of numbers, other values make another row.
     is_main = (roles == Role.MAIN) & is_whole
     is_enough = np.select(
         [is_main, roles == Role.MAIN, roles <= Role.JOINED],

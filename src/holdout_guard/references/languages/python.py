@@ -3,7 +3,7 @@
 import ast
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -28,24 +28,25 @@ def read_python(text: str, line: int = 1) -> Node:
     return Block(tokens.span, [*filter(None, imports), tokens])
 
 
-def _parsed(text: str, line: int, statements: Callable[[Any], list[ast.stmt]] = lambda tree: tree.body) -> Node | None:
+def _parsed(text: str, line: int, depth: int = 0) -> Node | None:
+    """With a `depth`, it gives the body of the first statement, or that of the first statement inside that."""
     if len(text) > _LARGEST:
         return None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse(text)
-        return Block((line, line), _Translator(text, line - 1).nodes(statements(tree)))
+            tree: Any = ast.parse(text)
+        for _ in range(depth):
+            tree = tree.body[0]
+        return Block((line, line), _Translator(text, line - 1).nodes(tree.body))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
 def _body_of(definition: str, line: int) -> Node:
     """Parsing a function again is cheaper than keeping the syntax trees of all that are never evaluated."""
-    if definition[:1].isspace():
-        body = _parsed(f"if 1:\n{definition}", line - 1, lambda tree: tree.body[0].body[0].body)
-    else:
-        body = _parsed(definition, line, lambda tree: tree.body[0].body)
+    is_indented = definition[:1].isspace()
+    body = _parsed(f"if 1:\n{definition}", line - 1, depth=2) if is_indented else _parsed(definition, line, depth=1)
     return body or read_tokens(definition, "python", line)
 
 
