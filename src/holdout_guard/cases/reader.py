@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from holdout_guard.cases.fingerprints import RecordFingerprints, fingerprint
 from holdout_guard.content import tables
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from holdout_guard.cases.layouts import Text
 
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
+_Value = TypeVar("_Value")
 _SAMPLE = 200  # records
 _ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
 _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
@@ -29,8 +30,13 @@ _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schem
 def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
     """The set's files that may hold cases. Its own notes and scripts are left out."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
-    files = {path: files[path] for path in sorted(files) if not is_set_metadata(path) and path not in held_out.runners}
-    return {path: entry for path, entry in files.items() if _is_data(path)} or files
+    return cases_only({path: files[path] for path in sorted(files) if path not in held_out.runners})
+
+
+def cases_only(files: Mapping[str, _Value]) -> dict[str, _Value]:
+    """Programs are cases only in a set that has nothing else."""
+    files = {path: value for path, value in files.items() if not is_set_metadata(path)}
+    return {path: value for path, value in files.items() if _is_data(path)} or files
 
 
 def _is_data(path: str) -> bool:

@@ -7,7 +7,7 @@ from holdout_guard.core.errors import CannotCheck, NoPolicy
 from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy, Waiver
-from holdout_guard.core.tree import Entry
+from holdout_guard.core.tree import Entry, Tree
 from holdout_guard.rules import RULES, Rule
 from holdout_guard.rules.context import Context
 from holdout_guard.state.policy.load import read_policy, valid_policy
@@ -85,6 +85,9 @@ class _NoHistory:
 
     def removal(self, path: str) -> None:
         return None
+
+    def trees(self, commits: Sequence[str]) -> dict[str, Tree]:
+        return {}
 
     def gap(self, *, past: bool) -> None:
         return None

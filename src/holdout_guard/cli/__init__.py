@@ -14,10 +14,11 @@ COMMANDS = {
         "check": "check the work tree, the staged commit, a range or one commit",
         "freeze": "record the hashes of a set and of the system under test",
         "run": "make one budgeted, logged read",
-        "status": "show each set's standing and budget",
+        "status": "show each set's standing, budget and score",
     },
     "The record": {
         "log": "show or extend a set's log",
+        "compare": "say whether one read's system beat another's, case by case",
         "report": "disclose how a score came about, as Markdown or HTML",
         "audit": "say what history shows of a set",
         "overlap": "search training data, or any corpus, for a set's cases",

@@ -1,15 +1,19 @@
 """Opens compressed files and archives as streams, and refuses those that expand without limit."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from itertools import chain
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
+from zlib import crc32
 
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import CHUNK
+
+if TYPE_CHECKING:
+    import zipfile
 
 FREE_BYTES, MOST_RATIO = 32 << 20, 200  # A file may expand to 32 MiB plus 200 times its own size.
 _DEEPEST = 3  # archives inside archives
@@ -22,6 +26,7 @@ _COMPRESSIONS = {
     b"\xfd7zXZ\0": ("xz", "lzma"),
     **{b"BZh%d1AY&SY" % level: ("bzip2", "bz2") for level in range(1, 10)},
 }
+_ZIP_ZSTD = 93
 _MARKS = tuple(_COMPRESSIONS)
 _SUFFIXES = (".gz", ".zst", ".zstd", ".xz", ".bz2")
 
@@ -167,23 +172,57 @@ def members(
 
 
 def _zip(path: str, chunks: Iterator[bytes], allowance: Allowance) -> Iterator[tuple[str, Iterator[bytes]]]:
-    import zipfile
-
-    def content(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-        if member.flag_bits & 1:
-            raise FormatError(f"{path}/{member.filename}", None, "is protected by a password")
-        with archive.open(member) as file:
-            yield from iter(partial(file.read, CHUNK), b"")
-
     with seekable(chunks) as file:
-        try:
-            archive = zipfile.ZipFile(file)
-        except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-            raise FormatError(path, None, "is not a whole zip file") from None
+        archive = _opened_zip(path, file)
         allowance.spend(sum(member.file_size for member in archive.infolist()))  # None is read past its stated size.
         for member in archive.infolist():
             if not member.filename.endswith("/"):
-                yield member.filename, _checked(f"{path}/{member.filename}", "zip", content(archive, member))
+                name = f"{path}/{member.filename}"
+                yield member.filename, _checked(name, "zip", _unzipped(name, file, archive, member))
+
+
+@contextmanager
+def zip_members(path: str) -> Iterator[Callable[[str], Iterator[bytes] | None]]:
+    """Opens a zip on disk, and gives a function that reads one member by its name."""
+    with open(path, "rb") as file:
+        archive = _opened_zip(path, file)
+
+        def member(name: str) -> Iterator[bytes] | None:
+            if (found := archive.NameToInfo.get(name)) is None:
+                return None
+            Allowance(path).spend(found.file_size - MOST_RATIO * found.compress_size)
+            return _checked(f"{path}/{name}", "zip", _unzipped(f"{path}/{name}", file, archive, found))
+
+        yield member
+
+
+def _opened_zip(path: str, file: IO[bytes]) -> "zipfile.ZipFile":
+    import zipfile
+
+    try:
+        return zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        raise FormatError(path, None, "is not a whole zip file") from None
+
+
+def _unzipped(name: str, file: IO[bytes], archive: "zipfile.ZipFile", member: "zipfile.ZipInfo") -> Iterator[bytes]:
+    if member.flag_bits & 1:
+        raise FormatError(name, None, "is protected by a password")
+    if member.compress_type != _ZIP_ZSTD:
+        with archive.open(member) as content:
+            yield from iter(partial(content.read, CHUNK), b"")
+        return
+    # `zipfile` knows zstd only from Python 3.14. The data follows a header that ends with two lengths.
+    file.seek(member.header_offset + 26)
+    file.seek(sum(int.from_bytes(file.read(2), "little") for _ in range(2)), io.SEEK_CUR)
+    size, checksum, packed = 0, 0, member.compress_size
+    for piece in _zstd(file.read(min(CHUNK, packed - at)) for at in range(0, packed, CHUNK)):
+        size, checksum = size + len(piece), crc32(piece, checksum)
+        if size > member.file_size:
+            break
+        yield piece
+    if (size, checksum) != (member.file_size, member.CRC):
+        raise EOFError
 
 
 def _tar(path: str, chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:

@@ -13,8 +13,9 @@ _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d(?!:))"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? {1,3})?"
 _CLOCK = (
-    r"(?:(?:T|,? {1,3}|_| at )(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d{1,9})?)?"
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?:Z\b|UTC\b|GMT\b|(?P<zone>[+-]\d\d:?\d\d)))?)?"
+    r"(?:(?:T|,? {1,3}|_| at )(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d|60)(?:[.,]\d{1,9})?)?(?: ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(?: ?(?:Z\b|UTC\b|GMT\b|(?P<zone>[+-][01]\d:?[0-5]\d)))?)?"
 )
 _SPELLINGS = (
     r"(?P<year>\d{4})[-/.年_\u2010-\u2013] ?(?P<month>\d{1,2})[-/.月_\u2010-\u2013] ?(?P<day>\d{1,2})日?(?!\d)"

@@ -3,15 +3,12 @@
 A new kind of storage is one more branch of `Store._blob`.
 """
 
-import hashlib
-import json
-import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
 
+from holdout_guard.content import dvc
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
@@ -144,10 +141,9 @@ class Store:
             yield content._replace(source=(path, entry), file=file, path=file, origin=origin, gap=gap)
 
     def _dvc(self, source: Source, pointer: bytes) -> Iterator[Content]:
-        for path, md5 in _dvc_outputs(source[0], pointer):
-            listing = self._disk.dvc_object(md5, path) if self._disk and md5.endswith(".dir") else None
-            if files := _dvc_folder(b"".join(listing or ())):
-                yield from (self._dvc_file(source, f"{path}/{name}", inner) for name, inner in files)
+        for path, md5 in dvc.outputs(source[0], pointer):
+            if files := dvc.folder_listing(self._disk, path, md5):
+                yield from (self._dvc_file(source, name, inner) for name, inner in files)
             elif (
                 self._current
                 and self._disk
@@ -161,12 +157,8 @@ class Store:
     def _dvc_file(self, source: Source, path: str, md5: str) -> Content:
         if self._disk and (chunks := self._disk.dvc_object(md5, path)):
             return Content(source, path, path, chunks, Origin.STORE)
-        if not self._current:
-            digest = hashlib.md5(usedforsecurity=False)
-            for chunk in self._on_disk(source, path).chunks:
-                digest.update(chunk)
-            if digest.hexdigest() != md5:
-                return _absent(source, path)
+        if not self._current and dvc.md5_of(self._on_disk(source, path).chunks) != md5:
+            return _absent(source, path)
         return self._on_disk(source, path)
 
 
@@ -179,28 +171,3 @@ def readable(path: str, opener: Callable[[str], Iterator[bytes]]) -> Iterator[by
         yield from opener(path)
     except OSError as error:
         raise FormatError(path, None, f"cannot be read: {error.strerror}") from None
-
-
-def _dvc_outputs(path: str, pointer: bytes) -> list[tuple[str, str]]:
-    """(path, MD5) of each output. A pointer that names none inside the repository stands for the file beside it."""
-    import yaml
-
-    try:
-        outputs = list(yaml.load(pointer, yaml.BaseLoader)["outs"])
-    except (yaml.YAMLError, TypeError, KeyError, RecursionError):
-        outputs = []
-    found = []
-    for output in outputs:
-        if isinstance(output, dict) and isinstance(name := output.get("path"), str):
-            place = posixpath.normpath(posixpath.join(folder_of(path), name))
-            if not place.startswith(("/", "..")) and "\0" not in place:
-                found.append((place, md5 if isinstance(md5 := output.get("md5"), str) else ""))
-    return found or [(path.removesuffix(".dvc"), "")]
-
-
-def _dvc_folder(listing: bytes) -> list[tuple[str, str]]:
-    try:
-        files = [(str(file["relpath"]), str(file["md5"])) for file in json.loads(listing)]
-    except (ValueError, TypeError, KeyError):
-        return []
-    return [(name, md5) for name, md5 in files if not re.search(r"(^|/)\.\.(/|$)|\0", name)]

@@ -44,6 +44,9 @@ class History(Protocol):
     def removal(self, path: str) -> tuple[Tree, Tree] | None:
         """The trees before and after the file last went away. None if it never did, as far as history shows."""
 
+    def trees(self, commits: Sequence[str]) -> Mapping[str, Tree]:
+        """Those of the commits, given by their whole ids, that this clone has. They may be on any branch."""
+
     def gap(self, *, past: bool) -> str | None:
         """The reason why commits are missing from `steps`, as in a shallow clone. None if there are none."""
 

@@ -35,6 +35,7 @@ class Budget(NamedTuple):
     reads: int = 20
     per: str = "quarter"
     reserve: int = 0
+    shared: bool = False
 
     @property
     def current_period(self) -> str:
@@ -82,6 +83,8 @@ class HeldOutSet(NamedTuple):
     quoted_in: tuple[str, ...] = ()
     training: PathSet = PathSet()
     drawn_from: PathSet = PathSet()
+    metric: str | None = None
+    reveal: str = "all"
     line: int = 0
 
     @property

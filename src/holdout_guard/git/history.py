@@ -69,6 +69,14 @@ class GitHistory:
                 return self._removals[-1]
         return None
 
+    def trees(self, commits: Sequence[str]) -> Mapping[str, Tree]:
+        ids = [commit for commit in commits if len(commit) in (40, 64) and not commit.strip("0123456789abcdef")]
+        return {
+            commit: self._repository.tree(commit)
+            for commit in self._repository.objects.look_up(ids, "commit")
+            if commit
+        }
+
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
         for (known, with_past), steps in self._steps.items():
             if with_past == past and known.issuperset(paths):

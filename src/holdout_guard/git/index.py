@@ -32,10 +32,6 @@ class Index:
     def unstaged(self) -> list[str]:
         return self._list([""], "diff", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=dirty")
 
-    def changed_since_head(self) -> list[str]:
-        """Tracked files only. One that was merely touched may be listed too."""
-        return self._list([""], "diff-index", "--name-only", "--no-renames", "HEAD")
-
     def conflicts(self) -> dict[str, dict[int, str]]:
         """For each path in conflict, the blob of each stage: 1 is the base, 2 is ours and 3 is theirs."""
         stages: dict[str, dict[int, str]] = {}

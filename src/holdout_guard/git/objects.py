@@ -35,7 +35,7 @@ class Objects:
     def _serve(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
         """Serves objects from one process. It stops early if much of a large blob is left unread."""
         bulk = len(oids) >= _BULK
-        process = self._start_bulk(oids) if bulk else self._idle.pop() if self._idle else self._start()
+        process = self._start_bulk(oids) if bulk else self._take()
         replies = cast(IO[bytes], process.stdout)
         reusable = False
         try:
@@ -97,7 +97,11 @@ class Objects:
         while self._idle:
             stop(self._idle.pop())
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _take(self) -> subprocess.Popen[bytes]:
+        while self._idle:
+            if (process := self._idle.pop()).poll() is None:
+                return process
+            stop(process)  # Ctrl-C, for one, ends the whole process group.
         return self._git.start(*_STREAMING, "cat-file", "--batch")
 
     def _start_bulk(self, oids: Sequence[str]) -> subprocess.Popen[bytes]:

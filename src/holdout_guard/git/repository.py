@@ -176,6 +176,13 @@ class Repository:
         lines = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
         return {name: oid for name, _, oid in (line.rpartition(" ") for line in lines)}
 
+    @cached_property
+    def team_remote(self) -> str | None:
+        """The whole team must use one remote, so the remote that the current branch follows is not consulted."""
+        remotes = self.remotes.names()
+        preferred = [self.config.get("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
+        return next((name for name in preferred if name in remotes), None)
+
     def default_branch(self, remote: str = "origin") -> str | None:
         """The default branch's short name, as far as this clone can tell."""
         if self.bare:

@@ -1,12 +1,14 @@
 """Freezes and thaws a set."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from holdout_guard.content.dates import stamp
 from holdout_guard.content.hashes import digests, sha256
+from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.paths import PathSet, is_junk_file
 from holdout_guard.core.tree import Tree
@@ -17,11 +19,13 @@ from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
 from holdout_guard.ledger.renewal import refuse_old_cases
 from holdout_guard.ledger.standing import is_inherited
+from holdout_guard.state.count import count
 from holdout_guard.state.freeze import Manifest, freeze_ids, parse_manifest, render_freeze
 from holdout_guard.state.log import entry_line
 from holdout_guard.state.verify import Comparison, Frozen, locate, supplement
 
 _MOST_NAMED = 50
+_LONGEST_QUOTED = 16 << 10  # bytes
 
 
 class PreparedFreeze(NamedTuple):
@@ -138,8 +142,6 @@ class Freezer:
             fields["inherited"] = is_inherited(self.ledger)
         if self.ledger.repository.head and (fields.get("renew") or not self.ledger.log().last_freeze):
             notes.append(f"To check it against all earlier data and code: {self.ledger.command('audit')}")
-        if fields.get("renew"):
-            lines.append("The cases are all new, so the budget and the standing start afresh.")
         entry = self.ledger.entry("freeze", reason=reason, sha256=freeze_ids(content)[0], **fields)
         return PreparedFreeze(content, entry, lines + notes)
 
@@ -180,20 +182,45 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
             )
         if renew:
             refuse_old_cases(ledger, freezer.tree)
-        before, fields = ledger.disk.read(held_out.freeze), {"renew": renew or None}
+        fields: dict[str, Any] = {"renew": True, "replaces": _replaced(ledger)} if renew else {}
+        before = ledger.disk.read(held_out.freeze)
         if adopt and before is None:
             raise Refused(f"there is no {held_out.freeze} to adopt; without --adopt, one is written")
         if adopt and before is not None:
             prepared = freezer.adopted(before, reason, **fields)
         else:
             prepared = freezer.fresh(reason, settings, **fields)
-        _write(ledger, prepared, before)
-    warnings = [f"Warning: {warning}" for warning in contamination(ledger).warnings(held_out.name)]
+        with _staging(ledger, held_out.freeze, held_out.log) as staged:
+            _write(ledger, prepared, before)
+    counted = count(ledger.log(), ledger.evidence)
+    warnings = contamination(ledger).warnings(held_out.name)
+    warnings += [f"{counted.doubt.fact}: {counted.doubt.fix}"] if counted.doubt else []
+    is_renewed = renew and counted.renewal and counted.renewal.freeze_id == prepared.entry["sha256"]
     return [
         *prepared.lines,
-        *warnings,
-        f"Staged {held_out.freeze} and {held_out.log}: commit them with the files that changed.",
+        *["The cases are all new, so the budget and the standing start afresh."] * bool(is_renewed),
+        *(f"Warning: {warning}" for warning in warnings),
+        f"Staged {', '.join(staged[:-1])} and {staged[-1]}: commit them with the files that changed.",
     ]
+
+
+@contextmanager
+def _staging(ledger: Ledger, *records: str) -> Iterator[list[str]]:
+    """Stages the records, and each document whose block they change, unless it has unstaged edits of the user's."""
+    documents = ledger.held_out.quoted_in if ledger.held_out.once else ()
+    edited, staged = set(ledger.repository.index.unstaged() if documents else ()), list(records)
+    yield staged
+    ledger.stage(*records)
+    ledger.refresh_if_locked()
+    if documents:
+        staged += [path for path in ledger.repository.index.unstaged() if path in documents and path not in edited]
+        ledger.stage(*staged)
+
+
+def _replaced(ledger: Ledger) -> str | None:
+    """The committed freeze, for a renewal to quote. It lets a clone with no history compare the files' hashes."""
+    raw = ledger.repository.head_tree.read(ledger.held_out.freeze)
+    return decode_text(raw) if raw and len(raw) <= _LONGEST_QUOTED else None
 
 
 def _write(ledger: Ledger, prepared: PreparedFreeze, before: bytes | None) -> None:
@@ -210,17 +237,16 @@ def _write(ledger: Ledger, prepared: PreparedFreeze, before: bytes | None) -> No
         else:
             ledger.disk.write(path, before)
         raise
-    ledger.repository.index.stage([path, ledger.held_out.log])
 
 
 def thaw(ledger: Ledger, reason: str | None, *, data: bool) -> list[str]:
     reason = need_reason(reason, "A thaw")
     if ledger.stored(ledger.held_out.freeze) is None:
         raise Refused(f'the set "{ledger.held_out.name}" has never been frozen, so there is nothing to thaw')
-    ledger.append(ledger.entry("thaw", reason=reason, data=data or None))
-    ledger.repository.index.stage([ledger.held_out.log])
+    with _staging(ledger, ledger.held_out.log) as staged:
+        ledger.append(ledger.entry("thaw", reason=reason, data=data or None))
     what = "the data and the system" if data else "the system, but not the data,"
     return [
-        f'Thawed {what} of "{ledger.held_out.name}", and staged {ledger.held_out.log}.',
+        f'Thawed {what} of "{ledger.held_out.name}", and staged {listing(staged)}.',
         f'The set cannot be read until the next freeze: {ledger.command("freeze")} --reason "..."',
     ]

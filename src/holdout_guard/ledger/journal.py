@@ -13,8 +13,10 @@ from holdout_guard.state.log import Log, LogEntry, log_lines, missing_from, unio
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.runs import in_time_order
 
-# These events count on every branch. A freeze, a thaw or an attestation holds only where it is committed.
-SHARED_EVENTS = ("read", "result", "burn")
+
+def counts_everywhere(entry: LogEntry) -> bool:
+    """A freeze, a thaw or an attestation holds only where it is committed."""
+    return entry.event in ("read", "result", "burn") or "compared" in entry.fields
 
 
 def _file_name(log: str) -> str:
@@ -33,16 +35,28 @@ def keep(repository: Repository, held_out: HeldOutSet, log: Log) -> None:
 
 
 def elsewhere(repository: Repository, held_out: HeldOutSet, own: Log) -> list[LogEntry]:
-    lines, ids = list(own.lines), {(entry.event, entry.id) for entry in own.entries if entry.id}
+    lines, ids = list(own.lines), {entry.key for entry in own.entries if entry.id}
     found = []
     for other in _other_logs(repository, held_out, own):
         new = missing_from(lines, other)
         lines += new
-        for entry in Log(new).events(*SHARED_EVENTS):
-            if (entry.event, entry.id) not in ids:
+        for entry in filter(counts_everywhere, Log(new).entries):
+            if entry.key not in ids:
                 found.append(entry)
-                ids.update([(entry.event, entry.id)] if entry.id else [])
+                ids.update([entry.key] if entry.id else [])
     return in_time_order(found)
+
+
+def branch_logs(repository: Repository, held_out: HeldOutSet) -> Iterator[Sequence[str]]:
+    """The log as each branch has it, other than the shared one."""
+    refs = repository.refs("refs/heads/", "refs/remotes/")
+    tips = {tip for ref, tip in refs.items() if not ref.endswith(f"/{READS_BRANCH}")}
+    return _contents(repository, repository.objects.look_up([f"{tip}:{held_out.log}" for tip in tips]))
+
+
+def _contents(repository: Repository, blobs: Sequence[str | None]) -> Iterator[Sequence[str]]:
+    for _, chunks in repository.objects.stream(sorted(set(filter(None, blobs)))):
+        yield log_lines(b"".join(chunks))
 
 
 def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Iterator[Sequence[str]]:
@@ -56,8 +70,7 @@ def _other_logs(repository: Repository, held_out: HeldOutSet, own: Log) -> Itera
     refs = repository.refs("refs/heads/", "refs/remotes/")
     tips = sorted({*refs.values(), *filter(None, [repository.head])})
     blobs = repository.objects.look_up([f"{tip}:{held_out.log}" for tip in tips])
-    for _, chunks in repository.objects.stream(sorted(set(filter(None, blobs)))):
-        yield log_lines(b"".join(chunks))
+    yield from _contents(repository, blobs)
 
     shared = {tip for ref, tip in refs.items() if ref.endswith(f"/{READS_BRANCH}")}
     moved: dict[Entry, str] = {}

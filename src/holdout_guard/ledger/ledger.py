@@ -5,21 +5,26 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from holdout_guard.cases.set_history import SetHistory
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.text import appended
-from holdout_guard.core.errors import FormatError, Refused, UsageError
+from holdout_guard.core.errors import GuardError, Refused, UsageError
 from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
-from holdout_guard.state import disclosure
+from holdout_guard.ledger.terms import Terms, all_terms, strictest
+from holdout_guard.state.count import count
+from holdout_guard.state.disclosure import Disclosure
+from holdout_guard.state.freeze import freeze_ids
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line, new_entry
 from holdout_guard.state.policy.renamed import following_renames
+from holdout_guard.state.verify import system_differs
 
 
 def need_reason(reason: str | None, what: str) -> str:
@@ -50,9 +55,8 @@ class Ledger:
     @cached_property
     def waivers(self) -> Sequence[Waiver]:
         """The set's, each of which covers its file under any name that it has been given since."""
-        repository, tree = self.repository, self.repository.index_tree(conflicts_allowed=True)
-        history = GitHistory(repository, [repository.head] if repository.head else [], pending=tree)
-        return following_renames(Policy([self.held_out]), tree, history).sets[self.held_out.name].allow
+        policy = following_renames(Policy([self.held_out]), self.reader.tree, self._history)
+        return policy.sets[self.held_out.name].allow
 
     def raw(self) -> bytes:
         return self.stored(self.held_out.log) or b""
@@ -63,7 +67,42 @@ class Ledger:
     def known(self) -> Log:
         """This log, followed by the entries that only the journal or another branch has."""
         own = self.log()
-        return Log([*own.lines, *(entry.line for entry in journal.elsewhere(self.repository, self.held_out, own))])
+        lines = [entry.line for entry in journal.elsewhere(self.repository, self.held_out, own)]
+        for other in {terms.held_out.log: terms.held_out for terms in self.terms}.values():
+            if other.log != self.held_out.log:
+                lines += [entry.line for entry in journal.elsewhere(self.repository, other, Log(own.lines, lines))]
+        return Log(own.lines, lines)
+
+    @cached_property
+    def terms(self) -> list[Terms]:
+        return all_terms(self.repository, self.reader, self.identity)
+
+    @cached_property
+    def strictest(self) -> HeldOutSet:
+        return strictest(self.terms)
+
+    @cached_property
+    def evidence(self) -> SetHistory:
+        return SetHistory(self.reader, self._history)
+
+    @cached_property
+    def _history(self) -> GitHistory:
+        head = self.repository.head
+        return GitHistory(self.repository, [head] if head else [], pending=self.reader.tree)
+
+    def disclosure(self, log: Log) -> Disclosure:
+        """As it will be once this log and what is staged are committed."""
+        differs = partial(system_differs, self.policy, self.held_out, self.reader.tree)
+        return Disclosure(self.held_out, log, count(log, self.evidence), differs)
+
+    def stage(self, *paths: str) -> None:
+        self.repository.index.stage(paths)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drops what was worked out from the index and the branches, once they have changed."""
+        for name in ("reader", "evidence", "_history", "terms", "strictest"):
+            vars(self).pop(name, None)
 
     @cached_property
     def author(self) -> str | None:
@@ -81,6 +120,9 @@ class Ledger:
     def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
         texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}
         fields |= {key: self.masked(text) for key, text in texts.items()}
+        # Whatever the clocks say, this ties the entry to today's cases.
+        if at is None and event in ("read", "burn", "retire") and (freeze := self.stored(self.held_out.freeze)):
+            fields["freeze"] = freeze_ids(freeze)[0]
         return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
 
     def append(self, *entries: dict[str, Any]) -> None:
@@ -102,17 +144,21 @@ class Ledger:
         """The file is swapped whole, so no kill and no full disk can leave half a line."""
         self.disk.write(self.held_out.log, content)
         journal.keep(self.repository, self.held_out, Log.parse(content))
+        self.refresh_if_locked()
+
+    def refresh_if_locked(self) -> None:
+        """A stale block of a `once` set is an error, so whatever appends to its log also updates its documents."""
         if self.held_out.once:
-            with suppress(FormatError, Refused):  # A bad document must not stop the entry. `disclosure` reports it.
+            with suppress(GuardError):  # A bad document must not stop the entry. `disclosure` reports it.
                 self.refresh_documents()
 
-    def refresh_documents(self) -> list[str]:
+    def refresh_documents(self, *, reword: bool = False) -> list[str]:
         """Bring the block in each `quoted_in` document up to date. Returns those that changed."""
         changed = []
         with self.lock():
             for path in self.held_out.quoted_in:
                 raw = self.stored(path) or b""
-                if (content := disclosure.with_block(raw, self.held_out, self.log(), path)) != raw:
+                if (content := self.disclosure(self.log()).written_into(raw, path, reword=reword)) != raw:
                     self.disk.write(path, content)
                     changed.append(path)
         return changed

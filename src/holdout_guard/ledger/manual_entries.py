@@ -1,18 +1,16 @@
-"""Entries that are not runs: reads that are owned up to, notes, and reads brought in from elsewhere."""
+"""Entries that are not runs: reads that are owned up to, notes and attestations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from holdout_guard.content.dates import parse_date
 from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
-from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.errors import GuardError, UsageError
+from holdout_guard.core.finding import Report, Unchecked
 from holdout_guard.core.paths import aside_name
-from holdout_guard.core.policy import READS_BRANCH
-from holdout_guard.core.wording import plural
-from holdout_guard.ledger import journal
+from holdout_guard.core.wording import listing
+from holdout_guard.git.batches import Progress
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.ledger.sharing import SharedBranch
-from holdout_guard.state.log import entry_line
 from holdout_guard.state.runs import required_results
 
 
@@ -23,7 +21,7 @@ def own_up(ledger: Ledger, reason: str, when: str | None, subject: str | None) -
         raise UsageError(f"--at {when!r} {problem}: write it as YYYY-MM-DD")
     if readings[0] > datetime.now(UTC) + timedelta(days=1):
         raise UsageError(f"--at {when!r} is in the future")
-    ledger.append(ledger.entry("read", at=readings[0], subject=subject, reason=reason, via="log add"))
+    ledger.append(ledger.entry("read", at=readings[0] if when else None, subject=subject, reason=reason, via="log add"))
 
 
 def note(ledger: Ledger, reason: str, dropped: Sequence[str]) -> None:
@@ -51,21 +49,21 @@ def _versions(ledger: Ledger, path: str, files: dict[str, tuple[str, str | None]
     raise UsageError(f"{path} is not a result file of any logged run")
 
 
-def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:
-    if ledgers and (shared := SharedBranch(ledgers[0])).remote:
-        try:
-            shared.fetch(everything=False)
-        except CannotCheck as error:
-            yield f"Warning: {READS_BRANCH} could not be fetched, so its newest reads may be missing: {error}"
-    for ledger in ledgers:
-        with ledger.lock():
-            committed = ledger.repository.head_tree.read(ledger.held_out.log)
-            entries = journal.elsewhere(ledger.repository, ledger.held_out, ledger.log())
-            # The files of these results are on another branch or machine, so they are not required here.
-            foreign = [entry.id for entry in entries if entry.hashes("files")]
-            excuse = [entry_line(ledger.entry("note", reason="log sync", synced=foreign))] if foreign else []
-            if entries or (committed and ledger.disk.read(ledger.held_out.log) is None):
-                ledger.append_lines([*(entry.line for entry in entries), *excuse])
-        count = plural(len(entries), "entry", "entries")
-        path = ledger.held_out.log
-        yield f"Appended {count} to {path}: commit it." if entries else f"{path} has every known read."
+def attest(ledger: Ledger, reason: str, progress: Progress) -> list[str]:
+    """Logs it whatever history shows, and returns warnings if that contradicts it."""
+    from holdout_guard.check.audit import Audit
+
+    try:
+        report = Audit(ledger.repository, ledger.policy, [ledger.held_out]).report(progress)
+    except GuardError as error:
+        report = Report([Unchecked("all", str(error))] if ledger.repository.head else [])
+    ledger.append(ledger.entry("attest", reason=reason, audit_errors=len(report.errors) or None))
+    warnings = [f"Warning: history could not be audited in full: {gap.reason}" for gap in report.unchecked[:1]]
+    if report.errors:
+        paths = listing(list(dict.fromkeys(error.path or "a commit message" for error in report.errors)))
+        warnings += [
+            f"Warning: history contradicts this attestation, in {paths}. The log's entry records that.",
+            f"  To see what it shows: {ledger.command('audit')}",
+            f'  If that steered a choice: {ledger.command("log burn")} --reason "..."',
+        ]
+    return warnings

@@ -19,7 +19,9 @@ def _merging_default_branch(repository: Repository) -> bool:
     default, published = changes.trunk(repository)
     local = f"refs/heads/{default}"
     tips = [published, repository.find(local) if default and repository.branch() != local else None]
-    return any(repository.is_ancestor(commit, tip) for commit in repository.merging() for tip in tips if tip)
+    # Git still names a commit that it has merged while it puts back an autostash, whose lines must come last.
+    pending = [commit for commit in repository.merging() if not repository.is_ancestor(commit, "HEAD")]
+    return any(repository.is_ancestor(commit, tip) for commit in pending for tip in tips if tip)
 
 
 def merge_driver(repository: Repository, ours: str, theirs: str) -> None:

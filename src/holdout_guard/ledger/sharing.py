@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.git.process import GitError
-from holdout_guard.ledger.journal import SHARED_EVENTS
+from holdout_guard.ledger.journal import counts_everywhere
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.log import Log, union
 
@@ -21,10 +21,7 @@ _TRIES = 20
 class SharedBranch:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._repository, self._remotes = ledger, ledger.repository, ledger.repository.remotes
-        remotes = self._remotes.names()
-        # The whole team must use one remote, so the remote that the current branch follows is not consulted.
-        preferred = [self._repository.config.get("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
-        self.remote = next((name for name in preferred if name in remotes), None)
+        self.remote = ledger.repository.team_remote
         self._tracking = f"refs/remotes/{self.remote}/{READS_BRANCH}"
 
     def fetch(self, *, everything: bool) -> None:
@@ -56,13 +53,31 @@ class SharedBranch:
                 return
         raise CannotCheck(f"the entry could not be pushed to {READS_BRANCH}: {refusal.detail if refusal else ''}")
 
+    def catch_up(self) -> list[str]:
+        """Pushes what has been logged already. That cannot be taken back, so a failure is only a warning."""
+        try:
+            with self._ledger.lock():
+                self.fetch(everything=False)
+                self.add(lambda: self._ledger.known().lines)
+        except CannotCheck as error:
+            return [f"the entry is in the log here, and the next shared read will push it: {error}"]
+        return []
+
     def _commit(self, parent: str | None, lines: Sequence[str]) -> str:
         path = self._ledger.held_out.log
         raw = self._repository.tree(parent).read(path) or b""
         # The log's first line is included, so that the file is still recognised after the set is renamed and moved.
-        wanted = list(dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).events(*SHARED_EVENTS) if e.id)]))
+        wanted = list(
+            dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).entries if e.id and counts_everywhere(e))])
+        )
         content = union(raw, wanted)
         name = self._ledger.author or "holdout-guard"
         email = self._repository.config.get("user.email") or "holdout-guard@invalid"
         message = f"Record a read of {self._ledger.held_out.name}"
         return self._repository.commits.with_file(parent, path, content, message, (name, email))
+
+
+def share(ledger: Ledger) -> list[str]:
+    """For a command that has appended an entry that counts. Returns any warning."""
+    warnings = SharedBranch(ledger).catch_up() if ledger.strictest.budget.shared else []
+    return [f"Warning: {warning}" for warning in warnings]

@@ -3,44 +3,69 @@
 import math
 import re
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from holdout_guard.content.dates import period_end
 from holdout_guard.content.text import decode_text
-from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.errors import UsageError
+from holdout_guard.core.policy import Budget, HeldOutSet
 from holdout_guard.core.tree import Tree
-from holdout_guard.core.wording import plural
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.runs import Z95, Run, figure, number, runs
+from holdout_guard.state.count import count
+from holdout_guard.state.disclosure import Disclosure
+from holdout_guard.state.runs import Z95, Run, figure, number
+from holdout_guard.state.verify import system_differs
 
 _METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_guard import\b[\w\s,(]{0,80}\bread\b"
 
 
 class Standing:
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.held_out, self.budget = ledger, ledger.held_out, ledger.held_out.budget
-        self.log = ledger.known()
-        self.used = self.log.used(self.budget)
-        self.remaining = max(0, self.budget.reads - self.used)
-
-    @cached_property
-    def runs(self) -> list[Run]:
-        return runs(self.log)
+        self.ledger, self.held_out, self.log = ledger, ledger.held_out, ledger.known()
+        self.count = count(self.log, ledger.evidence)
+        self.runs = self.count.runs
+        # The budget that leaves the fewest reads is the one that binds.
+        self.terms = min(
+            ledger.terms, key=lambda terms: terms.held_out.budget.reads - self.count.used(terms.held_out.budget)
+        )
+        self.budget = self.terms.held_out.budget._replace(shared=ledger.strictest.budget.shared)
+        self.used, self.remaining = self.count.used(self.budget), self.count.remaining(self.budget)
 
     @cached_property
     def name(self) -> str:
-        if self.log.ended:
-            return self.log.ended
-        if self.used > self.budget.reads:
-            return "spent"
-        attested = any(entry.event == "attest" for entry in self.log.current)
-        return "independent" if attested or self.log.renewal or not is_inherited(self.ledger) else "unknown"
+        inherited = not self.count.is_vouched_for and is_inherited(self.ledger)
+        return self.count.standing(self.budget, inherited=inherited)
+
+    @cached_property
+    def disclosure(self) -> Disclosure:
+        """Unlike the block, this counts the reads that are only known elsewhere, and sees uncommitted edits."""
+        ledger = self.ledger
+        differs = partial(system_differs, ledger.policy, self.held_out, ledger.repository.work_tree())
+        return Disclosure(self.held_out, self.log, self.count, differs)
+
+    def find(self, id: str) -> Run:
+        """The read with this id, or the only one whose id starts so."""
+        runs = [run for run in self.runs if id and (run.read.id or "").lower().startswith(id.lower())]
+        runs = [run for run in runs if run.read.id == id] or runs
+        if len(runs) == 1:
+            return runs[0]
+        if runs:
+            raise UsageError(f"{id} could be any of these reads: {listing([run.read.id or '' for run in runs])}")
+        renewed = " since it was renewed" * bool(self.count.renewal)
+        raise UsageError(
+            f'"{self.held_out.name}" has no read {id}{renewed}: `{self.ledger.command("log")}` lists their ids'
+        )
 
     @property
     def meaning(self) -> str:
         attest = self.ledger.command("log attest")
+        attested = [entry for entry in self.count.entries if entry.event == "attest"]
+        is_disputed = any(entry.fields.get("audit_errors") for entry in attested[-1:])
         return {
-            "independent": "nothing in its record says otherwise",
+            "independent": "it was attested, although `audit` found signs of earlier use"
+            if is_disputed
+            else "nothing in its record says otherwise",
             "unknown": "it was committed before its record began, so treat it as burned. "
             f'If no choice was made with its help, say so: {attest} --reason "..."',
             "spent": "it has been read more often than its budget allows",
@@ -54,18 +79,13 @@ class Standing:
         kept = f", {reserved} of them kept for releases" if reserved else ""
         return f"{self.remaining} of {plural(self.budget.reads, 'read')} left {self.budget.current_period}{kept}"
 
-    @property
-    def renews(self) -> str | None:
-        end = period_end(datetime.now(UTC), self.budget.per)
-        return end.date().isoformat() if end else None
-
     @cached_property
     def cases(self) -> int | None:
         return len(self.ledger.reader.index) or None
 
     @property
     def bits(self) -> float:
-        return sum(run.bits(run.n or self.cases) for run in self.runs)
+        return self.count.bits(self.cases)
 
     @property
     def size(self) -> int | None:
@@ -81,7 +101,7 @@ class Standing:
         """Whether dev and held-out began at the same score, before any tuning could set them apart."""
         first = self.runs[0] if self.runs else None
         dev = number(first.read.fields.get("dev_score")) if first else None
-        if first is None or dev is None or first.score is None:
+        if first is None or dev is None or first.score is None or not first.merged:
             return None
         scores = f"dev {figure(dev)}, held-out {figure(first.score)}"
         scale, n = 100 if max(dev, first.score) > 1 else 1, first.n or self.cases
@@ -99,6 +119,11 @@ class Standing:
     def unmetered(self) -> list[str]:
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
         return unmetered_readers(held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
+
+
+def renewal_day(budget: Budget) -> str | None:
+    end = period_end(datetime.now(UTC), budget.per)
+    return end.date().isoformat() if end else None
 
 
 def _noise(share: float, n: int) -> float:

@@ -8,6 +8,7 @@ from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
+from holdout_guard.state.count import Count, count
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
@@ -18,12 +19,24 @@ class Context:
     def __init__(self, change: Change, policy: Policy) -> None:
         self.change, self.policy, self.tree, self.mode = change, policy, change.after, change.mode
         self._logs: dict[str, Log] = {}
+        self._counts: dict[str, Count] = {}
         self._readers: dict[str, SetReader] = {}
 
     def log(self, held_out: HeldOutSet) -> Log:
         if held_out.log not in self._logs:
             self._logs[held_out.log] = Log.parse(self.tree.read(held_out.log))
         return self._logs[held_out.log]
+
+    def count(self, held_out: HeldOutSet, *, verified: bool = False) -> Count:
+        """Verifying a claim takes all of history, so unless it is asked to, a hook does that only for a new one."""
+        log = self.log(held_out)
+        if not verified and not self.thorough and self.change.affected.isdisjoint((held_out.log, held_out.freeze)):
+            return count(log, None)
+        if held_out.name not in self._counts:
+            from holdout_guard.cases.set_history import SetHistory
+
+            self._counts[held_out.name] = count(log, SetHistory(self.reader(held_out), self.change.history))
+        return self._counts[held_out.name]
 
     @cached_property
     def live_sets(self) -> Sequence[HeldOutSet]:

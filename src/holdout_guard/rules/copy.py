@@ -184,7 +184,8 @@ class Search:
         from holdout_guard.state.runs import runs
 
         written = self.change.disk.modified(path) if self.change.disk and not self.scanner.is_training(path) else None
-        times = ((run.read.at, run.result and run.result.at) for run in runs(self.context.log(self.held_out)))
+        log = self.context.log(self.held_out)
+        times = ((run.read.at, run.results[0].at) for run in runs(log, log.entries) if run.results)
         return written is not None and any(a and b and a.timestamp() <= written < b.timestamp() + 1 for a, b in times)
 
     def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:

@@ -1,8 +1,9 @@
 """Each `quoted_in` document carries an up-to-date block that says how its number came about.
 
 "74% on the held-out set" means one thing after one read and another after twenty, or after the data was
-changed between two. The block puts that beside the number: the score with its n, the number of reads,
-and what changed between them. For a `once` set it shows every run, and a stale block is an error.
+changed between two. The block puts that beside the number: the latest release's score with its n, its
+subject and its commit, what has changed since, and the number of reads. For a `once` set it shows every
+run, and a stale block is an error.
 
   holdout-guard report --write    writes the block; move it, with its two marker lines, next to the number
 """
@@ -16,6 +17,7 @@ from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context
 from holdout_guard.state import disclosure
+from holdout_guard.state.verify import system_differs
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -36,9 +38,26 @@ def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterat
         return
     if not blocks:
         yield finding._replace(message=f'lacks the disclosure block of the set "{held_out.name}"')
-    wanted = disclosure.block(held_out, context.log(held_out))
     for start, end in blocks:
-        if not disclosure.says_the_same(text[start:end], wanted):
-            stale = finding._replace(line=text.count("\n", 0, start) + 1, evidence=(text[start:end], wanted))
+        block, stale = text[start:end], finding._replace(line=text.count("\n", 0, start) + 1)
+        # A hook first tries what is quick to work out. Only a block that differs from that is worth the rest.
+        is_quick = context.mode.is_hook and not context.concerns(held_out.system)
+        wanted = _disclosure(context, held_out, quick=is_quick)
+        if is_quick and not disclosure.says_the_same(block, wanted.block) and not wanted.has_first_wording(block):
+            wanted = _disclosure(context, held_out, quick=False)
+        if disclosure.says_the_same(block, wanted.block):
+            continue
+        if not wanted.has_first_wording(block):
             message = f'the disclosure block of "{held_out.name}" no longer matches its log'
-            yield stale._replace(message=message, severity=finding.severity if held_out.once else "warning")
+            severity = finding.severity if held_out.once else "warning"
+            yield stale._replace(message=message, severity=severity, evidence=(block, wanted.block))
+        elif wanted.first_wording_misleads:
+            message = f'the disclosure block of "{held_out.name}" does not say all that is known of its score'
+            yield stale._replace(message=message, severity="warning")
+
+
+def _disclosure(context: Context, held_out: HeldOutSet, *, quick: bool) -> disclosure.Disclosure:
+    log, count = context.log(held_out), context.count(held_out, verified=not quick)
+    return disclosure.Disclosure(
+        held_out, log, count, lambda: not quick and system_differs(context.policy, held_out, context.tree)
+    )

@@ -13,11 +13,13 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from holdout_guard.content import dvc
 from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.tree import Disk
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.freeze import freeze_ids, parse_manifest
@@ -124,7 +126,8 @@ class _Check:
         policy, held_out, unlisted = self.context.policy, self.held_out, FindingKind.FILE_UNLISTED
         data = list(policy.data(held_out, self.tree))
         if self.change.mode is Mode.WORK_TREE and self.change.disk:
-            data += [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
+            ignored = [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
+            data += set(ignored) - (self.pulled(self.change.disk, listed) if set(ignored) - listed else set())
         fix = f"move it out, or stage it and freeze again: {self.refreeze}"
         for path in sorted(set(data) - listed):
             yield self.finding(
@@ -137,6 +140,13 @@ class _Check:
         if never := [path for path in new if path not in frozen]:
             message = f"the freeze omits {plural(len(never), 'file')} of the system: {listing(never)}"
             yield self.finding(message, self.refreeze, kind=FindingKind.SYSTEM_NOT_FROZEN, severity="warning")
+
+    def pulled(self, disk: Disk, listed: set[str]) -> set[str]:
+        """The files on disk that a frozen DVC pointer vouches for. They may have been absent when it was frozen."""
+        pointers = ((path, self.tree.read(path) or b"") for path in listed if path.endswith(".dvc"))
+        return {
+            name for path, raw in pointers for name, same in dvc.agreement(disk, path, raw, self.held_out.paths) if same
+        }
 
     def unlogged(self, ids: tuple[str, str]) -> Iterator[Finding]:
         """A freeze that differs from every parent's needs an entry that no parent had."""

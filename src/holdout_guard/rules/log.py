@@ -14,6 +14,7 @@ order but may lose no line. Line ends, trailing blanks and blank lines are not c
 from collections.abc import Iterator
 
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.log import Log, missing_from
@@ -32,13 +33,21 @@ def check(context: Context) -> Iterator[Outcome]:
         yield Unchecked("log", f"the log's history could not be checked: {gap}")
     for path, track in tracks.items():
         yield from (finding for finding in _judge(context, path, track) if whole or not finding.inherited)
-    for held_out in context.live_sets:
-        used, budget = context.log(held_out).used(held_out.budget), held_out.budget
-        if used > budget.reads:
-            message = f"{plural(used, 'read')} {budget.current_period}, with a budget of {budget.reads}"
-            burn = context.policy.command("log burn", held_out)
-            fix = f'state the number of reads beside any score; if they steered your choices, {burn} --reason "..."'
-            yield Finding("log", message, fix, "warning", held_out.name, held_out.log)
+    for held_out in context.policy.sets.values():
+        yield from _overspending(context, held_out)
+
+
+def _overspending(context: Context, held_out: HeldOutSet) -> Iterator[Finding]:
+    """These are warnings, since no line can be taken out of the log again."""
+    count, budget = context.count(held_out), held_out.budget
+    warning = Finding("log", "", "", "warning", held_out.name, held_out.log)
+    if count.doubt:
+        yield warning._replace(message=count.doubt.fact, fix=count.doubt.fix)
+    if not count.ended and (used := count.used(budget)) > budget.reads:
+        message = f"{plural(used, 'read')} {budget.current_period}, with a budget of {budget.reads}"
+        burn = context.policy.command("log burn", held_out)
+        fix = f'state the number of reads beside any score; if they steered your choices, {burn} --reason "..."'
+        yield warning._replace(message=message, fix=fix)
 
 
 def _touches_stray_log(context: Context, tracks: dict[str, Track]) -> bool:

@@ -83,7 +83,7 @@ class Search:
     @cached_property
     def _fix(self) -> str:
         held_out = self.held_out
-        left = max(0, held_out.budget.reads - self.context.log(held_out).used(held_out.budget))
+        left = self.context.count(held_out).remaining(held_out.budget)
         budget = f"{plural(left, 'read')} left {held_out.budget.current_period}"
         return (
             f"tune on your dev set. For a release score ({budget}):\n"

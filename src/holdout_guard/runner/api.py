@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,12 @@ from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.runner.command import READ_VARIABLE, RESULT_VARIABLE
+from holdout_guard.runner.command import INTERRUPTED, READ_VARIABLE, RESULT_VARIABLE
+from holdout_guard.runner.data import DataOnDisk
+from holdout_guard.runner.harnesses import plain
 from holdout_guard.runner.hiding import hide_again
 from holdout_guard.runner.refusals import Request
 from holdout_guard.runner.session import Session, is_in_progress
-from holdout_guard.state.verify import external_data
 
 
 class Read:
@@ -25,19 +26,22 @@ class Read:
 
     def __init__(self, id: str, files: list[Path], result_path: str | None = None) -> None:
         self.id = id
-        self.files = files  # the set's data, sorted
+        self.files = files  # the set's files of cases, sorted
         self._figures: dict[str, Any] = {}
         self._result_path = result_path
 
     def record(self, **figures: Any) -> None:
-        """Note `score`, `n` and other figures for the log. Only numbers and booleans are kept."""
-        for name, value in figures.items():
-            if not isinstance(value, bool | int | float) and getattr(value, "shape", None) == ():
-                value = value.item()  # a NumPy or PyTorch scalar
-            if isinstance(value, bool | int | float):
-                self._figures[name] = float(value) if isinstance(value, float) else value
+        """Note `score`, `n` and other figures for the log, and `outcomes` for `compare`. Nothing else is kept."""
+        for name, given in figures.items():
+            value = _plain(given)
+            if name == "outcomes" and isinstance(value, Mapping):
+                self._figures[name] = {str(id): _plain(outcome) for id, outcome in value.items()}
+            elif name == "outcomes" and isinstance(value, Iterable):
+                self._figures[name] = list(map(_plain, value))
+            elif isinstance(value, bool | int | float):
+                self._figures[name] = value
         if self._result_path:
-            Path(self._result_path).write_text(json.dumps(self._figures), encoding="utf-8")
+            Path(self._result_path).write_text(json.dumps(self._figures, default=str), encoding="utf-8")
 
 
 @contextmanager
@@ -62,14 +66,15 @@ def read(
             if os.path.isdir(repository.revealed_folder):
                 hide_again(repository)
             ledger, session = open_ledger(repository, name), None
-            files = _files(ledger)
             if is_in_progress(ledger, running := os.environ.get(READ_VARIABLE, "")):
-                handle = Read(running, files, os.environ.get(RESULT_VARIABLE))
+                handle = Read(
+                    running, _files(ledger, DataOnDisk(ledger.reader, ledger.disk)), os.environ.get(RESULT_VARIABLE)
+                )
             else:
                 about, dev = None if subject is None else str(subject), None if dev_score is None else float(dev_score)
                 session = Session(ledger, Request(reason, about, release, rerun_reason, dev, push), _tell)
-                session.begin()
-                handle = Read(session.id, files)
+                session.begin(command=sys.argv)
+                handle = Read(session.id, _files(ledger, session.data))
         status = 1
         try:
             yield handle
@@ -77,16 +82,24 @@ def read(
         except SystemExit as exit:
             status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
             raise
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+            raise
         finally:
             if session:
                 with _as_refusal():
-                    session.end(status, handle._figures)  # noqa: SLF001 (it is no part of the public API)
+                    result = plain.from_object(handle._figures, is_named=False)  # noqa: SLF001 (it is not public)
+                    session.end(status, result, interrupted=status == INTERRUPTED)
+                    session.conclude()
 
 
-def _files(ledger: Ledger) -> list[Path]:
-    index = ledger.repository.index_tree(conflicts_allowed=True)
-    paths = {*ledger.policy.data(ledger.held_out, index), *external_data(ledger.held_out, index)}
-    return [Path(ledger.repository.path(path)) for path in sorted(paths)]
+def _files(ledger: Ledger, data: DataOnDisk) -> list[Path]:
+    return [Path(ledger.repository.path(path)) for path in data.states]
+
+
+def _plain(value: Any) -> Any:
+    """NumPy and PyTorch have their own numbers and lists."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 @contextmanager

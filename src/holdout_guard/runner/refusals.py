@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from holdout_guard.check import changes, engine
 from holdout_guard.core.errors import CannotCheck, Refused
 from holdout_guard.core.finding import Finding, FindingKind
-from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.core.policy import READS_BRANCH, Cases, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.ledger.standing import Standing
+from holdout_guard.ledger.standing import Standing, renewal_day
+from holdout_guard.runner.data import DataOnDisk, State
 from holdout_guard.state.freeze import freeze_ids
 
 
@@ -21,6 +22,7 @@ class Request(NamedTuple):
     rerun_reason: str | None = None
     dev_score: float | None = None
     push: bool | None = None
+    result: str | None = None
 
 
 class Objection(NamedTuple):
@@ -29,12 +31,21 @@ class Objection(NamedTuple):
     fix: str
 
 
-def refusal(standing: Standing, objection: Objection) -> Refused:
-    return Refused(
-        f'read of "{standing.held_out.name}" refused: {objection.fact}\n'
-        f"  why: {objection.why}\n  fix: {objection.fix}\n"
-        f"Nothing was started or charged: {standing.reads_left}."
-    )
+def refuse_any(standing: Standing, objections: Iterable[Objection]) -> None:
+    for objection in objections:
+        raise Refused(
+            f'read of "{standing.held_out.name}" refused: {objection.fact}\n'
+            f"  why: {objection.why}\n  fix: {objection.fix}\n"
+            f"Nothing was started or charged: {standing.reads_left}."
+        )
+
+
+def _could_not_check(standing: Standing, reason: str) -> CannotCheck:
+    return CannotCheck(f"{reason}\nNothing was started or charged: {standing.reads_left}.")
+
+
+def is_ci() -> bool:
+    return os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 def to_request(standing: Standing, request: Request) -> Iterator[Objection]:
@@ -44,13 +55,19 @@ def to_request(standing: Standing, request: Request) -> Iterator[Objection]:
             "each read spends a little of the set's independence, and the log must say on what",
             'say what this score will decide, as in --reason "release candidate". To tune, use your dev set',
         )
-    if request.push is None and os.environ.get("CI", "").lower() not in ("", "0", "false"):
+    if request.push is False and standing.budget.shared:
+        yield Objection(
+            "its budget is shared, so --no-push is not allowed",
+            "a read that the team cannot see could be spent twice",
+            "leave out --no-push",
+        )
+    if request.push is None and not standing.budget.shared and is_ci():
         yield Objection(
             "this is CI, and neither --push nor --no-push was given",
             "the log would die with this machine, and the read would never be counted",
             f"add --push, to record it on the branch {READS_BRANCH}; or --no-push, if this job commits the log",
         )
-    if request.dev_score is None and standing.held_out.tolerance and not request.release:
+    if request.dev_score is None and standing.ledger.strictest.tolerance and not request.release:
         yield Objection(
             "it answers through thresholdout, and no --dev-score was given",
             "thresholdout charges a read only when the held-out score is far from the dev score",
@@ -60,37 +77,56 @@ def to_request(standing: Standing, request: Request) -> Iterator[Objection]:
         yield Objection("the dev score is not a number", "it could not be compared", "give --dev-score a number")
 
 
-def to_budget(standing: Standing, request: Request) -> Iterator[Objection]:
-    ledger, held_out, budget = standing.ledger, standing.held_out, standing.budget
-    if standing.log.ended:
+def refuse_over_budget(standing: Standing, request: Request) -> None:
+    """The working policy, the committed one and the default branch's must each allow the read."""
+    doubt = standing.count.doubt
+    for terms in standing.ledger.terms:
+        if not terms.is_readable:
+            raise _could_not_check(standing, f"{terms.source} is invalid, or is for a newer release: correct it there")
+        for objection in _to_budget(standing, request, terms.held_out):
+            if doubt and doubt.needs_history:
+                raise _could_not_check(standing, f"{objection.fact}, and {doubt.fact}: {doubt.fix}")
+            if terms.source:
+                fix = f"{objection.fix}. A looser policy holds only once it is on the default branch"
+                objection = objection._replace(fact=f"{objection.fact}, according to {terms.source}", fix=fix)
+            fact = objection.fact + (f"\n    {doubt.fact}" if doubt else "")
+            refuse_any(standing, [objection._replace(fact=fact)])
+
+
+def _to_budget(standing: Standing, request: Request, held_out: HeldOutSet) -> Iterator[Objection]:
+    count, budget = standing.count, held_out.budget
+    if count.ended:
         yield Objection(
-            f"the set is {standing.log.ended}",
+            f"the set is {count.ended}",
             "a score on it would pass for an independent one, which it no longer is",
-            f'draw new cases, then: {ledger.command("freeze")} --renew --reason "..."',
+            f'draw new cases, then: {standing.ledger.command("freeze")} --renew --reason "..."',
         )
-    if not standing.remaining:
-        wait = f"wait until {standing.renews}" if standing.renews else "draw new cases"
+    if not count.remaining(budget):
+        wait = f"wait until {day}" if (day := renewal_day(budget)) else "draw new cases"
         yield Objection(
             f"the budget of {plural(budget.reads, 'read')} is spent",
             "pick the best of enough scores and you have tuned on the set, whatever you meant to do",
             f"use your dev set, or {wait}. The set's owners can raise `budget` in the policy",
         )
-    if standing.remaining <= budget.reserve and not request.release:
+    if count.remaining(budget) <= budget.reserve and not request.release:
         yield Objection(
             "only the reserve is left",
             "the last reads are kept so that a release can still be scored",
             "if this is a release, add --release. Otherwise use your dev set",
         )
-    if held_out.once and standing.log.reads and not (request.rerun_reason or "").strip():
+    if held_out.once and count.looks and not (request.rerun_reason or "").strip():
         yield Objection(
-            f"the set is locked, and has been read {plural(len(standing.log.reads), 'time')} already",
+            f"the set is locked, and has been read {plural(count.looks, 'time')} already",
             "a second run chosen after seeing the first is a choice made with the set's help",
             'if it must be run again, add --rerun-reason "...". Every run is then shown beside the score',
         )
 
 
-def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
-    """What is about to be read must be what was frozen and committed, on disk as in git."""
+def to_state(standing: Standing, data: DataOnDisk, changed: Collection[str], *, hidden: bool) -> Iterator[Objection]:
+    """What is about to be read must be what was frozen and committed, on disk as in git.
+
+    Data that is absent is no objection, since the command may fetch it. `changed` is what differs from HEAD.
+    """
     ledger, held_out = standing.ledger, standing.held_out
     repository, refreeze = ledger.repository, f'{ledger.command("freeze")} --reason "..."'
     why = "a score means something only for the data and the system that were frozen beforehand"
@@ -103,10 +139,21 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection("the set is thawed", why, f"run {refreeze}, and commit")
     if (on_disk := now.after.read(held_out.freeze)) is None or freeze_ids(on_disk) != freeze_ids(committed):
         yield Objection(f"the freeze in {held_out.freeze} is not the committed one", why, "commit it, or restore it")
-    report = engine.check(now, ("freeze", "support"), ledger.policy)
+    absent = data.having(State.ABSENT)
+    report = engine.check(now, ["freeze"], ledger.policy)
     # The log will name HEAD, so if the work tree differs from HEAD, that must pass too.
-    if not report.errors and set(repository.index.changed_since_head()) - {held_out.log}:
+    report.findings = [f for f in report.findings if f.kind is not FindingKind.FILE_MISSING or f.path not in absent]
+    if not report.errors and (absent or set(changed) - {held_out.log}):
         report = report.plus(engine.check(changes.at(repository, repository.head), ["freeze"], ledger.policy).errors)
+    # A file that is missing from the disk has its cases counted as it is committed.
+    counted = changes.at(repository, repository.head) if absent else now
+    for cases in {ascii(terms.held_out.cases): terms.held_out.cases for terms in ledger.terms}.values():
+        support = engine.check(
+            counted,
+            ["support"],
+            Policy(s._replace(cases=cases if s is held_out else Cases()) for s in ledger.policy.sets.values()),
+        )
+        report = report.plus([*support.errors, *support.unchecked])
     own = [finding for finding in report.findings if finding.set == held_out.name]
     if faults := [
         f for f in own if f.rule == "freeze" and (f.severity == "error" or f.kind is FindingKind.SYSTEM_NOT_FROZEN)
@@ -114,18 +161,18 @@ def to_state(standing: Standing, *, hidden: bool) -> Iterator[Objection]:
         yield Objection(
             _facts("the freeze does not hold", faults), why, faults[0].fix.partition("\n")[0] + ", and commit"
         )
+    if differing := data.having(State.DIFFERS):
+        fix = "restore it, with `git checkout`, `git submodule update --force` or `dvc checkout` as fits"
+        yield Objection(f"the data on disk is not the frozen data: {listing(differing)}", why, fix)
     if faults := [f for f in own if f.rule == "support" and f.severity == "error"]:
         yield Objection(
             _facts("too few cases", faults), "the score would be a measure of some other task", faults[0].fix
         )
     if report.unchecked:
-        raise CannotCheck(f"{report.unchecked[0].reason}\nNothing was started or charged: {standing.reads_left}.")
-    data = [] if hidden else [path for path in now.after.sparse if ledger.policy.is_data(held_out, path)]
-    if data:
+        raise _could_not_check(standing, report.unchecked[0].reason)
+    if sparse := [] if hidden else [path for path in now.after.sparse if ledger.policy.is_data(held_out, path)]:
         fix = f"add it with `git sparse-checkout add`, or let `run` bring it in each time: {ledger.command('hide')}"
-        yield Objection(
-            f"your sparse checkout leaves out {listing(data)}", "the read would be charged and find nothing", fix
-        )
+        yield Objection(f"your sparse checkout leaves out {listing(sparse)}", "the command would not find it", fix)
 
 
 def _facts(title: str, findings: list[Finding]) -> str:

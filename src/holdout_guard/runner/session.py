@@ -1,26 +1,28 @@
 """One budgeted, logged read: the implementation behind both `run` and `holdout_guard.read`."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import remove_file
 from holdout_guard.core.wording import listing
+from holdout_guard.ledger import outcomes
 from holdout_guard.ledger.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.sharing import SharedBranch
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.runner import hiding, refusals, thresholdout
+from holdout_guard.runner.data import DataOnDisk, State
+from holdout_guard.runner.figures import Figures, figures_of
+from holdout_guard.runner.harnesses.result import Result
 from holdout_guard.runner.refusals import Objection, Request
-from holdout_guard.runner.result_files import ResultFiles
-from holdout_guard.state.freeze import freeze_ids
+from holdout_guard.runner.result_files import ResultFiles, WithheldFiles
+from holdout_guard.runner.uncommitted import uncommitted_code
 from holdout_guard.state.log import entry_line
-from holdout_guard.state.runs import Run, figure, number
-
-_MOST_FIGURES = 100
+from holdout_guard.state.runs import CAVEATS, Run, figure
 
 
 def _progress_path(ledger: Ledger, read: str) -> str:
@@ -33,129 +35,194 @@ def is_in_progress(ledger: Ledger, read: str) -> bool:
 
 
 class Session:
-    """`begin` refuses or charges; once it has returned, `end` must be called."""
+    """`check` only refuses. `begin` refuses or charges, and once it has returned, `end` must be called."""
 
     def __init__(self, ledger: Ledger, request: Request, tell: Callable[[str], None]) -> None:
-        self.ledger, self.request, self._tell = ledger, request, tell
-        self.held_out = ledger.held_out
-        self.withheld = bool(self.held_out.tolerance) and not request.release
+        self.ledger, self.request, self.tell = ledger, request, tell
         self.id = ""
         self._open = ExitStack()
-        self._shared = SharedBranch(ledger) if request.push else None
+        self._shared: SharedBranch | None = None
 
-    def begin(self, objections: Iterable[Objection] = ()) -> None:
+    @property
+    def _noisy(self) -> bool:
+        return bool(self.ledger.strictest.tolerance) and not self.request.release
+
+    @property
+    def withheld(self) -> bool:
+        return self._noisy or self.ledger.strictest.reveal == "score"
+
+    def check(self, objections: Iterable[Objection] = (), command: Sequence[str] = ()) -> Standing:
         ledger, request = self.ledger, self.request
         standing = Standing(ledger)
-        hidden = self.held_out.log in hiding.Hiding(ledger.repository).sets
-        for source in (refusals.to_request(standing, request), refusals.to_budget(standing, request), objections):
-            _refuse_any(standing, source)
-        _refuse_any(standing, refusals.to_state(standing, hidden=hidden))
+        refusals.refuse_any(standing, refusals.to_request(standing, request))
+        if request.push or standing.budget.shared:
+            self._shared = SharedBranch(ledger)
+            with _nothing_started(standing):
+                self._shared.fetch(everything=True)
+            ledger.forget()  # The default branch may have a newer policy.
+            standing = Standing(ledger)
+            refusals.refuse_any(standing, refusals.to_request(standing, request))
+        refusals.refuse_over_budget(standing, request)
+        refusals.refuse_any(standing, objections)
+        self._hidden = ledger.held_out.log in hiding.Hiding(ledger.repository).sets
+        changed = ledger.repository.index.uncommitted("")
+        self.data = DataOnDisk(ledger.reader, ledger.disk)
+        refusals.refuse_any(standing, refusals.to_state(standing, self.data, changed, hidden=self._hidden))
         ledger.need_writable()
+        self._uncommitted = uncommitted_code(ledger, changed, [*command, request.subject or ""], request.result)
         self._contamination = contamination(ledger)
-        self._results = ResultFiles(ledger, standing.log, withheld=self.withheld)
+        return standing
+
+    def begin(self, objections: Iterable[Objection] = (), command: Sequence[str] = ()) -> None:
+        ledger, standing = self.ledger, self.check(objections, command)
+        self._results = WithheldFiles(ledger) if self.withheld else ResultFiles(ledger, standing.log)
         try:
             self._charge(standing)
             self._open.callback(remove_file, _progress_path(ledger, self.id))
             self._open.enter_context(locked(_progress_path(ledger, self.id)))
-            if hidden:
+            if self._hidden:
                 self._open.enter_context(hiding.revealed(ledger, self.id))
+                self.data, self._hidden = DataOnDisk(ledger.reader, ledger.disk), False
         except BaseException:
             with self._open, suppress(OSError):
-                self._results.settle()
+                self._results.settle(self.id)
             raise
-        for warning in self._contamination.warnings(self.held_out.name):
-            self._tell(f"warning: {warning}")
+        self.warn(standing)
+
+    def _absent(self) -> list[str]:
+        """Of a hidden set, this leaves out what git will bring back."""
+        absent, reader = self.data.having(State.ABSENT), self.ledger.reader
+        stored = [(path, entry) for path in absent if self._hidden and (entry := reader.files.get(path))]
+        returning = {content.file for content in reader.store.files(stored) if not content.gap}
+        return [path for path in absent if path not in returning]
+
+    def warn(self, standing: Standing) -> None:
+        name, metric = self.ledger.held_out.name, self.ledger.strictest.metric
+        warnings = self._contamination.warnings(name)
+        if absent := self._absent():
+            warnings.append(f"absent from the disk, or still a pointer, so the command must fetch: {listing(absent)}")
+        if self._uncommitted:
+            warnings.append(f"the score will be marked as one of uncommitted code: {listing(self._uncommitted)}")
+        if metric != self.ledger.held_out.metric:
+            warnings.append(f"the metric stays {metric} until the policy's change is on the default branch")
+        if doubt := standing.count.doubt:
+            warnings.append(f"{doubt.fact}: {doubt.fix}")
         if standing.name == "unknown":
-            self._tell(f'warning: the standing of "{self.held_out.name}" is unknown: {standing.meaning}')
+            warnings.append(f'the standing of "{name}" is unknown: {standing.meaning}')
+        for warning in warnings:
+            self.tell(f"warning: {warning}")
 
     def _charge(self, standing: Standing) -> None:
         """The count is taken again under the lock, and again after each lost race."""
         ledger, request = self.ledger, self.request
+        self._began_absent = self.data.is_absent and len(self._absent()) == len(self.data.states)
         entry = ledger.entry(
             "read",
             subject=request.subject,
             reason=(request.reason or "").strip(),
             commit=ledger.repository.head,
-            freeze=freeze_ids(ledger.repository.head_tree.read(self.held_out.freeze) or b"")[0],
             release=request.release or None,
             rerun_reason=request.rerun_reason,
             dev_score=request.dev_score,
+            thresholdout=self._noisy or None,
+            uncommitted=bool(self._uncommitted) or None,
+            absent=self._began_absent or None,
         )
 
         def lines_now() -> list[str]:
             nonlocal standing
             standing = Standing(ledger)
-            _refuse_any(standing, refusals.to_budget(standing, request))
+            refusals.refuse_over_budget(standing, request)
             return [*standing.log.lines, entry_line(entry)]
 
         with ledger.lock():
             if self._shared:
-                try:
-                    self._shared.fetch(everything=True)
+                with _nothing_started(standing):
                     self._shared.add(lines_now)
-                except CannotCheck as error:
-                    raise CannotCheck(
-                        f"{error}\nNothing was started: {standing.reads_left}, as far as is known here."
-                    ) from None
             else:
                 lines_now()
             ledger.append(entry)
         self.id, budget = entry["id"], standing.budget
-        self._tell(f'"{self.held_out.name}": read {standing.used + 1} of {budget.reads} {budget.current_period}')
+        self.tell(f'"{ledger.held_out.name}": read {standing.used + 1} of {budget.reads} {budget.current_period}')
 
-    def end(self, status: int, reported: Mapping[Any, Any]) -> Run:
+    def end(self, status: int, result: Result, *, interrupted: bool = False, written: Collection[str] = ()) -> None:
+        """`written` holds the files that the harness wrote, wherever they are."""
         ledger = self.ledger
         with self._open:
-            written, copies = self._results.settle()
-            fields = self._answer(status, reported) if self.withheld else {"result": self._figures(reported) or None}
-            ignored = set(ledger.disk.ignored(self.held_out.results) if written else ())
-            fields["files"] = {path: sha for path, sha in written.items() if path not in ignored} or None
-            fields["ignored"] = {path: sha for path, sha in written.items() if path in ignored} or None
-            fields["contamination"] = self._contamination.for_log
-            ledger.append(ledger.entry("result", read=self.id, exit=status, **fields))
-        if self._shared:
-            try:
-                with ledger.lock():
-                    self._shared.add(lambda: Standing(ledger).log.lines)
-            except CannotCheck as error:
-                self._tell(f"warning: the read is shared, but its result is only in the log here: {error}")
-        standing = Standing(ledger)
-        run = next(run for run in standing.runs if run.read.id == self.id)
-        if copies:
-            self._tell(f"kept the earlier results as {listing(copies)}")
-        outcome = run.outcome
-        if run.free and run.score is not None:
-            outcome = f"answer {figure(run.score)}, at no charge: the dev score stands"
-        self._tell(
-            f"logged: {outcome}. {standing.reads_left}. Commit {self.held_out.log}" + " and the results" * bool(written)
-        )
-        return run
+            self._figures = figures = figures_of(result, ledger)
+            files, self._notes = self._results.settle(self.id, written)
+            data = self.data if self.data.is_current else DataOnDisk(ledger.reader, ledger.disk)
+            fields = self._answer(status, result, figures) if self._noisy else self._exact(result, figures, files)
+            is_idle = self._began_absent and data.is_absent and status != 0 and not figures.values
+            ignored = set(ledger.disk.ignored(ledger.held_out.results) if files else ())
+            fields |= {
+                "absent": is_idle,
+                "unverified": not data.is_frozen and not is_idle,
+                "interrupted": interrupted,
+                "files": {path: sha for path, sha in files.items() if path not in ignored},
+                "ignored": {path: sha for path, sha in files.items() if path in ignored},
+                "contamination": self._contamination.for_log,
+            }
+            ledger.append(ledger.entry("result", read=self.id, exit=status, **{k: v for k, v in fields.items() if v}))
 
-    def _figures(self, reported: Mapping[Any, Any]) -> dict[str, Any]:
-        """Only numbers and booleans, under names that cannot be a case."""
-        kept = {}
-        for key, value in reported.items():
-            name = str(key).strip()
-            name = name.lower() if name.lower() in ("score", "n", "correct", "per_case") else name
-            is_name = len(name) <= 60 and (len(re.findall(r"[^\W_]+", name)) < 2 or self.ledger.masked(name) == name)
-            if is_name and (isinstance(value, bool) or number(value) is not None):
-                kept[name] = value
-        if len(kept) > _MOST_FIGURES:  # So many figures must be the outcomes of single cases.
-            return {name: kept[name] for name in ("score", "n", "correct") if name in kept} | {"per_case": True}
-        return kept
+    def conclude(self) -> None:
+        """Shares the result, and tells the user. Unlike `end`, this may be interrupted."""
+        warnings = [f"warning: {warning}" for warning in (self._shared.catch_up() if self._shared else ())]
+        standing = Standing(self.ledger)
+        run = standing.find(self.id)
+        for line in [*self._notes, *warnings, *self._summary(run, self._figures)]:
+            self.tell(line)
+        has_files = any(result.hashes("files") for result in run.results)
+        self.tell(f"{standing.reads_left}. Commit {standing.held_out.log}" + " and the results" * has_files)
 
-    def _answer(self, status: int, reported: Mapping[Any, Any]) -> dict[str, Any]:
-        figures = self._figures(reported)
-        score, n, correct = (number(figures.get(key)) for key in ("score", "n", "correct"))
-        score = correct / n if score is None and correct is not None and n else score
-        if status or score is None or self.request.dev_score is None:
-            self._tell("the command gave no score, and its output is withheld. Try it on your dev set first")
+    def _exact(self, result: Result, figures: Figures, files: Collection[str]) -> dict[str, Any]:
+        per_case = result.per_case and not self.withheld
+        if files and not per_case:
+            from holdout_guard.runner.per_case import has_per_case_file
+
+            per_case = has_per_case_file(
+                self.ledger, list(files), figures.values.get("n") or len(self.ledger.reader.index)
+            )
+        try:
+            if figures.outcomes:
+                outcomes.keep(self.ledger.repository, self.id, figures.outcomes)
+        except OSError as error:
+            self.tell(f"warning: no outcomes were kept for `compare`: {error.strerror}")
+        return {"result": figures.values, "metric": figures.metric, "per_case": per_case}
+
+    def _answer(self, status: int, result: Result, figures: Figures) -> dict[str, Any]:
+        """A harness's exit status only says that some test failed."""
+        if (status and not result.is_from_harness) or figures.score is None or self.request.dev_score is None:
             return {"thresholdout": True}
-        answer = thresholdout.answer(self.request.dev_score, score, self.held_out.tolerance or 0)
-        result = {"score": answer.score if answer.free else round(answer.score, 4), **({"n": n} if n else {})}
-        return {"thresholdout": True, "free": answer.free or None, "result": result}
+        answer = thresholdout.answer(self.request.dev_score, figures.score, self.ledger.strictest.tolerance or 0)
+        n = {"n": figures.values["n"]} if figures.values.get("n") else {}
+        score = answer.score if answer.free else round(answer.score, 4)
+        return {"thresholdout": True, "free": answer.free, "result": {"score": score, **n}}
+
+    def _summary(self, run: Run, figures: Figures) -> Iterator[str]:
+        if not self._noisy:
+            yield from (f"warning: {warning}" for warning in figures.warnings)
+        if run.score is None and run.charged:
+            if figures.problem:
+                yield f"no score: {figures.problem}"
+            if self.withheld:
+                yield "the command's output is withheld, so try it on your dev set first"
+            if figures.problem and not self._noisy:
+                attach = f"{self.ledger.command('log result')} --read {self.id} --result PATH"
+                yield f'the read counts. To give it its figures later: {attach} --reason "..."'
+        if "unverified" in run.caveats and run.score is not None:
+            yield f"warning: {CAVEATS['unverified']}"
+        others = {k: v for k, v in run.figures.items() if k not in ("score", "n", "correct", figures.metric)}
+        if others and (self.withheld or run.score is None):
+            yield "figures: " + listing([f"{name} {figure(value)}" for name, value in others.items()], 20)
+        is_free = run.free and run.score is not None
+        outcome = f"answer {figure(run.score or 0)}, at no charge: the dev score stands" if is_free else run.outcome
+        yield f"logged as read {self.id}: {outcome}"
 
 
-def _refuse_any(standing: Standing, objections: Iterable[Objection]) -> None:
-    for objection in objections:
-        raise refusals.refusal(standing, objection)
+@contextmanager
+def _nothing_started(standing: Standing) -> Iterator[None]:
+    try:
+        yield
+    except CannotCheck as error:
+        raise CannotCheck(f"{error}\nNothing was started: {standing.reads_left}, as far as is known here.") from None

@@ -1,18 +1,18 @@
-"""READS.log: its lines, its entries, and what they add up to."""
+"""READS.log: its lines and its entries. `count.py` adds them up."""
 
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, time
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from holdout_guard.content.dates import leading_date, parse_date, period_start, stamp
+from holdout_guard.content.dates import leading_date, parse_date, stamp
 from holdout_guard.content.text import appended, decode_text
-from holdout_guard.core.policy import Budget
 
+UNMERGED = "unmerged"  # marks a read that `log sync` copied from a branch that was not merged
 _BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|\d{1,4} *\|){0,40}"""  # noqa: RUF001
 
 
@@ -58,6 +58,16 @@ class LogEntry(NamedTuple):
         return self.text("id")
 
     @property
+    def key(self) -> object:
+        """What tells it from other entries. The time is part of it, so that borrowing an id displaces no entry."""
+        return (self.event, self.id, self.times) if self.id else self.line
+
+    @property
+    def freeze_id(self) -> str | None:
+        """The hash of the freeze that it logs, or under which it was made."""
+        return (self.text("sha256" if self.event == "freeze" else "freeze") or "").lower() or None
+
+    @property
     def at(self) -> datetime | None:
         """Of an ambiguous date, the latest reading that is not in the future, so that doubt never refunds a read."""
         if len(self.times) > 1 and self.times[-1] > datetime.now(UTC):
@@ -77,6 +87,13 @@ class LogEntry(NamedTuple):
 
     def is_before(self, other: Self) -> bool:
         return bool(self.at and other.at and self.at < other.at)
+
+    def is_surely_before(self, other: Self) -> bool:
+        """A typed line, or a date with no time, may mean any moment of its day. A time to come proves nothing."""
+        if not self.times or not other.at or other.at > datetime.now(UTC):
+            return False
+        at = self.at or self.times[-1]
+        return at.date() < other.at.date() if self.flag("typed") or at.time() == time.min else at < other.at
 
 
 def _event(fields: Mapping[str, Any]) -> str:
@@ -107,21 +124,33 @@ def parse_entry(line: str) -> LogEntry | None:
 
 
 class Log:
-    def __init__(self, lines: Sequence[str]) -> None:
-        self.lines = lines
+    def __init__(self, lines: Sequence[str], elsewhere: Sequence[str] = ()) -> None:
+        """`elsewhere` holds the lines that only the journal or another branch has."""
+        self.lines, self._own = [*lines, *elsewhere] if elsewhere else lines, len(lines)
 
     @classmethod
     def parse(cls, raw: bytes | None) -> Self:
         return cls(log_lines(raw))
 
     @cached_property
+    def _parsed(self) -> list[tuple[int, LogEntry]]:
+        return [(number, entry) for number, line in enumerate(self.lines) if (entry := parse_entry(line))]
+
+    @cached_property
     def entries(self) -> list[LogEntry]:
-        """Each id once: a repair or a merge may have brought a line in again."""
+        """Each once: a repair or a merge may have brought a line in again."""
         unique: dict[object, LogEntry] = {}
-        for number, line in enumerate(self.lines):
-            if entry := parse_entry(line):
-                unique.setdefault((entry.event, entry.id) if entry.id else number, entry)
+        for number, entry in self._parsed:
+            unique.setdefault(entry.key if entry.id else number, entry)
         return list(unique.values())
+
+    @cached_property
+    def _merged(self) -> set[object]:
+        return {entry.key for number, entry in self._parsed if number < self._own and not entry.flag(UNMERGED)}
+
+    def is_merged(self, entry: LogEntry) -> bool:
+        """Whether the entry was made in this branch's history, and is not just known of."""
+        return entry.key in self._merged
 
     @property
     def uncounted(self) -> int:
@@ -132,22 +161,33 @@ class Log:
     def events(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.event in events]
 
-    def _since(self, marker: LogEntry | None) -> Iterator[LogEntry]:
-        """The entries after the marker in both position and time, since syncs and repairs append old entries late."""
-        passed = marker is None
-        for entry in self.entries:
-            if passed and not (marker and entry.is_before(marker)):
-                yield entry
-            passed = passed or entry is marker
+    def after(self, marker: LogEntry) -> list[LogEntry]:
+        """By position alone."""
+        place = next(place for place, entry in enumerate(self.entries) if entry is marker)
+        return self.entries[place + 1 :]
+
+    def since(self, freeze: LogEntry | None) -> list[LogEntry]:
+        """The entries that may be about the cases of this freeze. Syncs and merges append older entries late."""
+        if freeze is None:
+            return self.entries
+        later = self.after(freeze)
+        ids = {entry.freeze_id for entry in (freeze, *later) if entry.event == "freeze"} - {None}
+        kept = {id(entry) for entry in later if not entry.is_surely_before(freeze)}
+        return [
+            entry for entry in self.entries if id(entry) in kept or (entry.event != "freeze" and entry.freeze_id in ids)
+        ]
 
     @cached_property
-    def renewal(self) -> LogEntry | None:
-        return _latest([entry for entry in self.events("freeze") if entry.flag("renew")])
+    def renewals(self) -> list[tuple[LogEntry, LogEntry]]:
+        """Each entry that claims a renewal, with the first entry of its freeze, which is when those cases came."""
+        freezes = self.events("freeze")
+        first = {entry.freeze_id: entry for entry in reversed(freezes) if entry.freeze_id}
+        return [(claim, first.get(claim.freeze_id or "", claim)) for claim in freezes if claim.flag("renew")]
 
-    @cached_property
-    def current(self) -> list[LogEntry]:
-        """The entries about today's cases: those since `freeze --renew`."""
-        return list(self._since(self.renewal))
+    @property
+    def claimed_renewal(self) -> LogEntry | None:
+        starts = {id(start) for _, start in self.renewals}
+        return _latest([entry for entry in self.entries if id(entry) in starts]) if starts else None
 
     @cached_property
     def last_freeze(self) -> LogEntry | None:
@@ -155,35 +195,30 @@ class Log:
 
     @cached_property
     def ended(self) -> str | None:
-        events = {entry.event for entry in self.current}
-        return "retired" if "retire" in events else "burned" if "burn" in events else None
+        """Believes every renewal, so that a set is guarded whenever its log says that it is in use."""
+        return ending(self.since(self.claimed_renewal))
 
     @cached_property
     def thawed(self) -> str | None:
-        """What a thaw has released since the last freeze: "data" (which is everything) or "system"."""
-        thaws = [entry for entry in self._since(self.last_freeze) if entry.event == "thaw"]
-        freezes = self.events("freeze")
-        # If position and time disagree, only a thaw after both counts.
-        if freezes and freezes[-1] is not self.last_freeze:
-            thaws = [thaw for thaw in thaws if self.entries.index(thaw) > self.entries.index(freezes[-1])]
+        """What a thaw has released since the last freeze: "data" (which is everything) or "system".
+
+        Position decides, since a rebase moves a thaw past newer freezes. An old thaw that a repair restored is over.
+        """
+        freezes, last = self.events("freeze"), self.last_freeze
+        restored = {
+            line
+            for number, entry in self._parsed
+            if entry.event == "repair" and type(count := entry.fields.get("restored")) is int
+            for line in self.lines[max(0, number - count) : number]
+        }
+        thaws = [entry for entry in (self.after(freezes[-1]) if freezes else self.entries) if entry.event == "thaw"]
+        thaws = [thaw for thaw in thaws if not (last and thaw.line in restored and thaw.is_before(last))]
         return ("data" if any(thaw.flag("data") for thaw in thaws) else "system") if thaws else None
 
-    @cached_property
-    def results(self) -> dict[str | None, LogEntry]:
-        """Results by their read's id. The first one counts, so that a later line cannot make a read free."""
-        return {entry.text("read"): entry for entry in reversed(self.events("result")) if entry.text("read")}
 
-    @cached_property
-    def reads(self) -> list[LogEntry]:
-        return [entry for entry in self.current if entry.event == "read"]
-
-    def is_free(self, read: LogEntry) -> bool:
-        return read.id in self.results and self.results[read.id].flag("free")
-
-    def used(self, budget: Budget) -> int:
-        """Reads charged to this period. One with no readable date, or a date to come, is charged too."""
-        start = period_start(datetime.now(UTC), budget.per)
-        return sum(not self.is_free(read) and (read.at or start) >= start for read in self.reads)
+def ending(entries: Iterable[LogEntry]) -> str | None:
+    events = {entry.event for entry in entries}
+    return "retired" if "retire" in events else "burned" if "burn" in events else None
 
 
 def _latest(entries: Sequence[LogEntry]) -> LogEntry | None:
@@ -193,6 +228,13 @@ def _latest(entries: Sequence[LogEntry]) -> LogEntry | None:
         if latest is None or not entry.is_before(latest) or (latest.at and latest.at > now):
             latest = entry
     return latest
+
+
+def with_unmerged_mark(line: str, marked: bool) -> str:
+    """Adds or removes the mark, and keeps the rest of the line as it was written."""
+    end = f', "{UNMERGED}": true}}'
+    plain = line.removesuffix(end) + "}" if line.endswith(end) else line
+    return plain[:-1] + end if marked and plain.endswith("}") else plain
 
 
 def is_conflict_marker(line: str) -> bool:

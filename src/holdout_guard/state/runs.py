@@ -9,6 +9,14 @@ from typing import Any, NamedTuple
 from holdout_guard.state.log import Log, LogEntry
 
 Z95 = 1.959964
+# What a reader of a score must be told, by the flag that an entry has for it.
+CAVEATS = {
+    "uncommitted": "The code that was scored had uncommitted changes.",
+    "attached": "The figures were attached after the read.",
+    "stale": "Their file was older than the read.",
+    "unverified": "The score is unverified: the data on disk did not match the freeze when the run ended.",
+    "interrupted": "The run was interrupted.",
+}
 
 
 def number(value: Any) -> float | None:
@@ -23,9 +31,29 @@ def _typed_number(value: Any) -> float | None:
 
 class Run(NamedTuple):
     read: LogEntry
-    result: LogEntry | None
-    free: bool
-    changed: frozenset[str]  # since the previous read: "data", "system", or "unrecorded"
+    results: tuple[LogEntry, ...] = ()  # the first is the run's own, and any other was added afterwards
+    changed: frozenset[str] = frozenset()  # since the previous read: "data", "system", or "unrecorded"
+    merged: bool = True  # False if it was made on a branch that this one does not contain
+    free: bool = False  # thresholdout answered with the dev score
+
+    @property
+    def result(self) -> LogEntry | None:
+        """The first that has a score, so that no later line replaces one."""
+        scored = (result for result in self.results[:-1] if Run(self.read, (result,)).score is not None)
+        return next(scored, self.results[-1] if self.results else None)
+
+    @property
+    def found_no_data(self) -> bool:
+        """The read says that it began with no case on disk, and its results that it ended so, and failed."""
+        return (
+            self.read.flag("absent")
+            and bool(self.results)
+            and all(r.flag("absent") and r.fields.get("exit") and not r.fields.get("result") for r in self.results)
+        )
+
+    @property
+    def charged(self) -> bool:
+        return not self.free and not self.found_no_data
 
     @property
     def figures(self) -> Mapping[str, Any]:
@@ -49,7 +77,20 @@ class Run(NamedTuple):
 
     @property
     def noisy(self) -> bool:
-        return bool(self.result and self.result.flag("thresholdout"))
+        return any(entry.flag("thresholdout") for entry in (self.read, *self.results[:1]))
+
+    @property
+    def is_quotable(self) -> bool:
+        return self.score is not None and self.merged and not self.noisy
+
+    @property
+    def caveats(self) -> list[str]:
+        """Keys of CAVEATS."""
+        result = self.result
+        flagged = {key for key in CAVEATS if any(entry.flag(key) for entry in (self.read, *self.results))}
+        if result and result is not self.results[0]:
+            flagged.add("attached")
+        return [key for key in CAVEATS if key in flagged]
 
     @property
     def interval(self) -> tuple[float, float] | None:
@@ -63,9 +104,10 @@ class Run(NamedTuple):
     def bits(self, cases: int | None) -> float:
         """The most that this read can have told about the set."""
         n = self.n or cases or 0
-        if self.free:
-            return 1.0  # whether the two scores were close
-        return float(n) if True in (self.figures.get("per_case"), self.read.flag("per_case")) else math.log2(n + 1)
+        if not self.charged:
+            return float(self.free)  # whether the two scores were close
+        is_per_case = any(entry.flag("per_case") for entry in (self.read, *self.results))
+        return float(n) if is_per_case or self.figures.get("per_case") is True else math.log2(n + 1)
 
     @property
     def day(self) -> str:
@@ -73,13 +115,16 @@ class Run(NamedTuple):
 
     @property
     def outcome(self) -> str:
+        if self.found_no_data:
+            return "no score, and no charge, as the data was not on disk"
         if self.score is None:
             status = self.result and self.result.fields.get("exit")
             return f"no score (exit {status})" if number(status) else "no score recorded"
         details = [f"n = {self.n}"] if self.n else []
         details += ["95% interval {:.3f} to {:.3f}".format(*self.interval)] if self.interval else []
         details += ["the dev score, from thresholdout" if self.free else "with thresholdout's noise"] * self.noisy
-        return figure(self.score) + (f" ({'; '.join(details)})" if details else "")
+        metric = self.result and self.result.text("metric")
+        return f"{metric} " * bool(metric) + figure(self.score) + (f" ({'; '.join(details)})" if details else "")
 
 
 def figure(value: float) -> str:
@@ -110,16 +155,35 @@ def change_words(changed: frozenset[str]) -> str:
     return f"{known} changed" if known else "neither the data nor the frozen system changed"
 
 
-def runs(log: Log, entries: list[LogEntry] | None = None) -> list[Run]:
-    """The runs among the entries, which by default are those since the last renewal."""
+def changed_since(log: Log, read: LogEntry, other: LogEntry | None = None) -> frozenset[str]:
+    """What the freezes after the read's own say that they changed: all of them, or those up to another read's."""
+    end = other or log.last_freeze
+    if end and read.freeze_id and end.freeze_id == read.freeze_id:
+        return frozenset()
+    between = _later_freezes(log, read) ^ (_later_freezes(log, other) if other else set())
+    return frozenset().union(*(what_changed(entry) for entry in log.events("freeze") if entry.line in between))
+
+
+def _later_freezes(log: Log, read: LogEntry) -> set[str]:
+    freezes = log.events("freeze")
+    own = next((entry for entry in reversed(freezes) if read.freeze_id and entry.freeze_id == read.freeze_id), None)
+    appended = {entry.line for entry in log.after(own or read) if own or not entry.is_before(read)}
+    return {entry.line for entry in freezes if entry.line in appended or (own or read).is_before(entry)}
+
+
+def runs(log: Log, entries: list[LogEntry]) -> list[Run]:
+    """The reads among the entries, oldest first. None is free yet, since that takes evidence."""
+    results: dict[str | None, list[LogEntry]] = {}
+    for result in log.events("result"):
+        results.setdefault(result.text("read") or "", []).append(result)
     found: list[Run] = []
     changed: frozenset[str] = frozenset()
     first_freeze = next(iter(log.events("freeze")), None)
-    for entry in in_time_order(log.current if entries is None else entries):
+    for entry in in_time_order(entries):
         if entry.event == "freeze" and found and entry is not first_freeze:
             changed |= what_changed(entry)
         elif entry.event == "read":
-            found.append(Run(entry, log.results.get(entry.id), log.is_free(entry), changed))
+            found.append(Run(entry, tuple(results.get(entry.id, ())), changed, log.is_merged(entry)))
             changed = frozenset()
     return found
 

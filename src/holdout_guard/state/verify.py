@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
-from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.state.freeze import Listed, Manifest, freeze_ids, is_all_in_git, may_be_manifest, parse_manifest
 from holdout_guard.state.gitignore import Ignores
@@ -81,6 +81,26 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
     listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
     listed += supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
     return {file.path: file.sha256 for file in listed if file.path in held_out.paths and not tree.entry(file.path)}
+
+
+def frozen_files(held_out: HeldOutSet, tree: Tree) -> list[Frozen]:
+    """All that the set's freeze lists. If it cannot be read there is none, and the `freeze` rule says why."""
+    raw = tree.read(held_out.freeze) or b""
+    try:
+        listed = locate(parse_manifest(raw, held_out.freeze), held_out.freeze, tree, prefer_folder=False)
+    except FormatError:
+        return []
+    return listed + supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
+
+
+def system_differs(policy: Policy, held_out: HeldOutSet, tree: Tree) -> bool:
+    """Whether the system under test, as far as git holds it, is no longer the frozen one."""
+    if not held_out.system:
+        return False
+    frozen = [f for f in frozen_files(held_out, tree) if f.path in held_out.system and f.path not in held_out.paths]
+    if frozen and policy.system(held_out, tree).keys() - {file.path for file in frozen}:
+        return True
+    return any(v.state not in ("same", "absent") for v in Comparison(tree, None).compare(frozen, strict=False))
 
 
 def followed(tree: Tree, files: Mapping[str, Entry]) -> Iterator[tuple[str, list[Frozen]]]:

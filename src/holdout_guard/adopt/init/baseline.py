@@ -60,6 +60,10 @@ class Baseline:
                 yield (key,), value
         if wanted.get("once") and not own.once:
             yield ("once",), True
+        if "metric" in wanted and not own.metric:
+            yield ("metric",), wanted["metric"]
+        if wanted.get("reveal") == "score" and own.reveal != "score":
+            yield ("reveal",), "score"
         if wanted.get("match") == "words" and own.match != "words":
             yield ("match",), "words"
         if (tolerance := wanted.get("thresholdout", {}).get("tolerance", 0)) > (own.tolerance or 0):
@@ -83,7 +87,7 @@ def _tighter(own: Budget, wanted: dict[str, Any]) -> Budget:
     reads, per = min(own.reads, asked.reads), own.per
     if allows_more(own, asked):
         per = max(own.per, asked.per, key=schema.PERIODS.index) if allows_more(asked, own) else asked.per
-    return Budget(reads, per, min(reads, max(own.reserve, asked.reserve)))
+    return Budget(reads, per, min(reads, max(own.reserve, asked.reserve)), own.shared or asked.shared)
 
 
 def _plain(value: Any) -> Any:

@@ -24,7 +24,6 @@ from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.codeowners import LOCATIONS
-from holdout_guard.state.disclosure import with_block
 from holdout_guard.state.freeze import parse_manifest
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line
@@ -256,14 +255,15 @@ class Plan:
         self.files[held_out.log] = appended(ledger.raw(), [entry_line(prepared.entry)])
         self.lines += prepared.lines
         if log.lines:
-            self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.reads), 'read')}.")
+            self.lines.append(f"Adopted {held_out.log}, with {plural(len(log.events('read')), 'read')}.")
 
     def _write_blocks(self) -> None:
         for held_out in self.policy.sets.values():
             log = Log.parse(self.files.get(held_out.log) or self._read(held_out.log))
             for path in held_out.quoted_in:
                 raw = self.files.get(path) or self._read(path) or b""
-                if (content := with_block(raw, held_out, log, path)) != raw:
+                disclosure = Ledger(self.repository, self.policy, held_out).disclosure(log)
+                if (content := disclosure.written_into(raw, path)) != raw:
                     self.files[path] = content
 
     def _list_system(self, held_out: HeldOutSet, manifest: bytes) -> None:

@@ -118,7 +118,9 @@ def needs_newer_release(workflow: bytes | None, before: Policy, after: Policy) -
 
 def _newer_keys(policy: Policy) -> set[str]:
     keys = (
-        {"training": s.training, "drawn_from": s.drawn_from, "cases.key": s.cases.key} for s in policy.sets.values()
+        {"training": s.training, "drawn_from": s.drawn_from, "cases.key": s.cases.key}
+        | {"metric": s.metric, "reveal": s.reveal != "all", "budget.shared": s.budget.shared}
+        for s in policy.sets.values()
     )
     is_new = any(not w.line or any(line.startswith(LINE_PREFIX) for line in w.lines or ()) for w in policy.waivers)
     return {f"`{key}`" for values in keys for key, value in values.items() if value} | {*["new waivers"] * is_new}

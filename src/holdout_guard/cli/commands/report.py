@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
             if not any(ledger.held_out.quoted_in for ledger in ledgers):
                 raise UsageError("no document to write to: give the set `quoted_in: [README.md]` in the policy")
             for ledger in ledgers:
-                written = ledger.refresh_documents()
+                written = ledger.refresh_documents(reword=True)
                 say(*(f"{'Updated' if p in written else 'Up to date:'} {p}" for p in ledger.held_out.quoted_in))
                 if ledger.held_out.quoted_in and Standing(ledger).log.lines != ledger.log().lines:
                     say("Warning: this log lacks reads that are known elsewhere. Run `holdout-guard log sync` first.")

@@ -1,11 +1,11 @@
-"""Show each set's standing and budget. Reads on other branches and in the journal count too."""
+"""Show each set's standing, budget and score. Reads on other branches and in the journal count too."""
 
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_format, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json
-from holdout_guard.cli.output.status import status_data, status_lines
+from holdout_guard.cli.output.status import hooks_warning, status_data, status_lines
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.opening import open_ledgers
 from holdout_guard.ledger.standing import Standing
@@ -19,8 +19,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
         standings = [Standing(ledger) for ledger in open_ledgers(repository, arguments.set)]
+        warning = hooks_warning(repository)
         if arguments.format == "json":
-            print_json({"sets": {standing.held_out.name: status_data(standing) for standing in standings}})
+            print_json({"sets": {s.held_out.name: status_data(s) for s in standings}, "hooks": warning is None})
         else:
             say("\n\n".join("\n".join(status_lines(s)) for s in standings) or "The policy has no held-out set.")
+            say(*[f"\nWarning: {warning}"] * bool(warning))
     return 0

@@ -7,6 +7,7 @@ from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.ledger import need_reason
 from holdout_guard.ledger.opening import open_ledger
+from holdout_guard.ledger.sharing import share
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.runner.hiding import unhide
 
@@ -22,6 +23,7 @@ def run(arguments: Namespace) -> int:
         name = ledger.held_out.name
         if unhide(ledger, need_reason(arguments.reason, "unhide is a read, so it")):
             say(f'"{name}" is back in the work tree, and the read is logged: {Standing(ledger).reads_left}.')
+            say(*share(ledger))
         else:
             say(f'"{name}" is not hidden, so nothing was done or charged.')
     return 0

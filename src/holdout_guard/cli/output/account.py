@@ -14,7 +14,7 @@ from holdout_guard.state import disclosure
 from holdout_guard.state.log import LogEntry
 from holdout_guard.state.runs import Run, change_words, in_time_order, runs, what_changed
 
-COLUMNS = ["When", "Event", "By", "Subject", "Reason", "Outcome"]
+COLUMNS = ["When", "Event", "Read", "By", "Subject", "Reason", "Outcome"]
 
 
 class Event(NamedTuple):
@@ -33,8 +33,9 @@ class Account:
     @cached_property
     def events(self) -> list[Event]:
         log = self.standing.log
-        reads = {id(run.read): run for run in runs(log, log.entries)}
+        reads = {id(run.read): run for run in (*runs(log, log.entries), *self.standing.runs)}
         first_freeze = next(iter(log.events("freeze")), None)
+        renewal, current = self.standing.count.renewal, {entry.line for entry in self.standing.count.entries}
         events = []
         for entry in in_time_order([entry for entry in log.entries if entry.event != "result"]):
             run = reads.get(id(entry))
@@ -45,9 +46,12 @@ class Account:
                 self.standing.ledger.masked(text or "") for text in (entry.text("by"), entry.text("subject"), reason)
             ]
             kind = f"{entry.event} (release)" if entry.flag("release") else entry.event
-            outcome = run.outcome if run else _freeze_words(entry, changed) if changed is not None else ""
-            cells = [when or "undated", kind, *said, outcome]
-            events.append(Event(entry.at, entry.event, run, changed, cells, entry.flag("renew")))
+            renews = entry is renewal or (entry.flag("renew") and entry.line not in current)
+            outcome = _run_words(run) if run else _freeze_words(entry, changed, renews) if changed is not None else ""
+            if isinstance(compared := entry.fields.get("compared"), list):
+                outcome = " with ".join(map(str, compared[:2]))
+            cells = [when or "undated", kind, (run and entry.id) or "", *said, outcome]
+            events.append(Event(entry.at, entry.event, run, changed, cells, renews))
         return events
 
     @cached_property
@@ -66,15 +70,20 @@ class Account:
     def markdown(self) -> str:
         standing = self.standing
         lines = [f"## {markdown.escaped(self.name)}", ""]
-        lines += map(standing.ledger.masked, disclosure.statements(standing.held_out, standing.log))
+        lines += map(standing.ledger.masked, standing.disclosure.statements())
         lines += ["", *(f"- **{label.capitalize()}:** {markdown.escaped(text)}" for label, text in self.summary), ""]
         return "\n".join(lines + markdown.table(COLUMNS, ([*map(markdown.escaped, e.cells)] for e in self.events)))
 
 
-def _freeze_words(entry: LogEntry, changed: frozenset[str]) -> str:
+def _run_words(run: Run) -> str:
+    marks = [*run.caveats, *["not merged"] * (not run.merged)]
+    return run.outcome + f" [{', '.join(marks)}]" * bool(marks)
+
+
+def _freeze_words(entry: LogEntry, changed: frozenset[str], renews: bool) -> str:
     lists = changes.values() if isinstance(changes := entry.fields.get("changed"), dict) else ()
     paths = [str(path) for part in lists if isinstance(part, list) for path in part]
-    words = "all-new cases" if entry.flag("renew") else change_words(changed)
+    words = "all-new cases" if renews else change_words(changed)
     return f"{words}: {listing(paths, 3)}" if paths else words
 
 

@@ -91,9 +91,8 @@ def score_chart(events: Sequence[Event], span: tuple[datetime, datetime]) -> str
                 )
             if previous:
                 plot.parts.insert(0, plot.line(*previous, x, y, "trend"))
-            plot.parts.append(
-                f'<circle class="{"noisy" if event.run.noisy else "score"}" cx="{x}" cy="{y}" r="4.5">{title}</circle>'
-            )
+            style = "score" if event.run.is_quotable else "noisy"
+            plot.parts.append(f'<circle class="{style}" cx="{x}" cy="{y}" r="4.5">{title}</circle>')
             if x - labelled > 50:
                 labelled = x
                 plot.parts.append(plot.text(x - 7, y - 8, figure(event.run.score), "end", "value"))
@@ -105,7 +104,7 @@ def score_chart(events: Sequence[Event], span: tuple[datetime, datetime]) -> str
 
 def budget_chart(events: Sequence[Event], span: tuple[datetime, datetime], budget: Budget) -> str:
     points, left, period = [(span[0], budget.reads)], budget.reads, period_start(span[0], budget.per)
-    spending = [(at, e) for at, e in _dated(events, span) if (e.run and not e.run.free) or e.renews]
+    spending = [(at, e) for at, e in _dated(events, span) if (e.run and e.run.charged) or e.renews]
     for at, event in (*spending, (span[1], None)):
         if period_start(at, budget.per) != period:
             points.append((period_end(period, budget.per) or at, left := budget.reads))

@@ -5,6 +5,7 @@ from html import escape
 
 from holdout_guard.cli.output import charts
 from holdout_guard.cli.output.account import COLUMNS, Account
+from holdout_guard.cli.output.status import score_words
 from holdout_guard.core.wording import printable
 
 _STYLE = """
@@ -16,6 +17,7 @@ body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(
   margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
 h1 { font-size: 1rem; color: var(--soft); font-weight: 500; } h2 { font-size: 1.7rem; margin: .5rem 0; }
 h3 { margin: 2rem 0 0; } p { color: var(--soft); margin: .2rem 0 .6rem; } section { margin-bottom: 3rem; }
+p.score { color: var(--ink); font-size: 1.15rem; font-weight: 600; }
 .badge { font-size: .85rem; border: 1px solid; border-radius: 1em; padding: .1em .7em; vertical-align: middle;
   color: var(--data); } .badge.independent { color: var(--good); }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: .25rem 1.2rem; }
@@ -55,10 +57,14 @@ def page(accounts: Sequence[Account]) -> str:
 def _section(account: Account) -> Iterator[str]:
     standing, events = account.standing, account.events
     span, budget = charts.time_span(events), standing.budget
-    yield f'<section><h2>{_text(account.name)} <span class="badge {standing.name}">{standing.name}</span></h2><dl>'
+    yield f'<section><h2>{_text(account.name)} <span class="badge {standing.name}">{standing.name}</span></h2>'
+    if words := score_words(standing):
+        yield f'<p class="score">{_text(words[0])}</p><p>{_text(" ".join(words[1:]))}</p>'
+    yield "<dl>"
     yield from (f"<dt>{label.capitalize()}</dt><dd>{_text(text)}</dd>" for label, text in account.summary)
     yield "</dl><h3>Scores and freezes</h3><p>Dashed lines are freezes, named for what had changed. Bars are 95% "
-    yield "intervals, hollow points are thresholdout's answers, and ticks are reads with no score.</p>"
+    yield "intervals, and ticks are reads with no score. Hollow points are never quoted: they are "
+    yield "thresholdout's answers, or scores from a branch that is not merged.</p>"
     yield f'<div class="wide">{charts.score_chart(events, span)}</div>'
     yield f"<h3>Reads left</h3><p>Against today's budget of {budget.reads} {budget.each_period}.</p>"
     yield f'<div class="wide">{charts.budget_chart(events, span, budget)}</div>'

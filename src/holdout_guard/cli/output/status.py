@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from holdout_guard.content.dates import stamp
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.ledger.standing import Standing
+from holdout_guard.git.repository import Repository
+from holdout_guard.install.clone import hook_faults
+from holdout_guard.ledger.standing import Standing, renewal_day
 from holdout_guard.runner.hiding import Hiding
+from holdout_guard.state.quotation import provenance
 
 _BAR = 20
 
@@ -13,7 +17,7 @@ _BAR = 20
 def status_data(standing: Standing) -> dict[str, Any]:
     return {
         "standing": standing.name,
-        "reads": len(standing.log.reads),
+        "reads": len(standing.runs),
         "used": standing.used,
         "remaining": standing.remaining,
         "bits": round(standing.bits, 3),
@@ -22,7 +26,42 @@ def status_data(standing: Standing) -> dict[str, Any]:
         "resolution": standing.resolution and round(standing.resolution, 4),
         "same_start": standing.start and standing.start[0],
         "unmetered": standing.unmetered,
+        "score": _score_data(standing),
+        "warnings": [standing.count.doubt.fact] if standing.count.doubt else [],
     }
+
+
+def _score_data(standing: Standing) -> dict[str, Any] | None:
+    if (quoted := standing.disclosure.quoted) is None:
+        return None
+    run, subject = quoted.run, quoted.run.read.text("subject")
+    return {
+        "value": run.score,
+        "n": run.n,
+        "interval": run.interval,
+        "metric": run.result and run.result.text("metric"),
+        "release": quoted.is_release,
+        "read": run.read.id,
+        "at": run.read.at and stamp(run.read.at),
+        "subject": subject and standing.ledger.masked(subject),
+        "commit": run.read.text("commit"),
+        "system": quoted.system,
+        "data_changed": quoted.data_changed,
+        "caveats": run.caveats,
+    }
+
+
+def score_words(standing: Standing) -> list[str]:
+    """The score that is quoted, and then each thing that must be said beside it."""
+    if (quoted := standing.disclosure.quoted) is None:
+        return []
+    score = f"{quoted.run.outcome} {provenance(quoted.run, standing.ledger.masked)}"
+    return [score + ", as a release" * quoted.is_release + ".", *quoted.notes]
+
+
+def hooks_warning(repository: Repository) -> str | None:
+    faults = hook_faults(repository)
+    return f"this clone's hooks are off ({faults[0]}). Turn them on: holdout-guard install" if faults else None
 
 
 def budget_bar(standing: Standing) -> str:
@@ -36,12 +75,14 @@ def budget_bar(standing: Standing) -> str:
 
 def facts(standing: Standing) -> Iterator[tuple[str, str]]:
     """What `status` and the reports both say."""
-    reads = len(standing.log.reads)
+    reads = len(standing.runs)
     known = not reads or standing.cases or all(run.n for run in standing.runs)
     leak = f"at most {standing.bits:.1f} bits have leaked" if known else "how much has leaked is not known"
     yield "reads", f"{reads} in all; {leak}" if reads else "none yet"
-    if scored := [run for run in standing.runs if run.score is not None]:
-        yield "latest", f"{scored[-1].outcome}, on {scored[-1].day}"
+    if doubt := standing.count.doubt:
+        yield "renewal", f"{doubt.fact}: {doubt.fix}"
+    if unmerged := sum(not run.merged and run.score is not None for run in standing.runs):
+        yield "not quoted", f"the score of {plural(unmerged, 'read')} that this branch does not contain"
     if standing.resolution:
         size = plural(standing.size or 0, "case")
         gap = f"{standing.resolution:.2f}"
@@ -61,16 +102,22 @@ def facts(standing: Standing) -> Iterator[tuple[str, str]]:
 def status_lines(standing: Standing) -> Iterator[str]:
     budget, ledger = standing.budget, standing.ledger
     reserve = f", of which {min(budget.reserve, standing.remaining)} in reserve" if budget.reserve else ""
-    renews = f"; renews on {standing.renews}" if standing.renews else ""
+    renews = f"; renews on {day}" if (day := renewal_day(budget)) else ""
     used = f"{standing.used} of {budget.reads} used {budget.current_period}, {standing.remaining} left"
-    rows = [("budget", f"{budget_bar(standing)} {used}{reserve}{renews}"), *facts(standing)]
-    if standing.held_out.once:
+    rows = [("" if place else "score", words) for place, words in enumerate(score_words(standing))]
+    rows.append(("budget", f"{budget_bar(standing)} {used}{reserve}{renews}"))
+    if standing.terms.source:
+        rows.append(("", f"This is the budget of {standing.terms.source}, which is stricter than yours."))
+    rows += facts(standing)
+    if budget.shared:
+        rows.append(("shared", "each read is first pushed to the remote; `git fetch` brings in your colleagues'"))
+    if any(terms.held_out.once for terms in ledger.terms):
         rows.append(("locked", "each read after the first needs --rerun-reason"))
     if standing.log.thawed:
         rows.append(("thawed", f"it cannot be read until: {ledger.command('freeze')}"))
     if standing.held_out.log in Hiding(ledger.repository).sets:
         rows.append(("hidden", "its data is in this work tree only during a read"))
-    if elsewhere := len(standing.log.reads) - len(ledger.log().reads):
+    if elsewhere := len(standing.log.events("read")) - len(ledger.log().events("read")):
         rows.append(
             ("elsewhere", f"{plural(elsewhere, 'read')} counted here that this log lacks: holdout-guard log sync")
         )

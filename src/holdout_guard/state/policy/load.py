@@ -76,7 +76,10 @@ def valid_policy(tree: Tree) -> Policy | None:
 
 
 def parse_policy(raw: bytes, tree: Tree, baseline: bytes | None) -> Policy:
-    return _with_baseline(_build(_checked(raw, POLICY_FILE), tree), baseline)
+    from hashlib import sha256
+
+    fields = _fields(sha256(raw).hexdigest(), lambda: raw, POLICY_FILE, tree.cache)
+    return _with_baseline(_build(fields, tree), baseline)
 
 
 def _build(fields: Fields, tree: Tree) -> Policy:
@@ -130,6 +133,8 @@ def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
         quoted_in=tuple(values.get("quoted_in", ())),
         training=PathSet(values.get("training", ())),
         drawn_from=PathSet(values.get("drawn_from", ())),
+        metric=values.get("metric"),
+        reveal=values.get("reveal", "all"),
         line=values[LINE],
     )
 

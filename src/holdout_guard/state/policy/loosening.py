@@ -33,6 +33,12 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
         yield f"budget goes from {old.budget.reads} to {new.budget.reads} reads, per {new.budget.per}"
     if new.budget.reserve < old.budget.reserve:
         yield f"budget.reserve goes from {old.budget.reserve} to {new.budget.reserve}"
+    if old.budget.shared and not new.budget.shared:
+        yield "budget.shared is switched off"
+    if old.metric and old.metric != new.metric:
+        yield f"metric goes from {old.metric} to {new.metric}" if new.metric else "metric is removed"
+    if (old.reveal, new.reveal) == ("score", "all"):
+        yield "reveal goes from score to all"
     if old.once and not new.once:
         yield "once is switched off"
     if old.tolerance and (new.tolerance or 0) < old.tolerance:

@@ -55,11 +55,14 @@ SET_FIELDS: dict[str, tuple[s.Shape, str]] = {
                 "reads": (s.Count(), "Reads in each period. Default: 20."),
                 "per": (s.Choice(*PERIODS), "The period, in UTC. Default: quarter."),
                 "reserve": (s.Count(), "How many of those reads are kept for releases."),
+                "shared": (s.Flag(), "Every read is first pushed to the remote, as with --push."),
             }
         ),
         "How often the set may be read.",
     ),
     "once": (s.Flag(), "A locked set: each read after the first needs --rerun-reason."),
+    "metric": (s.Text(), "The figure that is the score, where a result has several, such as acc or TASK/acc."),
+    "reveal": (s.Choice("all", "score"), "With `score`, a run shows its figures and withholds its output and files."),
     "thresholdout": (
         s.Record({"tolerance": (s.Positive(), "The gap from the dev score that is worth a read.")}, ("tolerance",)),
         "Answer through Thresholdout, not with the true score.",

@@ -1,0 +1,56 @@
+"""Inspect's log of one task: a zip whose name ends in `.eval`, or one JSON document."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from holdout_guard.content.archives import zip_members
+from holdout_guard.content.json_select import ITEM, Place, places, select
+from holdout_guard.core.files import file_chunks
+from holdout_guard.runner.harnesses.result import Metric, NoResult, Outcomes
+
+_HEADER = places("status", "invalidated", "eval/task", "results")
+_REDUCTIONS = [f"{ITEM}/{part}" for part in ("scorer", "reducer", f"samples/{ITEM}/sample_id", f"samples/{ITEM}/value")]
+
+
+def is_ours(outline: Mapping[str, Any]) -> bool:
+    return "status" in outline and isinstance(outline.get("eval"), dict) and "task" in outline["eval"]
+
+
+def read_zip(path: str) -> Iterator[Metric]:
+    def member(name: str, wanted: Callable[[Place], bool]) -> Any:
+        with zip_members(path) as read_member:
+            return (chunks := read_member(name)) and select(f"{path}/{name}", chunks, wanted)
+
+    if (header := member("header.json", _HEADER)) is None:
+        raise NoResult("it has no header.json, so the eval has not finished")
+    return _metrics(header, lambda: member("reductions.json", places(*_REDUCTIONS)) or [])
+
+
+def read(path: str) -> Iterator[Metric]:
+    wanted = places(*(f"reductions/{place}" for place in _REDUCTIONS))
+    log = select(path, file_chunks(path), lambda place: _HEADER(place) or wanted(place))
+    return _metrics(log, lambda: log.get("reductions") or [])
+
+
+def _metrics(header: Mapping[str, Any], reductions: Callable[[], Any]) -> Iterator[Metric]:
+    status = "invalidated" if header.get("invalidated") else header["status"]
+    if status != "success":  # Inspect exits 0 all the same.
+        known = status if status in ("error", "cancelled", "started", "invalidated") else "not known"
+        raise NoResult(f"the eval did not succeed: its status is {known}")
+    results = header.get("results") or {}
+    for score in results.get("scores") or ():
+        parts = header["eval"]["task"].rpartition("/")[2], score.get("scorer"), score.get("name"), score.get("reducer")
+        scopes, n = tuple(dict.fromkeys(filter(None, parts))), score.get("scored_samples")
+        for name, metric in score["metrics"].items():
+            yield Metric(name, metric["value"], scopes, n, partial(_outcomes, reductions, score))
+        if unscored := score.get("unscored_samples"):
+            yield Metric("unscored", unscored, scopes, may_be_score=False)
+
+
+def _outcomes(reductions: Callable[[], Any], score: Mapping[str, Any]) -> Outcomes | None:
+    for reduction in reductions():
+        if reduction["scorer"] == score.get("scorer") and score.get("reducer") in (None, reduction.get("reducer")):
+            values = {sample["sample_id"]: sample.get("value") for sample in reduction["samples"]}
+            return {id: value.get(score["name"]) if isinstance(value, dict) else value for id, value in values.items()}
+    return None
