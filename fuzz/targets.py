@@ -11,6 +11,7 @@ from holdout_guard.cases.prefilter import word_hash
 from holdout_guard.content import tables
 from holdout_guard.content.text import appended, decode_text
 from holdout_guard.content.values import Field, canonical, items
+from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.policy import Cases
 from holdout_guard.core.tree import Blob, Entry, Tree
@@ -18,10 +19,10 @@ from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.references.scanner import ReferenceScanner
 from holdout_guard.state import disclosure
 from holdout_guard.state.codeowners import CodeOwners
+from holdout_guard.state.count import count
 from holdout_guard.state.freeze import parse_manifest
 from holdout_guard.state.log import Log, entry_line, log_lines
 from holdout_guard.state.policy.load import parse_policy
-from holdout_guard.state.runs import runs
 from holdout_guard.state.verify import locate
 
 POLICY = b"""\
@@ -57,6 +58,8 @@ TABLES = ("a.csv", "a.tsv", "a.jsonl", "a.json", "a.yaml")
 
 
 class MemoryTree(Tree):
+    cache = FileCache(None)
+
     def __init__(self, files):
         self.contents = files
         self.entries = {path: Entry("100644", hashlib.sha1(raw).hexdigest()) for path, raw in files.items()}
@@ -94,10 +97,12 @@ def policy(data):
 
 def log(data):
     parsed = Log.parse(data)
-    assert parsed.used(HELD_OUT.budget) <= len(parsed.lines)
+    counted = count(parsed, None)
+    assert counted.used(HELD_OUT.budget) <= len(parsed.lines)
     assert parsed.thawed in (None, "data", "system")
-    assert all(run.bits(5) >= 0 for run in runs(parsed))
-    assert len(disclosure.find_blocks(disclosure.block(HELD_OUT, parsed), "a", "README.md")) == 1
+    assert counted.bits(5) >= 0
+    block = disclosure.Disclosure(HELD_OUT, parsed, counted, lambda: False).block
+    assert len(disclosure.find_blocks(block, "a", "README.md")) == 1
     line = entry_line({"event": "note", "reason": decode_text(data)})
     assert log_lines(appended(data, [line])) == [*parsed.lines, line]
 

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from reads import score, status, with_keys
+from reads import renew, score, status, with_keys
 from sandbox import CASES, LOG, RUNNER, write_cases
 
 NEW = [{"topic": "billing", "question": "Is there a fee for paying by bank transfer from abroad?"}]
@@ -48,14 +48,14 @@ def test_typed_lines_count_and_a_corrected_one_counts_once(repo):
 
 
 def test_bits_resolution_and_the_start(repo):
-    repo.log("freeze", renew=True, sha256=repo.entries()[0]["sha256"])
+    renew(repo)
     score(repo, "--dev-score", "0.95", score=0.7, n=120)
     facts = status(repo)
     assert (facts["bits"], facts["resolution"], facts["same_start"]) == (6.919, 0.1265, False)
     assert "drawn differently" in repo.must("status").out
     score(repo, score=0.7, n=120, per_case=True)
     score(repo, score=0.7)
-    assert status(repo)["bits"] == pytest.approx(6.919 + 120 + 2.585, abs=0.002)
+    assert status(repo)["bits"] == pytest.approx(6.919 + 120 + 1.585, abs=0.002)
 
 
 def test_unmetered_readers(repo):

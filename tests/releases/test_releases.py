@@ -27,12 +27,26 @@ def status(repo, name):
     return repo.must("status", name, "--format", "json").json["sets"][name]
 
 
+def holds(result):
+    """The stored block of `support` does not say that its system was changed after the score."""
+    found = [(finding["severity"], finding["rule"], finding["set"]) for finding in result.json["findings"]]
+    return (result.code, found, result.json["unchecked"]) == (0, [("warning", "disclosure", "support")], [])
+
+
 def test_every_waiver_freeze_log_and_disclosure_block_still_holds(stored):
-    assert stored.check().clean  # A waiver whose fingerprint had changed would be an error and a warning.
-    assert stored.check("--at", "HEAD").clean
-    assert Repo(stored.path.parent / "origin.git").check("--at", "main").clean
+    assert holds(stored.check())  # A waiver whose fingerprint had changed would be an error and a warning.
+    assert holds(stored.check("--at", "HEAD"))
+    assert holds(Repo(stored.path.parent / "origin.git").check("--at", "main"))
     stored.must("report", "--write")
-    assert stored.git("status", "--porcelain") == ""
+    assert "The system has changed since." in stored.read("README.md")
+    assert (stored.git("status", "--porcelain"), stored.check().clean) == ("M README.md", True)
+
+
+def test_a_locked_sets_block_keeps_its_wording_until_it_is_out_of_date(stored):
+    stored.must("log", "note", "exam", "--reason", "nothing that the block shows")
+    assert stored.git("diff", "README.md") == ""
+    stored.replace("README.md", "**1 (n = 1)**", "**0.9 (n = 1)**")
+    assert stored.check().errors == [("disclosure", "README.md")]
 
 
 def test_each_waived_line_is_still_found(stored):
@@ -121,7 +135,7 @@ def test_the_installed_merge_driver_still_joins_logs(stored):
         stored.save()
     stored.git("merge", "one", "-m", "Merge")
     assert [b"noted on %b" % branch in (stored / LOG).read_bytes() for branch in (b"one", b"two")] == [True, True]
-    assert stored.check().clean
+    assert holds(stored.check())
 
 
 def test_what_the_release_installed_can_be_taken_out(stored):

@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from reads import clone, python, score, scoring, started, status, with_keys
+from reads import clone, python, renew, score, scoring, started, status, with_keys
 from sandbox import CASES, DATA, FREEZE, LOG, POLICY, RUNNER, Repo, write_cases
 
 from holdout_guard.ledger import ledger
@@ -119,8 +119,7 @@ def test_a_renewal_on_another_branch_resets_nothing_here(repo):
     score(repo)
     repo.save()
     repo.git("checkout", "-qb", "next")
-    repo.log("freeze", renew=True)
-    repo.save()
+    renew(repo)
     assert status(repo)["used"] == 0
     repo.git("checkout", "-q", "main")
     assert status(repo)["used"] == 1
@@ -241,7 +240,7 @@ def test_the_python_api_refuses_charges_and_joins(repo):
     assert (refused.code, "no reason was given" in refused.err) == (1, True)
     assert repo.run(sys.executable, RUNNER, "release").code == 0
     assert repo.spawn("run", "--reason", "x", "--", sys.executable, RUNNER).code == 0
-    assert [entry.get("result") for entry in repo.entries()[3:]] == [None, {"score": 0.5, "n": 2}] * 2
+    assert [entry.get("result") for entry in repo.entries()[3:]] == [None, {"score": 0.5, "n": 1}] * 2
     assert repo.run(sys.executable, RUNNER, env={"HOLDOUT_GUARD_READ": repo.entries()[-2]["id"]}).code == 1
     assert subprocess.run([sys.executable, RUNNER, "crash"], cwd=repo.path, capture_output=True).returncode == 1
     assert (repo.entries()[-1]["exit"], status(repo)["used"], status(repo)["unmetered"]) == (1, 3, [])

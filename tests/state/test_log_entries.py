@@ -31,18 +31,10 @@ def test_an_ambiguous_date_keeps_both_readings():
 
 def test_a_damaged_read_still_counts_and_a_repeated_id_counts_once():
     read = '{"at": "2020-01-01T00:00:00Z", "event": "read", "id": "a"}'
-    assert len(Log([read, read, '{"event": "read", "id": "b", "rea', '{"event": "party"}', "{"]).reads) == 2
+    assert len(Log([read, read, '{"event": "read", "id": "b", "rea', '{"event": "party"}', "{"]).events("read")) == 2
 
 
 def test_no_value_can_start_a_line():
     line = entry_line({"reason": "a\nb\r\u2028\x85\udcff é"})
     assert line.isprintable()
     assert parse_entry(line).text("reason") == "a\nb\r\u2028\x85\udcff é"
-
-
-def test_a_later_result_cannot_make_a_read_free():
-    results = [
-        f'{{"event": "result", "id": "{n}", "read": "a", "free": {free}}}' for n, free in enumerate(("false", "true"))
-    ]
-    log = Log(['{"event": "read", "id": "a"}', *results])
-    assert not log.is_free(log.reads[0])

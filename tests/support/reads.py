@@ -3,7 +3,12 @@
 import json
 import sys
 
-from sandbox import Repo
+from sandbox import Repo, write_cases
+
+NEW_CASES = [
+    {"id": 1, "topic": "billing", "question": "Is there a fee for paying by bank transfer from abroad?"},
+    {"id": 2, "topic": "returns", "question": "Who pays the postage when a jacket arrives in the wrong size?"},
+]
 
 
 def python(code):
@@ -35,3 +40,18 @@ def clone(repo, name, *options):
 def with_keys(repo, *keys):
     repo.set_key(*keys)
     repo.publish()
+
+
+def renew(repo, cases=NEW_CASES):
+    write_cases(repo, cases=cases)
+    repo.git("add", "-A")
+    repo.must("freeze", "--renew", "--reason", "new traffic")
+    repo.save()
+
+
+def last_result(repo):
+    return next(entry for entry in reversed(repo.entries()) if entry["event"] == "result")
+
+
+def last_read(repo):
+    return next(entry for entry in reversed(repo.entries()) if entry["event"] == "read")["id"]

@@ -7,7 +7,7 @@ from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.core.wording import plural
 from holdout_guard.git.repository import Repository
-from holdout_guard.state.log import log_lines, missing_from
+from holdout_guard.state.log import log_lines, missing_from, with_unmerged_mark
 from holdout_guard.state.policy.load import valid_policy
 
 
@@ -73,7 +73,8 @@ def _deletion(repository: Repository, old: str | None, ref: str, remote: str) ->
     findings = []
     for held_out in policy.sets.values():
         kept = log_lines(repository.tree(None if is_default else trunk).read(held_out.log))
-        if lost := missing_from(kept, log_lines(repository.tree(old).read(held_out.log))):
+        sides = kept, log_lines(repository.tree(old).read(held_out.log))
+        if lost := missing_from(*([with_unmerged_mark(line, False) for line in side] for side in sides)):
             message = f"deleting {ref} loses {plural(len(lost), 'line')} of the log that no default branch has"
             fix = f'on the default branch: holdout-guard log repair {held_out.name} --from {old} --reason "..."'
             if is_default:

@@ -13,7 +13,7 @@ _HEAD = 8
 
 
 class FileCache:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str | None) -> None:
         self._folder = None if os.environ.get("HOLDOUT_GUARD_NO_CACHE") else folder
 
     def get(self, kind: str, key: str) -> memoryview | None:

@@ -9,6 +9,7 @@ from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.identity import SetIdentity
+from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.verify import external_data
 
@@ -27,6 +28,8 @@ def all_terms(repository: Repository, reader: SetReader, identity: SetIdentity) 
     for source, tree in _binding_trees(repository):
         if policy := valid_policy(tree):
             same = identity.find_in(policy, tree, taken=reader.policy.records)
+            if same and _is_retired_here(reader, same):
+                same = None
             terms += [Terms(held_out, source) for held_out in ([same] if same else _sharing_data(reader, policy, tree))]
         elif tree.entry(POLICY_FILE):
             terms.append(Terms(reader.held_out, source, is_readable=False))
@@ -42,6 +45,11 @@ def _binding_trees(repository: Repository) -> Iterator[tuple[str, Tree]]:
         for name, tip in tips:
             yield f"the policy on {name}", repository.tree(tip)
             break
+
+
+def _is_retired_here(reader: SetReader, other: HeldOutSet) -> bool:
+    """A retired set's name is free for a new one, although an older policy does not know of that yet."""
+    return other.log != reader.held_out.log and Log.parse(reader.tree.read(other.log)).ended == "retired"
 
 
 def _sharing_data(reader: SetReader, policy: Policy, tree: Tree) -> list[HeldOutSet]:

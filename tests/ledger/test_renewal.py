@@ -1,0 +1,110 @@
+"""A renewal counts where the freezes bear it out."""
+
+from reads import NEW_CASES, clone, renew, score, status, with_keys
+from sandbox import CASES, DATA, FREEZE, LOG, write_cases
+
+
+def burn(repo):
+    score(repo)
+    repo.must("log", "burn", "--reason", "tuned on")
+    repo.publish()
+
+
+def test_a_typed_renewal_lifts_no_burn_and_every_command_says_so(repo):
+    burn(repo)
+    write_cases(repo, cases=[*NEW_CASES, CASES[2] | {"id": 77}])
+    repo.seal()
+    repo.log("freeze", renew=True, sha256=repo.sha(FREEZE))
+    repo.publish()
+    assert [status(repo)[key] for key in ("standing", "used")] == ["burned", 1]
+    assert score(repo).code == 1
+    for text in (repo.must("status").out, repo.must("report").out, repo.must("check").out, score(repo).err):
+        assert "do not show all-new cases" in text
+
+
+def test_a_true_renewal_survives_a_squash_and_counts_in_a_fresh_clone(repo):
+    burn(repo)
+    repo.git("checkout", "-qb", "next")
+    renew(repo)
+    score(repo)
+    repo.save()
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--squash", "next")
+    repo.publish()
+    for place in (repo, clone(repo, "fresh")):
+        assert [status(place)[key] for key in ("standing", "reads", "warnings")] == ["independent", 1, []]
+        assert place.check().clean
+
+
+def test_bringing_the_old_cases_back_brings_their_burn_back(repo):
+    burn(repo)
+    renew(repo)
+    write_cases(repo)
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "the old ones were easier")
+    repo.save()
+    assert status(repo)["standing"] == "burned"
+
+
+def test_a_shallow_clone_takes_a_renewal_on_its_hashes_and_warns(repo):
+    burn(repo)
+    renew(repo)
+    repo.publish()
+    shallow = clone(repo, "shallow", "--depth=1")
+    result = score(shallow)
+    assert (result.code, "rests on new file hashes alone" in result.err) == (0, True)
+
+
+def test_a_shallow_clone_that_cannot_check_a_renewal_starts_nothing(repo):
+    burn(repo)
+    repo.append(FREEZE, "")
+    repo.log("freeze", renew=True, sha256=repo.sha(FREEZE))
+    repo.publish()
+    result = score(clone(repo, "shallow", "--depth=1"))
+    assert (result.code, "--unshallow" in result.err) == (3, True)
+
+
+def test_data_outside_git_is_renewed_on_its_hashes_with_a_warning(repo):
+    repo.git("rm", "-q", "--cached", DATA)
+    repo.write(".gitignore", DATA)
+    write_cases(repo, cases=[{"question": "Which warehouse sends orders that go to the northern islands?"}])
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "kept outside git")
+    burn(repo)
+    renew(repo)
+    facts = status(repo)
+    assert (facts["standing"], "file hashes alone" in facts["warnings"][0]) == ("independent", True)
+
+
+def test_a_thaw_survives_a_rebase_onto_a_newer_freeze(repo):
+    with_keys(repo, "system: [config/]")
+    repo.write(".git/info/attributes", "READS.log merge=union")
+    repo.git("checkout", "-qb", "topic")
+    repo.log("thaw", at="2020-04-01T00:00:00Z")
+    repo.save()
+    repo.git("checkout", "-q", "main")
+    repo.must("freeze", "--reason", "add the system")
+    repo.publish()
+    repo.git("rebase", "main", "topic")
+    assert "the set is thawed" in score(repo).err
+
+
+def test_attest_warns_where_audit_contradicts_it(plain):
+    plain.write("evals/iterate.py", f"open({DATA!r})")
+    plain.save()
+    plain.write("evals/iterate.py", "")
+    plain.must("init")
+    plain.save()
+    assert "audit" in plain.must("log", "attest", "--reason", "never used").out
+    assert "although `audit` found signs of earlier use" in plain.must("status").out
+
+
+def test_an_autostash_keeps_an_uncommitted_read_after_the_pulled_ones(repo):
+    repo.must("install")
+    other = clone(repo, "other")
+    other.log(reason="theirs")
+    other.publish()
+    score(repo)
+    repo.git("pull", "--rebase", "--autostash")
+    assert repo.read(LOG).startswith(other.read(LOG))
+    assert repo.staged().clean
