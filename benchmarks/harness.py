@@ -14,6 +14,7 @@ from typing import NamedTuple
 DATA, LOG = "evals/holdout/cases.jsonl", "evals/holdout/READS.log"
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "GH_")) and name != "CI"} | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "PYTHONDONTWRITEBYTECODE": "",  # An installed package has its bytecode.
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_COUNT": "1",
     "GIT_CONFIG_KEY_0": "gc.auto",

@@ -1,9 +1,11 @@
 """Large sets, large pools and many repositories: python benchmarks/scale.py [PART...]"""
 
+import json
 import random
 import shutil
 import sys
 import tempfile
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -32,6 +34,32 @@ def runner(root: Path) -> None:
     forget = partial(shutil.rmtree, folder / ".git/holdout-guard/cache", ignore_errors=True)
     (warm,), (cold,) = interleaved(run), interleaved(run._replace(before=forget))
     row("`run -- true` on a set of 10,000 cases", f"{shown(warm)}; {shown(cold)} with no cache")
+
+
+def inspect_log(root: Path) -> None:
+    """Each log is of 100 MB, with 10,000 samples. The zip's members are compressed as Inspect once did, by deflate."""
+    folder, noise = guarded(root / "repository", 10_000), random.Random(0)
+    scores = [{"name": "match", "scorer": "match", "scored_samples": 10_000, "metrics": {"accuracy": {"value": 0.5}}}]
+    header = {"version": 2, "status": "success", "eval": {"task": "final"}, "results": {"scores": scores}}
+    reductions = [{"scorer": "match", "samples": [{"sample_id": n, "value": n % 2} for n in range(10_000)]}]
+
+    def sample(number: int, events: int) -> dict[str, object]:
+        return {"id": number, "events": [{"text": " ".join(noise.choices(WORDS, k=74))} for _ in range(events)]}
+
+    samples = [sample(number, 20) for number in range(10_000)]
+    write(root, "log.json", json.dumps(header | {"samples": samples, "reductions": reductions}))
+    with zipfile.ZipFile(root / "log.eval", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(10_000):
+            archive.writestr(f"samples/{number}_epoch_1.json", json.dumps(sample(number, 32)))
+        archive.writestr("reductions.json", json.dumps(reductions))
+        archive.writestr("header.json", json.dumps(header))
+    for name in ("log.eval", "log.json"):
+        run = Command(folder, f"holdout-guard run --reason release --result ../out -- cp ../{name} ../out")
+        (timing,) = interleaved(run, rounds=3)
+        if '"correct": 5000' not in (folder / LOG).read_text().splitlines()[-1]:
+            sys.exit(f"{name} gave no score")
+        what = f"`run --result` on an Inspect `{Path(name).suffix}` log of {(root / name).stat().st_size / 1e6:.0f} MB"
+        row(what, f"{shown(timing)}, {timing.mebibytes:.0f} MiB")
 
 
 def large_set(root: Path) -> None:
@@ -123,7 +151,7 @@ def growth(root: Path) -> None:
         row(f"`check` with no cache, from {size:,} to {size * 10:,} {what}", figures)
 
 
-PARTS = {part.__name__: part for part in (runner, large_set, pools, rollout, growth)}
+PARTS = {part.__name__: part for part in (runner, inspect_log, large_set, pools, rollout, growth)}
 
 if __name__ == "__main__":
     row("Work", "Measured")

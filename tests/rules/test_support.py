@@ -1,5 +1,5 @@
 import pytest
-from sandbox import DATA, write_cases
+from sandbox import DATA, POLICY, write_cases
 
 
 def shortfalls(repo, cases):
@@ -35,3 +35,14 @@ def test_cases_that_cannot_be_counted_are_not_called_enough(repo):
     repo.append(DATA, '{"question": "cut off')
     result = repo.check("--rule", "support")
     assert (result.code, f"{DATA}:6: not valid JSON" in result.out, "cut off" in result.out) == (3, True, False)
+
+
+def test_a_count_that_passed_is_taken_again_when_the_policy_or_the_data_changes(repo):
+    repo.set_key("cases: {label: topic, min_support: 1}")
+    repo.save()
+    assert repo.check("--rule", "support").clean
+    repo.replace(POLICY, "min_support: 1", "min_support: 2")
+    assert repo.check("--rule", "support").errors == [("support", POLICY)]
+    repo.git("checkout", POLICY)
+    repo.write(DATA)
+    assert repo.check("--rule", "support").errors == [("support", POLICY)]

@@ -202,7 +202,7 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
 def _tool_is_there(repository: Repository) -> bool:
     """Looks where the hooks look, and starts what it finds, since a launcher may remain after its package is gone."""
     python, launcher = repository.config.get(_PYTHON), shutil.which("holdout-guard")
-    if python == sys.executable.replace(os.sep, "/") and not os.environ.get("PYTHONPATH"):
+    if (python == sys.executable.replace(os.sep, "/") or launcher == sys.argv[0]) and not os.environ.get("PYTHONPATH"):
         return True  # It is what is running now.
     commands = [[python, "-E", "-P", "-c", "from holdout_guard.cli import main"]] if python else []
     for command in [*commands, [launcher, "--help"]] if launcher else commands:

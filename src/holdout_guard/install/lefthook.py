@@ -5,10 +5,7 @@ We are a script there and not a command: lefthook skips commands when it sees no
 
 import json
 import os
-import tomllib
 from typing import Any
-
-import yaml
 
 from holdout_guard.core.files import encode
 from holdout_guard.git.repository import Repository
@@ -51,6 +48,8 @@ class Lefthook:
 
     def install(self, transaction: Transaction, hooks: list[str]) -> list[str]:
         """Returns the paths written, from the root; none if the local file is not one that we can add to."""
+        import yaml
+
         # Refuses symbolic links, with which a repository could send our writes elsewhere.
         inside = os.path.join(os.path.realpath(self._root), "")
         written = [self.local, *(self._script(hook) for hook in hooks)]
@@ -91,7 +90,12 @@ def _mapping(value: object) -> dict[str, Any]:
 
 def _load(path: str, text: str | None = None) -> dict[str, Any]:
     """Empty where the file cannot be read: reporting that is lefthook's job."""
-    text = read_text(path) if text is None else text
+    if not (text := read_text(path) if text is None else text):
+        return {}
+    import tomllib
+
+    import yaml
+
     try:
         if path.endswith(_YAML):
             return _mapping(yaml.safe_load(text))
@@ -104,6 +108,8 @@ def _with_entry(text: str | None, hook: str) -> str:
     """Adds lines and rewrites none, to keep comments and layout. ValueError if that would change another setting."""
     keys = [hook, "scripts", _NAME]
     entry: dict[str, object] = {"runner": "sh", "use_stdin": True} if hook == "pre-push" else {"runner": "sh"}
+    import yaml
+
     node, at, indent = yaml.compose(text or "", yaml.SafeLoader), None, 0
     while isinstance(node, yaml.MappingNode) and node.value:
         first = node.value[0][0].start_mark

@@ -10,6 +10,7 @@ the whole set has are expected in every view.
 import re
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Any
 
 from holdout_guard.content import tables, values
@@ -26,7 +27,12 @@ _REMEMBERED = 10_000
 def check(context: Context) -> Iterator[Outcome]:
     for held_out in context.live_sets:
         if held_out.support and context.concerns(_watched(held_out)) and context.log(held_out).thawed != "data":
-            yield from _check_set(context, held_out)
+            reader = context.reader(held_out)
+            inputs = reader.key, held_out.cases, [context.tree.select(view.files) for view in held_out.cases.views]
+            if reader.cache.get("support", key := sha256(ascii(inputs).encode()).hexdigest()) is None:
+                yield from (outcomes := list(_check_set(context, held_out)))
+                if not outcomes:  # Each read asks, and these very files need not be counted again.
+                    reader.cache.put("support", key, b"")
 
 
 def _watched(held_out: HeldOutSet) -> PathSet:
