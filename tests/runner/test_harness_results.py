@@ -86,6 +86,13 @@ def test_a_result_from_before_the_read_gives_no_score(repo, result):
     assert (figures, "before this read" in said or "earlier files do not count" in said) == ({}, True)
 
 
+def test_the_copy_that_keeps_an_earlier_result_is_not_taken_for_a_new_one(repo):
+    with_keys(repo, "results: [out/]")
+    run(repo, THREE_OF_FOUR["Inspect's JSON"])
+    said, figures = run(repo, {}, exit=1)
+    assert (figures, "wrote no result" in said) == ({}, True)
+
+
 TASKS = {"a.json": lm_eval(easy={"acc": 0.75, "f1": 0.6}, hard={"acc": 0.25})}
 
 

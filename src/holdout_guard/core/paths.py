@@ -94,6 +94,10 @@ class PathSet:
         return sorted({fixed_part(pattern) for pattern in self.patterns})
 
 
+def is_aside(path: str) -> bool:
+    return re.search(r"\.read-[0-9a-f]{12}(\.|$)", path.rpartition("/")[2]) is not None
+
+
 def aside_name(path: str, read: str) -> str:
     """Where a run's result file is kept once a later run may overwrite it."""
     folder, _, name = path.rpartition("/")

@@ -23,7 +23,11 @@ def attach(ledger: Ledger, read: str, path: str, reason: str, tell: Callable[[st
         if not os.path.exists(path):
             raise UsageError(f"{path} does not exist")
         try:
-            result = ResultSource(path, began).newest(tell) if os.path.isdir(path) else read_result(path)
+            result = (
+                ResultSource(path, began).newest(lambda text: tell(text[0].upper() + text[1:]))
+                if os.path.isdir(path)
+                else read_result(path)
+            )
         except NoResult as error:
             raise Refused(f"no score was attached: {error}") from None
         figures = figures_of(result, ledger)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from holdout_guard.content.hashes import sha256, with_other_line_ends
 from holdout_guard.core.files import file_chunks
-from holdout_guard.core.paths import aside_name, is_junk_file
+from holdout_guard.core.paths import aside_name, is_aside, is_junk_file
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.log import Log
@@ -47,8 +47,10 @@ class ResultFiles(_Watcher):
             for entry in log.events("result")
             for path, sha in entry.hashes("ignored").items()
         }
-        for path in (path for path in self._before if ".read-" not in path):
-            forms = [self._before[path], *with_other_line_ends(file_chunks(self._place(path)))] if logged else []
+        for path in (path for path in self._before if not is_aside(path)):
+            forms = {self._before[path]}
+            if logged and forms.isdisjoint(logged):
+                forms = with_other_line_ends(file_chunks(self._place(path)))
             if sha := next((sha for sha in forms if sha in logged), None):
                 read = logged[sha][1] or ""
                 copy = aside_name(path, read if len(read) == 12 and not read.strip("0123456789abcdef") else sha[:12])

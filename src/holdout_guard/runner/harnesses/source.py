@@ -8,7 +8,7 @@ from functools import cached_property
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks, files_below
-from holdout_guard.core.paths import is_junk_file
+from holdout_guard.core.paths import is_aside, is_junk_file
 from holdout_guard.runner.harnesses.result import Metric, NoResult, NotAResult, Result
 
 _ENDINGS = (".eval", ".json", ".xml")  # of the files in a folder that may be results
@@ -25,13 +25,15 @@ class ResultSource:
 
     def _stamps(self) -> dict[str, tuple[int, ...]]:
         is_folder = os.path.isdir(self._path)
-        below = (os.path.join(self._path, name) for name in files_below(self._path) if not is_junk_file(name))
-        stamps = {}
+        # The copies that keep earlier results safe are new files with old figures.
+        names = (name for name in files_below(self._path) if not is_junk_file(name) and not is_aside(name))
+        below = (os.path.join(self._path, name) for name in names)
+        stamps: dict[str, tuple[int, ...]] = {}
         for path in below if is_folder else [self._path]:
             with suppress(OSError):
                 status = os.stat(path)
                 stamps[path] = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
-        return dict(stamps)
+        return stamps
 
     @cached_property
     def written(self) -> list[str]:
