@@ -69,7 +69,10 @@ NO_SCORE = {
     "wrote no result": {"notes.txt": "done"},
     "Say which is the score with `metric`": {"a.json": lm_eval(t={"acc": 0.5, "acc_norm": 0.25})},
     "column1/pass_rate": {"a.json": promptfoo(RIGHT, [True] * 4)},
-    "has no figures": {"a.json": lm_eval(t={"acc": float("nan")})},
+    "has no figures": {"a.json": lm_eval()},
+    "has acc, f1": {"a.json": lm_eval(t={"acc": float("nan"), "f1": 0.5})},
+    "score is not a finite number": {"a.json": {"score": None, "f1": 0.5, "n": 4}},
+    "a.xml: is empty": {"a.xml": ""},
 }
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from holdout_guard.core.errors import FormatError
@@ -31,9 +32,9 @@ class Figures(NamedTuple):
 
 
 def figures_of(result: Result, ledger: Ledger) -> Figures:
-    usable = (metric for metric in result.metrics if isinstance(metric.value, bool) or number(metric.value) is not None)
-    labelled = {label: metric for label, metric in _labelled(list(usable)).items() if _is_name(label, ledger)}
-    values = {label: metric.value for label, metric in list(labelled.items())[:_MOST_LOGGED]}
+    labelled = {label: metric for label, metric in _labelled(result.metrics).items() if _is_name(label, ledger)}
+    usable = ((label, m.value) for label, m in labelled.items() if type(m.value) is bool or number(m.value) is not None)
+    values = dict(islice(usable, _MOST_LOGGED))
     if result.problem or not labelled:
         return Figures({}, problem=result.problem or ("the result has no figures" if result.is_from_harness else None))
     candidates = {
@@ -51,6 +52,8 @@ def figures_of(result: Result, ledger: Ledger) -> Figures:
         sizes = {metric.n for metric in candidates.values() if number(metric.n)}
         values |= {"n": sizes.pop()} if len(sizes) == 1 else {}
         return Figures(values, problem=_undecided(wanted, chosen or list(candidates), is_ambiguous=bool(chosen)))
+    if number(candidates[chosen[0]].value) is None:  # It stays a candidate, so that no other takes its place.
+        return Figures(values, problem=f"the result's {chosen[0]} is not a finite number")
     figures = _with_score(values, chosen[0], candidates[chosen[0]])
     if wanted and not _named(wanted, candidates):
         note = f"the policy's metric is {wanted}, which the result lacks, so its own {chosen[0]} is the score"
@@ -58,7 +61,7 @@ def figures_of(result: Result, ledger: Ledger) -> Figures:
     return figures
 
 
-def _labelled(metrics: list[Metric]) -> dict[str, Metric]:
+def _labelled(metrics: Sequence[Metric]) -> dict[str, Metric]:
     """A metric goes by its name, with as much of its task, scorer or filter in front as tells it from the others."""
     namesakes = defaultdict(list)
     for metric in metrics:

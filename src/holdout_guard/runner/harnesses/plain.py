@@ -51,5 +51,5 @@ def _numbers(
     for key, value in figures.items():
         if isinstance(value, dict) and depth > 1:
             yield from _numbers(value, (*scopes, key), depth - 1)
-        elif isinstance(value, bool) or number(value) is not None:
+        elif isinstance(value, int | float) or key == "score":
             yield scopes, key, value

@@ -75,6 +75,8 @@ def read_result(path: str, *, is_named: bool = True) -> Result:
     with explained(path):
         with open(path, "rb") as file:
             start = file.read(256)
+        if not start:
+            raise FormatError(path, None, "is empty")
         metrics: Iterator[Metric]
         if start.startswith(b"PK") or path.lower().endswith(".eval"):
             metrics, per_case = inspect_log.read_zip(path), True
