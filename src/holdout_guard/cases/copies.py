@@ -13,11 +13,9 @@ from holdout_guard.cases.search import SMALLEST_FILE, Search, Searched
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.content.hashes import digests
 from holdout_guard.content.storage import Origin, Source, Store
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Entry
-from holdout_guard.state.verify import external_data
 
 _WORTH_REMEMBERING = 200  # files
 _SPARE_VERDICTS = 5000  # on files that a scan did not ask about
@@ -32,14 +30,16 @@ class Copy(NamedTuple):
 
 
 class CopyScanner:
-    def __init__(self, reader: SetReader) -> None:
+    def __init__(self, reader: SetReader, *, of_history: bool = False) -> None:
         self._reader, self._held_out = reader, reader.held_out
+        # An encrypted set's cases may not lie in its own folder or its results. They might before it was encrypted.
+        self._is_encrypted = bool(reader.held_out.recipients) and not of_history
 
     def is_exempt(self, path: str) -> bool:
         """Logs, freezes and the policy are exempt too, because a case can never be taken out of a log again."""
         held_out = self._held_out
-        own = path in held_out.paths or path in held_out.results or path in held_out.drawn_from
-        return own or path in self._reader.policy.records
+        own = path in self._reader.files if self._is_encrypted else path in held_out.paths or path in held_out.results
+        return own or path in held_out.drawn_from or path in self._reader.policy.records
 
     def scan(self, files: Mapping[str, Entry | None]) -> Iterator[Copy | Gap]:
         """Files as they are now. Verdicts on training files, and on all files of a large scan, are remembered."""
@@ -83,7 +83,7 @@ class CopyScanner:
     def _remembered(self, kind: str, files: Mapping[str, Entry | None]) -> Iterator[Copy | Gap]:
         """A verdict is known by the whole path as well as the content, since the path decides how a file is read."""
         reader, held_out, disk = self._reader, self._held_out, self._reader.disk
-        exempt = held_out.results, held_out.drawn_from, held_out.training
+        exempt = held_out.results, held_out.drawn_from, held_out.training, self._is_encrypted
         key = hashlib.sha256(ascii((reader.key, self._originals, reader.index.unread, exempt)).encode()).hexdigest()
         known: dict[str, list[Any]] = json.loads(bytes(reader.cache.get(kind, key) or b"{}"))
         names = {p: f"{entry.oid if entry else disk and disk.stamp(p)} {p}" for p, entry in files.items()}
@@ -141,6 +141,7 @@ class CopyScanner:
             and searched.size >= SMALLEST_FILE
             and searched.file == searched.source[0]
             and entry.oid in self._originals
+            and searched.file not in self._held_out.paths
         ):
             return self._originals[entry.oid]
         return next((self._by_hash[sha] for sha in searched.hashes if sha in self._by_hash), None)
@@ -154,16 +155,7 @@ class CopyScanner:
     @cached_property
     def _by_hash(self) -> dict[str, str]:
         """The set's files by SHA-256, which is how they are known outside git and inside archives."""
-        reader = self._reader
-        if stored := reader.cache.get("hashes", reader.key):
-            hashes = json.loads(bytes(stored))
-        else:
-            hashes = digests(reader.tree, {path: entry for path, entry in reader.files.items() if entry})
-            reader.cache.put("hashes", reader.key, json.dumps(hashes).encode())
-        outside = {
-            path: sha for path, sha in external_data(reader.held_out, reader.tree).items() if path in reader.files
-        }
-        return {sha: path for path, sha in (hashes | outside).items()} | reader.index.hashes
+        return {sha: path for path, sha in self._reader.hashes.items()} | self._reader.index.hashes
 
 
 class _Verdict(list[Copy | Gap]):

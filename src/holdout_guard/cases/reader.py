@@ -1,6 +1,6 @@
 """Reads the cases in a set's files."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -10,11 +10,11 @@ from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.gaps import BadLine, Gap, until_broken
 from holdout_guard.content.hashes import sha256
-from holdout_guard.content.storage import Content, Origin, Source, Store
+from holdout_guard.content.storage import Content, Origin, Source
 from holdout_guard.content.text import is_binary
 from holdout_guard.content.values import Field, field_name
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, Tree
 
 if TYPE_CHECKING:
@@ -30,7 +30,14 @@ _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schem
 def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
     """The set's files that may hold cases. Its own notes and scripts are left out."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
-    return cases_only({path: files[path] for path in sorted(files) if path not in held_out.runners})
+    return {path: files[path] for path in case_paths(held_out, files)}
+
+
+def case_paths(held_out: HeldOutSet, data: Iterable[str]) -> list[str]:
+    """Those of a set's files that may hold cases. An encrypted one is judged by the name of its plaintext."""
+    names = {path: path.removesuffix(AGE) if held_out.recipients else path for path in sorted(data)}
+    chosen = cases_only({name: None for name in names.values() if name not in held_out.runners})
+    return [path for path, name in names.items() if name in chosen or name != path]
 
 
 def cases_only(files: Mapping[str, _Value]) -> dict[str, _Value]:
@@ -66,8 +73,11 @@ class Case(NamedTuple):
 
 
 class CaseReader:
-    def __init__(self, held_out: HeldOutSet, files: Mapping[str, Entry | None], store: Store) -> None:
-        self._held_out, self._files, self._store = held_out, files, store
+    def __init__(
+        self, held_out: HeldOutSet, contents: Iterable[Content], files: int, *, longest_document: int = MAX_TEXT
+    ) -> None:
+        """`files` is how many the whole set has. A document, unlike a table, is held in memory whole."""
+        self._held_out, self._contents, self._files, self._longest = held_out, contents, files, longest_document
         self._key = Field(held_out.cases.key) if held_out.cases.key else None
         self._allowance = MAX_TEXT
         self.gaps: list[Gap] = []
@@ -75,13 +85,15 @@ class CaseReader:
         self.origins: set[Origin] = set()
         self.hashes: dict[str, str] = {}  # the files that can only be found as a whole, by SHA-256
         self.field_seen = False
+        self.file = ""  # that is being read, which for a case in an archive is not its path
 
     def cases(self) -> Iterator[Case]:
-        for content in self._store.contents(self._files.items(), self._held_out.paths):
-            is_inner = content.path != content.source[0].removesuffix(".dvc")
+        for content in self._contents:
+            is_inner = content.source[0] not in (content.path, f"{content.path}.dvc", content.path + AGE)
             if is_inner and not content.gap and (is_set_metadata(content.path) or not _is_data(content.path)):
                 continue
             self.origins.add(content.origin)
+            self.file = content.file
             gap = content.gap
             try:
                 yield from () if gap else self._read(content)
@@ -140,9 +152,11 @@ class CaseReader:
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
 
-        text = tables.text_of(path, chunks).read()
+        text = (file := tables.text_of(path, chunks)).read(self._longest)
+        if file.read(1):
+            raise FormatError(path, None, f"it has over {self._longest >> 20} MiB of text")
         is_plain = language_of(plain_name(path)) in ("table", "text", "listing")
-        cases = document_cases(text, len(self._files), is_plain=is_plain)
+        cases = document_cases(text, self._files, is_plain=is_plain)
         for texts in cases:
             lines = texts[-1].text.split("\n")
             former = [*[text] * (len(cases) > 1), *(lines if lines[1:] else ())]

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content.hashes import digests
 from holdout_guard.content.storage import Store
 from holdout_guard.core.change import History
 from holdout_guard.core.errors import FormatError
@@ -20,13 +19,7 @@ from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, LogEntry
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.timeline import timeline
-from holdout_guard.state.verify import external_data, frozen_files
-
-
-def file_hashes(reader: SetReader) -> dict[str, str]:
-    """The SHA-256 of each file of cases, by path. For one outside git, that is what the freeze says."""
-    outside = {path: sha for path, sha in external_data(reader.held_out, reader.tree).items() if path in reader.files}
-    return outside | digests(reader.tree, {path: entry for path, entry in reader.files.items() if entry})
+from holdout_guard.state.verify import frozen_files
 
 
 def shared_cases(new: SetReader, old: SetReader) -> tuple[set[int], bool]:
@@ -34,11 +27,17 @@ def shared_cases(new: SetReader, old: SetReader) -> tuple[set[int], bool]:
     from holdout_guard.cases.search import Search
 
     # The disk holds today's data, which says nothing of what was frozen then.
-    search = Search(new.matcher, Store(old.tree, new.disk, current=False), PathSet())
+    store = Store(old.tree, new.disk, current=False, decrypting=bool(old.held_out.recipients))
+    search = Search(new.matcher, store, PathSet())
     stored = [(path, entry) for path, entry in old.files.items() if entry]
     searched = search.run(stored)
     is_whole = len(stored) == len(old.files) and not new.index.unread and not any(one.gaps for one in searched)
-    return {hit.case for one in searched for _, hit in one.tally}, is_whole
+    cases = {hit.case for one in searched for _, hit in one.tally}
+    if new.encrypted and old.encrypted:  # Their digests can be compared with no key.
+        known = {digest for file in old.encrypted.values() for digest in file.each_digest() if any(digest)}
+        own = (digest for file in new.encrypted.values() for digest in file.each_digest())
+        cases = cases or {case for case, digest in enumerate(own) if digest in known}
+    return cases, is_whole
 
 
 class SetHistory:
@@ -86,7 +85,9 @@ class SetHistory:
         for claim, _ in log.renewals:
             if (raw := encode(claim.text("replaces") or "")) and unseen.intersection(ids := freeze_ids(raw)):
                 with suppress(FormatError):
-                    quoted[Freeze(ids)] = {listed.sha256 for listed in parse_manifest(raw, "").listed}
+                    manifest = parse_manifest(raw, "")
+                    hashes = {listed.sha256 for listed in manifest.listed}
+                    quoted[Freeze(ids)] = hashes.union(file.sha256 for file in manifest.encrypted.values())
         return quoted
 
     @cached_property
@@ -100,7 +101,7 @@ class SetHistory:
         ids = freeze_ids(own.tree.read(own.held_out.freeze) or b"")
         for reader in (own, *(reader for freeze, reader in self.versions.items() if freeze.ids == ids)):
             frozen = {file.sha256 for file in frozen_files(reader.held_out, reader.tree)}
-            if (hashes := set(file_hashes(reader).values())) and hashes <= frozen:
+            if (hashes := set(reader.hashes.values())) and hashes <= frozen:
                 return SetReader(reader.policy, reader.held_out, reader.tree, own.disk), hashes
         return None
 
@@ -119,7 +120,7 @@ class SetHistory:
         if known := new.cache.get("renewals", key):
             return Overlap(known[0])
         frozen = (file.sha256 for file in frozen_files(old.held_out, old.tree))
-        if not hashes.isdisjoint([*file_hashes(old).values(), *frozen]):
+        if not hashes.isdisjoint([*old.hashes.values(), *frozen]):
             return Overlap.SOME
         cases, is_whole = shared_cases(new, old)
         if not cases and not is_whole:

@@ -1,28 +1,43 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+import json
+import math
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
 
 from holdout_guard.cases.fingerprints import fingerprint
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.reader import Case, CaseReader, set_files
-from holdout_guard.content.gaps import GapKind
+from holdout_guard.content.gaps import Gap, GapKind, until_broken
+from holdout_guard.content.hashes import digests
 from holdout_guard.content.storage import Origin, Store
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
-from holdout_guard.state.verify import external_data
+from holdout_guard.state.freeze import EncryptedFile
+from holdout_guard.state.verify import encrypted_files, external_data
 
 
 class SetReader:
     def __init__(
-        self, policy: Policy, held_out: HeldOutSet, tree: Tree, disk: Disk | None, *, survey: bool = False
+        self,
+        policy: Policy,
+        held_out: HeldOutSet,
+        tree: Tree,
+        disk: Disk | None,
+        *,
+        survey: bool = False,
+        most_decrypted: float = math.inf,
     ) -> None:
-        """With `survey`, ignored files on disk count even before a freeze lists them."""
+        """With `survey`, ignored files on disk count even before a freeze lists them.
+
+        An encrypted set of more than `most_decrypted` bytes is indexed by its digests, even where there is a key.
+        """
         self.policy, self.held_out, self.tree, self.disk, self.cache = policy, held_out, tree, disk, tree.cache
-        self.store, self._survey = Store(tree, disk), survey
+        self.store = Store(tree, disk, decrypting=bool(held_out.recipients))
+        self._survey, self._most_decrypted = survey, most_decrypted
 
     @cached_property
     def files(self) -> dict[str, Entry | None]:
@@ -32,8 +47,27 @@ class SetReader:
         files = set_files(self.policy, self.held_out, self.tree, external)
         return {**files, **self.store.holders(self.held_out.paths)} if external or not files else files
 
+    @cached_property
+    def encrypted(self) -> Mapping[str, EncryptedFile]:
+        """What the freeze says of the plaintexts, by their paths."""
+        frozen = encrypted_files(self.held_out, self.tree)
+        return {path: frozen[path] for stored in self.files if (path := stored.removesuffix(AGE)) in frozen}
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of each file of cases. For one that is encrypted or outside git, that is what the freeze says."""
+        plain = {path: file.sha256 for path, file in self.encrypted.items()}
+        stored = {path: e for path, e in self.files.items() if e and path.removesuffix(AGE) not in plain}
+        if known := self.cache.get("hashes", key := hashlib.sha256(ascii(stored).encode()).hexdigest()):
+            hashes: dict[str, str] = json.loads(bytes(known))
+        else:
+            self.cache.put("hashes", key, json.dumps(hashes := digests(self.tree, stored)).encode())
+        outside = {path: sha for path, sha in external_data(self.held_out, self.tree).items() if path in self.files}
+        return hashes | outside | plain
+
     def _case_reader(self) -> CaseReader:
-        return CaseReader(self.held_out, self.files, self.store)
+        contents = self.store.contents(self.files.items(), self.held_out.paths)
+        return CaseReader(self.held_out, contents, len(self.files))
 
     def cases(self) -> Iterator[Case]:
         return self._case_reader().cases()
@@ -41,7 +75,9 @@ class SetReader:
     def former_fingerprints(self, among: Collection[int]) -> dict[int, set[str]]:
         """What a waiver of format version 1 may call these cases, where its files were cut into cases differently."""
         hashed = cache(lambda text: fingerprint([text]).hex())
-        return {number: set(map(hashed, case.former)) for number, case in enumerate(self.cases()) if number in among}
+        cases = enumerate(() if self.shut else self.cases())
+        former = {number: set(map(hashed, case.former)) for number, case in cases if number in among}
+        return {number: former.get(number, set()) for number in among}
 
     @cached_property
     def key(self) -> str:
@@ -57,19 +93,56 @@ class SetReader:
 
     @cached_property
     def matcher(self) -> Matcher:
+        if self.shut:
+            from holdout_guard.cases.keyless import KeylessMatcher
+
+            return KeylessMatcher(self.index, self.encrypted)
         return Matcher(self.index)
 
     @cached_property
+    def shut(self) -> Gap | None:
+        """Why an encrypted set can be known only by its digests here."""
+        ciphertexts = [(p, e) for p, e in self.files.items() if e and p.removesuffix(AGE) in self.encrypted]
+        if not ciphertexts or not self.disk or not self.disk.keys.are_given:
+            return Gap(ciphertexts[0][0], GapKind.ENCRYPTED, "no key was given") if ciphertexts else None
+        size = 0
+        for content in self.store.files(ciphertexts if self._most_decrypted < math.inf else ciphertexts[:1]):
+            if content.gap:
+                return content.gap._replace(kind=GapKind.ENCRYPTED)
+            for chunk in until_broken(content.chunks, []) if self._most_decrypted < math.inf else ():
+                if (size := size + len(chunk)) > self._most_decrypted:
+                    return Gap(content.source[0], GapKind.ENCRYPTED, "it is too large to be indexed for this")
+        return None
+
+    @cached_property
     def index(self) -> CaseIndex:
-        if (stored := self.cache.get("cases", self.key)) and not self._more_can_be_read(index := CaseIndex(stored)):
+        may_be_cached = self._may_be_cached()
+        if self.shut:
+            from holdout_guard.cases.keyless import keyless_index
+
+            return keyless_index(self.encrypted, [self.shut])
+        stored = self.cache.get("cases", self.key) if may_be_cached else None
+        if stored and not self._more_can_be_read(index := CaseIndex(stored)):
             return index
         from holdout_guard.cases.matching.build import build_index
 
-        reader = self._case_reader()
-        built = build_index(reader, self.held_out.cases.key)
-        if Origin.DECRYPTED not in reader.origins:  # With a dictionary, common words can be read back from an index.
+        reader, names = self._case_reader(), {path: file.fingerprints() for path, file in self.encrypted.items()}
+        built = build_index(reader, self.held_out.cases.key, names)
+        if may_be_cached and Origin.DECRYPTED not in reader.origins:
             self.cache.put("cases", self.key, built)
         return CaseIndex(built)
+
+    def _may_be_cached(self) -> bool:
+        """With a dictionary, common words can be read back from an index.
+
+        So once a clone has seen a set encrypted, it keeps no index of it, not even of a commit from before.
+        """
+        mark = hashlib.sha256(ascii(self.held_out.log).encode()).hexdigest()
+        is_marked = self.cache.get("encrypted", mark) is not None
+        if self.held_out.recipients and not is_marked:
+            self.cache.drop("cases")
+            self.cache.put("encrypted", mark, b"")
+        return not is_marked and not self.held_out.recipients
 
     def _more_can_be_read(self, index: CaseIndex) -> bool:
         """Content may have been fetched or unlocked, or an extra installed, since the index was made."""

@@ -77,7 +77,7 @@ class Audit:
         )
 
     def _leaks(self, sets: list[HeldOutSet], first: dict[File, str], progress: Progress) -> Iterator[Outcome]:
-        searches = [(reference.Search(self.context, s), copy.Search(self.context, s)) for s in sets]
+        searches = [(reference.Search(self.context, s), copy.Search(self.context, s, of_history=True)) for s in sets]
         order: dict[Source, tuple[int, str]] = {
             file: (place, commit) for place, (file, commit) in enumerate(first.items())
         }
@@ -98,6 +98,7 @@ class Audit:
                         gaps.append(result)
         for (_, copies), gaps in zip(searches, unsearched, strict=True):
             yield from (warning for warning in copies.gaps(gaps) if not warning.fingerprints)
+            yield from copies.without_the_key()
         if missing := self.tree.missing:
             lacking = plural(len(missing), "blob")
             yield Unchecked("all", f"this clone lacks {lacking} of its history, such as a version of {missing[0]}")

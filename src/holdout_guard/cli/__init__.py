@@ -24,11 +24,15 @@ COMMANDS = {
         "overlap": "search training data, or any corpus, for a set's cases",
         "consensus": "count flags from the models that never trained on an example",
         "thaw": "release frozen files until the next freeze",
+    },
+    "Out of reach": {
         "hide": "take a set's data out of the work tree",
         "unhide": "bring it back, as a logged read",
+        "encrypt": "encrypt a set, so that only a key's holder can read it",
+        "decrypt": "write it out for editing, as a logged read",
     },
     "Setting up": {
-        "install": "install this clone's hooks and merge driver",
+        "install": "install this clone's hooks and merge driver, or the hook for coding agents",
         "uninstall": "remove them, and give other hooks back",
     },
     "Enforcing": {
@@ -71,6 +75,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(words: list[str]) -> int:
     name, *rest = words or [""]
+    if words[:2] == ["hook", "agent"]:
+        from holdout_guard.cli.agent_hook import run_agent_hook
+
+        return run_agent_hook()
     if name == "hook":  # Hooks skip argparse, which is slow to import.
         from holdout_guard.cli.hook import run_hook
 

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from types import ModuleType
 
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.git.repository import Repository
 
 
@@ -24,6 +25,11 @@ def parse(name: str, module: ModuleType, words: list[str]) -> Namespace:
 
 def add_set(parser: ArgumentParser) -> None:
     parser.add_argument("set", nargs="?", metavar="SET", help="the set's name; not needed where there is one")
+
+
+def add_identity(parser: ArgumentParser) -> None:
+    about = f"a file with the key to an encrypted set; repeatable; or {HOW_TO_GIVE}"
+    parser.add_argument("--identity", action="append", default=[], metavar="FILE", help=about)
 
 
 def add_reason(parser: ArgumentParser, about: str = "why; it goes into the log") -> None:

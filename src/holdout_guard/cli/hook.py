@@ -11,11 +11,13 @@ from holdout_guard.cli.reporting import attempt, scope, show
 from holdout_guard.core.errors import NoPolicy, UsageError
 from holdout_guard.core.finding import Report
 from holdout_guard.git.repository import Repository
+from holdout_guard.runner.leftovers import clear_leftovers
 
 
 def run_hook(words: list[str]) -> int:
     name, *arguments = words or [""]
     with Repository() as repository:
+        clear_leftovers(repository, may_hide=False)
         if name in ("pre-commit", "pre-merge-commit"):
             return _commit(repository)
         if name == "pre-push":

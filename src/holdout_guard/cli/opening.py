@@ -1,16 +1,16 @@
 """Opens the current repository for a command."""
 
 import os
+from collections.abc import Sequence
 
+from holdout_guard.core.keys import Keys
 from holdout_guard.git.repository import Repository
+from holdout_guard.runner.leftovers import clear_leftovers
 
 
-def open_repository() -> Repository:
-    """A run that was killed leaves a hidden set in sight, and the next command hides it again."""
+def open_repository(identity_files: Sequence[str] = ()) -> Repository:
     repository = Repository()
+    repository.disk.keys = Keys(identity_files)
     # During a commit git holds the index, so hiding has to wait.
-    if os.path.isdir(repository.revealed_folder) and "GIT_INDEX_FILE" not in os.environ:
-        from holdout_guard.runner.hiding import hide_again
-
-        hide_again(repository)
+    clear_leftovers(repository, may_hide="GIT_INDEX_FILE" not in os.environ)
     return repository

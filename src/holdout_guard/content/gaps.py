@@ -16,6 +16,7 @@ class GapKind(IntEnum):
     UNREADABLE = auto()
     NO_KEY = auto()  # a training table that lacks the field `cases.key`
     MALFORMED = auto()  # one line of a table, which is then taken as plain text
+    ENCRYPTED = auto()  # no key here opens it
 
 
 class Gap(NamedTuple):
@@ -32,7 +33,7 @@ class Gap(NamedTuple):
     @property
     def may_close(self) -> bool:
         """Whether it can go away with no change to the file, in which case no cache may remember it."""
-        return self.kind in (GapKind.ABSENT, GapKind.NEEDS_EXTRA)
+        return self.kind in (GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.ENCRYPTED)
 
     def __str__(self) -> str:
         return str(FormatError(self.path, self.line, self.cause))

@@ -12,8 +12,9 @@ from holdout_guard.content import dvc
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
-from holdout_guard.core.errors import FormatError
+from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
+from holdout_guard.core.policy import AGE
 from holdout_guard.core.tree import Blob, Disk, Entry, Tree
 
 Source = tuple[str, Entry | None]  # A file with no entry is one that git does not hold.
@@ -56,9 +57,12 @@ def unpacked(content: Content) -> Iterator[Content]:
 
 
 class Store:
-    def __init__(self, tree: Tree, disk: Disk | None, *, current: bool = True) -> None:
-        """Unless the files are `current`, a file on disk stands for a pointer only if its hash agrees."""
-        self._tree, self._disk, self._current = tree, disk, current
+    def __init__(self, tree: Tree, disk: Disk | None, *, current: bool = True, decrypting: bool = False) -> None:
+        """Unless the files are `current`, a file on disk stands for a pointer only if its hash agrees.
+
+        With `decrypting`, each FILE.age gives FILE. That is for an encrypted set's own files, and no others.
+        """
+        self._tree, self._disk, self._current, self._decrypting = tree, disk, current, decrypting
 
     def find(self, paths: PathSet) -> dict[str, Entry | None]:
         """What holds these paths: tracked files, ignored ones, and pointers or submodules above them."""
@@ -94,7 +98,7 @@ class Store:
             for content in self._blob(blob):
                 if content.file not in on_disk:
                     loose.discard(content.file)
-                    yield content
+                    yield self._plaintext(content) if self._decrypting and content.file.endswith(AGE) else content
         for path, entry in sources:
             if entry is None and path in loose:
                 yield self._on_disk((path, None), path)
@@ -115,6 +119,22 @@ class Store:
             yield self._decrypted(source, path, blob.entry)
         else:
             yield Content(source, path, path, chain([first], blob.chunks), Origin.GIT)
+
+    def _plaintext(self, stored: Content) -> Content:
+        path, keys = stored.file.removesuffix(AGE), self._disk and self._disk.keys
+        content = Content(stored.source, path, path, iter(()), Origin.DECRYPTED, stored.gap)
+        if stored.gap or not keys or not keys.are_given:
+            return content._replace(gap=stored.gap or Gap(stored.file, GapKind.ENCRYPTED, "no key was given"))
+        from holdout_guard.content import age
+
+        try:
+            chunks = age.decrypted(stored.file, stored.chunks, keys.identities)
+            return content._replace(chunks=chain([next(chunks)], chunks))
+        except UsageError as error:
+            if not isinstance(error, FormatError) or error.path != stored.file:  # The key itself is at fault.
+                return content._replace(gap=Gap(stored.file, GapKind.ENCRYPTED, str(error)))
+            kind = GapKind.ENCRYPTED if isinstance(error, age.WrongKey) else GapKind.UNREADABLE
+            return content._replace(gap=Gap(stored.file, kind, error.cause))
 
     def _on_disk(self, source: Source, path: str) -> Content:
         if self._disk is None or self._disk.size(path) is None:

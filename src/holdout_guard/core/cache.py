@@ -36,6 +36,12 @@ class FileCache:
             ]:
                 os.unlink(old)
 
+    def drop(self, kind: str) -> None:
+        import shutil
+
+        if self._folder:
+            shutil.rmtree(os.path.join(self._folder, kind), ignore_errors=True)
+
 
 @cache
 def _code_stamp() -> int:

@@ -13,6 +13,7 @@ OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+
 COPY_PREFIX = "copy-"
 LINE_PREFIX = "ref-"  # a reference, or a banned line
 WARNING_PREFIX = "maybe-"  # a reference that is only a warning
+AGE = ".age"  # ends the name of an encrypted file
 READS_BRANCH = "holdout-guard/reads"
 
 
@@ -85,7 +86,14 @@ class HeldOutSet(NamedTuple):
     drawn_from: PathSet = PathSet()
     metric: str | None = None
     reveal: str = "all"
+    hidden: bool = False
+    recipients: tuple[str, ...] = ()  # an encrypted set's public keys. Its `paths` then cover each FILE.age too
     line: int = 0
+
+    @property
+    def plain_paths(self) -> list[str]:
+        """`paths` as the policy has them."""
+        return [path for path in self.paths if not (self.recipients and path.endswith(AGE))]
 
     @property
     def support(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.keys import Keys
 from holdout_guard.core.paths import PathSet
 
 MAX_HELD = 128 << 20  # bytes
@@ -44,6 +45,8 @@ class Cache(Protocol):
     def get(self, kind: str, key: str) -> memoryview | None: ...
 
     def put(self, kind: str, key: str, content: bytes) -> None: ...
+
+    def drop(self, kind: str) -> None: ...
 
 
 class Tree(ABC):
@@ -98,6 +101,8 @@ class Tree(ABC):
 
 class Disk(Protocol):
     """The work tree's folder, for data that git does not hold."""
+
+    keys: Keys  # that open an encrypted set here
 
     def size(self, path: str) -> int | None: ...
 

@@ -51,6 +51,12 @@ class Commits:
     def last_to_touch(self, path: str, tips: Sequence[str]) -> str | None:
         return (self._git.text("rev-list", "-1", *tips, "--", path) or None) if tips else None
 
+    def ever_added(self, roots: Sequence[str]) -> set[str]:
+        """Each file at or below these paths that any branch's history has had."""
+        listing = ("--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--diff-merges=separate")
+        options = ("--all", "--full-history", "--root", "--no-show-signature", *listing)
+        return set(self._git.records("log", *options, "--", *(root or "." for root in roots))) - {""}
+
     def parents(self, commit: str) -> list[str]:
         """Read from the commit itself, so they are right where a shallow clone's history stops too."""
         header = self._objects.read(commit).partition(b"\n\n")[0]

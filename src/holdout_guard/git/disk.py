@@ -8,6 +8,7 @@ from functools import cached_property
 
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.files import CHUNK, file_chunks, files_below, read_file, replace_file
+from holdout_guard.core.keys import Keys
 from holdout_guard.core.paths import PathSet, folder_of, join
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.git.index import Index
@@ -20,6 +21,13 @@ class WorkFolder:
     ) -> None:
         self.root, self._git, self._common_dir, self._index = git.folder, git, common_dir, index
         self._open_submodule = open_submodule
+        self.keys = Keys()
+
+    def at(self, folder: str) -> "WorkFolder":
+        """For reading files that lie by the same paths under another folder."""
+        other = WorkFolder(self._git, self._common_dir, self._index, self._open_submodule)
+        other.root = folder
+        return other
 
     def path(self, name: str) -> str:
         """Where a path of the repository lies on disk."""

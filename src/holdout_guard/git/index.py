@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from holdout_guard.git.process import Git, nul_terminated
 
+_AS_THEY_ARE = ("-c", "core.bigFileThreshold=1m", "-c", "core.compression=0", "-c", "core.sparseCheckout=false")
+
 
 class Index:
     def __init__(self, git: Git, git_dir: str) -> None:
-        self._git = git
+        self._git, self._git_dir = git, git_dir
         self.path = os.path.join(git.folder, git.env.get("GIT_INDEX_FILE") or os.path.join(git_dir, "index"))
 
     def tracked(self, *roots: str) -> list[str]:
@@ -45,14 +47,30 @@ class Index:
         fields = self._git.records("check-attr", "-z", "--stdin", name, input=nul_terminated(paths))
         return dict(zip(fields[::3], fields[2::3], strict=True))
 
-    def stage(self, paths: Iterable[str]) -> None:
-        """Add to the index, past ignore rules and outside a sparse checkout too."""
+    def stage(self, paths: Iterable[str], source: str | None = None) -> None:
+        """Add to the index, past ignore rules and outside a sparse checkout too.
+
+        With `source`, the files are ciphertexts under that folder. They are streamed, and not compressed.
+        """
         wanted = set(paths)
         listed = self._git.records("ls-files", "-z", "-v") if wanted else []
         trusted = [record[2:] for record in listed if record[0] in "hSs" and record[2:] in wanted]
         for flag in ("--no-assume-unchanged", "--no-skip-worktree") if trusted else ():
             self._git.run("update-index", flag, "-z", "--stdin", input=nul_terminated(trusted))
-        self._git.run("update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
+        git, options = self._git, _AS_THEY_ARE if source else ()
+        if source:
+            git = Git(
+                source, git.env | {"GIT_DIR": self._git_dir, "GIT_WORK_TREE": source, "GIT_INDEX_FILE": self.path}
+            )
+        git.run(*options, "update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
+
+    def unstage(self, paths: Iterable[str]) -> None:
+        """Remove from the index, whatever is on disk."""
+        self._git.run("update-index", "--force-remove", "-z", "--stdin", input=nul_terminated(paths))
+
+    def refresh(self) -> None:
+        """Notes that files are unchanged, so that later commands need not hash them again."""
+        self._git.attempt(*_AS_THEY_ARE, "update-index", "-q", "--refresh")
 
     def _list(self, roots: Iterable[str], command: str, *options: str) -> list[str]:
         pathspecs = [root or "." for root in roots]

@@ -7,6 +7,7 @@ from typing import IO
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import decode, encode
+from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.core.wording import without_credentials
 
 QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
@@ -21,6 +22,7 @@ _FIXED = {
     "GIT_GLOB_PATHSPECS": "0",
     "GIT_NOGLOB_PATHSPECS": "0",
     "GIT_ICASE_PATHSPECS": "0",
+    **dict.fromkeys(KEY_VARIABLES),  # Git starts hooks and filters, which have no use for a key.
 }
 
 

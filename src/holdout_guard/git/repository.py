@@ -85,6 +85,16 @@ class Repository:
         """Exists while a run has brought a hidden set into this work tree, or was killed before hiding it."""
         return os.path.join(self.git_dir, "holdout-guard-revealed")
 
+    @property
+    def hiding_state(self) -> str:
+        """Exists while a set is hidden in this work tree."""
+        return os.path.join(self.git_dir, "holdout-guard-hidden.json")
+
+    @property
+    def decrypted_marks(self) -> str:
+        """Exists while a run has a set's plaintext on disk, or was killed before removing it."""
+        return self.private_path("decrypted")
+
     def private_path(self, *names: str) -> str:
         """A place of ours in the git directory, shared by all linked worktrees."""
         return os.path.join(self.common_dir, "holdout-guard", *names)
@@ -100,6 +110,9 @@ class Repository:
 
     def git_version(self) -> str:
         return self._git.text("version")
+
+    def git_version_number(self) -> tuple[int, ...]:
+        return tuple(map(int, self.git_version().split()[2].split(".")[:2]))
 
     # --- Trees and commits ---
 

@@ -55,6 +55,15 @@ class Transaction:
         """Callbacks run newest first, in turn with the other steps. One that is interrupted is run again."""
         self._undo.append(callback)
 
+    def keep(self, *paths: str) -> None:
+        """Whatever changes these files, they are put back."""
+        for path in paths:
+            self.on_rollback(partial(_put, path, Snapshot.of(path)))
+
+    def commit(self) -> None:
+        """Nothing so far will be taken back."""
+        self._undo.clear()
+
     def write(self, path: str, content: bytes, mode: int | None = None) -> None:
         """With no mode, a file keeps the one that it has."""
         before = Snapshot.of(path)

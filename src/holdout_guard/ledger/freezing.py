@@ -1,26 +1,29 @@
 """Freezes and thaws a set."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from holdout_guard.cases.reader import case_paths
 from holdout_guard.content.dates import stamp
 from holdout_guard.content.hashes import digests, sha256
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.policy import AGE
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
+from holdout_guard.ledger.plaintexts import describe_plaintexts
 from holdout_guard.ledger.renewal import refuse_old_cases
 from holdout_guard.ledger.standing import is_inherited
 from holdout_guard.state.count import count
-from holdout_guard.state.freeze import Manifest, freeze_ids, parse_manifest, render_freeze
+from holdout_guard.state.freeze import EncryptedFile, Manifest, freeze_ids, parse_manifest, render_freeze
 from holdout_guard.state.log import entry_line
 from holdout_guard.state.verify import Comparison, Frozen, locate, supplement
 
@@ -41,9 +44,10 @@ class Freezer:
         self.ledger, self.tree = ledger, tree
         self.held_out, self.policy = ledger.held_out, ledger.policy
         self.data, self.system = self.policy.data(self.held_out, tree), self.policy.system(self.held_out, tree)
-        self.earlier, self.earlier_settings = self._earlier()
+        self.earlier, self.earlier_manifest = self._earlier()
+        self.encrypted: Mapping[str, EncryptedFile] = {}
 
-    def _earlier(self) -> tuple[dict[str, Frozen], Mapping[str, Any]]:
+    def _earlier(self) -> tuple[dict[str, Frozen], Manifest]:
         """What the last logged freeze listed, as far as it can still be read."""
         log, repository, path = self.ledger.log(), self.ledger.repository, self.held_out.freeze
         logged = log.last_freeze and log.last_freeze.text("sha256")
@@ -55,17 +59,19 @@ class Freezer:
             manifest = Manifest([])
         listed = locate(manifest, path, self.tree, prefer_folder=False)
         listed += supplement(log, freeze_ids(raw), self.held_out.log)
-        return {file.path: file for file in listed}, manifest.settings
+        return {file.path: file for file in listed}, manifest
 
     def _external(self) -> dict[str, str]:
         """Hashes the data that git ignores. A file that is absent keeps its old hash, unless its folder has others."""
         disk, held_out = self.ledger.disk, self.held_out
         here = [path for path in disk.ignored(held_out.paths) if self.policy.is_data(held_out, path)]
-        found = {path: sha256(disk.chunks(path)) for path in here}
+        # An encrypted set has all its cases in git, and plaintext beside them is a fault.
+        cases = case_paths(held_out, [*here, *self.earlier, *self.data]) if held_out.recipients else ()
+        found = {path: sha256(disk.chunks(path)) for path in set(here).difference(cases)}
         folders = {os.path.dirname(path) for path in found}
         for path, file in self.earlier.items():
             is_elsewhere = path not in self.data and os.path.dirname(path) not in folders
-            if file.external and path in held_out.paths and is_elsewhere:
+            if file.external and path in held_out.paths and is_elsewhere and path not in cases:
                 found[path] = file.sha256
         return found
 
@@ -75,6 +81,12 @@ class Freezer:
             paths = ", ".join(self.held_out.paths)
             raise Refused(
                 f'the set "{self.held_out.name}" matches no file ({paths}): `git add` it, or correct its paths'
+            )
+        if self.held_out.recipients:
+            earlier = self.earlier_manifest.encrypted
+            known = {self.earlier[p + AGE].sha256: file for p, file in earlier.items() if p + AGE in self.earlier}
+            self.encrypted = describe_plaintexts(
+                self.ledger, self.tree, {p: known.get(sha) for p, sha in files.items()}
             )
         followed: dict[str, str] = {}
         stale: set[str] = set()
@@ -88,13 +100,13 @@ class Freezer:
         notes = [
             f"Note: {path} lists hashes that are out of date; what is there now was frozen." for path in sorted(stale)
         ]
-        settings = {**self.earlier_settings, **settings}
+        settings = {**self.earlier_manifest.settings, **settings}
         now, head = stamp(datetime.now(UTC)), self.ledger.repository.head
-        content = render_freeze(now, head, settings, files, external, followed)
+        content = render_freeze(now, head, settings, files, external, followed, self.encrypted)
         hashes = files | external | followed
         if dropped := [path for path in self.earlier if path not in hashes and self.tree.entry(path)]:
             notes.append(f"Note: no longer frozen, as neither `paths` nor `system` covers them: {listing(dropped)}")
-        if settings != self.earlier_settings and self.earlier:
+        if settings != self.earlier_manifest.settings and self.earlier:
             fields["settings"] = settings
         return self._prepared(content, hashes, reason, notes, fields)
 
@@ -105,6 +117,7 @@ class Freezer:
         listed = locate(manifest, path, self.tree, prefer_folder=False)
         if not listed:
             raise Refused(f"{path} lists no file with its hash")
+        self.encrypted = manifest.encrypted
         verdicts = Comparison(self.tree, self.ledger.disk).verify(listed, manifest)
         verdicts = [verdict for verdict in verdicts if verdict.file.path not in self.policy.records]
         if wrong := [f"{v.file.path} ({v.state})" for v in verdicts if v.state not in ("same", "absent")]:
@@ -132,8 +145,10 @@ class Freezer:
         )
         lines = [f'Froze "{self.held_out.name}": {counts}.']
         if self.earlier and self.ledger.log().last_freeze:
-            before = {path: file.sha256 for path, file in self.earlier.items()}
-            changed = split(sorted({path for path, _ in before.items() ^ hashes.items()}))
+            before = _of_plaintexts(
+                {p: file.sha256 for p, file in self.earlier.items()}, self.earlier_manifest.encrypted
+            )
+            changed = split(sorted({p for p, _ in before.items() ^ _of_plaintexts(hashes, self.encrypted).items()}))
             fields["changed"] = {kind: paths[:_MOST_NAMED] for kind, paths in changed.items()}
             if any(len(paths) > _MOST_NAMED for paths in changed.values()):
                 fields["changed_count"] = {kind: len(paths) for kind, paths in changed.items()}
@@ -146,12 +161,18 @@ class Freezer:
         return PreparedFreeze(content, entry, lines + notes)
 
 
-def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
+def _of_plaintexts(hashes: dict[str, str], encrypted: Mapping[str, EncryptedFile]) -> dict[str, str]:
+    """Ciphertext differs each time, and that is no change to the data."""
+    plain = {path: file.sha256 for path, file in encrypted.items()}
+    return {path: sha for path, sha in hashes.items() if path.removesuffix(AGE) not in plain} | plain
+
+
+def refuse_unstaged(ledger: Ledger, among: PathSet | None = None, besides: Collection[str] = ()) -> None:
     """Refuses unless what is staged is what the user sees on disk. `among` narrows which tracked files count."""
     held_out, index = ledger.held_out, ledger.repository.index
     frozen = PathSet([*held_out.paths, *held_out.system])
     edited, new = index.unstaged(), index.untracked(*frozen.roots)
-    ours = {path for s in ledger.policy.sets.values() for path in (s.log, s.freeze, *s.quoted_in)}
+    ours = {path for s in ledger.policy.sets.values() for path in (s.log, s.freeze, *s.quoted_in)}.union(besides)
     paths = [*(path for path in edited if among is None or path in among), *(path for path in new if path in frozen)]
     if unstaged := [
         p for p in dict.fromkeys(paths) if p not in ours and p not in held_out.results and not is_junk_file(p)
@@ -163,12 +184,18 @@ def refuse_unstaged(ledger: Ledger, among: PathSet | None = None) -> None:
 
 
 def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, settings: Mapping[str, str]) -> list[str]:
+    refuse_unstaged(ledger)
+    return freeze_staged(ledger, reason, adopt=adopt, renew=renew, settings=settings)
+
+
+def freeze_staged(
+    ledger: Ledger, reason: str | None, *, adopt: bool = False, renew: bool, settings: Mapping[str, str]
+) -> list[str]:
     repository, held_out = ledger.repository, ledger.held_out
     with ledger.lock():
         first = not ledger.log().last_freeze and (adopt or ledger.stored(held_out.freeze) is None)
         reason = (reason or "").strip() or ("first freeze" if first else None)
         reason = need_reason(reason, "Every freeze but the first")
-        refuse_unstaged(ledger)
         resolve_conflicts(repository, {held_out.log})
         if (ended := ledger.log().ended) and not renew:
             raise Refused(
@@ -180,8 +207,6 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
                 "git would store the log or the freeze in LFS or under git-crypt, where no check can read it\n"
                 + "\n    ".join([f"  fix: add this to {path}, and `git add` it:", *lines])
             )
-        if renew:
-            refuse_old_cases(ledger, freezer.tree)
         fields: dict[str, Any] = {"renew": True, "replaces": _replaced(ledger)} if renew else {}
         before = ledger.disk.read(held_out.freeze)
         if adopt and before is None:
@@ -190,6 +215,8 @@ def freeze(ledger: Ledger, reason: str | None, *, adopt: bool, renew: bool, sett
             prepared = freezer.adopted(before, reason, **fields)
         else:
             prepared = freezer.fresh(reason, settings, **fields)
+        if renew:
+            refuse_old_cases(ledger, freezer.tree, freezer.encrypted)
         with _staging(ledger, held_out.freeze, held_out.log) as staged:
             _write(ledger, prepared, before)
     counted = count(ledger.log(), ledger.evidence)

@@ -26,6 +26,9 @@ from holdout_guard.state.log import Log, entry_line, new_entry
 from holdout_guard.state.policy.renamed import following_renames
 from holdout_guard.state.verify import system_differs
 
+# Masking a reason takes an index, and that of an encrypted set is never cached. Beyond this, its digests must do.
+_MOST_DECRYPTED = 2 << 20  # bytes
+
 
 def need_reason(reason: str | None, what: str) -> str:
     if not reason or not reason.strip():
@@ -112,7 +115,7 @@ class Ledger:
     @cached_property
     def reader(self) -> SetReader:
         index = self.repository.index_tree(conflicts_allowed=True)
-        return SetReader(self.policy, self.held_out, index, self.disk)
+        return SetReader(self.policy, self.held_out, index, self.disk, most_decrypted=_MOST_DECRYPTED)
 
     def masked(self, text: str) -> str:
         return self.reader.matcher.masked(text) if text.strip() else text

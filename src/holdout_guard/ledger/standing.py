@@ -1,23 +1,20 @@
 """Where a set stands: its budget, its independence, and who can read it without a trace."""
 
 import math
-import re
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
 from holdout_guard.content.dates import period_end
-from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.policy import Budget, HeldOutSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.references.metering import unmetered_runners
 from holdout_guard.state.count import count
 from holdout_guard.state.disclosure import Disclosure
 from holdout_guard.state.runs import Z95, Run, figure, number
 from holdout_guard.state.verify import system_differs
-
-_METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_guard import\b[\w\s,(]{0,80}\bread\b"
 
 
 class Standing:
@@ -81,7 +78,13 @@ class Standing:
 
     @cached_property
     def cases(self) -> int | None:
-        return len(self.ledger.reader.index) or None
+        reader = self.ledger.reader
+        if reader.encrypted:
+            return (
+                all(file.complete for file in reader.encrypted.values())
+                and sum(f.cases for f in reader.encrypted.values())
+            ) or None
+        return len(reader.index) or None
 
     @property
     def bits(self) -> float:
@@ -117,6 +120,8 @@ class Standing:
 
     @cached_property
     def unmetered(self) -> list[str]:
+        if self.held_out.recipients:
+            return []  # With no run, there is no plaintext for them to open.
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
         return unmetered_readers(held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
 
@@ -128,14 +133,6 @@ def renewal_day(budget: Budget) -> str | None:
 
 def _noise(share: float, n: int) -> float:
     return Z95 * math.sqrt(2 * share * (1 - share) / n)
-
-
-def unmetered_runners(held_out: HeldOutSet, tree: Tree) -> list[str]:
-    from holdout_guard.references.languages.comments import code_lines
-
-    texts = ((blob.path, decode_text(blob.read())) for blob in tree.blobs(tree.select(held_out.runners).items()))
-    code = {path: "\n".join(line for _, line in code_lines(path, text)) for path, text in texts}
-    return sorted(path for path, text in code.items() if text.strip() and not re.search(_METERED, text))
 
 
 def unmetered_readers(held_out: HeldOutSet, tree: Tree) -> list[str]:

@@ -11,7 +11,6 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
-from holdout_guard.state.verify import external_data
 
 
 class Terms(NamedTuple):
@@ -55,12 +54,8 @@ def _is_retired_here(reader: SetReader, other: HeldOutSet) -> bool:
 def _sharing_data(reader: SetReader, policy: Policy, tree: Tree) -> list[HeldOutSet]:
     """A new name and a new log do not make old cases a new set."""
 
-    def contents(one: SetReader) -> set[str]:
-        outside = external_data(one.held_out, one.tree)
-        return {entry.oid if entry else outside[path] for path, entry in one.files.items()}
-
-    own = contents(reader)
-    return [other for other in policy.sets.values() if own & contents(SetReader(policy, other, tree, None))]
+    own = set(reader.hashes.values())
+    return [one for one in policy.sets.values() if own.intersection(SetReader(policy, one, tree, None).hashes.values())]
 
 
 def strictest(terms: list[Terms]) -> HeldOutSet:
@@ -69,6 +64,7 @@ def strictest(terms: list[Terms]) -> HeldOutSet:
     own, withholding = sets[0], [one for one in sets if one.tolerance or one.reveal == "score"]
     return own._replace(
         budget=own.budget._replace(shared=any(one.budget.shared for one in sets)),
+        hidden=any(one.hidden for one in sets),
         tolerance=max(one.tolerance or 0 for one in sets) or None,
         reveal="score" if any(one.reveal == "score" for one in sets) else "all",
         metric=next((one.metric for one in reversed(sets) if one.metric), None),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.core.paths import PathSet, fixed_part, folder_of, is_glob
-from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.references.hints import folder_for, is_distinctive, is_telling_file_name, says_held_out
 from holdout_guard.references.paths import LONGEST_PATH, normal
@@ -27,7 +27,7 @@ class Place(NamedTuple):
 class Target:
     def __init__(self, tree: Tree, policy: Policy, held_out: HeldOutSet) -> None:
         self.tree, self.policy, self.held_out = tree, policy, held_out
-        self.places = [_place(pattern) for pattern in held_out.paths]
+        self.places = [_place(pattern) for pattern in held_out.plain_paths]
         self.shown = self.places[0].shown if self.places else held_out.name
         self._stand_ins: dict[str, str] = {}
 
@@ -84,8 +84,11 @@ class Target:
 
     @cached_property
     def files(self) -> set[str]:
-        """The set's files in lower case. A DVC pointer stands for what it points to."""
-        return {path.lower().removesuffix(".dvc") for path in self.policy.data(self.held_out, self.tree)}
+        """The set's files in lower case. A DVC pointer or an encrypted file stands for its content."""
+        stored = self.policy.data(self.held_out, self.tree)
+        return {
+            path.lower().removesuffix(".dvc").removesuffix(AGE if self.held_out.recipients else "") for path in stored
+        }
 
     @cached_property
     def data(self) -> list[str]:
@@ -156,4 +159,4 @@ def _place(pattern: str) -> Place:
     segments = normal(pattern.lower())
     while segments and segments[-1] in ("*", "**"):
         segments.pop()
-    return Place(pattern, tuple(segments), PathSet([pattern.lower()]))
+    return Place(pattern, tuple(segments), PathSet([pattern.lower(), pattern.lower() + AGE]))

@@ -26,7 +26,8 @@ from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.core.finding import Finding, Outcome
+from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import listing, plural
@@ -44,10 +45,10 @@ def check(context: Context) -> Iterator[Outcome]:
 
 
 class Search:
-    def __init__(self, context: Context, held_out: HeldOutSet) -> None:
+    def __init__(self, context: Context, held_out: HeldOutSet, *, of_history: bool = False) -> None:
         self.context, self.change, self.held_out = context, context.change, held_out
         self.reader = context.reader(held_out)
-        self.scanner = CopyScanner(self.reader)
+        self.scanner = CopyScanner(self.reader, of_history=of_history)
 
     def outcomes(self) -> Iterator[Outcome]:
         change, everything = self.change, self.change.mode.checks_everything
@@ -67,7 +68,17 @@ class Search:
                 yield from (finding._replace(inherited=True) for finding in self.findings(copy, old))
         yield from self._came_and_went(versions, copies) if versions else ()
         yield from self.gaps([*absent, *found])
-        yield from self._about_the_set() if is_whole else ()
+        yield from self._about_the_set() if is_whole and not self.reader.shut else ()
+        yield from self.without_the_key()
+
+    def without_the_key(self) -> Iterator[Finding | Note]:
+        """Most developers have no key, so a hook makes no warning of that."""
+        if gap := self.reader.shut:
+            sought = f'only whole files and whole cases of "{self.held_out.name}" were sought'
+            message = f"{sought}, since the rest needs the key: {gap.cause}"
+            fix = f"to seek parts and edited copies too, {HOW_TO_GIVE}"
+            warning = Finding("copy", message, fix, "warning", self.held_out.name, gap.path)
+            yield Note(message) if self.change.mode.is_hook else warning
 
     def fingerprints(self, copy: Copy) -> dict[str, list[int]]:
         """A fingerprint for each copied case, with the cases that have it. A file with no text is one fingerprint."""
@@ -92,6 +103,8 @@ class Search:
                 ]
         if any(reader.key == self.reader.key for reader in earlier):
             return frozenset()
+        if held_out.recipients and any(reader.hashes == self.reader.hashes for reader in earlier):
+            return frozenset()  # The same cases were encrypted.
         return _all_fingerprints(self.reader).difference(*map(_all_fingerprints, earlier))
 
     def _had(self, copies: list[Copy]) -> dict[str, set[str]]:
@@ -172,7 +185,10 @@ class Search:
         return "; ".join([*parts[:3], *["and others"] * (len(parts) > 3)])
 
     def _fix(self, copy: Copy) -> str:
-        if self._was_written_by_a_run(copy.path):
+        if self.held_out.recipients and copy.path in self.held_out.results:
+            drop = f'{self.context.policy.command("log note", self.held_out)} --drop FILE --reason "..."'
+            return f"an encrypted set's results may not quote its cases. Keep the file out of git, then: {drop}"
+        if not self.held_out.recipients and self._was_written_by_a_run(copy.path):
             return f"a logged run wrote this file. If it is that run's output, list it under `results` in {POLICY_FILE}"
         refreeze = self.context.policy.command("freeze", self.held_out)
         fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'

@@ -11,6 +11,7 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
 """
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 from holdout_guard.content import dvc
@@ -18,11 +19,11 @@ from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.policy import AGE, HeldOutSet
 from holdout_guard.core.tree import Disk
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.freeze import freeze_ids, parse_manifest
+from holdout_guard.state.freeze import Manifest, freeze_ids, parse_manifest
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
@@ -47,6 +48,7 @@ class _Check:
         return Finding("freeze", message, fix, set=self.held_out.name, path=path or self.held_out.freeze, **details)
 
     def outcomes(self) -> Iterator[Outcome]:
+        yield from self.in_the_clear()
         raw = self.tree.read(self.held_out.freeze)
         if raw is None:
             yield self.no_freeze()
@@ -71,10 +73,29 @@ class _Check:
         verdicts = Comparison(self.tree, self.change.disk, self.wanted(listed)).verify(listed, manifest)
         verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
         yield from self.differences(verdicts)
-        yield from self.unlisted({verdict.file.path for verdict in verdicts})
+        yield from self.unlisted({*(verdict.file.path for verdict in verdicts), *self.plaintexts})
+        yield from self.undescribed(manifest, listed)
         if self.change.mode.checks_everything and not manifest.ours:
             own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
             yield Note(f"{self.held_out.freeze}: {sum(v.state == 'same' for v in own)} of {len(own)} files verify")
+
+    @cached_property
+    def plaintexts(self) -> list[str]:
+        """Of an encrypted set, the files of cases that are not encrypted."""
+        files = self.context.reader(self.held_out).files if self.held_out.recipients else ()
+        return [path for path in files if not path.endswith(AGE)]
+
+    def in_the_clear(self) -> Iterator[Finding]:
+        encrypt = f'{self.context.policy.command("encrypt", self.held_out)} --reason "..."'
+        fix = f"take it out with `git rm --cached` and delete it, or encrypt it: {encrypt}"
+        for path in self.plaintexts:
+            yield self.finding(f'is plaintext inside the encrypted set "{self.held_out.name}"', fix, path)
+
+    def undescribed(self, manifest: Manifest, listed: list[Frozen]) -> Iterator[Finding]:
+        for path in (file.path for file in listed if self.held_out.recipients and file.path in self.held_out.paths):
+            if path.endswith(AGE) and path.removesuffix(AGE) not in manifest.encrypted:
+                message = f"is encrypted, and {self.held_out.freeze} lacks the hash of its plaintext"
+                yield self.finding(message, f"with the key: {self.refreeze}", path)
 
     def held(self, path: str) -> bool:
         return not self.log.thawed or path in self.held_out.paths

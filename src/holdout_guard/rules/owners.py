@@ -1,7 +1,8 @@
 """CODEOWNERS gives every guarded path to the set's owners, and to nobody else.
 
-Guarded paths are the set, its log, its freeze and its runners; and also the policy, CODEOWNERS itself
-and the workflow that runs the check, since whoever can change those can switch the rest off.
+Guarded paths are the set, its log, its freeze and its runners; and also the policy, CODEOWNERS itself,
+the workflow that runs the check and the settings that start a coding agent's hook, since whoever can
+change those can switch the rest off.
 
 GitHub reads only the first of .github/CODEOWNERS, CODEOWNERS and docs/CODEOWNERS, and in it only the
 last line that matches a path. So a broad line near the end, such as `*.jsonl @data-team`, takes a set

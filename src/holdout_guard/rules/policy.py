@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.rules.context import Context
 from holdout_guard.state.identity import SetIdentity
@@ -47,7 +47,8 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         finding = Finding("policy", message + ", ".join(patterns), fix, set=held_out.name, path=POLICY_FILE)
         yield finding._replace(line=held_out.line, evidence=patterns)
     elif context.mode.checks_everything:
-        for pattern in held_out.paths:
+        data += [path.removesuffix(AGE) for path in data if held_out.recipients]
+        for pattern in held_out.plain_paths:
             if not any(map(PathSet([pattern]).__contains__, data)):
                 yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
 

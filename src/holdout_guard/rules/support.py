@@ -14,8 +14,9 @@ from hashlib import sha256
 from typing import Any
 
 from holdout_guard.content import tables, values
+from holdout_guard.content.gaps import GapKind
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, View
 from holdout_guard.core.wording import listing, plural
@@ -90,6 +91,9 @@ def _check_set(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
         for content in context.reader(held_out).store.contents(files.items(), _watched(held_out)):
             if content.gap and not content.gap.may_close:
                 raise FormatError(content.path, None, content.gap.cause)
+            if content.gap and content.gap.kind is GapKind.ENCRYPTED:
+                yield Note(f'the classes of "{held_out.name}" were not counted, since that needs the key')
+                return
             if content.gap:
                 absent.append(content.path)
             elif tables.table_kind(content.path):

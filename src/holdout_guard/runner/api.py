@@ -11,12 +11,11 @@ from typing import Any
 from holdout_guard.core.errors import GuardError, Refused
 from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
-from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.runner.command import INTERRUPTED, READ_VARIABLE, RESULT_VARIABLE
+from holdout_guard.runner.command import DATA_VARIABLE, INTERRUPTED, READ_VARIABLE, RESULT_VARIABLE
 from holdout_guard.runner.data import DataOnDisk
 from holdout_guard.runner.harnesses import plain
-from holdout_guard.runner.hiding import hide_again
+from holdout_guard.runner.leftovers import clear_leftovers
 from holdout_guard.runner.refusals import Request
 from holdout_guard.runner.session import Session, is_in_progress
 
@@ -63,18 +62,17 @@ def read(
     with ExitStack() as resources:
         with _as_refusal():
             repository = resources.enter_context(Repository())
-            if os.path.isdir(repository.revealed_folder):
-                hide_again(repository)
+            clear_leftovers(repository)
             ledger, session = open_ledger(repository, name), None
             if is_in_progress(ledger, running := os.environ.get(READ_VARIABLE, "")):
-                handle = Read(
-                    running, _files(ledger, DataOnDisk(ledger.reader, ledger.disk)), os.environ.get(RESULT_VARIABLE)
-                )
+                files = ledger.reader.encrypted or DataOnDisk(ledger.reader, ledger.disk).states
+                folder = os.environ.get(DATA_VARIABLE, repository.root)
+                handle = Read(running, _files(folder, files), os.environ.get(RESULT_VARIABLE))
             else:
                 about, dev = None if subject is None else str(subject), None if dev_score is None else float(dev_score)
                 session = Session(ledger, Request(reason, about, release, rerun_reason, dev, push), _tell)
                 session.begin(command=sys.argv)
-                handle = Read(session.id, _files(ledger, session.data))
+                handle = Read(session.id, _files(session.folder, session.data.states))
         status = 1
         try:
             yield handle
@@ -93,8 +91,8 @@ def read(
                     session.conclude()
 
 
-def _files(ledger: Ledger, data: DataOnDisk) -> list[Path]:
-    return [Path(ledger.repository.path(path)) for path in data.states]
+def _files(folder: str, paths: Iterable[str]) -> list[Path]:
+    return [Path(folder, path) for path in paths]
 
 
 def _plain(value: Any) -> Any:

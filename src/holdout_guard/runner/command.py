@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Sequence
 
 from holdout_guard.core.errors import FormatError
+from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.runner.harnesses.result import NoResult, Result
 from holdout_guard.runner.harnesses.source import ResultSource, read_result
 from holdout_guard.runner.last_line import printed_result
@@ -32,12 +33,13 @@ def run_command(session: Session, command: Sequence[str]) -> int:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         result_path = os.path.join(folder, "result.json")
         session.begin(to_command(command), command)
-        env = {READ_VARIABLE: session.id, RESULT_VARIABLE: result_path, DATA_VARIABLE: session.ledger.repository.root}
+        env = {READ_VARIABLE: session.id, RESULT_VARIABLE: result_path, DATA_VARIABLE: session.folder}
+        env = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES} | env
         status, result = 126, Result()
         with Process(shown=not session.withheld) as process:
             try:
                 try:
-                    status = process.run([shutil.which(command[0]) or "", *command[1:]], {**os.environ, **env})
+                    status = process.run([shutil.which(command[0]) or "", *command[1:]], env)
                 except OSError as error:
                     print(f"holdout-guard: the command could not be started: {error.strerror}", file=sys.stderr)
                 status = INTERRUPTED if process.interrupted else status

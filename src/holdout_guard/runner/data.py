@@ -22,10 +22,14 @@ class State(Enum):
 
 
 class DataOnDisk:
-    def __init__(self, reader: SetReader, disk: Disk) -> None:
-        self._disk = disk
-        self.states = dict(sorted(_survey(reader, disk)))
-        self._stamps = list(map(disk.stamp, self.states))
+    def __init__(self, reader: SetReader, disk: Disk | None) -> None:
+        """An encrypted set has no disk until it has been decrypted."""
+        self._reader, self._disk = reader, disk
+        self.states = dict(sorted(_survey(reader, disk))) if disk else {}
+        self._stamps = self._stamps_now()
+
+    def _stamps_now(self) -> list[object]:
+        return list(map(self._disk.stamp, self.states)) if self._disk else []
 
     def having(self, *states: State) -> list[str]:
         return [path for path, state in self.states.items() if state in states]
@@ -38,13 +42,15 @@ class DataOnDisk:
     def is_absent(self) -> bool:
         return bool(self.states) and all(state is State.ABSENT for state in self.states.values())
 
-    @property
-    def is_current(self) -> bool:
-        """Whether a new survey would find the same."""
-        return self.is_frozen and self._stamps == list(map(self._disk.stamp, self.states))
+    def now(self) -> "DataOnDisk":
+        """Surveys again, unless that would find the same."""
+        return self if self.is_frozen and self._stamps == self._stamps_now() else DataOnDisk(self._reader, self._disk)
 
 
 def _survey(reader: SetReader, disk: Disk) -> Iterator[tuple[str, State]]:
+    if reader.held_out.recipients:
+        yield from ((path, _compared(disk, path, file.sha256)) for path, file in reader.encrypted.items())
+        return
     external = external_data(reader.held_out, reader.tree)
     hashes = {path: external[path] for path, entry in reader.files.items() if entry is None}
     yield from ((path, _compared(disk, path, sha)) for path, sha in hashes.items())

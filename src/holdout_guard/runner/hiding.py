@@ -5,15 +5,21 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
 from typing import Any
 
 from holdout_guard.core.errors import FormatError, Refused
-from holdout_guard.core.files import decode, encode, read_file, replace_file
+from holdout_guard.core.files import decode, encode, read_file, remove_file, replace_file
 from holdout_guard.core.paths import is_glob
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing
+from holdout_guard.git.process import GitError
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
+
+_LAST_STATE, _UNHIDDEN = "hidden.json", "holdout-guard-unhidden"
+_OLDEST_GIT = (2, 36)  # Earlier ones mangle a cone checkout, and do not hide the data in a new work tree.
 
 
 class Hiding:
@@ -21,14 +27,29 @@ class Hiding:
 
     def __init__(self, repository: Repository) -> None:
         self._repository, self._sparse = repository, repository.sparse_checkout
-        self._path = os.path.join(repository.git_dir, "holdout-guard-hidden.json")
-        try:
-            self._state: dict[str, Any] = json.loads(read_file(self._path) or b'{"sets": {}, "lines": []}')
-            self.sets: dict[str, dict[str, list[str]]] = dict(self._state["sets"])
-        except (ValueError, KeyError, TypeError):
-            raise FormatError(
-                self._path, None, "is damaged: delete it, and run `git sparse-checkout disable`"
-            ) from None
+        self._path = repository.hiding_state
+        self._state = _state_at(self._path) or self._inherited() or {"sets": {}, "lines": []}
+        self.sets: dict[str, dict[str, list[str]]] = dict(self._state["sets"])
+
+    def _inherited(self) -> dict[str, Any] | None:
+        """Git copies the sparse checkout into a new work tree, and knows nothing of which lines are ours."""
+        repository = self._repository
+        if repository.git_dir == repository.common_dir:
+            return None
+        linked = os.path.join(repository.common_dir, "worktrees")
+        folders = [repository.common_dir, *(os.path.join(linked, name) for name in sorted(os.listdir(linked)))]
+        places = [
+            *(os.path.join(folder, os.path.basename(self._path)) for folder in folders),
+            repository.private_path(_LAST_STATE),
+        ]
+        states = list(filter(None, map(_state_at, places)))
+        patterns = set(self._sparse.patterns()) if states else set()
+        for state in states:
+            lines = [line for line in _lines(state["sets"], frozenset()) if line in patterns]
+            logs = (log for log, own in state["sets"].items() if patterns >= {f"!{line}" for line in own["data"]})
+            if sets := {log: state["sets"][log] for log in logs}:
+                return state | {"sets": sets, "lines": lines}
+        return None
 
     def _remember_theirs(self) -> None:
         sparse = self._sparse
@@ -40,16 +61,14 @@ class Hiding:
         for line in self._state["lines"]:
             with suppress(ValueError):
                 del theirs[len(theirs) - 1 - theirs[::-1].index(line)]
-        ours = [
-            line
-            for log, patterns in self.sets.items()
-            for line in (*(p if log in revealed else f"!{p}" for p in patterns["data"]), *patterns["keep"])
-        ]
+        ours = _lines(self.sets, revealed)
         # The old and new lines are saved first, so that after a kill the next command knows which are ours.
         self._save({**self._state, "sets": self.sets, "lines": list(dict.fromkeys([*self._state["lines"], *ours]))})
         if ours:
             self._sparse.set_patterns([*theirs, *ours])
             self._save({**self._state, "lines": ours})
+            # A work tree that is made now may still need this after ours has been unhidden, or removed.
+            replace_file(self._repository.private_path(_LAST_STATE), json.dumps(self._state).encode())
             return
         if theirs == self._state["theirs"] and self._state["folders"] is not None:
             self._sparse.set_cone(self._state["folders"], sparse_index=self._state["sparse_index"])
@@ -66,9 +85,10 @@ class Hiding:
             self._remember_theirs()
         policy, held_out = ledger.policy, ledger.held_out
         index = self._repository.index_tree()
-        data = [form for pattern in held_out.paths for form in _covering(pattern, index.entry(pattern) is not None)]
+        patterns = [*held_out.paths, *held_out.drawn_from]
+        data = [form for pattern in patterns for form in _covering(pattern, index.entry(pattern) is not None)]
         files = index.select(held_out.paths)
-        needed = [p for p in files if p in held_out.runners or p.endswith(("/.gitignore", "/.gitattributes"))]
+        needed = [path for path in files if _is_needed(held_out, path)]
         kept = [*(p for p in files if not policy.is_data(held_out, p)), *needed, held_out.log, held_out.freeze]
         results = [f for p in held_out.results if p.rstrip("/") in held_out.paths for f in _covering(p, False)]
         self.sets[held_out.log] = {"data": data, "keep": [*results, *dict.fromkeys(map(_literal, kept))]}
@@ -94,6 +114,22 @@ class Hiding:
             os.rmdir(folder)
 
 
+def _state_at(path: str) -> dict[str, Any] | None:
+    try:
+        state: dict[str, Any] | None = json.loads(read_file(path) or b"null")
+        return state and state | {"sets": dict(state["sets"])}
+    except (ValueError, KeyError, TypeError):
+        raise FormatError(path, None, "is damaged: delete it, and run `git sparse-checkout disable`") from None
+
+
+def _lines(sets: dict[str, dict[str, list[str]]], revealed: frozenset[str]) -> list[str]:
+    return [
+        line
+        for log, patterns in sets.items()
+        for line in (*(p if log in revealed else f"!{p}" for p in patterns["data"]), *patterns["keep"])
+    ]
+
+
 def _literal(path: str) -> str:
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", path).replace("\n", "?")
 
@@ -104,35 +140,75 @@ def _covering(pattern: str, is_file: bool) -> list[str]:
     return [base, f"{base}/**"]
 
 
+def in_sight(ledger: Ledger) -> list[str]:
+    """The files on disk that hiding should have taken away."""
+    held_out, sources = ledger.held_out, ledger.disk.walk(ledger.held_out.drawn_from)
+    data = (path for path in ledger.disk.walk(held_out.paths) if ledger.policy.is_data(held_out, path))
+    return [path for path in (*data, *sources) if not _is_needed(held_out, path)]
+
+
+def _is_needed(held_out: HeldOutSet, path: str) -> bool:
+    return path in held_out.runners or path.endswith(("/.gitignore", "/.gitattributes"))
+
+
 def hide(ledger: Ledger) -> list[str]:
+    """Returns warnings."""
     repository, held_out = ledger.repository, ledger.held_out
+    if repository.git_version_number() < _OLDEST_GIT:
+        raise Refused(f"hiding a set takes git 2.36 or later, and this is {repository.git_version()}")
     with ledger.lock():
-        data = ledger.policy.data(held_out, repository.index_tree())
-        uncommitted = repository.index.uncommitted(*held_out.paths.roots)
-        if dirty := [path for path in uncommitted if ledger.policy.is_data(held_out, path)]:
+        uncommitted = repository.index.uncommitted(*held_out.paths.roots, *held_out.drawn_from.roots)
+        if dirty := [p for p in uncommitted if ledger.policy.is_data(held_out, p) or p in held_out.drawn_from]:
             raise Refused(f"git could not bring these back, so commit them first: {listing(dirty)}")
-        if not data:
+        if not ledger.policy.data(held_out, repository.index_tree(conflicts_allowed=True)):
             raise Refused(f'git holds none of the data of "{held_out.name}", so it cannot hide it and bring it back')
         hiding = Hiding(repository)
         hiding.add(ledger)
         hiding.settle()
-    kept = hiding.sets[held_out.log]["keep"]
-    left = [path for path in (*data, *ledger.disk.ignored(held_out.paths)) if os.path.lexists(repository.path(path))]
-    left = [path for path in left if ledger.policy.is_data(held_out, path) and _literal(path) not in kept]
-    lines = [f'Hid "{held_out.name}" in this work tree. `run` brings it back for the length of a read.']
-    if left:
-        lines.append(f"Warning: still on disk, as git does not hold them or a read is under way: {listing(left)}")
-    return lines
+        remove_file(_unhidden_mark(ledger))
+    left = in_sight(ledger)
+    return [f"still on disk, as git does not hold them or a read is under way: {listing(left)}"] * bool(left)
+
+
+def should_be_hidden(ledger: Ledger) -> bool:
+    """The policy's `hidden` holds until an `unhide` that is on record, and again after the next `hide`."""
+    if ledger.held_out.log in Hiding(ledger.repository).sets:
+        return True
+    if not ledger.strictest.hidden or ledger.log().ended:
+        return False
+    read = decode(read_file(_unhidden_mark(ledger)) or b"")
+    return not any(entry.id == read and entry.text("via") == "unhide" for entry in ledger.known().events("read"))
+
+
+def keep_hidden(ledger: Ledger) -> list[str]:
+    """Hides what the policy asks to, and what git has brought back. Returns warnings."""
+    if not should_be_hidden(ledger):
+        return []
+    hiding = Hiding(ledger.repository)
+    if ledger.held_out.log in hiding.sets and (
+        ledger.held_out.log in hiding.revealed_by_runs() or not in_sight(ledger)
+    ):
+        return []
+    try:
+        return hide(ledger)
+    except (Refused, GitError) as error:
+        return [f'"{ledger.held_out.name}" should be hidden, and is not: {error}']
+
+
+def _unhidden_mark(ledger: Ledger) -> str:
+    return os.path.join(ledger.repository.git_dir, _UNHIDDEN, sha256(encode(ledger.held_out.log)).hexdigest()[:16])
 
 
 def unhide(ledger: Ledger, reason: str) -> bool:
     """Counts as a read of every case. False if the set is not hidden."""
     with ledger.lock():
-        hiding = Hiding(ledger.repository)
-        if hiding.sets.pop(ledger.held_out.log, None) is None:
+        if not should_be_hidden(ledger):
             return False
-        ledger.append(ledger.entry("read", reason=reason, commit=ledger.repository.head, via="unhide", per_case=True))
-        hiding.apply(hiding.revealed_by_runs())
+        entry = ledger.entry("read", reason=reason, commit=ledger.repository.head, via="unhide", per_case=True)
+        ledger.append(entry)
+        replace_file(_unhidden_mark(ledger), encode(entry["id"]))
+        if (hiding := Hiding(ledger.repository)).sets.pop(ledger.held_out.log, None):
+            hiding.apply(hiding.revealed_by_runs())
     return True
 
 

@@ -10,6 +10,7 @@ from holdout_guard.core.errors import CannotCheck, Refused
 from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.policy import READS_BRANCH, Cases, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
+from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.standing import Standing, renewal_day
 from holdout_guard.runner.data import DataOnDisk, State
 from holdout_guard.state.freeze import freeze_ids
@@ -170,9 +171,24 @@ def to_state(standing: Standing, data: DataOnDisk, changed: Collection[str], *, 
         )
     if report.unchecked:
         raise _could_not_check(standing, report.unchecked[0].reason)
-    if sparse := [] if hidden else [path for path in now.after.sparse if ledger.policy.is_data(held_out, path)]:
+    if (
+        sparse := []
+        if hidden or held_out.recipients
+        else [path for path in now.after.sparse if ledger.policy.is_data(held_out, path)]
+    ):
         fix = f"add it with `git sparse-checkout add`, or let `run` bring it in each time: {ledger.command('hide')}"
         yield Objection(f"your sparse checkout leaves out {listing(sparse)}", "the command would not find it", fix)
+
+
+def to_ciphertext(ledger: Ledger) -> Iterator[Objection]:
+    if ledger.held_out.recipients:
+        from holdout_guard.ledger.plaintexts import Unopened
+        from holdout_guard.runner.decrypted import check_before_a_run
+
+        try:
+            check_before_a_run(ledger)
+        except Unopened as error:
+            yield Objection(error.fact, "the set is encrypted, and a read needs its frozen plaintext", error.fix)
 
 
 def _facts(title: str, findings: list[Finding]) -> str:

@@ -40,6 +40,7 @@ class Session:
     def __init__(self, ledger: Ledger, request: Request, tell: Callable[[str], None]) -> None:
         self.ledger, self.request, self.tell = ledger, request, tell
         self.id = ""
+        self.folder = ledger.repository.root  # under which the set's files lie during the read
         self._open = ExitStack()
         self._shared: SharedBranch | None = None
 
@@ -66,15 +67,18 @@ class Session:
         refusals.refuse_any(standing, objections)
         self._hidden = ledger.held_out.log in hiding.Hiding(ledger.repository).sets
         changed = ledger.repository.index.uncommitted("")
-        self.data = DataOnDisk(ledger.reader, ledger.disk)
+        self.data = DataOnDisk(ledger.reader, None if ledger.held_out.recipients else ledger.disk)
         refusals.refuse_any(standing, refusals.to_state(standing, self.data, changed, hidden=self._hidden))
+        refusals.refuse_any(standing, refusals.to_ciphertext(ledger))
         ledger.need_writable()
         self._uncommitted = uncommitted_code(ledger, changed, [*command, request.subject or ""], request.result)
         self._contamination = contamination(ledger)
         return standing
 
     def begin(self, objections: Iterable[Objection] = (), command: Sequence[str] = ()) -> None:
-        ledger, standing = self.ledger, self.check(objections, command)
+        for warning in hiding.keep_hidden(ledger := self.ledger):
+            self.tell(f"warning: {warning}")
+        standing = self.check(objections, command)
         self._results = WithheldFiles(ledger) if self.withheld else ResultFiles(ledger, standing.log)
         try:
             self._charge(standing)
@@ -82,7 +86,12 @@ class Session:
             self._open.enter_context(locked(_progress_path(ledger, self.id)))
             if self._hidden:
                 self._open.enter_context(hiding.revealed(ledger, self.id))
-                self.data, self._hidden = DataOnDisk(ledger.reader, ledger.disk), False
+                self.data, self._hidden = self.data.now(), False
+            if ledger.held_out.recipients:
+                from holdout_guard.runner.decrypted import private_folder
+
+                self.folder = self._open.enter_context(private_folder(ledger, self.id))
+                self.data = DataOnDisk(ledger.reader, ledger.disk.at(self.folder))
         except BaseException:
             with self._open, suppress(OSError):
                 self._results.settle(self.id)
@@ -151,7 +160,7 @@ class Session:
         with self._open:
             self._figures = figures = figures_of(result, ledger)
             files, self._notes = self._results.settle(self.id, written)
-            data = self.data if self.data.is_current else DataOnDisk(ledger.reader, ledger.disk)
+            data = self.data.now()
             fields = self._answer(status, result, figures) if self._noisy else self._exact(result, figures, files)
             is_idle = self._began_absent and data.is_absent and status != 0 and not figures.values
             ignored = set(ledger.disk.ignored(ledger.held_out.results) if files else ())
@@ -210,6 +219,8 @@ class Session:
             if figures.problem and not self._noisy:
                 attach = f"{self.ledger.command('log result')} --read {self.id} --result PATH"
                 yield f'the read counts. To give it its figures later: {attach} --reason "..."'
+        if self.ledger.held_out.recipients and any(result.flag("per_case") for result in run.results):
+            yield "warning: what this run wrote shows single cases, and is not encrypted. Delete it when you are done"
         if "unverified" in run.caveats and run.score is not None:
             yield f"warning: {CAVEATS['unverified']}"
         others = {k: v for k, v in run.figures.items() if k not in ("score", "n", "correct", figures.metric)}

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
 
 Hashes = Mapping[str, str]  # by path
+DIGEST_SIZE, _FINGERPRINT = 8, 6  # bytes
 
 _HASH = r"(?i)\s*(?:sha-?256[:=-] ?)?([0-9a-f]{64})\s*"
 _HASH_KEYS = ("sha256", "sha-256", "sha_256", "sha256sum", "hash", "digest", "checksum")
@@ -24,11 +26,35 @@ class Listed(NamedTuple):
     certain: bool = True  # False: a bare word, which is a path only if there is such a file
 
 
+class EncryptedFile(NamedTuple):
+    """What a freeze says of a file's plaintext. `cases/digests.py` makes it."""
+
+    sha256: str
+    digests: str = ""  # one for each case, in hexadecimal, and zeros for a case that has none
+    columns: Sequence[Sequence[str]] = ()  # those that a row's digest is made from
+    waived: Mapping[str, str] = {}  # by a case's number, the fingerprint that waivers had for it before
+    complete: bool = True  # whether the digests reach the last case
+
+    @property
+    def cases(self) -> int:
+        return len(self.digests) // (2 * DIGEST_SIZE)
+
+    def each_digest(self) -> list[bytes]:
+        raw = bytes.fromhex(self.digests)
+        return [raw[at : at + DIGEST_SIZE] for at in range(0, len(raw), DIGEST_SIZE)]
+
+    def fingerprints(self) -> list[bytes]:
+        """A case must have the same fingerprint with the key and without, so its digest serves as one."""
+        waived = {int(number): bytes.fromhex(name) for number, name in self.waived.items()}
+        return [waived.get(number, known[:_FINGERPRINT]) for number, known in enumerate(self.each_digest(), 1)]
+
+
 class Manifest(NamedTuple):
     listed: list[Listed]
     ours: bool = False  # in the layout that `freeze` writes
     complete: bool = False  # it already lists what its manifests list
     settings: Mapping[str, Any] = {}
+    encrypted: Mapping[str, EncryptedFile] = {}  # by the plaintext's path
 
 
 def freeze_ids(raw: bytes) -> tuple[str, str]:
@@ -47,7 +73,13 @@ def may_be_manifest(path: str) -> bool:
 
 
 def render_freeze(
-    at: str, commit: str | None, settings: Mapping[str, Any], files: Hashes, external: Hashes, followed: Hashes
+    at: str,
+    commit: str | None,
+    settings: Mapping[str, Any],
+    files: Hashes,
+    external: Hashes,
+    followed: Hashes,
+    encrypted: Mapping[str, EncryptedFile],
 ) -> bytes:
     document: dict[str, Any] = {"version": 1, "frozen_at": at, "commit": commit, "settings": settings}
     document["files"] = dict(sorted(files.items()))
@@ -55,6 +87,12 @@ def render_freeze(
         document["external"] = dict(sorted(external.items()))
     if any(map(may_be_manifest, files)):
         document["followed"] = dict(sorted(followed.items()))
+    if encrypted:
+        defaults = EncryptedFile("")._asdict()
+        document["encrypted"] = {
+            path: {key: value for key, value in file._asdict().items() if (value or None) != (defaults[key] or None)}
+            for path, file in sorted(encrypted.items())
+        }
     return (json.dumps(document, indent=2) + "\n").encode()
 
 
@@ -75,10 +113,11 @@ def parse_manifest(raw: bytes, path: str) -> Manifest:
 
 
 def _is_ours(document: Any) -> bool:
-    keys = {"version", "frozen_at", "commit", "settings", "files", "external", "followed"}
+    sections = ("files", "external", "followed", "encrypted")
+    keys = {"version", "frozen_at", "commit", "settings", *sections}
     if not isinstance(document, dict) or document.get("version") != 1 or not {"files"} <= document.keys() <= keys:
         return False
-    return all(isinstance(document.get(section, {}), dict) for section in ("files", "external", "followed"))
+    return all(isinstance(document.get(section, {}), dict) for section in sections)
 
 
 def _ours(document: dict[str, Any], text: str, path: str) -> Manifest:
@@ -91,7 +130,20 @@ def _ours(document: dict[str, Any], text: str, path: str) -> Manifest:
                 raise _no_hash(name, text, path)
             listed.append(Listed(name, sha, external=section == "external"))
     settings = document["settings"] if isinstance(document.get("settings"), dict) else {}
-    return Manifest(listed, ours=True, complete="followed" in document, settings=settings)
+    encrypted = {name: _encrypted(name, fields, text, path) for name, fields in document.get("encrypted", {}).items()}
+    return Manifest(listed, True, "followed" in document, settings, encrypted)
+
+
+def _encrypted(name: str, fields: Any, text: str, path: str) -> EncryptedFile:
+    with suppress(TypeError, ValueError, AttributeError):
+        file = EncryptedFile(**{key: value for key, value in fields.items() if key in EncryptedFile._fields})
+        is_right = len(bytes.fromhex(file.digests)) == len(file.digests) / 2 == file.cases * DIGEST_SIZE
+        is_right &= all(int(number) and len(bytes.fromhex(old)) == _FINGERPRINT for number, old in file.waived.items())
+        is_right &= all(isinstance(table, list) and all(isinstance(c, str) for c in table) for table in file.columns)
+        if is_right and re.fullmatch("[0-9a-f]{64}", file.sha256):
+            return file
+    line = text.count("\n", 0, max(0, text.find(json.dumps(name)))) + 1
+    raise FormatError(path, line, f"what it says of the encrypted {name[:200]} is damaged")
 
 
 def _no_hash(name: str, text: str, path: str) -> FormatError:

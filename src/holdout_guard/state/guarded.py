@@ -7,6 +7,7 @@ from typing import NamedTuple
 from holdout_guard.core.paths import PathSet, is_junk_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
+from holdout_guard.state.agents import hooked_settings
 from holdout_guard.state.codeowners import CodeOwners
 
 WORKFLOWS = ".github/workflows"
@@ -30,7 +31,7 @@ def guards(policy: Policy, live: Sequence[HeldOutSet], tree: Tree, codeowners: C
     """The guards that have owners."""
     found = [guard for guard in _own_guards(policy, live) if guard.owners]
     if everyone := unique_owners(owner for guard in found for owner in guard.owners):
-        shared = (POLICY_FILE, *codeowners.locations, *checking_workflows(tree))
+        shared = (POLICY_FILE, *codeowners.locations, *checking_workflows(tree), *hooked_settings(tree))
         found.append(Guard("part of the guard itself", everyone, None, PathSet([BASELINE_FILE]), shared))
     return found
 

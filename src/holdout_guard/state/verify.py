@@ -10,7 +10,15 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
-from holdout_guard.state.freeze import Listed, Manifest, freeze_ids, is_all_in_git, may_be_manifest, parse_manifest
+from holdout_guard.state.freeze import (
+    EncryptedFile,
+    Listed,
+    Manifest,
+    freeze_ids,
+    is_all_in_git,
+    may_be_manifest,
+    parse_manifest,
+)
 from holdout_guard.state.gitignore import Ignores
 from holdout_guard.state.log import Log
 
@@ -83,13 +91,25 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
     return {file.path: file.sha256 for file in listed if file.path in held_out.paths and not tree.entry(file.path)}
 
 
+def encrypted_files(held_out: HeldOutSet, tree: Tree) -> Mapping[str, EncryptedFile]:
+    """What the freeze says of each plaintext, by its path."""
+    try:
+        return (
+            parse_manifest(tree.read(held_out.freeze) or b"", held_out.freeze).encrypted if held_out.recipients else {}
+        )
+    except FormatError:
+        return {}  # The `freeze` rule reports this.
+
+
 def frozen_files(held_out: HeldOutSet, tree: Tree) -> list[Frozen]:
     """All that the set's freeze lists. If it cannot be read there is none, and the `freeze` rule says why."""
     raw = tree.read(held_out.freeze) or b""
     try:
-        listed = locate(parse_manifest(raw, held_out.freeze), held_out.freeze, tree, prefer_folder=False)
+        manifest = parse_manifest(raw, held_out.freeze)
     except FormatError:
         return []
+    listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
+    listed += [Frozen(path, file.sha256, held_out.freeze, False) for path, file in manifest.encrypted.items()]
     return listed + supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
 
 

@@ -15,7 +15,7 @@ from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.install.merge_driver import driver_faults
-from holdout_guard.ledger.standing import unmetered_runners
+from holdout_guard.references.metering import unmetered_runners
 from holdout_guard.state.guarded import checking_workflows
 
 OLDEST_GIT = (2, 35)  # `hide` needs this version's sparse checkout.

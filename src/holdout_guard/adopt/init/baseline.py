@@ -58,8 +58,7 @@ class Baseline:
                 yield (key,), [item for item in value if item not in getattr(own, key)]
             elif (key == "owners" or (is_new and key in _EXEMPTING)) and value and not getattr(own, key):
                 yield (key,), value
-        if wanted.get("once") and not own.once:
-            yield ("once",), True
+        yield from (((key,), True) for key in ("once", "hidden") if wanted.get(key) and not getattr(own, key))
         if "metric" in wanted and not own.metric:
             yield ("metric",), wanted["metric"]
         if wanted.get("reveal") == "score" and own.reveal != "score":

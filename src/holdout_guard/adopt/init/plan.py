@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from holdout_guard.adopt.init import ownership, workflows
+from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.draft import Draft
 from holdout_guard.adopt.init.likely_sets import Evidence, set_name
 from holdout_guard.adopt.init.options import InitOptions, check_options
@@ -23,6 +23,7 @@ from holdout_guard.install.transaction import Transaction
 from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state import ownership
 from holdout_guard.state.codeowners import LOCATIONS
 from holdout_guard.state.freeze import parse_manifest
 from holdout_guard.state.identity import SetIdentity

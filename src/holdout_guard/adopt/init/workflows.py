@@ -120,6 +120,7 @@ def _newer_keys(policy: Policy) -> set[str]:
     keys = (
         {"training": s.training, "drawn_from": s.drawn_from, "cases.key": s.cases.key}
         | {"metric": s.metric, "reveal": s.reveal != "all", "budget.shared": s.budget.shared}
+        | {"hidden": s.hidden, "encrypted": s.recipients}
         for s in policy.sets.values()
     )
     is_new = any(not w.line or any(line.startswith(LINE_PREFIX) for line in w.lines or ()) for w in policy.waivers)

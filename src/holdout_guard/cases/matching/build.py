@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -16,7 +17,9 @@ from holdout_guard.content.storage import Origin
 from holdout_guard.content.values import items
 
 
-def build_index(reader: CaseReader, key_field: str | None) -> bytes:
+def build_index(reader: CaseReader, key_field: str | None, names: Mapping[str, Sequence[bytes]]) -> bytes:
+    """`names` has the fingerprints of an encrypted file's first cases, with zeros for those that keep their own."""
+    given = {path: iter(own) for path, own in names.items()}
     files: Counter[str] = Counter()
     fingerprints, texts = bytearray(), Texts()
     first_with: dict[bytes, int] = {}
@@ -25,7 +28,8 @@ def build_index(reader: CaseReader, key_field: str | None) -> bytes:
     keys: list[tuple[int, int]] = []
     for number, case in enumerate(reader.cases()):
         files[case.path] += 1
-        fingerprints += case.fingerprint
+        name = next(given.get(reader.file, iter(())), b"") if given else b""
+        fingerprints += name if any(name) else case.fingerprint
         folded = [
             (text, words)
             for text in dict.fromkeys(case.texts)

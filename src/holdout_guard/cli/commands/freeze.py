@@ -6,7 +6,7 @@ new freeze are one commit. It also resolves a merge conflict in the freeze.
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.cli.arguments import add_reason, add_set
+from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--renew", action="store_true", help="start budget and standing afresh, on all-new cases only")
     about = "a choice that no file holds, such as temperature=0; repeatable, and kept by later freezes"
     parser.add_argument("--setting", action="append", default=[], metavar="KEY=VALUE", help=about)
+    add_identity(parser)
 
 
 def run(arguments: Namespace) -> int:
@@ -33,7 +34,7 @@ def run(arguments: Namespace) -> int:
             raise UsageError(f"--setting takes KEY=VALUE, not {setting!r}")
     if settings and arguments.adopt:
         raise UsageError("--adopt leaves the freeze as it is, so it cannot take --setting")
-    with open_repository() as repository:
+    with open_repository(arguments.identity) as repository:
         ledger = open_ledger(repository, arguments.set)
         say(*freeze(ledger, arguments.reason, adopt=arguments.adopt, renew=arguments.renew, settings=settings))
     return 0

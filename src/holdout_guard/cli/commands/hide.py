@@ -18,5 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
-        say(*hide(open_ledger(repository, arguments.set)))
+        warnings = hide(ledger := open_ledger(repository, arguments.set))
+        say(f'Hid "{ledger.held_out.name}" in this work tree. `run` brings it back for the length of a read.')
+        say(*(f"Warning: {warning}" for warning in warnings))
     return 0

@@ -16,6 +16,7 @@ from holdout_guard.cli.output.overlap import as_json, as_text
 from holdout_guard.cli.output.terminal import progress_bar, say
 from holdout_guard.content.gaps import Gap
 from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.ledger.opening import choose_set, working_policy
 from holdout_guard.overlap.cleaning import Cleaner
 from holdout_guard.overlap.corpus import find_inputs
@@ -55,6 +56,8 @@ def run(arguments: Namespace) -> int:
             )
 
         reader = SetReader(policy, held_out, repository.work_tree(), repository.disk, survey=True)
+        if reader.shut:
+            raise CannotCheck(f'"{held_out.name}" is encrypted, and {reader.shut.cause}: {HOW_TO_GIVE}')
         gaps: list[Gap] = []
         survey = Survey(reader, find_inputs(paths, gaps), in_repository)
         if not len(reader.index):

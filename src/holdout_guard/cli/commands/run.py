@@ -10,7 +10,7 @@ import os
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from holdout_guard.cli.arguments import add_reason, add_set
+from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.status import hooks_warning
 from holdout_guard.cli.output.terminal import say
@@ -33,6 +33,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--dev-score", type=float, metavar="X", help="the same subject's score on the dev set")
     about = "the harness's result file, or a folder in which to find the newest one that COMMAND writes"
     parser.add_argument("--result", metavar="PATH", help=about)
+    add_identity(parser)
     parser.add_argument("--dry-run", action="store_true", help="say whether it would start; start and log nothing")
     about = f"first record the read on the remote's branch {READS_BRANCH}; in CI, one of the two is required"
     parser.add_argument("--push", action=BooleanOptionalAction, help=about)
@@ -42,7 +43,7 @@ def run(arguments: Namespace) -> int:
     if not arguments.command and not arguments.dry_run:
         raise UsageError('give the command after `--`, as in: holdout-guard run --reason "..." -- python score.py')
     request = Request(*(getattr(arguments, name) for name in Request._fields))
-    with open_repository() as repository:
+    with open_repository(arguments.identity) as repository:
         session = Session(open_ledger(repository, arguments.set), request, _tell)
         if not is_ci() and (warning := hooks_warning(repository)):  # A CI job commits through no hook.
             _tell(f"warning: {warning}")

@@ -9,6 +9,7 @@ from holdout_guard.cli.output.status import hooks_warning, status_data, status_l
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.opening import open_ledgers
 from holdout_guard.ledger.standing import Standing
+from holdout_guard.runner.hiding import keep_hidden
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,10 +20,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
         standings = [Standing(ledger) for ledger in open_ledgers(repository, arguments.set)]
+        warnings = [warning for standing in standings for warning in keep_hidden(standing.ledger)]
         warning = hooks_warning(repository)
         if arguments.format == "json":
             print_json({"sets": {s.held_out.name: status_data(s) for s in standings}, "hooks": warning is None})
         else:
             say("\n\n".join("\n".join(status_lines(s)) for s in standings) or "The policy has no held-out set.")
-            say(*[f"\nWarning: {warning}"] * bool(warning))
+            say(*(f"\nWarning: {text}" for text in (*warnings, warning) if text))
     return 0

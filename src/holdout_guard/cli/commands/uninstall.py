@@ -1,17 +1,27 @@
 """Remove this clone's hooks and merge driver, and give other hooks back. The policy and the log stay."""
 
 import shutil
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
+from holdout_guard.install.agents import uninstall_agents
 from holdout_guard.install.clone import uninstall
 from holdout_guard.install.transaction import Transaction
 
 
+def configure(parser: ArgumentParser) -> None:
+    about = "remove only the hook for these coding agents, or for all, and leave git's hooks"
+    parser.add_argument("--agents", nargs="*", metavar="NAME", help=about)
+
+
 def run(arguments: Namespace) -> int:
     with open_repository() as repository, Transaction() as transaction:
-        shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
-        lines = uninstall(repository, transaction)
+        if arguments.agents is not None:
+            repository.need_work_tree("uninstall --agents")
+            lines = uninstall_agents(repository, arguments.agents, transaction)
+        else:
+            shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
+            lines = uninstall(repository, transaction)
     say(*lines)
     return 0

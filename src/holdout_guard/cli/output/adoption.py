@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from holdout_guard.adopt.init.plan import Plan
 from holdout_guard.adopt.init.proposal import commands
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.ledger.standing import unmetered_runners
+from holdout_guard.references.metering import unmetered_runners
 
 _MOST_SHOWN = 20
 

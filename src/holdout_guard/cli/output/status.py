@@ -7,14 +7,17 @@ from holdout_guard.content.dates import stamp
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
+from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.standing import Standing, renewal_day
-from holdout_guard.runner.hiding import Hiding
+from holdout_guard.runner.exposure import exposure_warnings, in_history, readable_sources
+from holdout_guard.runner.hiding import in_sight, should_be_hidden
 from holdout_guard.state.quotation import provenance
 
 _BAR = 20
 
 
 def status_data(standing: Standing) -> dict[str, Any]:
+    is_encrypted = bool(standing.held_out.recipients)
     return {
         "standing": standing.name,
         "reads": len(standing.runs),
@@ -26,9 +29,17 @@ def status_data(standing: Standing) -> dict[str, Any]:
         "resolution": standing.resolution and round(standing.resolution, 4),
         "same_start": standing.start and standing.start[0],
         "unmetered": standing.unmetered,
+        "hidden": is_hidden(standing.ledger),
+        "encrypted": is_encrypted,
+        "in_history": in_history(standing.ledger) if is_encrypted else None,
+        "readable_sources": readable_sources(standing.ledger),
         "score": _score_data(standing),
         "warnings": [standing.count.doubt.fact] if standing.count.doubt else [],
     }
+
+
+def is_hidden(ledger: Ledger) -> bool:
+    return should_be_hidden(ledger) and not in_sight(ledger)
 
 
 def _score_data(standing: Standing) -> dict[str, Any] | None:
@@ -115,8 +126,15 @@ def status_lines(standing: Standing) -> Iterator[str]:
         rows.append(("locked", "each read after the first needs --rerun-reason"))
     if standing.log.thawed:
         rows.append(("thawed", f"it cannot be read until: {ledger.command('freeze')}"))
-    if standing.held_out.log in Hiding(ledger.repository).sets:
+    if is_hidden(ledger):
         rows.append(("hidden", "its data is in this work tree only during a read"))
+    elif should_be_hidden(ledger):
+        rows.append(("not hidden", f"this is on disk now: {listing(in_sight(ledger))}"))
+    elif standing.held_out.hidden:
+        rows.append(("not hidden", f"until the next: {ledger.command('hide')}"))
+    if recipients := standing.held_out.recipients:
+        rows.append(("encrypted", f"to {plural(len(recipients), 'recipient')}; a read needs one of their keys"))
+        rows += [("exposed", warning) for warning in exposure_warnings(ledger)]
     if elsewhere := len(standing.log.events("read")) - len(ledger.log().events("read")):
         rows.append(
             ("elsewhere", f"{plural(elsewhere, 'read')} counted here that this log lacks: holdout-guard log sync")

@@ -9,6 +9,7 @@ from zlib import crc32
 from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
 from holdout_guard.core.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
 from holdout_guard.core.policy import (
+    AGE,
     BASELINE_FILE,
     POLICY_FILE,
     Ban,
@@ -108,15 +109,17 @@ def home_folder(pattern: str, tree: Tree) -> str:
         return folder_of(pattern.rstrip("/"))
     if pattern.endswith("/") or is_glob(pattern):
         return fixed_part(pattern)
-    is_folder = "." not in pattern.rpartition("/")[2] or tree.under(pattern)
+    is_folder = ("." not in pattern.rpartition("/")[2] and not tree.entry(pattern + AGE)) or tree.under(pattern)
     return pattern if is_folder else folder_of(pattern)
 
 
 def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
     home = home_folder(values["paths"][0], tree)
+    recipients = tuple(values.get("encrypted", {}).get("recipients", ()))
+    ciphertexts = [path + AGE for path in values["paths"] if recipients and not path.endswith(("/", "*", AGE))]
     return HeldOutSet(
         name=name,
-        paths=PathSet(values["paths"]),
+        paths=PathSet([*values["paths"], *ciphertexts]),
         log=values.get("log", join(home, LOG_NAME)),
         freeze=values.get("freeze", join(home, FREEZE_NAME)),
         runners=PathSet(values.get("runners", ())),
@@ -135,6 +138,8 @@ def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
         drawn_from=PathSet(values.get("drawn_from", ())),
         metric=values.get("metric"),
         reveal=values.get("reveal", "all"),
+        hidden=values.get("hidden", False),
+        recipients=recipients,
         line=values[LINE],
     )
 

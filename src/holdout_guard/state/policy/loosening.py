@@ -15,7 +15,7 @@ def allows_more(new: Budget, old: Budget) -> bool:
 
 
 def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
-    yield from _named("paths no longer covers", _uncovered(old.paths, new.paths))
+    yield from _named("paths no longer covers", _uncovered(PathSet(old.plain_paths), new.paths))
     yield from _named("system no longer covers", _uncovered(old.system, new.system))
     yield from _named("runners gains", _uncovered(new.runners, old.runners))
     yield from _named("results gains", _uncovered(new.results, old.results))
@@ -39,6 +39,12 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
         yield f"metric goes from {old.metric} to {new.metric}" if new.metric else "metric is removed"
     if (old.reveal, new.reveal) == ("score", "all"):
         yield "reveal goes from score to all"
+    if old.hidden and not new.hidden:
+        yield "hidden is switched off"
+    if old.recipients and not new.recipients:
+        yield "encrypted is removed"
+    elif old.recipients:
+        yield from _named("encrypted.recipients gains", _gone(new.recipients, old.recipients))
     if old.once and not new.once:
         yield "once is switched off"
     if old.tolerance and (new.tolerance or 0) < old.tolerance:

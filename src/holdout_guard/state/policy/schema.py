@@ -63,6 +63,11 @@ SET_FIELDS: dict[str, tuple[s.Shape, str]] = {
     "once": (s.Flag(), "A locked set: each read after the first needs --rerun-reason."),
     "metric": (s.Text(), "The figure that is the score, where a result has several, such as acc or TASK/acc."),
     "reveal": (s.Choice("all", "score"), "With `score`, a run shows its figures and withholds its output and files."),
+    "hidden": (s.Flag(), "Every clone keeps the data out of its work tree, except during a read."),
+    "encrypted": (
+        s.Record({"recipients": (s.ListOf(s.PublicKey(), least=1), "Whose keys open it.")}, ("recipients",)),
+        "Each file of cases is stored as FILE.age. `holdout-guard encrypt` sets this.",
+    ),
     "thresholdout": (
         s.Record({"tolerance": (s.Positive(), "The gap from the dev score that is worth a read.")}, ("tolerance",)),
         "Answer through Thresholdout, not with the true score.",
@@ -132,7 +137,8 @@ POLICY = s.Record(
 )
 
 
-_DEFAULTS = s.Record({key: field for key, field in SET_FIELDS.items() if key not in ("paths", "log", "freeze")})
+_OF_ONE_SET = ("paths", "log", "freeze", "encrypted")
+_DEFAULTS = s.Record({key: field for key, field in SET_FIELDS.items() if key not in _OF_ONE_SET})
 BASELINE = s.Record(
     {"version": VERSION, "defaults": (_DEFAULTS, "Keys of every set."), "banned": POLICY.fields["banned"]},
     required=("version",),

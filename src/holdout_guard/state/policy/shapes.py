@@ -57,6 +57,19 @@ class Text(Shape):
         return {"type": "string", "pattern": f"^({self.pattern})$" if self.pattern else r"\S"}
 
 
+class PublicKey(Text):
+    """A wrong value is never quoted, since it may be the secret."""
+
+    def __init__(self) -> None:
+        super().__init__(r"age1[0-9a-z]+|ssh-(ed25519|rsa) [A-Za-z0-9+/=]+( .*)?")
+
+    def convert(self, node: Node, where: str, problems: Problems) -> Any:
+        try:
+            return " ".join(super().convert(node, where, problems).split()[:2])
+        except Wrong:
+            raise Wrong("must be a public key, which starts with age1, ssh-ed25519 or ssh-rsa") from None
+
+
 class Scalar(Shape):
     """A value to compare with a table's cell, kept as it was written."""
 

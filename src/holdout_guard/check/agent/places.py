@@ -1,0 +1,116 @@
+"""A guarded work tree as an agent meets it: which files it must not read, and which it must not change."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from holdout_guard.core.errors import UsageError
+from holdout_guard.core.paths import PathSet, fixed_part, folder_of, glob_matches, is_glob, is_junk_file, join
+from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.git.repository import Repository
+from holdout_guard.state.policy.load import parse_policy, valid_policy
+
+_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
+_KEPT_ASIDE = PathSet([".git/holdout-guard/withheld/", ".git/holdout-guard/outcomes/"])
+
+
+class Project:
+    """Paths are from its root."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository, self.disk = repository, repository.disk
+        self.tree = repository.index_tree(conflicts_allowed=True)
+        try:
+            self.policy = parse_policy(self.disk.read(POLICY_FILE) or b"", self.tree, None)
+        except UsageError:
+            self.policy = valid_policy(repository.head_tree) or Policy()
+
+    def is_live(self, held_out: HeldOutSet) -> bool:
+        """A burned set is a dev set."""
+        from holdout_guard.state.log import Log
+
+        return not Log.parse(self.disk.read(held_out.log) or self.tree.read(held_out.log)).ended
+
+    def _files(self, paths: PathSet) -> set[str]:
+        """Those that git has, which a hidden set does, and those on disk."""
+        return {path for path in (*self.tree.select(paths), *self.disk.walk(paths)) if not is_junk_file(path)}
+
+    def secrets_near(self, held_out: HeldOutSet, pattern: str) -> list[str]:
+        """The set's files of cases, sources and results that the path, folder or glob covers."""
+        places = PathSet([*held_out.paths, *held_out.drawn_from, *held_out.results, *_KEPT_ASIDE])
+        fixed = fixed_part(pattern)
+        if not any(_is_within(fixed, root) or _is_within(root, fixed) for root in places.roots):
+            return []
+        from holdout_guard.cases.reader import case_paths
+
+        files = self._files(places) - self.policy.records - set(held_out.quoted_in)
+        data = {path for path in files if self.policy.is_data(held_out, path)}
+        secrets = {*case_paths(held_out, data), *(path for path in files - data if path not in held_out.runners)}
+        secrets |= {path.removesuffix(ending) for path in secrets for ending in (".dvc", AGE)}  # for `git show`
+        return sorted(path for path in secrets if path in PathSet([pattern]) and not path.endswith(".dvc"))
+
+    def is_aimed_at(self, secrets: list[str], pattern: str) -> bool:
+        """A search of the whole project is ordinary work. One of the set's own folder, or mostly of the set, is not."""
+        fixed = fixed_part(pattern)
+        if fixed and any(fixed in (path, folder_of(path)) for path in secrets):
+            return True
+        if not fixed and not pattern.strip("*/"):
+            return False
+        covered = {*self.tree.select(PathSet([pattern])), *secrets} - self.policy.records
+        return 2 * len(secrets) >= len(covered)
+
+    @cached_property
+    def _of_the_guard(self) -> list[str]:
+        from holdout_guard.state.agents import AGENTS, HOOK_COMMAND
+        from holdout_guard.state.codeowners import LOCATIONS
+        from holdout_guard.state.guarded import checking_workflows
+
+        def holds(path: str, text: str) -> bool:
+            return os.path.isfile(self.disk.path(path)) and text.encode() in (self.disk.read(path) or b"")
+
+        agents = [agent.settings for agent in AGENTS.values() if holds(agent.settings, HOOK_COMMAND)]
+        local = [".claude/settings.local.json"] * (AGENTS["claude"].settings in agents)  # It can switch hooks off.
+        husky = [path for name in _HOOKS if holds(path := f".husky/{name}", "holdout-guard")]
+        hooks = [*(f".git/hooks/{name}" for name in _HOOKS), *husky, ".git/config", ".git/info/sparse-checkout"]
+        owners = LOCATIONS if self.policy.owner_groups else ()
+        return [*self.policy.records, BASELINE_FILE, *owners, *checking_workflows(self.tree), *agents, *local, *hooks]
+
+    def guarded_in(self, pattern: str, *, recursive: bool) -> str | None:
+        """A guarded file that a change to this path or glob would reach."""
+        live = (held_out for held_out in self.policy.sets.values() if self._may_reach(held_out, pattern))
+        paths = PathSet([*(p for s in live if self.is_live(s) for p in (*s.paths, *s.runners)), ".git/holdout-guard/"])
+        outputs = PathSet([p for s in self.policy.sets.values() for p in s.results] + [".git/holdout-guard/cache/"])
+
+        def is_data(path: str) -> bool:
+            is_own = any(self.policy.is_data(held_out, path) for held_out in self.policy.sets.values())
+            return path in paths and not is_junk_file(path) and (is_own or path not in outputs)
+
+        if pattern in self._of_the_guard or (not is_glob(pattern) and is_data(pattern)):
+            return pattern
+        if not recursive and not is_glob(pattern):
+            return None
+        existing = (path for path in self._of_the_guard if os.path.exists(self.disk.path(path)))
+        return _first([*existing, *sorted(filter(is_data, self._files(paths)))], _matcher(pattern, recursive))
+
+    @staticmethod
+    def _may_reach(held_out: HeldOutSet, pattern: str) -> bool:
+        fixed, roots = fixed_part(pattern), (*held_out.paths.roots, *held_out.runners.roots)
+        return any(_is_within(fixed, root) or _is_within(root, fixed) for root in roots)
+
+
+def _matcher(pattern: str, recursive: bool) -> Callable[[str], bool]:
+    """A shell's `*` leaves out names that start with a dot."""
+
+    def matches(path: str) -> bool:
+        is_hidden = pattern.startswith("*") and path.startswith(".") and not pattern.startswith("**")
+        return not is_hidden and (path in PathSet([pattern]) if recursive else glob_matches(pattern, path))
+
+    return matches
+
+
+def _first(paths: Iterable[str], matches: Callable[[str], bool]) -> str | None:
+    return next(filter(matches, paths), None)
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return join(path, "").startswith(join(folder, ""))
