@@ -32,6 +32,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/corpus.py
+	$(BIN)/python benchmarks/agent_hook.py
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json

@@ -41,12 +41,15 @@ class Command(NamedTuple):
     words: str
     code: int = 0  # any other exit status means that the figure would be of something else
     before: Callable[[], object] | None = None
+    input: str = ""
 
     def once(self) -> Timing:
         if self.before:
             self.before()
         words = [sys.executable, "-I", "-S", "-c", _MEASURE, *self.words.split()]
-        done = subprocess.run(words, cwd=self.folder, env=ENV, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            words, cwd=self.folder, env=ENV, input=self.input, capture_output=True, text=True, errors="replace"
+        )
         seconds, peak, code = done.stderr.split()[-3:]
         if int(code) != self.code:
             sys.exit(f"`{self.words}` exited with {code}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")

@@ -25,6 +25,7 @@ from harness import (
     write,
 )
 
+POLICY = ".holdout-guard.yaml"
 STAGED = "holdout-guard check --staged"
 
 
@@ -60,6 +61,27 @@ def inspect_log(root: Path) -> None:
             sys.exit(f"{name} gave no score")
         what = f"`run --result` on an Inspect `{Path(name).suffix}` log of {(root / name).stat().st_size / 1e6:.0f} MB"
         row(what, f"{shown(timing)}, {timing.mebibytes:.0f} MiB")
+
+
+def encrypted(root: Path) -> None:
+    import pyrage
+
+    folder, key = guarded(root / "repository", 100), pyrage.x25519.Identity.generate()
+    write(root, "key", str(key))
+    filler = " ".join(WORDS[:140])
+    with open(folder / DATA, "w", encoding="utf-8") as file:
+        for number in range(1_000_000):
+            file.write(json.dumps({"id": number, "topic": "a", "question": f"{number} {filler}"[:958]}) + "\n")
+    write(folder, POLICY, (folder / POLICY).read_text().replace(", label: topic", ""))
+    sh(folder, "git add -A", "git commit -qm Grow")
+    size = f"{(folder / DATA).stat().st_size / 1e9:.1f} GB"
+    for what, words in (
+        (f"`encrypt` on a set of one {size} file", f"encrypt --to {key.to_public()} --identity ../key"),
+        ("`run -- true` on that encrypted set", "run --reason release --identity ../key -- true"),
+    ):
+        (timing,) = interleaved(Command(folder, f"holdout-guard {words}"), rounds=1, warm_up=False)
+        row(what, f"{shown(timing)}, {timing.mebibytes:.0f} MiB")
+        sh(folder, "git commit -qam Next")
 
 
 def large_set(root: Path) -> None:
@@ -151,7 +173,7 @@ def growth(root: Path) -> None:
         row(f"`check` with no cache, from {size:,} to {size * 10:,} {what}", figures)
 
 
-PARTS = {part.__name__: part for part in (runner, inspect_log, large_set, pools, rollout, growth)}
+PARTS = {part.__name__: part for part in (runner, inspect_log, encrypted, large_set, pools, rollout, growth)}
 
 if __name__ == "__main__":
     row("Work", "Measured")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from forge import Actions, Forge
+from keys import Key
 from pools import add_pools
 from sandbox import PROJECT, Repo, build_guarded, build_unguarded, new_repo
 
@@ -99,3 +100,12 @@ def pools(tmp_path):
     add_pools(repo)
     repo.save()
     return repo
+
+
+@pytest.fixture
+def key(tmp_path, monkeypatch):
+    """An age key that nothing has been given yet. Temporary files go to ../tmp, where a test can look at them."""
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    return Key(tmp_path / "owner.key")

@@ -50,7 +50,7 @@ jobs:
             *) source=file://$source ;;
           esac
           python -I -m venv "$RUNNER_TEMP/tool"
-          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet "holdout-guard[encrypt,parquet] @ git+$source"
+          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet "git+$source" pyrage pyarrow
 
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 from forge import REPO
-from sandbox import PEEK, PROJECT, Repo
+from keys import Key, encrypt, holds_no_case
+from reads import clone, status, with_keys
+from sandbox import DATA, LOG, PEEK, PROJECT, RUNNER, Repo
 
 CHECK = ".github/workflows/holdout-guard.yml"
 SOURCE = "https://example.com/tools/holdout-guard.git@0123abc"
@@ -132,3 +134,40 @@ def test_init_writes_the_source_as_given_and_later_changes_that_line_alone(plain
 def test_a_source_that_must_not_be_committed(plain, source):
     result = plain.guard("init", "--source", source)
     assert (result.code, "hunter2" in result.text) == (2, False)
+
+
+@posix_only
+def test_the_release_workflow_reads_an_encrypted_set_and_offers_a_branch_that_passes(repo, source, tmp_path):
+    release = ".github/workflows/holdout-guard-release.yml"
+    read = f"cases = open(os.environ['HOLDOUT_GUARD_DATA'] + '/{DATA}').read()"
+    leak = "open('out/last.txt', 'w').write(cases)"
+    repo.write(RUNNER, "import os", read, leak, 'print(\'{"correct": 4, "n": %d}\' % len(cases.splitlines()))')
+    repo.write("out/last.txt", "none yet")
+    repo.write(release, (PROJECT / "ci/workflows/holdout-guard-release.yml").read_bytes())
+    with_keys(repo, "quoted_in: [README.md]", "results: [out/]", "budget: {reads: 1}")
+    repo.must("init", "--source", f"{source.path.as_uri()}@{source.git('rev-parse', 'HEAD')}")
+    encrypt(repo, key := Key(tmp_path / "ci.key"))
+    workflow, reason = load(repo / release), "--help $(touch pwned)"
+    *setting_up, reading, offering = workflow["jobs"]["release"]["steps"]
+    context = {"secrets.HOLDOUT_GUARD_KEY": key.secret, "github.token": "token", "inputs.reason": reason}
+    context |= {"inputs.subject": "v 2", "inputs.rerun_reason": ""}
+    env = {**workflow["env"], "RUNNER_TEMP": str(tmp_path), "GITHUB_STEP_SUMMARY": str(tmp_path / "summary")}
+    env |= {"CI": "true", "GITHUB_ACTOR": "ada", "GITHUB_REPOSITORY": "acme/app", "GITHUB_RUN_ID": "7"}
+    env |= {"GITHUB_SERVER_URL": "http://127.0.0.1:9"}
+    assert run_steps(repo, setting_up, context, env).code == 0
+    for attempt, code in (("1", 0), ("2", 1)):  # The second finds the shared budget spent.
+        job, env["GITHUB_RUN_ATTEMPT"] = clone(repo, f"job{attempt}"), attempt
+        assert (result := run_steps(job, [reading], context, env)).code == code, result.text
+        assert (result := run_steps(job, [offering], context, env)).code == 0, result.text
+    assert "/compare/holdout-guard/release-7-1" in repo.read("../summary")
+    assert job.run(
+        "git", "credential", "fill", input="url=http://127.0.0.1:9/a/b\n", env={"GH_TOKEN": "t"}
+    ).out.endswith("=t\n")
+    repo.git("pull", "-q", "origin", "holdout-guard/release-7-1")
+    assert (status(repo)["score"]["value"], "v 2" in repo.read("README.md"), reason in repo.read(LOG)) == (
+        0.8,
+        True,
+        True,
+    )
+    assert (repo.check().errors, holds_no_case(repo.path)) == ([], True)
+    assert "secrets." not in str([*setting_up, offering])

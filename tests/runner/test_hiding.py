@@ -1,8 +1,10 @@
 import sys
 
 import pytest
-from reads import python, status
-from sandbox import DATA
+from reads import clone, python, score, status, with_keys
+from sandbox import DATA, LOG, Repo, write_cases
+
+from holdout_guard.git.repository import Repository
 
 SPARSE = {
     "none": None,
@@ -45,3 +47,63 @@ def test_a_command_during_a_read_leaves_the_data_in_place(repo):
     repo.must("hide")
     code = f"import subprocess as s, sys; s.run([sys.executable, '-m', 'holdout_guard', 'status']); open({DATA!r})"
     assert repo.spawn("run", "--reason", "x", "--", sys.executable, "-c", code).code == 0
+
+
+def test_hidden_in_the_policy_hides_the_set_and_its_source_in_each_clone(repo):
+    write_cases(repo, "all.jsonl")
+    with_keys(repo, "hidden: true", "drawn_from: [all.jsonl]")
+    other = clone(repo, "other")
+    other.check()
+    assert (other / DATA).exists()
+    assert "Hid" in other.must("install").out
+    assert [(other / path).exists() for path in (DATA, "all.jsonl", LOG)] == [False, False, True]
+    assert (score(repo).code, (repo / DATA).exists()) == (0, False)
+
+
+@pytest.mark.parametrize(
+    "git", [("sparse-checkout", "disable"), ("checkout", "--ignore-skip-worktree-bits", "HEAD", "--", DATA)]
+)
+def test_what_git_brings_back_is_hidden_again(repo, git):
+    repo.must("hide")
+    repo.git(*git)
+    assert (repo / DATA).exists()
+    assert (status(repo)["hidden"], (repo / DATA).exists()) == (True, False)
+
+
+def test_an_edited_file_is_never_hidden_and_status_says_so(repo):
+    with_keys(repo, "hidden: true")
+    repo.append(DATA, "{}")
+    assert f"not hidden  this is on disk now: {DATA}" in repo.must("status").out
+    assert (status(repo)["hidden"], repo.lines(DATA)[-1]) == (False, "{}")
+
+
+def test_a_logged_unhide_holds_until_the_next_hide(repo):
+    with_keys(repo, "hidden: true")
+    repo.must("unhide", "--reason", "relabelling")
+    assert (status(repo)["used"], score(repo).code, (repo / DATA).exists()) == (1, 0, True)
+    repo.must("hide")
+    repo.git("sparse-checkout", "disable")
+    assert status(repo)["hidden"]
+
+
+@pytest.mark.parametrize("kind", ["none", "cone"])
+def test_a_new_work_tree_is_hidden_too_and_can_be_unhidden_by_itself(repo, kind):
+    if SPARSE[kind]:
+        repo.git("sparse-checkout", "set", *SPARSE[kind])
+    repo.must("hide")
+    repo.git("worktree", "add", "-q", "../linked")
+    repo.must("unhide", "--reason", "here only")
+    linked = Repo(repo / "../linked")
+    assert (status(linked)["hidden"], (linked / DATA).exists()) == (True, False)
+    linked.must("run", "--reason", "x", *python(f"open({DATA!r})"))
+    linked.must("unhide", "--reason", "there too")
+    assert linked.run("git", "sparse-checkout", "list").out == repo.run("git", "sparse-checkout", "list").out
+    assert (linked / DATA).exists()
+
+
+def test_a_git_that_would_mangle_the_checkout_is_refused(repo, monkeypatch):
+    monkeypatch.setattr(Repository, "git_version", lambda _: "git version 2.35.1.windows.2")
+    assert "takes git 2.36 or later" in repo.refused(1, "hide")
+    with_keys(repo, "hidden: true")
+    assert "should be hidden, and is not" in repo.must("status").out
+    assert score(repo).code == 0

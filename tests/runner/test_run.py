@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from reads import clone, python, renew, score, scoring, started, status, with_keys
+from reads import KILLED_AT_STEP, clone, python, renew, score, scoring, started, status, with_keys
 from sandbox import CASES, DATA, FREEZE, LOG, POLICY, RUNNER, Repo, write_cases
 
 from holdout_guard.ledger import ledger
@@ -159,22 +159,6 @@ def test_the_shared_branch_cannot_be_shortened(repo):
         assert score(repo, "--push").code == 0
     for source in ("", "+origin/holdout-guard/reads~2"):
         assert "removes reads" in repo.run("git", "push", "origin", f"{source}:refs/heads/holdout-guard/reads").err
-
-
-KILLED_AT_STEP = """
-import os, signal, sys
-from holdout_guard.cli import main
-left = int(sys.argv[1])
-def hook(event, arguments):
-    global left
-    writes = event == "open" and isinstance(arguments[1], str) and arguments[1][0] in "wa"
-    if writes or event in ("os.rename", "os.remove") or (event == "subprocess.Popen" and arguments[0] != "git"):
-        left -= 1
-        if left < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(hook)
-sys.exit(main(sys.argv[2:]))
-"""
 
 
 @posix_only

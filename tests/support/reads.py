@@ -9,6 +9,23 @@ NEW_CASES = [
     {"id": 1, "topic": "billing", "question": "Is there a fee for paying by bank transfer from abroad?"},
     {"id": 2, "topic": "returns", "question": "Who pays the postage when a jacket arrives in the wrong size?"},
 ]
+# Runs the tool, and kills it just before its nth change to a file or the index.
+KILLED_AT_STEP = """
+import os, signal, sys
+from holdout_guard.cli import main
+left = int(sys.argv[1])
+def is_change(words):
+    return words[0] != "git" or ("update-index" in words and "--info-only" not in words)
+def hook(event, arguments):
+    global left
+    writes = event == "open" and isinstance(arguments[1], str) and arguments[1][0] in "wa"
+    if writes or event in ("os.rename", "os.remove") or (event == "subprocess.Popen" and is_change(arguments[1])):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(hook)
+sys.exit(main(sys.argv[2:]))
+"""
 
 
 def python(code):

@@ -15,7 +15,7 @@ from holdout_guard.content.gaps import Gap
 from holdout_guard.state.freeze import EncryptedFile
 
 _MOST_PIECES = 8  # A case with more punctuation is found only as a whole line, paragraph or string.
-_SENTENCE = rb"[^\n]*?(?:(?:[A-Za-z0-9][,']? [A-Za-z0-9'-]*+){3}|[\x80-\xff]{12})[^\n]*+"
+_SENTENCE = rb"[^\n]*?(?:(?: [\w\x80-\xff'-]++,?){3}|[\x80-\xff]{12})[^\n]*+"
 _PROSE = re.compile(rb"(?m)^(?:%b(?:\n|\Z))+[^\n]*" % _SENTENCE)  # with the line after, where a wrapped text ends
 _LINE = re.compile(rb"[^\n]+")
 _BOUNDARY = re.compile(

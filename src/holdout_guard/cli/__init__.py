@@ -131,6 +131,7 @@ def _prepare_process() -> None:
 
 def _fail(message: str, code: int) -> int:
     from holdout_guard.cli.output.terminal import say
+    from holdout_guard.core.keys import without_keys
 
-    say(f"holdout-guard: {message}", stream=sys.stderr)
+    say(f"holdout-guard: {without_keys(message)}", stream=sys.stderr)
     return code

@@ -15,6 +15,11 @@ _LARGEST = 1 << 20  # bytes of an identity file
 _KEY = r"(?ims)^[ \t]*(AGE-SECRET-KEY-\S*)|(-----BEGIN [A-Z]+ PRIVATE KEY-----.*?-----END [A-Z]+ PRIVATE KEY-----)"
 
 
+def without_keys(text: str) -> str:
+    """For a message or a log entry that repeats what the user typed."""
+    return re.sub(r"(?i)AGE-SECRET-KEY-1[0-9a-z]*", "[key]", text)
+
+
 def pyrage() -> Any:
     try:
         import pyrage

@@ -12,6 +12,7 @@ from holdout_guard.cases.set_history import SetHistory
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.text import appended
 from holdout_guard.core.errors import GuardError, Refused, UsageError
+from holdout_guard.core.keys import without_keys
 from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
@@ -118,7 +119,7 @@ class Ledger:
         return SetReader(self.policy, self.held_out, index, self.disk, most_decrypted=_MOST_DECRYPTED)
 
     def masked(self, text: str) -> str:
-        return self.reader.matcher.masked(text) if text.strip() else text
+        return self.reader.matcher.masked(without_keys(text)) if text.strip() else text
 
     def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
         texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}

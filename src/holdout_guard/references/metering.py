@@ -17,5 +17,6 @@ def is_unmetered(path: str, content: bytes) -> bool:
 
 
 def unmetered_runners(held_out: HeldOutSet, tree: Tree) -> list[str]:
-    runners = tree.blobs(tree.select(held_out.runners).items())
+    """Those of an encrypted set have no plaintext to open outside a read."""
+    runners = tree.blobs(() if held_out.recipients else tree.select(held_out.runners).items())
     return sorted(blob.path for blob in runners if is_unmetered(blob.path, blob.read()))

@@ -17,7 +17,7 @@ from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
 from holdout_guard.core.wording import listing
 from holdout_guard.rules.context import Context
 from holdout_guard.state.codeowners import CodeOwners
-from holdout_guard.state.guarded import Guard, checking_workflows, guard_of, guards, ownership_fault
+from holdout_guard.state.guarded import Guard, guard_of, guarded_workflows, guards, ownership_fault
 from holdout_guard.state.policy.load import valid_policy
 
 Owners = tuple[str, ...]
@@ -36,7 +36,7 @@ class _Check:
         judge = Context(base, policy) if policy else context
         self.logs = {held_out.log for held_out in judge.policy.sets.values()}
         self.codeowners = CodeOwners.in_force(judge.tree)
-        new_workflows = checking_workflows(context.tree)
+        new_workflows = guarded_workflows(context.tree)
         self.guards = [
             guard if guard.set else guard._replace(paths=(*guard.paths, *new_workflows))
             for guard in guards(judge.policy, judge.live_sets, judge.tree, self.codeowners)

@@ -11,6 +11,7 @@ from holdout_guard.state.agents import hooked_settings
 from holdout_guard.state.codeowners import CodeOwners
 
 WORKFLOWS = ".github/workflows"
+RELEASE_WORKFLOW = f"{WORKFLOWS}/holdout-guard-release.yml"
 
 
 class Guard(NamedTuple):
@@ -31,7 +32,7 @@ def guards(policy: Policy, live: Sequence[HeldOutSet], tree: Tree, codeowners: C
     """The guards that have owners."""
     found = [guard for guard in _own_guards(policy, live) if guard.owners]
     if everyone := unique_owners(owner for guard in found for owner in guard.owners):
-        shared = (POLICY_FILE, *codeowners.locations, *checking_workflows(tree), *hooked_settings(tree))
+        shared = (POLICY_FILE, *codeowners.locations, *guarded_workflows(tree), *hooked_settings(tree))
         found.append(Guard("part of the guard itself", everyone, None, PathSet([BASELINE_FILE]), shared))
     return found
 
@@ -62,6 +63,10 @@ def unique_owners(owners: Iterable[str]) -> tuple[str, ...]:
 
 def checking_workflows(tree: Tree) -> list[str]:
     """The workflows that run the check, or that re-run it."""
+    return [path for path in guarded_workflows(tree) if path != RELEASE_WORKFLOW]
+
+
+def guarded_workflows(tree: Tree) -> list[str]:
     files = {path: entry for path, entry in tree.under(WORKFLOWS).items() if path.endswith((".yml", ".yaml"))}
     runs = rb"(?m)^[^#\n]*?(?:holdout[-_]guard[\"']? +(?:ci|check)\b|uses:[^#\n]{0,200}holdout-guard)"
     return [

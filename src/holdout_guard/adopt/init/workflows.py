@@ -11,7 +11,7 @@ from holdout_guard.core.policy import LINE_PREFIX, Policy
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
-from holdout_guard.state.guarded import WORKFLOWS, checking_workflows
+from holdout_guard.state.guarded import RELEASE_WORKFLOW, WORKFLOWS, checking_workflows
 
 CHECK = f"{WORKFLOWS}/holdout-guard.yml"
 RERUNNERS = (f"{WORKFLOWS}/holdout-guard-review.yml", f"{WORKFLOWS}/holdout-guard-rerun.yml")
@@ -71,10 +71,16 @@ def planned(tree: Tree, read: Callable[[str], bytes | None], source: str | None,
     current = source_in(content)
     wanted = source or current or own_source() or ""
     if current is not None and wanted != current:
-        content = rewritten(content, re.sub(_SOURCE_LINE, lambda m: f'{m[1]} "{wanted}"', decode_text(content)))
+        content = _with_source(content, wanted)
     files = {CHECK: content} | {path: read(path) or _template(path) for path in RERUNNERS if has_owners}
+    if (release := read(RELEASE_WORKFLOW)) and wanted and (source or not source_in(release)):
+        files[RELEASE_WORKFLOW] = _with_source(release, wanted)
     changed = {path: raw for path, raw in files.items() if raw != read(path) or not tree.entry(path)}
     return Workflows(changed, [] if current is None else _advice(wanted))
+
+
+def _with_source(workflow: bytes, source: str) -> bytes:
+    return rewritten(workflow, re.sub(_SOURCE_LINE, lambda line: f'{line[1]} "{source}"', decode_text(workflow)))
 
 
 def _repinned(workflow: bytes, source: str | None) -> bytes:

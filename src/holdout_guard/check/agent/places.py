@@ -63,7 +63,7 @@ class Project:
     def _of_the_guard(self) -> list[str]:
         from holdout_guard.state.agents import AGENTS, HOOK_COMMAND
         from holdout_guard.state.codeowners import LOCATIONS
-        from holdout_guard.state.guarded import checking_workflows
+        from holdout_guard.state.guarded import guarded_workflows
 
         def holds(path: str, text: str) -> bool:
             return os.path.isfile(self.disk.path(path)) and text.encode() in (self.disk.read(path) or b"")
@@ -73,7 +73,7 @@ class Project:
         husky = [path for name in _HOOKS if holds(path := f".husky/{name}", "holdout-guard")]
         hooks = [*(f".git/hooks/{name}" for name in _HOOKS), *husky, ".git/config", ".git/info/sparse-checkout"]
         owners = LOCATIONS if self.policy.owner_groups else ()
-        return [*self.policy.records, BASELINE_FILE, *owners, *checking_workflows(self.tree), *agents, *local, *hooks]
+        return [*self.policy.records, BASELINE_FILE, *owners, *guarded_workflows(self.tree), *agents, *local, *hooks]
 
     def guarded_in(self, pattern: str, *, recursive: bool) -> str | None:
         """A guarded file that a change to this path or glob would reach."""
