@@ -44,10 +44,13 @@ def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> Ca
 class KeylessMatcher(Matcher):
     def __init__(self, index: CaseIndex, files: Mapping[str, EncryptedFile]) -> None:
         self.index, self.key = index, None
-        self._cases: dict[bytes, list[int]] = {}
+        self._cases: dict[bytes, int] = {}  # Of cases that repeat each other, only the first is named.
         for case, known in enumerate(known for file in files.values() for known in file.each_digest()):
-            self._cases.setdefault(known, []).append(case)
+            self._cases.setdefault(known, case)
         self._cases.pop(NO_DIGEST, None)
+
+    def _having(self, known: bytes | None) -> tuple[int, ...]:
+        return (self._cases[known],) if known in self._cases else ()
 
     def in_text(self, passages: Sequence[Passage]) -> Iterator[tuple[int, Hit]]:
         for number, passage in enumerate(passages if self._cases else ()):
@@ -55,18 +58,18 @@ class KeylessMatcher(Matcher):
             for stretch in (_LINE if passage.is_data or passage.separate else _PROSE).finditer(passage.text):
                 line, counted = line + passage.text.count(b"\n", counted, stretch.start()), stretch.start()
                 for start, end, letters in _candidates(stretch[0]):
-                    for case in self._cases.get(digest(letters), ()):
+                    for case in self._having(digest(letters)):
                         first = line + stretch[0].count(b"\n", 0, start)
                         yield number, Hit(first, first + stretch[0].count(b"\n", start, end), case, "exact")
-            for case in self._cases.get(digest(letters_of(passage.text)), ()):
+            for case in self._having(digest(letters_of(passage.text))):
                 yield number, Hit(passage.line, passage.line + passage.text.count(b"\n"), case, "exact")
 
     def in_record(self, line: int, record: Any, *, keys: bool = False) -> Iterator[Hit]:
         cells = cells_of(record)
         for columns in (columns for columns in self.index.tables if cells.keys() >= set(columns)):
-            yield from (Hit(line, line, case, "row") for case in self._cases.get(row_digest(cells, columns) or b"", ()))
+            yield from (Hit(line, line, case, "row") for case in self._having(row_digest(cells, columns)))
         for text in (text for text in tables.strings(record) if len(text) >= FEWEST_LETTERS // 3):
-            yield from (Hit(line, line, case, "exact") for case in self._cases.get(digest(letters_of(text)), ()))
+            yield from (Hit(line, line, case, "exact") for case in self._having(digest(letters_of(text))))
 
     def masked(self, text: str) -> str:
         """A reason is short, so every run of its words is tried."""

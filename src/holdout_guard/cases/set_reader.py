@@ -102,7 +102,9 @@ class SetReader:
     @cached_property
     def shut(self) -> Gap | None:
         """Why an encrypted set can be known only by its digests here."""
-        ciphertexts = [(p, e) for p, e in self.files.items() if e and p.removesuffix(AGE) in self.encrypted]
+        ciphertexts = (
+            [(p, e) for p, e in self.files.items() if e and p.endswith(AGE)] if self.held_out.recipients else []
+        )
         if not ciphertexts or not self.disk or not self.disk.keys.are_given:
             return Gap(ciphertexts[0][0], GapKind.ENCRYPTED, "no key was given") if ciphertexts else None
         size = 0

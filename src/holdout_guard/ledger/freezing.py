@@ -88,6 +88,7 @@ class Freezer:
             self.encrypted = describe_plaintexts(
                 self.ledger, self.tree, {p: known.get(sha) for p, sha in files.items()}
             )
+            self.ledger.reader.encrypted = self.encrypted  # The entry's reason is masked with the new digests.
         followed: dict[str, str] = {}
         stale: set[str] = set()
         own = [Frozen(path, sha, self.held_out.freeze, False) for path, sha in files.items()]

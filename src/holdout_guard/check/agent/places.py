@@ -50,12 +50,10 @@ class Project:
         return sorted(path for path in secrets if path in PathSet([pattern]) and not path.endswith(".dvc"))
 
     def is_aimed_at(self, secrets: list[str], pattern: str) -> bool:
-        """A search of the whole project is ordinary work. One of the set's own folder, or mostly of the set, is not."""
+        """Whether a search is of the set's own folder, or at least half of what it covers is the set."""
         fixed = fixed_part(pattern)
         if fixed and any(fixed in (path, folder_of(path)) for path in secrets):
             return True
-        if not fixed and not pattern.strip("*/"):
-            return False
         covered = {*self.tree.select(PathSet([pattern])), *secrets} - self.policy.records
         return 2 * len(secrets) >= len(covered)
 

@@ -85,7 +85,8 @@ def _exposure(project: "Project", held_out: HeldOutSet, action: Action) -> str |
         return _unlogged_start(project, held_out, action)
     if detail and not os.path.isfile(project.disk.path(path)):
         path = join(path, detail.lstrip("/") if "/" in detail else f"**/{detail}")
-    if not (secrets := project.secrets_near(held_out, path)):
+    is_everything = not path or (verb is not Verb.READ and not path.strip("*/"))  # To search that is ordinary work.
+    if is_everything or not (secrets := project.secrets_near(held_out, path)):
         return None
     if verb is Verb.LIST:
         is_aimed = fixed_part(path) in held_out.paths or fixed_part(path) in held_out.results
