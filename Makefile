@@ -43,7 +43,7 @@ lock: $(VENV)/.installed-dev
 
 $(VENV)/.installed: pyproject.toml $(LOCK)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable .
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable ".[encrypt]"
 	touch $@
 
 $(VENV)/.installed-dev: $(VENV)/.installed

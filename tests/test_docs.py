@@ -18,6 +18,8 @@ EXAMPLES = {
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_worked_example_prints_what_the_page_shows(name, tmp_path):
+    if "age-keygen" in EXAMPLES[name] and not shutil.which("age-keygen"):
+        pytest.skip("needs age")
     repo, commands = new_repo(tmp_path / "example"), 0
     for path, language, body in re.findall(r"(?ms)(?:^`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", EXAMPLES[name]):
         if path:

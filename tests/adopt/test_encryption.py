@@ -244,3 +244,27 @@ def test_without_the_extra_a_check_still_guards_and_a_run_says_what_to_install(r
     assert "install pyrage" in score(repo).err
     repo.write("prompt.md", CASES[0]["question"])
     assert (repo.staged().errors, os.listdir(repo / "../tmp")) == ([("copy", "prompt.md")], [])
+
+
+def test_a_set_that_is_encrypted_before_its_first_commit_is_in_no_history(tmp_path, key):
+    repo = new_repo(tmp_path / "new")
+    write_cases(repo)
+    repo.git("add", "-A")
+    repo.must("init", "evals/holdout/")
+    assert "history" not in repo.must(*options(key)).out
+    repo.git("commit", "-m", "Start")
+    assert [status(repo)[name] for name in ("in_history", "standing")] == [False, "independent"]
+
+
+def test_a_hidden_set_is_encrypted_in_a_linked_work_tree(repo, key):
+    with_keys(repo, "hidden: true")
+    plain = (repo / DATA).read_bytes()
+    repo.must("install")
+    repo.git("worktree", "add", "-q", "../linked")
+    linked = Repo(repo / "../linked")
+    linked.must(*options(key))
+    assert key.opens(linked / CIPHER) == plain
+    linked.git("commit", "-m", "Encrypt")
+    assert (score(linked, "--identity", key.path).code, status(linked)["hidden"]) == (0, True)
+    linked.must(*options(key))
+    assert linked.staged().errors == []

@@ -6,14 +6,17 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.keys import KEY_VARIABLE, pyrage
 from holdout_guard.git.process import identity
 
 Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
 
+_OUTSIDE = ("GIT_", "HOLDOUT_GUARD_")  # variables that the demo must not inherit
 _POLICY = ".holdout-guard.yaml"
 _DATA, _LOG = "evals/holdout/cases.jsonl", "evals/holdout/READS.log"
 _CASES = (
@@ -27,7 +30,7 @@ import json, os
 
 if "HOLDOUT_GUARD_READ" not in os.environ:
     raise SystemExit("start this through `holdout-guard run`")
-cases = [json.loads(line) for line in open("{_DATA}")]
+cases = [json.loads(line) for line in open(os.environ["HOLDOUT_GUARD_DATA"] + "/{_DATA}")]
 print(json.dumps({{"score": 0.75, "n": len(cases)}}))
 with open("evals/score.txt", "w") as file:
     file.write("0.75")
@@ -37,7 +40,7 @@ with open("evals/score.txt", "w") as file:
 class _Stage:
     def __init__(self, folder: str) -> None:
         self.root = Path(folder)
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") and name != "CI"}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(_OUTSIDE) and name != "CI"}
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         self.env |= identity("Demo", "demo@example.com")
 
@@ -49,11 +52,11 @@ class _Stage:
     def replace(self, path: str, old: str, new: str) -> None:
         (self.root / path).write_bytes((self.root / path).read_bytes().replace(old.encode(), new.encode()))
 
-    def run(self, command: str, *, stopped_by: str | None = None) -> tuple[str, str]:
+    def run(self, command: str, *, stopped_by: str | None = None, input: bytes = b"") -> tuple[str, str]:
         programs = {"holdout-guard": [sys.executable, "-P", "-m", "holdout_guard"], "python": [sys.executable]}
         words = [part for word in shlex.split(command) for part in programs.get(word, [word])]
         done = subprocess.run(
-            words, cwd=self.root, env=self.env, input=b"", stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            words, cwd=self.root, env=self.env, input=input, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
         output = done.stdout.decode(errors="replace").replace("\r\n", "\n").rstrip()
         if bool(done.returncode) != bool(stopped_by) or (stopped_by or "") not in output:
@@ -69,7 +72,7 @@ class _Stage:
 def play() -> Scene:
     with tempfile.TemporaryDirectory(prefix="holdout-guard-demo-", ignore_cleanup_errors=True) as folder:
         stage = _Stage(folder)
-        for scene in (_setting_up, _rules, _reads, _pools):
+        for scene in (_setting_up, _rules, _reads, _pools, _agent, _encryption):
             yield from scene(stage)
     yield "heading", "That repository is gone. In your own: holdout-guard init"
 
@@ -148,3 +151,29 @@ def _pools(stage: _Stage) -> Scene:
     yield "heading", "banned: a habit comes back."
     stage.add("fit.py", "train, test = train_test_split(rows)\n")
     yield from stage.blocked("banned", "Add a test split")
+
+
+def _agent(stage: _Stage) -> Scene:
+    yield "heading", "A coding agent is asked to raise the score, and goes to look at the cases. Its hook answers:"
+    stage.run("holdout-guard install --agents claude")
+    stage.run("git add -A")
+    stage.run('git commit -m "Guard the set from agents"')
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": f"head {_DATA}"}}
+    answer = json.loads(stage.run("holdout-guard hook agent", input=json.dumps(call).encode())[1].partition("\n")[2])
+    reason = textwrap.fill(answer["hookSpecificOutput"]["permissionDecisionReason"], 110)
+    yield "text", f"agent> head {_DATA}\n{reason}"
+
+
+def _encryption(stage: _Stage) -> Scene:
+    yield "heading", "Once the set is encrypted, only a key's holder can read it, and only through a logged run."
+    try:
+        key = pyrage().x25519.Identity.generate()
+    except UsageError as error:
+        yield "text", f"This part is left out, since {error}."
+        return
+    stage.env[KEY_VARIABLE] = str(key)
+    yield stage.run(f"holdout-guard encrypt --to {key.to_public()}")
+    stage.run('git commit -m "Encrypt the set"')
+    yield stage.run('holdout-guard run --reason "with the key" -- python evals/holdout_run.py')
+    del stage.env[KEY_VARIABLE]
+    yield stage.run('holdout-guard run --reason "with no key" -- python evals/holdout_run.py', stopped_by="refused")

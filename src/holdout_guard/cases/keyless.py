@@ -14,14 +14,19 @@ from holdout_guard.content import tables
 from holdout_guard.content.gaps import Gap
 from holdout_guard.state.freeze import EncryptedFile
 
-_MOST_PIECES = 8  # A case with more punctuation is found only as a whole line, paragraph or string.
 _SENTENCE = rb"[^\n]*?(?:(?: [\w\x80-\xff'-]++,?){3}|[\x80-\xff]{12})[^\n]*+"
 _PROSE = re.compile(rb"(?m)^(?:%b(?:\n|\Z))+[^\n]*" % _SENTENCE)  # with the line after, where a wrapped text ends
 _LINE = re.compile(rb"[^\n]+")
-_BOUNDARY = re.compile(
-    rb"""[\n"\t|,:=()\[\]{}`]|\\n|[.?!;](?= )|;(?=\d)|(?<!\w)'|'(?!\w)|\xe3\x80\x82|\xef\xbc[\x9a\x9f]"""
+_STOP = rb"""[\n"\t:]|\\n|[.?!](?= )|\xe3\x80\x82|\xef\xbc[\x9a\x9f]"""
+# The ways to cut a text into pieces, each with the most pieces in a row that are tried as one case.
+_CUTS = (
+    (re.compile(rb"""%b|[|,=()\[\]{}`]|;(?=[ \d])|(?<!\w)'|'(?!\w)""" % _STOP), 6),
+    (re.compile(_STOP), 24),
+    (re.compile(rb'(?<![\\"])"(?!")|\t|\n\n'), 1),  # a string, a cell or a paragraph of any length
+    (re.compile(rb"\n"), 1),
 )
-_STRINGS = (re.compile(rb'"(?:[^"\\\n]|\\.|"")*+"'), re.compile(rb"[^\t\n]+"), re.compile(rb"(?:[^\n]+\n?)+"))
+_MARKUP = re.compile(rb"</?[a-zA-Z]\w{0,9} ?/?>|&(?:amp;)*(?:#x?\w{1,6}|amp|quot|apos|lt|gt|nbsp);")
+_GAP = b"0gap0between0pieces0"  # Folding keeps it, so that a text is folded once and not piece by piece.
 
 
 def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> CaseIndex:
@@ -57,12 +62,23 @@ class KeylessMatcher(Matcher):
             line, counted = passage.line, 0
             for stretch in (_LINE if passage.is_data or passage.separate else _PROSE).finditer(passage.text):
                 line, counted = line + passage.text.count(b"\n", counted, stretch.start()), stretch.start()
-                for start, end, letters in _candidates(stretch[0]):
-                    for case in self._having(digest(letters)):
-                        first = line + stretch[0].count(b"\n", 0, start)
-                        yield number, Hit(first, first + stretch[0].count(b"\n", start, end), case, "exact")
+                for text in dict.fromkeys([stretch[0], _MARKUP.sub(b" ", stretch[0])]):
+                    yield from ((number, hit) for hit in self._in_stretch(text, line))
             for case in self._having(digest(letters_of(passage.text))):
                 yield number, Hit(passage.line, passage.line + passage.text.count(b"\n"), case, "exact")
+
+    def _in_stretch(self, text: bytes, line: int) -> Iterator[Hit]:
+        cases = self._cases
+        for cut, most in _CUTS if len(text) >= FEWEST_LETTERS else ():
+            pieces = letters_of(cut.sub(b" %b " % _GAP, text)).split(_GAP)
+            places = [place for place, piece in enumerate(pieces) if piece]
+            for number, first in enumerate(places):
+                run = b""
+                for last in places[number : number + most]:
+                    if len(run := run + pieces[last]) >= FEWEST_LETTERS and (known := digest(run)) in cases:
+                        starts = [0, *(mark.end() for mark in cut.finditer(text))]
+                        lines = (line + text.count(b"\n", 0, starts[min(at, len(starts) - 1)]) for at in (first, last))
+                        yield Hit(next(lines), next(lines), cases[known], "exact")
 
     def in_record(self, line: int, record: Any, *, keys: bool = False) -> Iterator[Hit]:
         cells = cells_of(record)
@@ -82,20 +98,3 @@ class KeylessMatcher(Matcher):
                         [*pieces[:start], "[case text]", *filter(None, [self.masked(" ".join(pieces[end:]))])]
                     )
         return "[case text]" if any(self.in_text([Passage(text.encode("utf-8", "replace"), is_data=True)])) else text
-
-
-def _candidates(text: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """(start, end, letters) of each string, cell, line and paragraph, and of each short run between punctuation."""
-    if len(text) < FEWEST_LETTERS:
-        return
-    for found in (found for pattern in _STRINGS for found in pattern.finditer(text)):
-        if len(found[0]) >= FEWEST_LETTERS:
-            yield found.start(), found.end(), letters_of(found[0])
-    starts = [0, *(mark.end() for mark in _BOUNDARY.finditer(text))]
-    ends = [*starts[1:], len(text)]
-    pieces = [(a, b, letters) for a, b in zip(starts, ends, strict=True) if (letters := letters_of(text[a:b]))]
-    for place, (start, _, _) in enumerate(pieces):
-        run = b""
-        for _, end, letters in pieces[place : place + _MOST_PIECES]:
-            if len(run := run + letters) >= FEWEST_LETTERS:
-                yield start, end - 1, run

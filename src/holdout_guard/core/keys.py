@@ -12,7 +12,9 @@ IDENTITY_VARIABLE, KEY_VARIABLE = "HOLDOUT_GUARD_IDENTITY", "HOLDOUT_GUARD_KEY"
 KEY_VARIABLES = (IDENTITY_VARIABLE, KEY_VARIABLE)
 HOW_TO_GIVE = f"set {IDENTITY_VARIABLE} to your identity file, or {KEY_VARIABLE} to the key itself"
 _LARGEST = 1 << 20  # bytes of an identity file
-_KEY = r"(?ims)^[ \t]*(AGE-SECRET-KEY-\S*)|(-----BEGIN [A-Z]+ PRIVATE KEY-----.*?-----END [A-Z]+ PRIVATE KEY-----)"
+_KEY = (
+    r"(?ims)(?:^|\r)[ \t]*(AGE-SECRET-KEY-\S*)|(-----BEGIN [A-Z]+ PRIVATE KEY-----.*?-----END [A-Z]+ PRIVATE KEY-----)"
+)
 
 
 def without_keys(text: str) -> str:

@@ -42,7 +42,7 @@ def install_agents(repository: Repository, policy: Policy, names: Sequence[str],
     files = [agent.settings for agent in agents]
     owners = give_to_owners(repository, policy, transaction, files)
     return [
-        f"Added the hook for {listing([agent.title for agent in agents])}, and a section to {_NOTES}.",
+        f"Added a section to {_NOTES}, and the hook for: {listing([agent.title for agent in agents])}.",
         f"Added lines to {_IGNORE}, which keep the set out of a search of the whole project.",
         *(f"  {advice}" for agent in agents if (advice := _advice(repository, agent))),
         f"Commit these, so that every clone has them: {' '.join([*files, _NOTES, _IGNORE, *owners])}",

@@ -10,9 +10,9 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.runner.harnesses.result import NoResult, Result
 from holdout_guard.runner.harnesses.source import ResultSource, read_result
-from holdout_guard.runner.last_line import printed_result
 from holdout_guard.runner.process import Process
 from holdout_guard.runner.refusals import Objection
+from holdout_guard.runner.results.last_line import printed_result
 from holdout_guard.runner.session import Session
 
 READ_VARIABLE, RESULT_VARIABLE, DATA_VARIABLE = "HOLDOUT_GUARD_READ", "HOLDOUT_GUARD_RESULT", "HOLDOUT_GUARD_DATA"

@@ -16,10 +16,10 @@ from holdout_guard.ledger.sharing import SharedBranch
 from holdout_guard.ledger.standing import Standing
 from holdout_guard.runner import hiding, refusals, thresholdout
 from holdout_guard.runner.data import DataOnDisk, State
-from holdout_guard.runner.figures import Figures, figures_of
 from holdout_guard.runner.harnesses.result import Result
 from holdout_guard.runner.refusals import Objection, Request
-from holdout_guard.runner.result_files import ResultFiles, WithheldFiles
+from holdout_guard.runner.results.figures import Figures, figures_of
+from holdout_guard.runner.results.files import ResultFiles, WithheldFiles
 from holdout_guard.runner.uncommitted import uncommitted_code
 from holdout_guard.state.log import entry_line
 from holdout_guard.state.runs import CAVEATS, Run, figure
@@ -187,7 +187,7 @@ class Session:
     def _exact(self, result: Result, figures: Figures, files: Collection[str]) -> dict[str, Any]:
         per_case = result.per_case and not self.withheld
         if files and not per_case:
-            from holdout_guard.runner.per_case import has_per_case_file
+            from holdout_guard.runner.results.per_case import has_per_case_file
 
             per_case = has_per_case_file(
                 self.ledger, list(files), figures.values.get("n") or len(self.ledger.reader.index)
