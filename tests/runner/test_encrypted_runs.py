@@ -6,7 +6,7 @@ import pyrage
 import pytest
 from keys import encrypt, holds_no_case
 from reads import KILLED_AT_STEP, clone, python, score, scoring, started, status, with_keys
-from sandbox import CASES, DATA, FREEZE, LOADER, RUNNER
+from sandbox import CASES, DATA, FREEZE, LOADER, POLICY, RUNNER
 
 CIPHER = f"{DATA}.age"
 
@@ -51,6 +51,11 @@ def test_a_ciphertext_that_the_freeze_vouches_for_is_still_tried_before_the_char
     result = score(holder)
     assert (result.code, started(holder), status(holder)["used"]) == (1, 0, 0)
     assert ("does not hold the data" if swapped else "is damaged") in result.err
+
+
+def test_a_policy_that_has_lost_its_key_for_encryption_costs_no_read(holder):
+    holder.write(POLICY, *(line for line in holder.lines(POLICY) if "encrypted" not in line))
+    assert ("put `encrypted` back" in score(holder).err, status(holder)["used"]) == (True, 0)
 
 
 def test_temporary_files_inside_the_repository_are_refused(holder):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from holdout_guard.check import changes, engine
 from holdout_guard.core.errors import CannotCheck, Refused
 from holdout_guard.core.finding import Finding, FindingKind
-from holdout_guard.core.policy import READS_BRANCH, Cases, HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, READS_BRANCH, Cases, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.standing import Standing, renewal_day
@@ -189,6 +189,9 @@ def to_ciphertext(ledger: Ledger) -> Iterator[Objection]:
             check_before_a_run(ledger)
         except Unopened as error:
             yield Objection(error.fact, "the set is encrypted, and a read needs its frozen plaintext", error.fix)
+    elif any(terms.held_out.recipients for terms in ledger.terms) and any(p.endswith(AGE) for p in ledger.reader.files):
+        why = "the command would be given nothing but ciphertext"
+        yield Objection("its files are encrypted, and your policy does not say so", why, "put `encrypted` back")
 
 
 def _facts(title: str, findings: list[Finding]) -> str:

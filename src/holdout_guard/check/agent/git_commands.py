@@ -1,5 +1,6 @@
 """What a git command would show, change or skip."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -38,8 +39,10 @@ def git_actions(command: Command) -> Iterator[Action]:
     elif name in ("rm", "mv"):
         yield from command.on(Verb.REMOVE, others[: -1 if name == "mv" else None])
     elif name in ("checkout", "restore"):  # Only taking a file from another commit is a change.
-        is_other = "--source" in flags or (name == "checkout" and "--" in words[1:] and words[0] != "HEAD")
-        yield from command.on(Verb.CHANGE, others if is_other else [])
+        first = "".join(words[:1])
+        is_commit = name == "checkout" and first[:1] != "-" and not os.path.exists(absolute(command.folder, first))
+        if (is_commit or flags & {"-s", "--source"}) and "HEAD" not in (*others, *dict(options).values()):
+            yield from command.on(Verb.CHANGE, others[is_commit:])
     elif name == "grep":
         yield from command.on(Verb.SEARCH, others["-e" not in flags :])
     elif (name in _SHOW_CONTENT and flags.isdisjoint(_NAMES_ONLY)) or (

@@ -30,6 +30,8 @@ _NAMES_ONLY = word_set(
     "ls dir stat du df tree wc file test [ echo printf true false : basename dirname realpath readlink which "
     "sha256sum sha1sum md5sum shasum cksum mkdir export unset read gh get-childitem test-path write-host write-output"
 )
+_CODE_CHECKERS = word_set("ruff mypy pyright flake8 pylint black isort eslint tsc shellcheck")  # They open no data.
+_DATABASES = word_set("sqlite duckdb psql clickhouse")  # A path may be any word of a query.
 _LISTERS = word_set("ls echo printf find fd realpath")
 _SEARCHERS = word_set("grep egrep fgrep zgrep rg ag ack")
 _SEARCH_OPTIONS = word_set("-e -f -m -A -B -C -g -t -T --regexp --file --max-count --glob --iglob --include --type")
@@ -91,7 +93,8 @@ def _unwrapped(command: Command) -> Command:
             command = command._replace(env=command.env | ({found[1]: found[2]} if found[1] else {}))
             words = words[2 if words[0] in valued else 1 :]
         is_python = words[:1] == ["-m"] or "".join(words[:1]).endswith(".py")
-        command = command._replace(words=["python"] * is_python + words)
+        given = command.text.split() if program == "xargs" and words else []
+        command = command._replace(words=["python"] * is_python + words + given)
     return command
 
 
@@ -124,7 +127,9 @@ def _on_files(command: Command) -> Iterator[Action]:
             yield from command.on(Verb.CHANGE, inside if os.path.isdir(absolute(command.folder, target)) else [target])
     elif program in _CHANGERS:
         yield from command.on(Verb.CHANGE, others)
-    elif program not in _NAMES_ONLY or (command.feeds and program in _LISTERS):
+    elif program in _DATABASES:
+        yield from command.on(Verb.READ, re.findall(r"[\w*./~-]*[./][\w*./-]+", " ".join([*words, command.text])))
+    elif program not in _NAMES_ONLY | _CODE_CHECKERS or (command.feeds and program in _LISTERS):
         yield from command.on(Verb.CHANGE, [word[3:] for word in words if word.startswith("of=")])
         yield from (
             command.on(Verb.START, [path.partition("@")[0].partition("::")[0] for path in paths_in(words)])
