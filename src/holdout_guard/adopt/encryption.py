@@ -5,7 +5,6 @@ Only when that gives the plaintext's hash does the draft take its name and the p
 takes everything back, and after a kill the same command finishes the work.
 """
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -18,8 +17,8 @@ from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.reader import case_paths
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import age
-from holdout_guard.content.hashes import sha256, with_other_line_ends
-from holdout_guard.content.storage import Store, is_pointer
+from holdout_guard.content.hashes import hashed
+from holdout_guard.content.storage import Store
 from holdout_guard.content.text import appended
 from holdout_guard.core import keys
 from holdout_guard.core.errors import CannotCheck, Refused, UsageError
@@ -29,11 +28,12 @@ from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.install.owners import give_to_owners
-from holdout_guard.install.scripts import exact_pattern
 from holdout_guard.install.transaction import Transaction
+from holdout_guard.ledger.attributes import attribute_pattern
 from holdout_guard.ledger.freezing import freeze_staged, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.plaintexts import opened
+from holdout_guard.runner.data import State, compared
 from holdout_guard.runner.decrypted import is_in_repository
 from holdout_guard.runner.exposure import exposure_warnings
 
@@ -151,15 +151,12 @@ class _Encryption:
         for content in Store(self.tree, self.disk, decrypting=True).files(sources):
             if content.gap and not content.source[0].endswith(AGE):
                 raise Refused(f"{content.file} cannot be encrypted: {content.gap.cause}")
-            yield content.file, opened(content, lambda _: None)
+            yield content.file, opened(content)
 
     def _refuse_other_versions(self, plain: list[str], hashes: dict[str, str]) -> None:
         """A file on disk is about to be removed, so it must be the very one that was encrypted."""
-        for path in (path for path in plain if self.disk.size(path) is not None):
-            chunks = self.disk.chunks
-            if is_pointer(path, next(chunks(path), b"")) or sha256(chunks(path)) == hashes.get(path):
-                continue
-            if hashes.get(path) not in with_other_line_ends(chunks(path)):
+        for path in plain:
+            if compared(self.disk, path, hashes.get(path, "")) is State.DIFFERS:
                 fix = "move it out of the repository" if path + AGE in self.stored else "`git add` it, or restore it"
                 raise Refused(f"{path} differs from the version that would be encrypted, and would be lost: {fix}")
 
@@ -170,7 +167,7 @@ class _Encryption:
         lines = [f"*{AGE} -text"] * (set(index.attribute("text", ciphertexts).values()) != {"unset"})
         filters = index.attribute("filter", [*paths, *ciphertexts])
         large = [path + AGE for path in paths if filters[path] == "lfs" != filters[path + AGE]]
-        lines += [f"{exact_pattern(p).replace(' ', '[[:space:]]')} filter=lfs diff=lfs merge=lfs" for p in large]
+        lines += [f"{attribute_pattern(path)} filter=lfs diff=lfs merge=lfs" for path in large]
         is_pending = lines or _ATTRIBUTES in index.uncommitted(_ATTRIBUTES)
         return {POLICY_FILE: self.draft.content} | ({_ATTRIBUTES: appended(raw, lines)} if is_pending else {})
 
@@ -211,13 +208,7 @@ def _emptied(folder: str) -> Iterator[None]:
 
 def _encrypted(chunks: Iterator[bytes], drafts: str, path: str, recipients: list[Any]) -> str:
     """Writes the ciphertext under `drafts`, and returns the plaintext's hash."""
-    digest = hashlib.sha256()
-
-    def hashed() -> Iterator[bytes]:
-        for chunk in chunks:
-            digest.update(chunk)
-            yield chunk
-
+    found: list[str] = []
     with new_file(os.path.join(drafts, *f"{path}{AGE}".split("/"))) as file:
-        age.encrypt(hashed(), file, recipients)
-    return digest.hexdigest()
+        age.encrypt(hashed(chunks, found.append), file, recipients)
+    return "".join(found)

@@ -11,6 +11,7 @@ from itertools import chain, groupby, islice
 from typing import Any
 
 from holdout_guard.cases.cells import cells_of, spelling
+from holdout_guard.cases.fingerprints import fingerprint
 from holdout_guard.cases.folding import words
 from holdout_guard.cases.layouts import Role
 from holdout_guard.cases.reader import Case, CaseReader
@@ -23,7 +24,8 @@ FEWEST_LETTERS = 20
 NO_DIGEST = bytes(DIGEST_SIZE)
 _FEWEST_WORDS = 5
 _FEWEST_IN_A_ROW = 12  # digits and letters, which is about 40 bits
-_MOST_REPEATS = 3
+_MOST_REPEATS = 3  # cases that may share one digest
+_MOST_OPTIONS = 3  # texts of one case among which its digest is chosen
 _SAMPLE = 200
 
 
@@ -42,8 +44,8 @@ def row_digest(cells: Mapping[str, Any], columns: Sequence[str]) -> bytes | None
     return digest(row.encode("utf-8", "replace")) if is_telling else None
 
 
-def described(sha256: str, reader: CaseReader, held_out: HeldOutSet, room: int) -> EncryptedFile:
-    """`reader` has one file, of whose cases the first `room` get a digest."""
+def described(reader: CaseReader, held_out: HeldOutSet, room: int) -> EncryptedFile:
+    """`reader` has one file, of whose cases the first `room` get a digest. The file's hash is left for the caller."""
     waived = {line for waiver in held_out.allow for line in waiver.lines or ()}
     cases = reader.cases()
     options: list[list[bytes]] = []
@@ -57,16 +59,14 @@ def described(sha256: str, reader: CaseReader, held_out: HeldOutSet, room: int) 
             if name := next((name for name in _names(case) if COPY_PREFIX + name in waived), None) if waived else None:
                 names[str(len(options) + 1)] = name
             row = row_digest(cells_of(case.record), columns) if columns else None
-            options.append([*_text_digests(case), *filter(None, [row])][:_MOST_REPEATS])
+            options.append([*_text_digests(case), *filter(None, [row])][:_MOST_OPTIONS])
     counts = Counter(option for own in options for option in set(own))
     chosen = b"".join(_rarest(own, counts) for own in options)
     is_whole = next(cases, None) is None and all(gap.kind is GapKind.MALFORMED for gap in reader.gaps)
-    return EncryptedFile(sha256, chosen.hex(), tables, names, is_whole)
+    return EncryptedFile("", chosen.hex(), tables, names, is_whole)
 
 
 def _names(case: Case) -> Collection[str]:
-    from holdout_guard.cases.fingerprints import fingerprint
-
     return [case.fingerprint.hex(), *(fingerprint([text]).hex() for text in case.former)]
 
 

@@ -102,16 +102,16 @@ class SetReader:
     @cached_property
     def shut(self) -> Gap | None:
         """Why an encrypted set can be known only by its digests here."""
-        ciphertexts = (
-            [(p, e) for p, e in self.files.items() if e and p.endswith(AGE)] if self.held_out.recipients else []
-        )
-        if not ciphertexts or not self.disk or not self.disk.keys.are_given:
-            return Gap(ciphertexts[0][0], GapKind.ENCRYPTED, "no key was given") if ciphertexts else None
-        size = 0
-        for content in self.store.files(ciphertexts if self._most_decrypted < math.inf else ciphertexts[:1]):
+        files = self.files.items() if self.held_out.recipients else ()
+        if not (ciphertexts := [(path, entry) for path, entry in files if entry and path.endswith(AGE)]):
+            return None
+        if not self.disk or not self.disk.keys.are_given:
+            return Gap(ciphertexts[0][0], GapKind.ENCRYPTED, "no key was given")
+        size, is_limited = 0, self._most_decrypted < math.inf
+        for content in self.store.files(ciphertexts if is_limited else ciphertexts[:1]):
             if content.gap:
                 return content.gap._replace(kind=GapKind.ENCRYPTED)
-            for chunk in until_broken(content.chunks, []) if self._most_decrypted < math.inf else ():
+            for chunk in until_broken(content.chunks, []) if is_limited else ():
                 if (size := size + len(chunk)) > self._most_decrypted:
                     return Gap(content.source[0], GapKind.ENCRYPTED, "it is too large to be indexed for this")
         return None

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from holdout_guard.core.tree import Entry, Tree
 
@@ -21,6 +21,15 @@ def sha256(chunks: Iterable[bytes]) -> str:
     for chunk in chunks:
         digest.update(chunk)
     return digest.hexdigest()
+
+
+def hashed(chunks: Iterable[bytes], seen: Callable[[str], object]) -> Iterator[bytes]:
+    """Passes the chunks on. `seen` is given their SHA-256 once they have all been read."""
+    digest = hashlib.sha256()
+    for chunk in chunks:
+        digest.update(chunk)
+        yield chunk
+    seen(digest.hexdigest())
 
 
 def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:

@@ -14,6 +14,7 @@ COPY_PREFIX = "copy-"
 LINE_PREFIX = "ref-"  # a reference, or a banned line
 WARNING_PREFIX = "maybe-"  # a reference that is only a warning
 AGE = ".age"  # ends the name of an encrypted file
+CLONE_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 READS_BRANCH = "holdout-guard/reads"
 
 

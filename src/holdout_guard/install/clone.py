@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 
 from holdout_guard.core.errors import Refused
+from holdout_guard.core.policy import CLONE_HOOKS
 from holdout_guard.git.repository import Repository
 from holdout_guard.install import husky, merge_driver
 from holdout_guard.install.hook_folder import Hook
@@ -15,7 +16,6 @@ from holdout_guard.install.lefthook import Lefthook, in_other_work_trees
 from holdout_guard.install.scripts import append_block, exact_pattern, is_executable, is_ours, remove_blocks, shown
 from holdout_guard.install.transaction import Transaction
 
-CLONE_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 SERVER_HOOKS = ("pre-receive",)
 _PYTHON = "holdout-guard.python"
 _OVERRIDDEN = "core.hooksPath is overridden by this shell's environment, so git looks elsewhere for hooks"

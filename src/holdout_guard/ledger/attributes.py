@@ -8,6 +8,11 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 
 
+def attribute_pattern(path: str) -> str:
+    """The pattern of a `.gitattributes` file that matches this path alone."""
+    return "/" + re.sub(r"[\[*?\\]", r"\\\g<0>", path).replace(" ", "[[:space:]]")
+
+
 def missing_exceptions(repository: Repository, policy: Policy, tree: Tree) -> dict[str, list[str]]:
     """The lines to add, by `.gitattributes` file. The one nearest to a file has the last word on it."""
     lines: dict[str, list[str]] = {}
@@ -18,6 +23,6 @@ def missing_exceptions(repository: Repository, policy: Policy, tree: Tree) -> di
             folder = folder_of(path)
             while folder and not tree.entry(join(folder, ".gitattributes")):
                 folder = folder_of(folder)
-            pattern = re.sub(r"[\[*?\\]", r"\\\g<0>", path.removeprefix(f"{folder}/")).replace(" ", "[[:space:]]")
-            lines.setdefault(join(folder, ".gitattributes"), []).append(f"/{pattern} !filter !diff !merge !text")
+            pattern = attribute_pattern(path.removeprefix(f"{folder}/"))
+            lines.setdefault(join(folder, ".gitattributes"), []).append(f"{pattern} !filter !diff !merge !text")
     return lines

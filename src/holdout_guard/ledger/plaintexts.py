@@ -1,12 +1,12 @@
 """Opens an encrypted set's files: to say in a freeze what they hold, and to check that they still hold it."""
 
-import hashlib
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from holdout_guard.cases.reader import CaseReader
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.gaps import GapKind
+from holdout_guard.content.hashes import hashed
 from holdout_guard.content.storage import Content, unpacked
 from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.keys import HOW_TO_GIVE
@@ -27,19 +27,16 @@ class Unopened(Refused):
         self.fact, self.fix = fact, fix
 
 
-def opened(content: Content, seen: Callable[[str], object]) -> Iterator[bytes]:
-    """The plaintext. `seen` is given its SHA-256 once it has all been read."""
-    restore, digest = "restore it from a commit in which it opens", hashlib.sha256()
+def opened(content: Content) -> Iterator[bytes]:
+    """The plaintext, or Unopened."""
+    restore = "restore it from a commit in which it opens"
     if gap := content.gap:
         fixes = {GapKind.ENCRYPTED: HOW_TO_GIVE, GapKind.ABSENT: "fetch it, as with `git lfs pull`"}
         raise Unopened(f"{gap.path} cannot be decrypted: {gap.cause}", fixes.get(gap.kind, restore))
     try:
-        for chunk in content.chunks:
-            digest.update(chunk)
-            yield chunk
+        yield from content.chunks
     except FormatError as error:
         raise Unopened(f"{error.path} cannot be decrypted: {error.cause}", restore) from None
-    seen(digest.hexdigest())
 
 
 def frozen_plaintexts(reader: SetReader) -> Iterator[tuple[str, Iterator[bytes]]]:
@@ -51,7 +48,7 @@ def frozen_plaintexts(reader: SetReader) -> Iterator[tuple[str, Iterator[bytes]]
                 fix = "restore it and the freeze from a commit in which they agree"
                 raise Unopened(f"{path}{AGE} does not hold the data that was frozen", fix)
 
-        yield content.file, opened(content, compare)
+        yield content.file, hashed(opened(content), compare)
 
 
 def check_plaintexts(reader: SetReader) -> int:
@@ -73,10 +70,10 @@ def describe_plaintexts(
     room = MOST_CASES - sum(file.cases for file in files.values())
     for content in reader.store.files((path, e) for path, e in reader.files.items() if e and not known.get(path)):
         hashes: list[str] = []
-        chunks = opened(content, hashes.append)
+        chunks = hashed(opened(content), hashes.append)
         members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
         cases = CaseReader(ledger.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
-        file = described("", cases, ledger.held_out, max(0, room))
+        file = described(cases, ledger.held_out, max(0, room))
         deque(chunks, maxlen=0)
         files[content.file], room = file._replace(sha256=hashes[0]), room - file.cases
     return files

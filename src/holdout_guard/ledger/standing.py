@@ -79,12 +79,10 @@ class Standing:
     @cached_property
     def cases(self) -> int | None:
         reader = self.ledger.reader
-        if reader.encrypted:
-            return (
-                all(file.complete for file in reader.encrypted.values())
-                and sum(f.cases for f in reader.encrypted.values())
-            ) or None
-        return len(reader.index) or None
+        files = reader.encrypted.values()
+        if not all(file.complete for file in files):
+            return None
+        return (sum(file.cases for file in files) if files else len(reader.index)) or None
 
     @property
     def bits(self) -> float:
@@ -123,7 +121,7 @@ class Standing:
         if self.held_out.recipients:
             return []  # With no run, there is no plaintext for them to open.
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
-        return unmetered_readers(held_out, self.ledger.repository.index_tree(conflicts_allowed=True))
+        return unmetered_readers(held_out, self.ledger.reader.tree)
 
 
 def renewal_day(budget: Budget) -> str | None:

@@ -40,10 +40,10 @@ def _binding_trees(repository: Repository) -> Iterator[tuple[str, Tree]]:
     remote = repository.team_remote
     if default := repository.default_branch(remote or "origin"):
         places = [(f"{remote}/{default}", "refs/remotes/")] * bool(remote) + [(default, "refs/heads/")]
-        tips = ((name, tip) for name, prefix in places if (tip := repository.find(prefix + name)))
-        for name, tip in tips:
-            yield f"the policy on {name}", repository.tree(tip)
-            break
+        for name, prefix in places:
+            if tip := repository.find(prefix + name):
+                yield f"the policy on {name}", repository.tree(tip)
+                return
 
 
 def _is_retired_here(reader: SetReader, other: HeldOutSet) -> bool:

@@ -49,11 +49,11 @@ class DataOnDisk:
 
 def _survey(reader: SetReader, disk: Disk) -> Iterator[tuple[str, State]]:
     if reader.held_out.recipients:
-        yield from ((path, _compared(disk, path, file.sha256)) for path, file in reader.encrypted.items())
+        yield from ((path, compared(disk, path, file.sha256)) for path, file in reader.encrypted.items())
         return
     external = external_data(reader.held_out, reader.tree)
     hashes = {path: external[path] for path, entry in reader.files.items() if entry is None}
-    yield from ((path, _compared(disk, path, sha)) for path, sha in hashes.items())
+    yield from ((path, compared(disk, path, sha)) for path, sha in hashes.items())
     stored = {path: entry for path, entry in reader.files.items() if entry}
     folders = {folder for path in hashes for folder in _path_and_folders(path)}
     stored = {path: entry for path, entry in stored.items() if path.removesuffix(".dvc") not in folders}
@@ -86,7 +86,7 @@ def _stored(
         elif entry.is_symlink:  # Only the link is frozen, and the `freeze` rule has checked that.
             yield prefix + path, State.FROZEN if disk.walk(PathSet([path])) else State.ABSENT
         else:
-            state = _compared(disk, path, hashes[path])
+            state = compared(disk, path, hashes[path])
             if state is State.DIFFERS and sha256(disk.smudged(path, entry)) == sha256(disk.chunks(path)):
                 state = State.FROZEN  # A filter, such as git-crypt, has made it differ from what git stores.
             yield prefix + path, state
@@ -96,7 +96,7 @@ def _is_in(path: str, paths: PathSet) -> bool:
     return path.removesuffix(".dvc") in paths
 
 
-def _compared(disk: Disk, path: str, frozen: str) -> State:
+def compared(disk: Disk, path: str, frozen: str) -> State:
     if disk.size(path) is None:
         return State.ABSENT
     chunks = disk.chunks(path)

@@ -142,13 +142,17 @@ def _encrypted(name: str, fields: Any, text: str, path: str) -> EncryptedFile:
         is_right &= all(isinstance(table, list) and all(isinstance(c, str) for c in table) for table in file.columns)
         if is_right and re.fullmatch("[0-9a-f]{64}", file.sha256):
             return file
-    line = text.count("\n", 0, max(0, text.find(json.dumps(name)))) + 1
-    raise FormatError(path, line, f"what it says of the encrypted {name[:200]} is damaged")
+    raise FormatError(path, _line_of(name, text), f"what it says of the encrypted {name[:200]} is damaged")
+
+
+def _line_of(name: str, text: str) -> int:
+    return text.count("\n", 0, max(0, text.find(json.dumps(name)))) + 1
 
 
 def _no_hash(name: str, text: str, path: str) -> FormatError:
-    line = text.count("\n", 0, max(0, text.find(json.dumps(name)))) + 1
-    return FormatError(path, line, f"the value for {name[:200]} is not a SHA-256 of 64 hexadecimal digits")
+    return FormatError(
+        path, _line_of(name, text), f"the value for {name[:200]} is not a SHA-256 of 64 hexadecimal digits"
+    )
 
 
 def _field(record: dict[str, Any], names: tuple[str, ...]) -> Any:

@@ -93,10 +93,10 @@ def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
 
 def encrypted_files(held_out: HeldOutSet, tree: Tree) -> Mapping[str, EncryptedFile]:
     """What the freeze says of each plaintext, by its path."""
+    if not held_out.recipients:
+        return {}
     try:
-        return (
-            parse_manifest(tree.read(held_out.freeze) or b"", held_out.freeze).encrypted if held_out.recipients else {}
-        )
+        return parse_manifest(tree.read(held_out.freeze) or b"", held_out.freeze).encrypted
     except FormatError:
         return {}  # The `freeze` rule reports this.
 

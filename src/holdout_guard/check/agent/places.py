@@ -1,16 +1,15 @@
 """A guarded work tree as an agent meets it: which files it must not read, and which it must not change."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import PathSet, fixed_part, folder_of, glob_matches, is_glob, is_junk_file, join
-from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import AGE, BASELINE_FILE, CLONE_HOOKS, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.policy.load import parse_policy, valid_policy
 
-_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 _KEPT_ASIDE = PathSet([".git/holdout-guard/withheld/", ".git/holdout-guard/outcomes/"])
 
 
@@ -38,8 +37,7 @@ class Project:
     def secrets_near(self, held_out: HeldOutSet, pattern: str) -> list[str]:
         """The set's files of cases, sources and results that the path, folder or glob covers."""
         places = PathSet([*held_out.paths, *held_out.drawn_from, *held_out.results, *_KEPT_ASIDE])
-        fixed = fixed_part(pattern)
-        if not any(_is_within(fixed, root) or _is_within(root, fixed) for root in places.roots):
+        if not _may_reach(pattern, places.roots):
             return []
         from holdout_guard.cases.reader import case_paths
 
@@ -47,7 +45,8 @@ class Project:
         data = {path for path in files if self.policy.is_data(held_out, path)}
         secrets = {*case_paths(held_out, data), *(path for path in files - data if path not in held_out.runners)}
         secrets |= {path.removesuffix(ending) for path in secrets for ending in (".dvc", AGE)}  # for `git show`
-        return sorted(path for path in secrets if path in PathSet([pattern]) and not path.endswith(".dvc"))
+        covered = PathSet([pattern])
+        return sorted(path for path in secrets if path in covered and not path.endswith(".dvc"))
 
     def is_aimed_at(self, secrets: list[str], pattern: str) -> bool:
         """Whether a search is of the set's own folder, or at least half of what it covers is the set."""
@@ -68,14 +67,14 @@ class Project:
 
         agents = [agent.settings for agent in AGENTS.values() if holds(agent.settings, HOOK_COMMAND)]
         local = [".claude/settings.local.json"] * (AGENTS["claude"].settings in agents)  # It can switch hooks off.
-        husky = [path for name in _HOOKS if holds(path := f".husky/{name}", "holdout-guard")]
-        hooks = [*(f".git/hooks/{name}" for name in _HOOKS), *husky, ".git/config", ".git/info/sparse-checkout"]
+        husky = [path for name in CLONE_HOOKS if holds(path := f".husky/{name}", "holdout-guard")]
+        hooks = [*(f".git/hooks/{name}" for name in CLONE_HOOKS), *husky, ".git/config", ".git/info/sparse-checkout"]
         owners = LOCATIONS if self.policy.owner_groups else ()
         return [*self.policy.records, BASELINE_FILE, *owners, *guarded_workflows(self.tree), *agents, *local, *hooks]
 
     def guarded_in(self, pattern: str, *, recursive: bool) -> str | None:
         """A guarded file that a change to this path or glob would reach."""
-        live = (held_out for held_out in self.policy.sets.values() if self._may_reach(held_out, pattern))
+        live = (s for s in self.policy.sets.values() if _may_reach(pattern, [*s.paths.roots, *s.runners.roots]))
         paths = PathSet([*(p for s in live if self.is_live(s) for p in (*s.paths, *s.runners)), ".git/holdout-guard/"])
         outputs = PathSet([p for s in self.policy.sets.values() for p in s.results] + [".git/holdout-guard/cache/"])
 
@@ -88,27 +87,15 @@ class Project:
         if not recursive and not is_glob(pattern):
             return None
         existing = (path for path in self._of_the_guard if os.path.exists(self.disk.path(path)))
-        return _first([*existing, *sorted(filter(is_data, self._files(paths)))], _matcher(pattern, recursive))
-
-    @staticmethod
-    def _may_reach(held_out: HeldOutSet, pattern: str) -> bool:
-        fixed, roots = fixed_part(pattern), (*held_out.paths.roots, *held_out.runners.roots)
-        return any(_is_within(fixed, root) or _is_within(root, fixed) for root in roots)
-
-
-def _matcher(pattern: str, recursive: bool) -> Callable[[str], bool]:
-    """A shell's `*` leaves out names that start with a dot."""
-
-    def matches(path: str) -> bool:
-        is_hidden = pattern.startswith("*") and path.startswith(".") and not pattern.startswith("**")
-        return not is_hidden and (path in PathSet([pattern]) if recursive else glob_matches(pattern, path))
-
-    return matches
+        covered, skips_dots = PathSet([pattern]), pattern.startswith("*") and not pattern.startswith("**")
+        for path in (*existing, *sorted(filter(is_data, self._files(paths)))):
+            is_match = path in covered if recursive else glob_matches(pattern, path)
+            if is_match and not (skips_dots and path.startswith(".")):  # as a shell's `*` does
+                return path
+        return None
 
 
-def _first(paths: Iterable[str], matches: Callable[[str], bool]) -> str | None:
-    return next(filter(matches, paths), None)
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return join(path, "").startswith(join(folder, ""))
+def _may_reach(pattern: str, roots: Iterable[str]) -> bool:
+    """Whether the pattern starts inside one of the roots, or above one."""
+    fixed = join(fixed_part(pattern), "")
+    return any(fixed.startswith(root) or root.startswith(fixed) for root in (join(root, "") for root in roots))

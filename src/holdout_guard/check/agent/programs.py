@@ -131,12 +131,10 @@ def _on_files(command: Command) -> Iterator[Action]:
         yield from command.on(Verb.READ, re.findall(r"[\w*./~-]*[./][\w*./-]+", " ".join([*words, command.text])))
     elif program not in _NAMES_ONLY | _CODE_CHECKERS or (command.feeds and program in _LISTERS):
         yield from command.on(Verb.CHANGE, [word[3:] for word in words if word.startswith("of=")])
-        yield from (
-            command.on(Verb.START, [path.partition("@")[0].partition("::")[0] for path in paths_in(words)])
-            if program in _HARNESSES
-            else ()
-        )
-        yield from command.on(Verb.READ, paths_in(words))
+        paths = paths_in(words)
+        if program in _HARNESSES:
+            yield from command.on(Verb.START, [path.partition("@")[0].partition("::")[0] for path in paths])
+        yield from command.on(Verb.READ, paths)
 
 
 def _find_roots(words: Sequence[str]) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import islice, product
 from holdout_guard.check.agent import programs
 from holdout_guard.check.agent.actions import Action, Verb, absolute, alternatives
 from holdout_guard.check.agent.commands import UNKNOWN, Command, root_of
-from holdout_guard.core.keys import IDENTITY_VARIABLE, KEY_VARIABLES
+from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.references.languages.grammars import Tree, parse, text_of
 
 _MOST_VALUES = 64  # of one word
@@ -149,7 +149,7 @@ class Shell:
     def _variable(self, name: str) -> list[str]:
         if name in self.variables or name == "PWD":
             return self.variables.get(name, [self.folder])
-        is_place = name in ("HOME", IDENTITY_VARIABLE) or name.endswith("_PROJECT_DIR")
+        is_place = name == "HOME" or name.endswith("_PROJECT_DIR")
         return [os.environ[name]] if is_place and name in os.environ else []
 
     def _output(self, tree: Tree) -> list[str]:
