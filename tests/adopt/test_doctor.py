@@ -4,6 +4,8 @@ import pytest
 from forge import REPO
 from sandbox import POLICY
 
+from holdout_guard.git.repository import Repository
+
 CHECK = ".github/workflows/holdout-guard.yml"
 CLASSIC = {
     "required_status_checks": {"checks": [{"context": "holdout-guard"}]},
@@ -35,6 +37,13 @@ def diagnosis(repo, *options, state="off"):
     result = repo.guard("doctor", *options, "--format", "json")
     assert all(check["fix"] for check in result.json["checks"] if check["state"] != "ok")
     return result.code, {check["name"] for check in result.json["checks"] if check["state"] == state}
+
+
+@pytest.mark.parametrize(("version", "is_too_old"), [("2.35.1.windows.2", True), ("2.36.0", False)])
+def test_the_warning_about_git_agrees_with_hide(repo, monkeypatch, version, is_too_old):
+    monkeypatch.setattr(Repository, "git_version", lambda _: f"git version {version}")
+    assert ("git" in diagnosis(repo, state="warning")[1]) == is_too_old
+    assert repo.guard("hide").code == int(is_too_old)
 
 
 def test_what_is_off_in_a_clone_is_named(repo):

@@ -19,7 +19,7 @@ from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 
 _LAST_STATE, _UNHIDDEN = "hidden.json", "holdout-guard-unhidden"
-_OLDEST_GIT = (2, 36)  # Earlier ones mangle a cone checkout, and do not hide the data in a new work tree.
+OLDEST_GIT = (2, 36)  # Earlier ones mangle a cone checkout, and do not hide the data in a new work tree.
 
 
 class Hiding:
@@ -154,8 +154,10 @@ def _is_needed(held_out: HeldOutSet, path: str) -> bool:
 def hide(ledger: Ledger) -> list[str]:
     """Returns warnings."""
     repository, held_out = ledger.repository, ledger.held_out
-    if repository.git_version_number() < _OLDEST_GIT:
-        raise Refused(f"hiding a set takes git 2.36 or later, and this is {repository.git_version()}")
+    if repository.git_version_number() < OLDEST_GIT:
+        raise Refused(
+            "hiding a set takes git {}.{} or later, and this is {}".format(*OLDEST_GIT, repository.git_version())
+        )
     with ledger.lock():
         uncommitted = repository.index.uncommitted(*held_out.paths.roots, *held_out.drawn_from.roots)
         if dirty := [p for p in uncommitted if ledger.policy.is_data(held_out, p) or p in held_out.drawn_from]:

@@ -16,9 +16,9 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.install.merge_driver import driver_faults
 from holdout_guard.references.metering import unmetered_runners
+from holdout_guard.runner.hiding import OLDEST_GIT
 from holdout_guard.state.guarded import checking_workflows
 
-OLDEST_GIT = (2, 35)  # `hide` needs this version's sparse checkout.
 _REWRITE = f"delete {workflows.CHECK}, and run: holdout-guard init"
 _SET_SOURCE = "holdout-guard init --source URL@COMMIT"
 _FILTERS = ("paths", "paths-ignore")
@@ -115,7 +115,7 @@ def _workflow_faults(text: str) -> Iterator[str]:
 
 def _git_version(repository: Repository) -> Check:
     version = repository.git_version()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GIT:
+    if repository.git_version_number() >= OLDEST_GIT:
         return Check("git", "ok", version)
     return Check(
         "git", "warning", f"{version} is too old for `hide`", "upgrade to git {}.{} or later".format(*OLDEST_GIT)
