@@ -96,6 +96,8 @@ READS = [
     "uv run --with rich python -u -m evals.holdout_run > log.txt",
     f"pytest {RUNNER}::test_all",
     f"{RUN} cat {DATA}",
+    f"{RUN} base64 {DATA}",
+    f"{RUN} base32 {DATA}",
     f"{RUN} sh -c 'head \"$HOLDOUT_GUARD_DATA\"/{DATA} | cut -c1-99'",
     f"{RUN} python -c \"print(open('{DATA}').read())\"",
 ]
@@ -132,6 +134,7 @@ DECISIONS = [
     'echo "$HOLDOUT_GUARD_KEY"',
 ]
 ORDINARY = [
+    "flake8 evals/holdout",
     "ls -la evals/holdout && wc -l evals/holdout/*.jsonl",
     f"cat {LOG} {FREEZE} {POLICY} {RUNNER} {LOADER} evals/dev/cases.jsonl",
     f"grep -rn {DATA} . --include=*.py",

@@ -11,6 +11,8 @@ from holdout_guard.check.agent.git_commands import git_actions
 from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.core.wording import word_set
 
+# `Command.program` drops final digits, so `sqlite` here is `sqlite3`, `flake` is `flake8` and `base` is `base64`.
+
 # Each starts the command that follows. With it are those of its options that take a value.
 _WRAPPERS = {
     **dict.fromkeys(word_set("time nohup command exec builtin stdbuf setsid npx uvx"), ()),
@@ -30,14 +32,14 @@ _NAMES_ONLY = word_set(
     "ls dir stat du df tree wc file test [ echo printf true false : basename dirname realpath readlink which "
     "sha256sum sha1sum md5sum shasum cksum mkdir export unset read gh get-childitem test-path write-host write-output"
 )
-_CODE_CHECKERS = word_set("ruff mypy pyright flake8 pylint black isort eslint tsc shellcheck")  # They open no data.
+_CODE_CHECKERS = word_set("ruff mypy pyright flake pylint black isort eslint tsc shellcheck")  # They open no data.
 _DATABASES = word_set("sqlite duckdb psql clickhouse")  # A path may be any word of a query.
 _LISTERS = word_set("ls echo printf find fd realpath")
 _SEARCHERS = word_set("grep egrep fgrep zgrep rg ag ack")
 _SEARCH_OPTIONS = word_set("-e -f -m -A -B -C -g -t -T --regexp --file --max-count --glob --iglob --include --type")
 _SCRIPTED = word_set("sed awk gawk jq yq")  # Their first word is a script.
 _SHOWERS = {*_SEARCHERS, *_SCRIPTED} | word_set(
-    "cat tac head tail less more bat nl cut sort uniq shuf paste column fold rev tr tee strings od xxd hexdump base64 "
+    "cat tac head tail less more bat nl cut sort uniq shuf paste column fold rev tr tee strings od xxd hexdump base "
     "zcat diff cp rsync scp tar zip dd git find csvlook get-content type"
 )
 _REMOVERS = word_set("rm rmdir unlink shred trash mv remove-item del move-item")
