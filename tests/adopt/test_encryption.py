@@ -9,14 +9,10 @@ import pyrage
 import pytest
 from keys import Key, encrypt, holds_no_case
 from reads import KILLED_AT_STEP, NEW_CASES, clone, score, status, with_keys
-from sandbox import CASES, DATA, FREEZE, LOADER, LOG, POLICY, Repo, new_repo, write_cases
+from sandbox import CASES, DATA, FREEZE, LOADER, LOG, POLICY, Repo, needs, new_repo, write_cases
 
 CIPHER = f"{DATA}.age"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
 
 def options(key):

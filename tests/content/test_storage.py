@@ -11,14 +11,10 @@ import zipfile
 import pytest
 import zstandard
 from corpora import copies_in, guarding, jsonl, words
-from sandbox import CASES, DATA, LOG, Repo, new_repo
+from sandbox import CASES, DATA, LOG, Repo, needs, new_repo
 
 CASE = CASES[0]["question"]
 COPY = jsonl([{"text": "Nothing to see"}, {"text": CASE}])
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
 
 def zipped(files):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from sandbox import DATA, LOG, PEEK, POLICY, Repo
+from lfs import commit_in_lfs, is_uploaded
+from sandbox import DATA, LOG, PEEK, POLICY, Repo, needs
 
 EXAM = "locked/exam.csv"
 
@@ -126,6 +127,13 @@ def test_the_installed_hooks_still_block(stored):
     stored.replace(DATA, "twice", "thrice")
     stored.save()
     assert f"{DATA}: error [freeze]" in stored.run("git", "push").err
+
+
+@needs("git-lfs")
+def test_the_installed_push_hook_uploads_lfs_content(stored):
+    oid = commit_in_lfs(stored)
+    stored.git("push")
+    assert is_uploaded(stored, oid)
 
 
 def test_the_installed_merge_driver_still_joins_logs(stored):

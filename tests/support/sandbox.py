@@ -6,11 +6,14 @@ import io
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
@@ -42,6 +45,10 @@ CASES = [
         "receipt, can I still send it back for a replacement at your expense?",
     },
 ]
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
 
 class Result(NamedTuple):
@@ -224,7 +231,7 @@ def build_guarded(folder, *options):
     repo.write(POLICY, "version: 1", "sets:", "  support:")
     repo.set_key("paths: [evals/holdout/]", f"runners: [{RUNNER}]", 'owners: ["@eval-owner"]')
     repo.seal(at="2020-01-06T09:00:00Z")
-    repo.save("PreparedFreeze the set")
+    repo.save("Freeze the set")
     repo.log(at="2020-02-03T10:00:00Z")
     repo.log(at="2020-03-02T10:00:00Z")
     repo.publish("Log two reads")

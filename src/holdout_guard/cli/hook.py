@@ -21,10 +21,10 @@ def run_hook(words: list[str]) -> int:
         if name in ("pre-commit", "pre-merge-commit"):
             return _commit(repository)
         if name == "pre-push":
-            updates = [(old, new, ref) for *_, new, ref, old in _input(4)]
-            return _push(repository, updates, arguments[0] if arguments else "origin")
+            return _pre_push(repository, arguments or ["origin"], sys.stdin.buffer.read())
         if name == "pre-receive":
-            return _push(repository, [(old, new, ref) for old, new, ref in _input(3)], "origin")
+            updates = [(old, new, ref) for old, new, ref in _fields(sys.stdin.buffer.read(), 3)]
+            return _push(repository, updates, "origin")
         if not name:
             return _under_manager(repository)
     raise UsageError("`hook` is run by git's hooks, as: hook [pre-commit | pre-merge-commit | pre-push | pre-receive]")
@@ -37,10 +37,9 @@ def check_staged() -> int:
     return show(report, "text", scope(report, "staged file"))
 
 
-def _input(fields: int) -> list[list[str]]:
-    text = os.fsdecode(sys.stdin.buffer.read())
-    lines = [line.rsplit(maxsplit=fields - 1) for line in text.split("\n") if line.strip()]
-    if any(len(line) != fields for line in lines):
+def _fields(refs: bytes, count: int) -> list[list[str]]:
+    lines = [line.rsplit(maxsplit=count - 1) for line in os.fsdecode(refs).split("\n") if line.strip()]
+    if any(len(line) != count for line in lines):
         raise UsageError("the hook's input is not git's list of refs")
     return lines
 
@@ -53,7 +52,8 @@ def _under_manager(repository: Repository) -> int:
         ref = env.get("PRE_COMMIT_REMOTE_BRANCH") or repository.branch() or "HEAD"
         # On a force-push, PRE_COMMIT_FROM_REF is not the remote's tip, so the tracking ref is used.
         old = repository.find(f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}")
-        return _push(repository, [(old or "0" * 40, new, ref)], remote)
+        refs = os.fsencode(f"{new} {new} {ref} {old or '0' * len(new)}\n")
+        return _pre_push(repository, [remote, env.get("PRE_COMMIT_REMOTE_URL") or remote], refs)
     if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):
         span = f"{env['PRE_COMMIT_FROM_REF']}...{env['PRE_COMMIT_TO_REF']}"
         return _judge(lambda: engine.check(changes.from_range(repository, span)), None, "changed file")
@@ -64,6 +64,16 @@ def _under_manager(repository: Repository) -> int:
 
 def _commit(repository: Repository) -> int:
     return _judge(lambda: engine.check(changes.staged(repository)), "Commit", "staged file")
+
+
+def _pre_push(repository: Repository, arguments: list[str], refs: bytes) -> int:
+    updates = [(old, new, ref) for *_, new, ref, old in _fields(refs, 4)]
+    code = _push(repository, updates, arguments[0])
+    if not code and updates and repository.lfs.has_store:
+        from holdout_guard.install.lfs import upload
+
+        upload(repository, arguments, refs, [new for _, new, _ in updates if not changes.is_null(new)])
+    return code
 
 
 def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
 
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.files import CHUNK, file_chunks, files_below, read_file, replace_file
@@ -12,20 +11,21 @@ from holdout_guard.core.keys import Keys
 from holdout_guard.core.paths import PathSet, folder_of, join
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.git.index import Index
+from holdout_guard.git.lfs import Lfs
 from holdout_guard.git.process import Git
 
 
 class WorkFolder:
     def __init__(
-        self, git: Git, common_dir: str, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
+        self, git: Git, lfs: Lfs, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
     ) -> None:
-        self.root, self._git, self._common_dir, self._index = git.folder, git, common_dir, index
+        self.root, self._git, self._lfs, self._index = git.folder, git, lfs, index
         self._open_submodule = open_submodule
         self.keys = Keys()
 
     def at(self, folder: str) -> "WorkFolder":
         """For reading files that lie by the same paths under another folder."""
-        other = WorkFolder(self._git, self._common_dir, self._index, self._open_submodule)
+        other = WorkFolder(self._git, self._lfs, self._index, self._open_submodule)
         other.root = folder
         return other
 
@@ -60,16 +60,10 @@ class WorkFolder:
     def modified(self, path: str) -> float | None:
         return None if self.size(path) is None else os.path.getmtime(self.path(path))
 
-    @cached_property
-    def _lfs_store(self) -> str:
-        storage = self._git.optional("config", "--type=path", "--get", "lfs.storage")
-        return os.path.join(self._common_dir, storage or "lfs", "objects")
-
     def lfs_object(self, oid: str, path: str) -> Iterator[bytes] | None:
         import hashlib
 
-        stored = os.path.join(self._lfs_store, oid[:2], oid[2:4], oid)
-        if os.path.isfile(stored):
+        if stored := self._lfs.stored(oid):
             return file_chunks(stored)
         if self.size(path) is not None:
             with open(self.path(path), "rb") as file:

@@ -8,6 +8,7 @@ from typing import IO
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import decode, encode
 from holdout_guard.core.keys import KEY_VARIABLES
+from holdout_guard.core.programs import find_program
 from holdout_guard.core.wording import without_credentials
 
 QUIET_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
@@ -33,6 +34,12 @@ class GitError(CannotCheck):
         super().__init__(f"git {command} failed: {self.detail}")
 
 
+def git_program() -> str:
+    if program := find_program("git"):
+        return program
+    raise CannotCheck("git could not be started: is it installed and on PATH?")
+
+
 def identity(name: str, email: str) -> dict[str, str]:
     """The environment that makes this person the author and the committer."""
     fields = {"NAME": name, "EMAIL": email}
@@ -48,14 +55,14 @@ class Git:
 
     def __init__(self, folder: str, env: Mapping[str, str | None] | None = None) -> None:
         """A variable that is None in `env` is unset."""
-        self.folder = folder
+        self.folder, self._program = folder, git_program()
         self.env = {name: value for name, value in {**os.environ, **_FIXED, **(env or {})}.items() if value is not None}
 
     def start(
         self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, env: Mapping[str, str] | None = None
     ) -> subprocess.Popen[bytes]:
         try:
-            command, pipe, env = ["git", *arguments], subprocess.PIPE, {**self.env, **env} if env else self.env
+            command, pipe, env = [self._program, *arguments], subprocess.PIPE, {**self.env, **env} if env else self.env
             return subprocess.Popen(command, _BUFFER, stdin=stdin, stdout=pipe, stderr=pipe, cwd=self.folder, env=env)
         except OSError as error:
             raise CannotCheck(f"git could not be started ({error.strerror}): is it installed and on PATH?") from None

@@ -14,6 +14,7 @@ from holdout_guard.git.commits import Commits
 from holdout_guard.git.config import Config
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.index import Index
+from holdout_guard.git.lfs import Lfs
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.partial import Prefetcher
 from holdout_guard.git.process import Git, GitError
@@ -57,7 +58,8 @@ class Repository:
         self.index = Index(self._git, self.git_dir)
         self.remotes = Remotes(self._git)
         self.sparse_checkout = SparseCheckout(self._git, self.config, self.git_dir)
-        self.disk = WorkFolder(self._git, self.common_dir, self.index, self._submodule)
+        self.lfs = Lfs(self._git, self.common_dir)
+        self.disk = WorkFolder(self._git, self.lfs, self.index, self._submodule)
         self.path = self.disk.path
         self.cache = FileCache(self.private_path("cache"))
         self.resources = ExitStack()  # closed with the repository

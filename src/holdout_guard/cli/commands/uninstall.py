@@ -7,6 +7,7 @@ from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.install.agents import uninstall_agents
 from holdout_guard.install.clone import uninstall
+from holdout_guard.install.lfs import give_hook_back
 from holdout_guard.install.transaction import Transaction
 
 
@@ -22,6 +23,6 @@ def run(arguments: Namespace) -> int:
             lines = uninstall_agents(repository, arguments.agents, transaction)
         else:
             shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
-            lines = uninstall(repository, transaction)
+            lines = uninstall(repository, transaction) + give_hook_back(repository)
     say(*lines)
     return 0
