@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env sh
 # Written by `holdout-guard install`, which replaces any edit; `holdout-guard uninstall` removes it.
 # Arguments: log merge BASE OURS THEIRS PATH
 guard_removal="git config --remove-section merge.holdout-guard"

@@ -1,4 +1,4 @@
-#!/bin/sh
+#!/usr/bin/env sh
 # Written by `holdout-guard install`, which replaces any edit; `holdout-guard uninstall` removes it.
 hook=@HOOK@
 case $0 in

@@ -8,7 +8,10 @@ import shutil
 import pytest
 import yaml
 from hooks import HOOK, Recorder, commit, faults, files, installed, program, push_line, recording, uninstalled
-from sandbox import LOG, PEEK, PROJECT, Repo, new_repo
+from lfs import commit_in_lfs, is_uploaded
+from sandbox import LOG, PEEK, PROJECT, Repo, needs, new_repo
+
+from holdout_guard.install.scripts import script
 
 STAGES = ["pre-commit", "pre-merge-commit", "pre-push"]
 
@@ -134,6 +137,27 @@ def test_the_published_hook_installs_from_a_repository(repo, manager, monkeypatc
     blocked(repo.run("git", "push"), "evals/iterate.py")
 
 
+@needs("git-lfs")
+@pytest.mark.parametrize("published", [True, False])
+def test_lfs_content_is_uploaded_under_a_manager(repo, manager, published):
+    (ours,) = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
+    if not published:
+        installed(repo)
+    configure(repo, manager, local_hook(**ours) if published else THEIRS)
+    oid = commit_in_lfs(repo)
+    repo.git("push")
+    assert is_uploaded(repo, oid)
+
+
+def test_no_script_names_its_shell_by_a_path_that_windows_lacks(repo):
+    """pre-commit starts a chained hook by its first line itself, and looks a bare name up on PATH."""
+    from pre_commit.parse_shebang import parse_filename
+
+    for name in ("shim", "lefthook", "forward", "merge-driver"):
+        program(repo, name, shebang=script(name, "pre-push"))
+        assert parse_filename(str(repo / name)) == ("sh",)
+
+
 # --- lefthook ---
 
 
@@ -251,6 +275,16 @@ def test_husky_runs_its_scripts_and_then_us_even_past_an_exit(repo):
     assert commit(repo).code == 1
     uninstalled(repo)
     assert files(repo / ".husky") == before
+
+
+@needs("git-lfs")
+def test_lfs_content_is_uploaded_under_husky(repo):
+    set_up_husky(repo)
+    installed(repo)
+    oid = commit_in_lfs(repo)
+    repo.git("push")
+    assert is_uploaded(repo, oid)
+    assert "no longer uploads LFS content" in repo.must("uninstall").out
 
 
 def test_a_failing_line_of_a_husky_script_still_blocks(repo):

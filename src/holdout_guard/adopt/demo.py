@@ -12,7 +12,7 @@ from pathlib import Path
 
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.keys import KEY_VARIABLE, pyrage
-from holdout_guard.git.process import identity
+from holdout_guard.git.process import git_program, identity
 
 Scene = Iterator[tuple[str, str]]  # ("heading" or "text", what to show)
 
@@ -54,6 +54,7 @@ class _Stage:
 
     def run(self, command: str, *, stopped_by: str | None = None, input: bytes = b"") -> tuple[str, str]:
         programs = {"holdout-guard": [sys.executable, "-P", "-m", "holdout_guard"], "python": [sys.executable]}
+        programs["git"] = [git_program()]
         words = [part for word in shlex.split(command) for part in programs.get(word, [word])]
         done = subprocess.run(
             words, cwd=self.root, env=self.env, input=input, stdout=subprocess.PIPE, stderr=subprocess.STDOUT

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-import git
-
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.wording import without_credentials
-from holdout_guard.git.process import identity
+from holdout_guard.git.process import git_program, identity
+
+os.environ.update(GIT_PYTHON_GIT_EXECUTABLE=git_program())  # GitPython starts git as soon as it is imported.
+
+import git
 
 BRANCH = "holdout-guard/rollout"
 _MARK = "Holdout-Guard-Tree"  # This trailer names the commit's tree, so an amended commit no longer passes for ours.

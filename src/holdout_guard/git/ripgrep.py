@@ -1,17 +1,17 @@
 """Asks ripgrep which files on disk can be left unread. It never decides that a file is at fault."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Collection
 
 from holdout_guard.core.files import decode
+from holdout_guard.core.programs import find_program
 
 _OPTIONS = ("--no-config", "--no-messages", "--hidden", "--glob=!.git", "--text", "--encoding=none", "--no-unicode")
 
 
 def available() -> bool:
-    return shutil.which("rg") is not None
+    return find_program("rg") is not None
 
 
 def _shortened(needle: bytes) -> bytes:
@@ -23,16 +23,9 @@ def _shortened(needle: bytes) -> bytes:
 def files_without(root: str, needles: Collection[bytes]) -> set[str]:
     """Files that were searched and hold no needle. One that ripgrep skips or fails on is simply not named."""
     patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in set(map(_shortened, needles)))
-    command = [
-        shutil.which("rg") or "rg",
-        *_OPTIONS,
-        "--ignore-case",
-        "--files-without-match",
-        "--null",
-        "-f",
-        "-",
-        ".",
-    ]
+    if not (program := find_program("rg")):
+        return set()
+    command = [program, *_OPTIONS, "--ignore-case", "--files-without-match", "--null", "-f", "-", "."]
     try:
         done = subprocess.run(command, cwd=root, input=patterns.encode(), capture_output=True)
     except OSError:

@@ -1,13 +1,13 @@
 """Sets up one clone's hooks and merge driver, takes them out again, and says which of them are off."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
 
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.policy import CLONE_HOOKS
+from holdout_guard.core.programs import find_program
 from holdout_guard.git.repository import Repository
 from holdout_guard.install import husky, merge_driver
 from holdout_guard.install.hook_folder import Hook
@@ -164,7 +164,9 @@ def _install_shims(repository: Repository, hooks: list[Hook], transaction: Trans
         if set_aside := hook.install(transaction):
             lines.append(f"A {hook.name} hook that another has replaced is kept as {shown(repository, set_aside)}.")
         if hook.manager:
-            lines.append(f"{hook.manager} keeps the {hook.name} hook, and runs ours as {hook.name}.legacy.")
+            lines.append(
+                f"{hook.manager} keeps the {hook.name} hook, and runs ours as {shown(repository, hook.place)}."
+            )
         if os.path.lexists(hook.earlier) and not is_ours(hook.earlier):
             state = "runs first" if is_executable(hook.earlier) else "stays off, as it is not executable"
             lines.append(f"Your earlier {hook.name} hook is now {shown(repository, hook.earlier)}, and {state}.")
@@ -201,7 +203,7 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
 
 def _tool_is_there(repository: Repository) -> bool:
     """Looks where the hooks look, and starts what it finds, since a launcher may remain after its package is gone."""
-    python, launcher = repository.config.get(_PYTHON), shutil.which("holdout-guard")
+    python, launcher = repository.config.get(_PYTHON), find_program("holdout-guard")
     if (python == sys.executable.replace(os.sep, "/") or launcher == sys.argv[0]) and not os.environ.get("PYTHONPATH"):
         return True  # It is what is running now.
     commands = [[python, "-E", "-P", "-c", "from holdout_guard.cli import main"]] if python else []
