@@ -7,7 +7,7 @@ import pytest
 from forge import Actions, Forge
 from keys import Key
 from pools import add_pools
-from sandbox import PROJECT, Repo, build_guarded, build_unguarded, new_repo
+from sandbox import PROJECT, Repo, build_guarded, build_unguarded, installed_from, new_repo
 
 GIT_CONFIG = """\
 [user]
@@ -41,6 +41,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("XDG_CONFIG_HOME", str(home))
         patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
+        patch.syspath_prepend(installed_from(home, None))  # whatever remote this checkout has
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield
 
@@ -68,9 +69,13 @@ def plain(tmp_path):
 
 
 @pytest.fixture
-def forge(monkeypatch):
-    """GitHub on loopback. What passed through it is then checked against GitHub's own description."""
-    with Forge() as server:
+def forge(request, monkeypatch):
+    """GitHub on loopback, or with the parameter "enterprise", Enterprise Server. Nothing waits for it.
+
+    What passed through it is then checked against GitHub's own description.
+    """
+    with Forge(enterprise=getattr(request, "param", None) == "enterprise") as server:
+        monkeypatch.setattr("holdout_guard.github.pace.Pace.sleep", lambda _, seconds: server.pauses.append(seconds))
         monkeypatch.setenv("GITHUB_API_URL", server.url)
         monkeypatch.setenv("GITHUB_TOKEN", server.token)
         yield server

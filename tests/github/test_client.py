@@ -12,14 +12,13 @@ REVIEWS = f"{PULL}/reviews"
 
 
 @pytest.fixture
-def approved(repo, actions, monkeypatch):
+def approved(repo, actions):
     repo.git("checkout", "-qb", "topic")
     repo.log()
     repo.save()
     actions.open_pull()
     actions.review("eval-owner")
-    actions.pauses = []
-    monkeypatch.setattr(client, "sleep", actions.pauses.append)
+    actions.pauses = actions.forge.pauses
     return actions
 
 
@@ -85,7 +84,7 @@ def test_a_slow_forge_is_given_up_on(approved, monkeypatch, trickles):
     monkeypatch.setattr(client, "TIME_LIMIT", 0.3)
     approved.forge.faults[REVIEWS] = [dawdle] * 5
     result = approved.ci()
-    assert (result.code, f"did not answer GET {Forge.prefix}{REVIEWS}: timed out" in result.out) == (3, True)
+    assert (result.code, f"did not answer GET {REVIEWS}: timed out" in result.out) == (3, True)
 
 
 def test_a_forge_that_is_down(approved, monkeypatch):

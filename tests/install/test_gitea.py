@@ -1,22 +1,17 @@
 """Gitea rewrites a repository's pre-receive hook, and runs what lies in pre-receive.d."""
 
-import sys
-import tempfile
-from pathlib import Path
-
 import pytest
-from gitea import Gitea
+from gitea import running_gitea
 from hooks import faults, files, installed, program, uninstalled
-from sandbox import LOG, PEEK, Repo, needs
+from sandbox import LOG, PEEK, Repo
 
 from holdout_guard.install.scripts import script
 
 
-@needs("gitea")
-@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX accounts")
 def test_a_real_gitea_refuses_a_bad_push_after_it_has_rewritten_its_hooks(repo, source, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with tempfile.TemporaryDirectory() as home, Gitea(Path(home), source) as gitea:
+    with running_gitea() as gitea:
+        gitea.install(source)
         assert gitea.api("POST", "/user/repos", {"name": "app"}) == 201
         repo.git("remote", "set-url", "origin", gitea.url("app"))
         repo.git("push", "origin", "main")

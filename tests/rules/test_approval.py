@@ -1,5 +1,5 @@
 import pytest
-from forge import PULL, REPO, ZEROS
+from forge import PULL, REPO, ZEROS, Actions
 from sandbox import CODEOWNERS, LOG, POLICY, RUNNER
 
 TEAM = "/orgs/acme/teams/evals"
@@ -200,6 +200,34 @@ def test_an_unreadable_team_is_left_to_github_only_where_it_is_the_gate(topic, a
         actions.forge.routes[f"{REPO}/branches/main/protection"] = {"required_pull_request_reviews": reviews}
     result = actions.ci()
     assert (result.code, "left to GitHub" in result.out) == (0 if required else 3, required)
+
+
+@pytest.mark.parametrize("forge", [None, "enterprise"], indirect=True)
+@pytest.mark.parametrize("rule", [{"requiresCodeOwnerReviews": True}, {"requiresCodeOwnerReviews": False}, None])
+def test_classic_protection_that_the_token_may_not_read_is_asked_of_graphql(topic, actions, rule):
+    owned_by(topic, "@acme/evals")
+    actions.open_pull()
+    actions.review("teammate")
+    actions.forge.routes[f"{REPO}/branches/main/protection"] = lambda *_: (403, {})
+    actions.forge.routes["POST /graphql"] = {"data": {"repository": {"ref": {"refUpdateRule": rule}}}}
+    assert actions.ci().code == (0 if rule and rule["requiresCodeOwnerReviews"] else 3)
+    assert actions.forge.sent("POST")[0][1]["variables"] == {"owner": "acme", "name": "app", "ref": "refs/heads/main"}
+
+
+def test_the_change_that_adopts_a_teams_set_passes_with_a_warning(plain, forge, monkeypatch):
+    actions, before = Actions(plain, forge, monkeypatch), plain.git("rev-parse", "HEAD")
+    plain.git("checkout", "-qb", "topic")
+    plain.must("init", "--owner", "@acme/evals")
+    plain.save()
+    actions.open_pull()
+    assert actions.ci().code == 1
+    actions.review("teammate")
+    for _ in ("the pull request", "the push of its merge"):
+        result = actions.ci()
+        assert (result.code, {rule for rule, _ in result.warnings}) == (0, {"approval"})
+        plain.git("checkout", "-qB", "main")
+        actions.merged(plain.git("rev-parse", "HEAD"))
+        actions.pushed("contributor", before)
 
 
 def test_an_owner_named_by_address(topic, actions):

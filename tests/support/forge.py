@@ -16,9 +16,10 @@ ZEROS = "0" * 40
 
 class Forge:
     token = "secret-test-token"
-    prefix = "/api/v3"  # as on GitHub Enterprise Server
 
-    def __init__(self):
+    def __init__(self, *, enterprise=False):
+        self.prefix, self.api = ("/api/v3", "enterprise") if enterprise else ("", "api")
+        self.pauses = []  # the waits that the client would have made
         self.routes = {}  # path, or "METHOD path" -> a document, or a function of (query, body) to (status, document)
         self.faults = {}  # path -> what to answer first: (status, headers, bytes), or a function of the handler
         self.requests = []  # (method, path, headers)
@@ -51,10 +52,12 @@ class Forge:
     def _answer(self, handler):
         url, method = urlsplit(handler.path), handler.command
         path, query = url.path.removeprefix(self.prefix), {k: v[0] for k, v in parse_qs(url.query).items()}
+        path = "/graphql" if self.prefix and path == "/api/graphql" else path
         body = json.loads(handler.rfile.read(int(handler.headers.get("Content-Length") or 0)) or "null")
         self.requests.append((method, path, handler.headers))
         if self.faults.get(path):
             fault = self.faults[path].pop(0)
+            self.exchanges.append((method, path, query, body, 500, None))
             return fault(handler) if callable(fault) else send(handler, *fault)
         found = self.routes.get(path if method == "GET" else f"{method} {path}")
         status, reply = found(query, body) if callable(found) else (404, {}) if found is None else (200, found)
@@ -71,17 +74,17 @@ class Forge:
         if not published.INSTALLED:
             pytest.skip(published.ABSENT)
         for exchange in self.exchanges:
-            published.check_exchange(*exchange)
+            published.check_exchange(*exchange, self.api)
         for event in self.events:
             published.check_event(*event)
 
-    def keep_rulesets(self):
-        """Store the rulesets of acme/app, and answer for its branches from them."""
+    def keep_rulesets(self, owner=REPO):
+        """Store the rulesets of acme/app or of its organisation, and answer for its branches from them."""
         stored = {}
 
         def save(number, status, body):
-            stored[number] = self.routes[f"{REPO}/rulesets/{number}"] = {**body, "id": number}
-            self.routes[f"PUT {REPO}/rulesets/{number}"] = lambda query, body: save(number, 200, body)
+            stored[number] = self.routes[f"{owner}/rulesets/{number}"] = {**body, "id": number}
+            self.routes[f"PUT {owner}/rulesets/{number}"] = lambda query, body: save(number, 200, body)
             return status, stored[number]
 
         def rules(ref):
@@ -90,11 +93,13 @@ class Forge:
             return 200, [{**rule, "ruleset_id": s["id"]} for s in own for rule in s["rules"]]
 
         self.routes |= {
-            f"{REPO}/rulesets": lambda *_: (200, [{"id": n, "name": s["name"]} for n, s in stored.items()]),
-            f"POST {REPO}/rulesets": lambda query, body: save(len(stored) + 1, 201, body),
+            f"{owner}/rulesets": lambda *_: (200, [{"id": n, "name": s["name"]} for n, s in stored.items()]),
+            f"POST {owner}/rulesets": lambda query, body: save(len(stored) + 1, 201, body),
             f"{REPO}/rules/branches/main": lambda *_: rules("~DEFAULT_BRANCH"),
             f"{REPO}/rules/branches/holdout-guard%2Freads": lambda *_: rules("refs/heads/holdout-guard/reads"),
             "/apps/github-actions": {"id": 15},
+            f"{REPO}/actions/permissions": {"enabled": True},
+            f"{REPO}/actions/workflows/holdout-guard.yml": {"state": "active"},
         }
         return stored
 

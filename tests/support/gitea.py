@@ -9,7 +9,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +24,7 @@ HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 OFFLINE_MODE = true
 DISABLE_SSH = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 [repository]
@@ -32,8 +36,16 @@ ENABLED = false
 """
 
 
+@contextmanager
+def running_gitea():
+    if not shutil.which("gitea") or sys.platform == "win32":
+        pytest.skip("needs gitea")
+    with tempfile.TemporaryDirectory() as home, Gitea(Path(home)) as gitea:  # Only root may enter pytest's folders.
+        yield gitea
+
+
 class Gitea:
-    def __init__(self, home, source):
+    def __init__(self, home):
         self.home, self._password = home, secrets.token_hex(12)
         self._account = {}
         if os.geteuid() == 0:  # Gitea does not run as root.
@@ -45,9 +57,8 @@ class Gitea:
         (home / "app.ini").write_text(SETTINGS.format(home=home, port=self.port))
         for path in (home, home / "app.ini") if self._account else ():
             shutil.chown(path, "nobody")
-        self._install(source)
 
-    def _install(self, source):
+    def install(self, source):
         """Root's own Python may lie in a folder that no other account can enter."""
         new_enough = "import sys; sys.exit(sys.version_info < (3, 11))"
         for python in (sys.executable, "/usr/bin/python3"):
@@ -79,6 +90,9 @@ class Gitea:
 
     def url(self, name):
         return f"http://ana:{self._password}@127.0.0.1:{self.port}/ana/{name}.git"
+
+    def new_token(self):
+        return self.admin("admin", "user", "generate-access-token", "--username=ana", "--raw").split()[-1]
 
     def api(self, method, path, body=None):
         login = base64.b64encode(f"ana:{self._password}".encode()).decode()

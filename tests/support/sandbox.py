@@ -199,6 +199,14 @@ def new_repo(path, *options):
     return repo
 
 
+def installed_from(folder, origin):
+    """A folder for sys.path that holds pip's record of where the tool came from."""
+    site = Repo(folder / "site")
+    site.write("holdout_guard-0.dist-info/METADATA", "Name: holdout-guard", "Version: 0")
+    site.write("holdout_guard-0.dist-info/direct_url.json", json.dumps(origin or {}))
+    return site.path
+
+
 def write_cases(repo, name=DATA, cases=CASES):
     repo.write(name, *(json.dumps(case, ensure_ascii=False) for case in cases))
 

@@ -24,11 +24,15 @@ class GitHubApprovals:
         *,
         start: str | None = None,
         pusher: str | None = None,
+        guessed: Collection[str] = (),
     ) -> None:
-        """`origin` is the pull request, or a function that finds a commit's. `start` is the merge base."""
+        """`origin` is the pull request, or a function that finds a commit's. `start` is the merge base.
+
+        The answer for a `guessed` commit counts only if that pull request makes the same change.
+        """
         self._checkout, self._repository, self._project = checkout, checkout.repository, project
         self._branch, self._base, self._head, self._origin = branch, base, head, origin
-        self._start = start or base
+        self._start, self._guessed = start or base, set(guessed)
         self.base = self._repository.tree(base)
         self.pusher = pusher
         self.is_owner, self.is_only_member = project.is_owner, project.is_only_member
@@ -41,7 +45,7 @@ class GitHubApprovals:
     def _differences(self, start: str | None, end: str) -> Collection[str]:
         return self._repository.tree(end).differences(self._repository.tree(start))
 
-    def proposals(self, paths: Collection[str]) -> Iterator[Proposal]:
+    def proposals(self, paths: Collection[str], logs: Collection[str]) -> Iterator[Proposal]:
         if isinstance(self._origin, Pull) or self._base is None:
             pull = self._origin if isinstance(self._origin, Pull) else None
             yield _proposal(pull, self._start, self._head, paths)
@@ -63,7 +67,13 @@ class GitHubApprovals:
                 direct |= own
         for pull, commits in groups.items():
             own = set().union(*(touched[commit] for commit in commits))
-            yield _proposal(pull, next(iter(steps[commits[0]]), None), commits[-1], own)
+            proposal = _proposal(pull, next(iter(steps[commits[0]]), None), commits[-1], own)
+            if self._guessed.isdisjoint(commits) or (
+                pull.head and not self.changed_since(proposal, pull.head, own.__contains__, logs)
+            ):
+                yield proposal
+            else:
+                direct |= own
         if direct:
             yield _proposal(None, self._base, self._head, direct)
 

@@ -3,7 +3,10 @@
 import base64
 import os
 import re
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.git.process import GitError
@@ -11,6 +14,11 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.github.client import environment_token
 
 _TIME_LIMIT = 15.0  # seconds, for all fetches together
+# git-lfs retries for as long as it is given a password, so the helper falls silent once the token has been refused.
+_LFS_HELPER = """!f() {
+    [ "$1" != erase ] || : >"$HOLDOUT_GUARD_REFUSED"
+    [ -e "$HOLDOUT_GUARD_REFUSED" ] || printf 'username=x-access-token\\npassword=%s\\n' "$GITHUB_TOKEN"
+}; f"""
 
 
 def token_settings(server: str) -> dict[str, str]:
@@ -21,6 +29,22 @@ def token_settings(server: str) -> dict[str, str]:
     scope = f"http.{server.rstrip('/')}/"
     # The empty value drops a header that a checkout left, since GitHub refuses a request that has two.
     settings = [(f"{scope}.extraheader", ""), (f"{scope}.extraheader", header), (f"{scope}.followRedirects", "false")]
+    return _as_environment(settings)
+
+
+@contextmanager
+def lfs_token_settings() -> Iterator[dict[str, str]]:
+    """The same for git-lfs, which would add a header to its downloads' own. So it gets the token when it asks."""
+    if not (token := environment_token()) or not (server := os.environ.get("GITHUB_SERVER_URL")):
+        yield {}
+        return
+    helper = f"credential.{server.rstrip('/')}.helper"
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GITHUB_TOKEN": token, "HOLDOUT_GUARD_REFUSED": os.path.join(folder, "refused")}
+        yield _as_environment([(helper, ""), (helper, _LFS_HELPER)]) | env
+
+
+def _as_environment(settings: list[tuple[str, str]]) -> dict[str, str]:
     first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
     env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
     for number, (key, value) in enumerate(settings, first):
@@ -52,5 +76,9 @@ class Checkout:
             self._time_left -= time.monotonic() - started
         return self.repository.resolve(oid)
 
+    def branch_tips(self, name: str) -> list[str]:
+        """The remote's, and then the checkout's own."""
+        return [tip for place in ("remotes/origin", "heads") if (tip := self.repository.find(f"refs/{place}/{name}"))]
+
     def branch_tip(self, name: str) -> str | None:
-        return self.repository.find(f"refs/remotes/origin/{name}") or self.repository.find(f"refs/heads/{name}")
+        return next(iter(self.branch_tips(name)), None)

@@ -1,4 +1,4 @@
-"""GitHub's REST API, with time limits, paging and retries. The token goes to one origin and into no message."""
+"""GitHub's API, with time limits, paging and retries. The token goes to one origin and into no message."""
 
 import http.client
 import json
@@ -7,18 +7,19 @@ import re
 import threading
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping
-from time import sleep
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.version import __version__
 from holdout_guard.core.wording import without_credentials
+from holdout_guard.github.pace import Pace
 
 T = TypeVar("T")
 
 TIME_LIMIT = 40.0  # Seconds of waiting in all, so that a failing server means exit 3 within a minute.
+_LONGEST_RATE_LIMIT = 3700.0  # seconds that a patient client waits. A token's allowance renews every hour.
 _ONE_TRY = 15.0
 _TRIES = 5
 _MOST_PAGES, _MOST_BYTES = 300, 32 << 20
@@ -71,8 +72,11 @@ def environment_token() -> str:
 
 
 class Client:
-    def __init__(self, *, shares_time_limit: bool = False) -> None:
-        """With `shares_time_limit`, the time limit covers all calls together. Otherwise each has its own."""
+    def __init__(self, *, shares_time_limit: bool = False, on_wait: Callable[[float], None] | None = None) -> None:
+        """With `shares_time_limit`, the time limit covers all calls together. Otherwise each has its own.
+
+        With `on_wait`, the client is patient: it waits for a rate limit to end, and first says so through that.
+        """
         self.base = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
         self.token = environment_token()
         self._origin = _origin(self.base)
@@ -81,6 +85,8 @@ class Client:
         if not re.fullmatch(r"[!-~]*", self.token):
             raise UsageError("GITHUB_TOKEN holds white space or characters that no token has")
         self._shares_time_limit, self._waited = shares_time_limit, 0.0
+        self.pace, self._is_patient = Pace(on_wait), on_wait is not None
+        self.is_enterprise_server = urlsplit(self.base).path.endswith("/api/v3")
         # No redirect handler and no error handler: every status comes back to `_call`.
         self._opener = urllib.request.OpenerDirector()
         self.is_local = self._origin[1] in ("localhost", "127.0.0.1", "::1")
@@ -117,7 +123,20 @@ class Client:
         raise ForgeError(f"GitHub's pages of {path} do not end")
 
     def send(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
-        return self._json(path, self._call(method, self._url(path, {}), json.dumps(body).encode()))
+        return self._json(path, self._call(method, self._url(path, {}), json.dumps(body).encode(), writes=True))
+
+    def query(self, query: str, **variables: str) -> Any:
+        """Asks the GraphQL API. None where the token may not see the answer."""
+        url = os.environ.get("GITHUB_GRAPHQL_URL", "")
+        if _origin(url) != self._origin:
+            url = f"{self.base.removesuffix('/v3')}/graphql"
+        try:
+            reply = self._call("POST", url, json.dumps({"query": query, "variables": variables}).encode())
+        except Denied as denied:
+            if denied.status in (403, 404):
+                return None
+            raise
+        return optional(self._json("/graphql", reply), "data", dict)
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         return f"{self.base}{path}?{urlencode(query)}" if query else self.base + path
@@ -136,40 +155,46 @@ class Client:
         except (ValueError, RecursionError):
             raise ForgeError(f"GitHub's answer for {path} is not JSON") from None
 
-    def _call(self, method: str, url: str, body: bytes | None = None) -> Reply:
+    def _call(self, method: str, url: str, body: bytes | None = None, *, writes: bool = False) -> Reply:
         started = time.monotonic()
         try:
-            return self._persist(method, url, body, started + TIME_LIMIT - self._waited)
+            return self._persist(method, url, body, writes)
         finally:
             if self._shares_time_limit:
                 self._waited += time.monotonic() - started
 
-    def _persist(self, method: str, url: str, body: bytes | None, deadline: float) -> Reply:
+    def _persist(self, method: str, url: str, body: bytes | None, writes: bool) -> Reply:
         what, trouble = f"{method} {urlsplit(url).path}", "no time was left to ask"
-        for attempt in range(_TRIES):
-            if (left := deadline - time.monotonic()) <= 0:
-                break
-            reply = self._once(method, url, body, min(left, _ONE_TRY))
+        left, limit = TIME_LIMIT - self._waited, None
+        for attempt in range(_TRIES if left > 0 else 0):
+            with self.pace.turn(writes=writes) as turn:
+                started = time.monotonic()
+                reply = self._once(method, url, body, min(left, _ONE_TRY))
+            left, limit = left - (time.monotonic() - started), None
             if isinstance(reply, str):
-                trouble, pause = reply, None
+                trouble = reply
             elif reply.status < 300:
                 return reply
             elif reply.status < 400:
                 url, trouble = self._same_origin(url, reply.headers.get("location", "")), "too many redirects"
                 continue
             else:
-                trouble, pause = f"{reply.status} {_message(reply)}".strip(), _pause(reply)
-                if pause is None and reply.status < 500:
+                trouble, limit = f"{reply.status} {_message(reply)}".strip(), _rate_limit(reply, attempt)
+                if limit is None and reply.status < 500:
                     hint = "" if self.token else "; no GITHUB_TOKEN is set"
                     raise Denied(self._redacted(f"GitHub refused {what}: {trouble}{hint}"), reply.status)
-            if method == "POST" and (isinstance(reply, str) or reply.status >= 500):
+            if method == "POST" and writes and (isinstance(reply, str) or reply.status >= 500):
                 break  # The request may have taken effect, so repeating it is not safe.
-            pause = 0.25 * 2**attempt if pause is None else pause
-            if time.monotonic() + pause >= deadline:
-                trouble += f"; it asks for a wait of {pause:.0f} seconds" if pause > 4 else ""
+            pause, is_free = 0.25 * 2**attempt if limit is None else limit, self._is_patient and limit is not None
+            if pause >= (_LONGEST_RATE_LIMIT if is_free else left) or attempt + 1 == _TRIES:
                 break
-            sleep(pause if attempt + 1 < _TRIES else 0)
-        raise ForgeError(self._redacted(f"GitHub did not answer {what}: {trouble}. Try again later"))
+            left -= 0 if is_free else pause
+            self.pace.sleep(pause) if limit is None else self.pace.wait_out(pause, turn)
+        trouble += f"; it asks for a wait of {limit:.0f} seconds" if limit else ""
+        failure = self._redacted(f"GitHub did not answer {what}: {trouble}. Try again later")
+        if limit:
+            self.pace.give_up(limit, failure)
+        raise ForgeError(failure)
 
     def _once(self, method: str, url: str, body: bytes | None, seconds: float) -> Reply | str:
         """Runs in a thread, since a socket's time-out covers neither name look-up nor a reply that trickles in."""
@@ -222,7 +247,7 @@ def _message(reply: Reply) -> str:
         return ""
 
 
-def _pause(reply: Reply) -> float | None:
+def _rate_limit(reply: Reply, attempt: int) -> float | None:
     """How long GitHub wants us to wait; None if it does not say that this is a rate limit."""
     after, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
     if reply.status not in (403, 429) and reply.status < 500:
@@ -231,4 +256,4 @@ def _pause(reply: Reply) -> float | None:
         return float(after)
     if reply.headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,12}", reset):
         return max(0.0, int(reset) - time.time()) + 1
-    return 60.0 if reply.status == 429 or "rate limit" in _message(reply).lower() else None
+    return 60.0 * (1 << attempt) if reply.status == 429 or "rate limit" in _message(reply).lower() else None

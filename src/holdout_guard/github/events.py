@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Collection
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +14,11 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.github.approvals import GitHubApprovals
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.client import Client, field, optional
-from holdout_guard.github.project import Project, Pull
+from holdout_guard.github.lfs_content import fetch_lfs_content
+from holdout_guard.github.merge_queue import MergeGroup, queued_for
+from holdout_guard.github.project import Project, Pull, number_in_subject
+
+_RULES_THAT_READ_DATA = {"copy", "support", "pools", "disclosure", "log"}
 
 
 def read_event() -> tuple[str, Any]:
@@ -66,15 +69,17 @@ class Run:
             return None
 
     def _check(self, change: Change, approvals: GitHubApprovals | None = None) -> Report:
-        change.approvals = approvals
-        return engine.check(change, self.only)
+        change.approvals, policy = approvals, engine.judging_policy(change)
+        reads_data = not self.only or _RULES_THAT_READ_DATA.intersection(self.only)
+        unfetched = fetch_lfs_content(self.repository, change, policy) if reads_data else []
+        return engine.check(change, self.only, policy).plus(unfetched)
 
     def _pull_request(self) -> Report:
         document = field(self.event, "pull_request", dict)
         pull, proposed = Pull.of(document), field(document, "head.sha", str)
         head = self._head()
         parents = self.repository.commits.parents(head)
-        if parents[1:] == [proposed]:
+        if parents[1:] == [proposed] and self._is_base(parents[0], pull.base, proposed):
             # The test merge's first parent is the base as it is now; the event's `base.sha` can be stale.
             base = self.checkout.commit(parents[0], "the base")
             bases = [base]
@@ -93,28 +98,37 @@ class Run:
             change, GitHubApprovals(self.checkout, self.project, pull.base, base, head, pull, start=start)
         )
 
+    def _is_base(self, commit: str, branch: str, proposed: str) -> bool:
+        """When a pull request is moved to another base, GitHub keeps the test merge with the old one."""
+        repository, tips = self.repository, self.checkout.branch_tips(branch)
+        if not tips or not repository.find(commit):
+            return optional(self.event, "changes.base", dict) is None
+        for tip in (tip for tip in tips if repository.is_ancestor(commit, tip)):
+            # If the branch has more of the pull request's commits than that one has, it came from another branch.
+            forks = repository.merge_bases(tip, proposed)
+            return forks == [proposed] or all(repository.is_ancestor(fork, commit) for fork in forks)
+        return False
+
     def _merge_group(self) -> Report:
         group = field(self.event, "merge_group", dict)
         base = self.checkout.commit(field(group, "base_sha", str), "the merge group's base")
         head = self.checkout.commit(field(group, "head_sha", str), "the merge group's head")
         branch = (optional(group, "base_ref", str) or self.default or "").removeprefix("refs/heads/")
-        queued = re.search(
-            r"/pr-(\d{1,9})-[0-9a-f]+$", optional(group, "head_ref", str) or os.environ.get("GITHUB_REF", "")
+        # The base may be an earlier entry, which can be merged with this one although its own check failed.
+        if (tip := self.checkout.branch_tip(branch)) is None:
+            raise CannotCheck(f"the checkout lacks the branch {branch}: check out with `fetch-depth: 0`")
+        start = next(iter(self.repository.merge_bases(tip, base)), base)
+        ref = optional(group, "head_ref", str) or os.environ.get("GITHUB_REF", "")
+        queue = MergeGroup(self.repository, self.project, ref, start, base)
+        approvals = GitHubApprovals(
+            self.checkout, self.project, branch, start, head, queue.pull_of, guessed=queue.earlier
         )
+        return self._check(self._queued([start], head), approvals)
 
-        def pull_of(commit: str) -> Pull:
-            subject = self.repository.commits.subject(commit)
-            named = re.search(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$", subject)
-            if queued and (commit == head or not named):
-                return self.project.pull(int(queued[1]))
-            if named:
-                return self.project.pull(int(named[1] or named[2]))
-            raise CannotCheck("the merge group does not say which pull request it holds")
-
-        # The queue may have squashed them. Their own commits were judged on the pull request.
-        squashed = self.repository.commits.graph([head], [base]).keys()
-        change = changes.between(self.repository, [base], head, Mode.PULL_REQUEST, squashed=squashed)
-        return self._check(change, GitHubApprovals(self.checkout, self.project, branch, base, head, pull_of))
+    def _queued(self, bases: list[str], head: str) -> Change:
+        """The queue may have squashed these commits. Their originals were judged on the pull request."""
+        squashed = self.repository.commits.graph([head], bases).keys()
+        return changes.between(self.repository, bases, head, Mode.PULL_REQUEST, squashed=squashed)
 
     def _push(self) -> Report:
         ref, after = field(self.event, "ref", str), field(self.event, "after", str)
@@ -124,6 +138,8 @@ class Run:
         head = self.checkout.commit(after, "the pushed commit")
         if ref == f"refs/heads/{self.default}":
             return self._push_to_default(head, ref.removeprefix("refs/heads/"))
+        if (branch := queued_for(ref)) and (tip := self.checkout.branch_tip(branch)):
+            return self._check(self._queued(self.repository.merge_bases(tip, head), head))
         return self._check(self._topic(head, self._replaced() if ref.startswith("refs/heads/") else None))
 
     def _push_to_default(self, head: str, branch: str) -> Report:
@@ -132,7 +148,10 @@ class Run:
             changes.between, self.repository, [before] if before else [], head, Mode.COMMIT, replaced=before
         )
         pusher = optional(self.event, "sender.login", str) or optional(self.event, "pusher.name", str)
-        pull_of = partial(self.project.merged_pull, branch=branch)
+
+        def pull_of(commit: str) -> Pull | None:
+            return self.project.merged_pull(commit, branch, number_in_subject(self.repository.commits.subject(commit)))
+
         approvals = None
         if self.remarks:
             self.remarks.append(Unchecked("approval", "without the replaced tip, what the push changed is not known"))

@@ -9,6 +9,11 @@ from holdout_guard.core.errors import CannotTell, UsageError
 from holdout_guard.github.client import Client, Denied, ForgeError, field, optional, route
 
 _DECIDING = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+_LAG = (0.5, 1, 2, 4, 8)  # seconds. Just after a merge, GitHub may not yet tie a commit to its pull request.
+_CLASSIC_RULE = """
+query($owner: String!, $name: String!, $ref: String!) {
+  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { refUpdateRule { requiresCodeOwnerReviews } } }
+}"""
 
 
 class Pull(NamedTuple):
@@ -16,11 +21,21 @@ class Pull(NamedTuple):
     author: str | None
     base: str
     merge_commit: str | None
+    head: str | None
+    is_merged: bool
 
     @classmethod
     def of(cls, document: Any) -> "Pull":
         author, merge_commit = optional(document, "user.login", str), optional(document, "merge_commit_sha", str)
-        return cls(field(document, "number", int), author, field(document, "base.ref", str), merge_commit)
+        head, is_merged = optional(document, "head.sha", str), bool(optional(document, "merged_at", str))
+        number, base = field(document, "number", int), field(document, "base.ref", str)
+        return cls(number, author, base, merge_commit, head, is_merged)
+
+
+def number_in_subject(subject: str) -> int | None:
+    """The pull request that a commit's subject names, as GitHub's merges do. Its author can write the same."""
+    named = re.search(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$", subject)
+    return int(named[1] or named[2]) if named else None
 
 
 class Project:
@@ -32,19 +47,25 @@ class Project:
         self.find = cache(client.find)
         self.reviews = cache(self._reviews)
         self.merged_pull = cache(self._merged_pull)
+        self.pull = cache(self._pull)
         self.rules = cache(self._rules)
+        self._lag = iter(_LAG)  # All commits share these waits.
 
     # --- Pull requests ---
 
-    def pull(self, number: int) -> Pull:
+    def _pull(self, number: int) -> Pull:
         return Pull.of(self.client.get(self.path + route("pulls", number)))
 
-    def _merged_pull(self, commit: str, branch: str) -> Pull | None:
-        """The pull request that brought a commit into the branch. GitHub lists open ones too."""
-        pulls = self.client.pages(self.path + route("commits", commit, "pulls"))
-        merged = [Pull.of(pull) for pull in pulls if optional(pull, "merged_at", str)]
-        into_branch = [pull for pull in merged if pull.base == branch]
-        return max(into_branch, key=lambda pull: pull.merge_commit == commit, default=None)
+    def _merged_pull(self, commit: str, branch: str, named: int | None) -> Pull | None:
+        """The pull request that brought a commit into the branch. `named` is the one that its subject names."""
+        while True:
+            pulls = list(map(Pull.of, self.client.pages(self.path + route("commits", commit, "pulls"))))
+            if named and not pulls and (document := self.client.find(self.path + route("pulls", named))):
+                pulls = [pull for pull in [Pull.of(document)] if pull.merge_commit == commit]
+            merged = [pull for pull in pulls if pull.is_merged and pull.base == branch]  # GitHub lists open ones too.
+            if merged or (pause := next(self._lag, None)) is None:
+                return max(merged, key=lambda pull: pull.merge_commit == commit, default=None)
+            self.client.pace.sleep(pause)
 
     def _reviews(self, number: int) -> list[Review]:
         """Each person's latest review that decides anything: a comment does not."""
@@ -121,8 +142,12 @@ class Project:
         reviews = (rule for rule in self.rules(branch) or () if field(rule, "type", str) == "pull_request")
         if any(optional(rule, "parameters.require_code_owner_review", bool) for rule in reviews):
             return True
-        classic = self.classic_protection(branch) or {}
-        return bool(optional(classic, "required_pull_request_reviews.require_code_owner_reviews", bool))
+        if (classic := self.classic_protection(branch)) is not None:
+            return bool(optional(classic, "required_pull_request_reviews.require_code_owner_reviews", bool))
+        # That takes an administrator's token. GraphQL tells anyone the classic rules that bind them.
+        owner, _, name = self.full_name.partition("/")
+        data = self.client.query(_CLASSIC_RULE, owner=owner, name=name, ref=f"refs/heads/{branch}")
+        return bool(optional(data or {}, "repository.ref.refUpdateRule.requiresCodeOwnerReviews", bool))
 
 
 def team_route(owner: str) -> str:

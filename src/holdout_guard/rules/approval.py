@@ -14,6 +14,7 @@ from functools import partial
 from holdout_guard.core.change import Approvals, Change, Mode, Proposal, Review
 from holdout_guard.core.errors import CannotCheck, CannotTell
 from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
+from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.wording import listing
 from holdout_guard.rules.context import Context
 from holdout_guard.state.codeowners import CodeOwners
@@ -64,7 +65,7 @@ class _Check:
                 yield Note(f"@{pusher}, who pushed, is an owner of {listing(paths)}")
             else:
                 unsettled += paths
-        for proposal in self.approvals.proposals(frozenset(unsettled)) if unsettled else ():
+        for proposal in self.approvals.proposals(frozenset(unsettled), self.logs) if unsettled else ():
             for (name, owners), paths in self.by_owners(proposal.paths).items():
                 yield from self.judge(proposal, name, owners, paths)
 
@@ -103,8 +104,10 @@ class _Check:
         if proposal.number:
             message = f"changed in pull request #{proposal.number} with no approval from {who}"
             fix = f"ask {who} to approve; the check then runs again by itself, or can be re-run"
+        elif pusher:
+            message = f"was pushed by @{pusher}, with no pull request that {who} approved"
         else:
-            message = f"was pushed by {'@' + pusher if pusher else 'someone'}, with no pull request that {who} approved"
+            message = f"changed in a commit that belongs to no pull request that {who} approved"
         if pusher or not proposal.number:
             fix = f"have {who} look at the change now; `holdout-guard protect` keeps it from happening again"
         message += f" ({'; '.join(objections)})" if objections else ""
@@ -142,4 +145,8 @@ class _Check:
                 f"approval of {listing(paths)} is left to GitHub: the token cannot tell who the owners are, "
                 "and the branch's rules require code-owner review"
             )
+        if only_people and not self.approvals.base.entry(POLICY_FILE):
+            # The change that adopts the guard chooses its own owners, and GitHub has no CODEOWNERS to go by yet.
+            message = f"approval of {listing(paths)}, which this change brings under guard, was not confirmed"
+            return Finding("approval", message, f"for later changes: {self.doubts[-1]}", "warning", path=paths[0])
         return Unchecked("approval", f"{listing(paths)}: {self.doubts[-1]}")
