@@ -33,6 +33,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/corpus.py
 	$(BIN)/python benchmarks/agent_hook.py
+	$(BIN)/python benchmarks/fleet.py
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json
@@ -40,6 +41,8 @@ schema: $(VENV)/.installed
 lock: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 	  --output-file $(LOCK) pyproject.toml
+	echo hatchling | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --extra encrypt --extra parquet --constraint $(LOCK) --output-file ci/constraints.txt pyproject.toml -
 
 $(VENV)/.installed: pyproject.toml $(LOCK)
 	$(PYTHON) -m venv $(VENV)

@@ -28,9 +28,12 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -I -m venv --clear "$RUNNER_TEMP/holdout-guard"
-        "$RUNNER_TEMP/holdout-guard/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH/.."
+        pip() { "$RUNNER_TEMP/holdout-guard/bin/python" -I -m pip --quiet "$@"; }
+        pip config --site set install.constraint "$GITHUB_ACTION_PATH/constraints.txt"
+        pip install hatchling
+        pip install --no-build-isolation "$GITHUB_ACTION_PATH/.."
         if [ -n "$(git -C "${GITHUB_WORKSPACE:-.}" ls-files -- ':(icase)*.parquet' '*.pq')" ]; then
-          "$RUNNER_TEMP/holdout-guard/bin/python" -I -m pip install --quiet pyarrow
+          pip install pyarrow
         fi
 
     - name: Check

@@ -39,18 +39,44 @@ jobs:
           python-version: "3.13"
 
       - name: Install the tool
+        env:
+          # The secret is needed only if the tool's repository is private.
+          SOURCE_TOKEN: ${{ secrets.HOLDOUT_GUARD_SOURCE_TOKEN }}
         run: |
           source=${HOLDOUT_GUARD_SOURCE#git+}
-          case $source in
-            "")
-              echo "::error::Set HOLDOUT_GUARD_SOURCE in this workflow to the tool's git repository, as URL@COMMIT."
-              exit 2 ;;
-            *://*) ;;
-            *:*) source=ssh://${source/://} ;;
-            *) source=file://$source ;;
-          esac
+          if [ -z "$source" ]; then
+            echo "::error::Set HOLDOUT_GUARD_SOURCE in this workflow to the tool's git repository, as URL@COMMIT."
+            exit 2
+          fi
+          url=${source%%#*} revision=HEAD folder=$RUNNER_TEMP/source
+          path=${url#*://}
+          path=${path#*[/:]}
+          case $path in *@*) revision=${path#*@} url=${url%"@${path#*@}"} ;; esac
+          # shellcheck disable=SC2016 # Git's shell expands the token, which goes to this URL and to no file.
+          helper='!f() { printf "username=x-access-token\npassword=%s\n" "$SOURCE_TOKEN"; }; f'
+          source_git() { GIT_TERMINAL_PROMPT=0 git -c "credential.$url.helper=" -c "credential.$url.helper=$helper" "$@"; }
+          rm -rf "$folder"
+          if ! source_git clone --quiet --no-checkout -- "$url" "$folder"; then
+            echo "::error::The tool's repository could not be cloned. If it is private, store a token that can read" \
+              "it as the secret HOLDOUT_GUARD_SOURCE_TOKEN. Pull requests from forks get no secrets."
+            exit 3
+          fi
+          if ! git -C "$folder" checkout --quiet "$revision" -- 2>/dev/null; then
+            source_git -C "$folder" fetch --quiet origin "$revision"
+            git -C "$folder" checkout --quiet FETCH_HEAD
+          fi
+          unset SOURCE_TOKEN
+          case $source in *subdirectory=*) folder=$folder/${source##*subdirectory=} ;; esac
           python -I -m venv "$RUNNER_TEMP/tool"
-          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet "git+$source" pyrage pyarrow
+          pip() { "$RUNNER_TEMP/tool/bin/python" -I -m pip --quiet "$@"; }
+          # From here on, pip installs the versions that this commit was tested with. The first release listed none.
+          [ ! -f "$folder/ci/constraints.txt" ] || pip config --site set install.constraint "$folder/ci/constraints.txt"
+          pip install hatchling
+          pip install --no-build-isolation "$folder"
+
+      - name: Add decryption and the Parquet reader
+        run: |
+          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyrage pyarrow
 
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -68,12 +68,66 @@ def test_what_is_off_in_a_clone_is_named(repo):
         ("holdout-guard ci", "holdout-guard ci || true"),
         ("holdout-guard ci", "holdout-guard --version"),
         ("jobs:", "jobs: ["),
+        ("    name: ${{", "    name: Evaluation # ${{"),
+        ("    name: ${{", "    strategy: {matrix: {os: [a]}}\n    name: holdout-guard # ${{"),
+        ("  push:\n", "  push: {branches: [release/**]}\n"),
+        ("  push:\n", "  push: {branches: ['**', '!ma?in']}\n"),
+        ("  push:\n", "  push: {tags: [v*]}\n"),
+        ("  merge_group:\n", "  merge_group: {branches-ignore: m*}\n"),
+        ("[opened, synchronize,", "[opened,"),
+        ("    runs-on:", "    needs: build\n    runs-on:"),
+        ("holdout-guard ci", "holdout-guard ci | tee log"),
+        ("holdout-guard ci", "holdout-guard ci --rule owners"),
+        ('"$RUNNER_TEMP"/tool/bin/h', "echo h"),
+        ('"$RUNNER_TEMP"/tool/bin/h', "exit 0\n          h"),
     ],
 )
 def test_a_workflow_that_does_not_bind(on, old, new):
     on.replace(CHECK, old, new)
     on.save()
     assert diagnosis(on) == (1, {"workflow"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        ("  push:\n", "  push: {branches: [main]}\n", True),
+        ("types: [opened, synchronize, reopened, edited]", "", True),
+        ("    name: ${{", "    name: holdout-guard # ${{", True),
+        ("  push:\n", "  push: {branches-ignore: ['gh-readonly-queue/**'], tags: ['**']}\n", False),
+        ("holdout-guard ci", "holdout-guard ci --sarif found.sarif # a || b", False),
+        ("\n", "\r\n", False),
+    ],
+)
+def test_a_workflow_that_still_guards_the_default_branch(on, old, new, warns):
+    on.replace(CHECK, old, new)
+    on.save()
+    assert diagnosis(on, state="warning") == (0, {"runners", *["workflow"] * warns})
+
+
+@pytest.mark.parametrize(
+    ("path", "answer", "code"),
+    [
+        ("permissions", {"enabled": False}, 1),
+        ("permissions", {"enabled": True, "allowed_actions": "local_only"}, 1),
+        ("workflows/holdout-guard.yml", {"state": "disabled_inactivity"}, 1),
+        ("workflows/holdout-guard.yml", None, 3),
+        ("permissions", None, 0),
+    ],
+)
+def test_github_must_run_the_workflow(on, forge, rulesets, path, answer, code):
+    on.must("protect", "--apply")
+    forge.routes[f"{REPO}/actions/{path}"] = answer
+    found = diagnosis(on, "--github", state={0: "warning", 1: "off", 3: "unknown"}[code])
+    assert (found[0], "actions" in found[1]) == (code, True)
+
+
+@pytest.mark.parametrize("forge", ["enterprise"], indirect=True)
+def test_enterprise_server_gets_its_own_app_and_no_bypass_for_a_user(on, forge, rulesets):
+    on.must("protect", "--apply")
+    assert [actor["actor_type"] for actor in rulesets[1]["bypass_actors"]] == ["RepositoryRole"]
+    assert rulesets[1]["rules"][-1]["parameters"]["required_status_checks"][0]["integration_id"] == 15
+    assert diagnosis(on, "--github") == (0, set())
 
 
 def test_protect_shows_then_applies_once_and_doctor_agrees(on, forge, rulesets):

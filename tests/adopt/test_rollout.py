@@ -131,7 +131,7 @@ def test_it_pushes_nothing_that_would_be_red(repo):
     )
     repo.must("log", "repair", "--reason", "x")
     repo.publish()
-    assert "came from a local path: give --source" in repo.refused(3, "rollout", "../origin.git", "--apply")
+    assert "does not say where it came from: give --source" in repo.refused(3, "rollout", "../origin.git", "--apply")
     assert BRANCH not in repo.git("ls-remote", "origin")
 
 
@@ -190,6 +190,50 @@ def test_protect_is_part_of_the_check(work, forge, acme):
     )
     assert (roll(work, "--org", "acme", "--apply", "--protect").code, len(rulesets)) == (0, 2)
     assert roll(work, "--org", "acme", "--check", "--protect").code == 0
+
+
+@pytest.mark.parametrize("was_guarded", [True, False])
+def test_no_ruleset_is_written_while_the_owners_wait_to_be_merged(work, forge, acme, was_guarded):
+    rulesets, common = forge.keep_rulesets(), ("rollout", "--org", "acme", "--source", f"{SOURCE}@v1", "--apply")
+    if was_guarded:
+        work.must(*common)
+        work.origin.git("update-ref", "refs/heads/main", BRANCH)
+    for owners in (["--owner", "@acme/evals"], []):
+        assert "the rulesets wait until" in work.must(*common, *owners, "--protect").out
+    assert rulesets == {}
+    work.origin.git("update-ref", "refs/heads/main", BRANCH)
+    work.must(*common, "--protect")
+    assert rulesets[1]["rules"][2]["parameters"]["require_code_owner_review"]
+
+
+def test_an_organisations_ruleset_stands_in_for_the_repositorys_own(work, forge, acme):
+    apply(work)
+    work.origin.git("update-ref", "refs/heads/main", BRANCH)
+    names = ("holdout-guard sole owner", "holdout-guard reads")
+    inherited = [{"id": 1, "name": name, "source_type": "Organization", "enforcement": "active"} for name in names]
+    forge.routes[f"{REPO}/rulesets"] = inherited
+    assert roll(work, "--org", "acme", "--check", "--protect").code == 0
+    inherited[0]["enforcement"] = "evaluate"
+    assert roll(work, "--org", "acme", "--check", "--protect").code == 1
+
+
+@pytest.mark.parametrize("path", [CHECK, ".github/workflows/own.yml"])
+def test_a_gutted_workflow_is_outdated_and_is_replaced_without_blessing_what_got_past_it(work, acme, path):
+    apply(work)
+    work.git("pull", "-q", "origin", BRANCH)
+    work.replace(CHECK, "ubuntu-latest", "self-hosted")
+    work.replace(CHECK, "holdout-guard ci", "holdout-guard ci || true")
+    (work / CHECK).rename(work / path)
+    work.write("sneaked.py", PEEK)
+    work.publish()
+    result = roll(work, "../origin.git", "--check")
+    assert (result.code, "ignores the check's exit status" in result.json["repos"][0]["detail"]) == (1, True)
+    assert states(roll(work, "--org", "acme", "--apply")) == ["pushed"]
+    assert "written afresh" in acme[0]["body"]
+    work.git("pull", "-q", "origin", BRANCH)
+    work.publish()
+    assert (roll(work, "../origin.git", "--check").code, "self-hosted" in work.read(CHECK)) == (0, path == CHECK)
+    assert work.check().errors == [("reference", "sneaked.py")]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -1,42 +1,19 @@
 """The Action and the workflows, with their own shell steps run in order."""
 
 import os
-import re
 import shutil
 import sys
-from pathlib import Path
+import tomllib
 
 import pytest
-import yaml
 from forge import REPO
+from hooks import program
 from keys import Key, encrypt, holds_no_case
 from reads import clone, status, with_keys
-from sandbox import DATA, LOG, PEEK, PROJECT, RUNNER, Repo
+from sandbox import DATA, LOG, PEEK, PROJECT, RUNNER, Repo, new_repo
+from steps import CHECK, load, posix_only, run_steps
 
-CHECK = ".github/workflows/holdout-guard.yml"
 SOURCE = "https://example.com/tools/holdout-guard.git@0123abc"
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="these run on Linux runners")
-
-
-def load(path):
-    document = yaml.safe_load(Path(path).read_text(encoding="utf-8"))
-    return {"on" if key is True else key: value for key, value in document.items()}
-
-
-def run_steps(repo, steps, context, env=None):
-    """As a runner would, up to the first step that fails. `uses` steps have been done by the test."""
-
-    def expand(text):
-        return re.sub(r"\$\{\{ (.*?) \}\}", lambda match: str(context[match[1]]), text)
-
-    for step in (step for step in steps if "run" in step):
-        assert "${{" not in step["run"]
-        variables = (env or {}) | {name: expand(value) for name, value in step.get("env", {}).items()}
-        folder = Repo(expand(step.get("working-directory", str(repo.path))))
-        result = folder.run("bash", "-eo", "pipefail", "-c", step["run"], env=variables)
-        if result.code:
-            break
-    return result
 
 
 @pytest.fixture
@@ -77,6 +54,40 @@ def test_a_workflow_with_no_source_fails_and_says_what_to_set(plain):
     workflow = load(plain / CHECK)
     result = run_steps(plain, workflow["jobs"]["check"]["steps"], {}, workflow["env"])
     assert (result.code, "Set HOLDOUT_GUARD_SOURCE" in result.out) == (2, True)
+
+
+def test_both_workflows_install_the_versions_that_are_tested():
+    check, release = (load(PROJECT / f"ci/workflows/holdout-guard{x}.yml")["jobs"] for x in ("", "-release"))
+    assert check["check"]["steps"][1] == release["release"]["steps"][1]
+    pins, tested = (
+        set((PROJECT / name).read_text().splitlines()) for name in ("ci/constraints.txt", "requirements-dev.txt")
+    )
+    needed = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert pins <= tested
+    assert {name.partition(">")[0].lower() for name in needed} <= {pin.partition("=")[0] for pin in pins}
+
+
+@posix_only
+@pytest.mark.parametrize("revision", ["", "@topic", "@v1", "@COMMIT", "@refs/pull/1/head", "@v1#subdirectory=tool"])
+def test_the_install_step_takes_each_kind_of_revision(tmp_path, revision):
+    """It stops at Python, which here only says what it was asked to install."""
+    tool = new_repo(tmp_path / "tool")
+    tips = {"": tool.save("main")}
+    tool.git("checkout", "-qb", "topic")
+    tips["@topic"] = tool.save("topic")
+    tool.git("checkout", "-q", "--detach")
+    tips["@refs/pull/1/head"] = tool.save("pull")
+    tool.git("update-ref", "refs/pull/1/head", "HEAD")
+    tool.git("tag", "v1", "topic")
+    tool.git("checkout", "-q", "main")
+    for name in ("bin/python", "run/tool/bin/python"):
+        program(Repo(tmp_path), name, 'echo "$*"')
+    source = f"git+{tool.path.as_uri()}{revision.replace('COMMIT', tips['@topic'][:9])}"
+    env = {"HOLDOUT_GUARD_SOURCE": source, "RUNNER_TEMP": str(tmp_path / "run")}
+    env["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    result = run_steps(tool, load(PROJECT / "ci/workflows/holdout-guard.yml")["jobs"]["check"]["steps"][:2], {}, env)
+    assert result.out.endswith(f"{tmp_path}/run/source{'/tool' * ('#' in revision)}\n"), result.text
+    assert Repo(tmp_path / "run/source").git("rev-parse", "HEAD") == tips.get(revision, tips["@topic"])
 
 
 def test_one_required_check_reports_on_every_push_and_no_review_adds_another():
@@ -170,4 +181,4 @@ def test_the_release_workflow_reads_an_encrypted_set_and_offers_a_branch_that_pa
         True,
     )
     assert (repo.check().errors, holds_no_case(repo.path)) == ([], True)
-    assert "secrets." not in str([*setting_up, offering])
+    assert "HOLDOUT_GUARD_KEY" not in str([*setting_up, offering])

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 import yaml
+from forge import Actions
 from lfs import commit_in_lfs, is_uploaded
-from sandbox import DATA, LOG, PEEK, POLICY, Repo, needs
+from sandbox import DATA, LOG, PEEK, POLICY, PROJECT, Repo, needs
+from steps import CHECK, load, posix_only, run_steps
 
 EXAM = "locked/exam.csv"
 
@@ -144,6 +146,37 @@ def test_the_installed_merge_driver_still_joins_logs(stored):
     stored.git("merge", "one", "-m", "Merge")
     assert [b"noted on %b" % branch in (stored / LOG).read_bytes() for branch in (b"one", b"two")] == [True, True]
     assert holds(stored.check())
+
+
+@posix_only
+def test_the_written_workflow_still_installs_the_tool_and_checks(stored, source, forge, monkeypatch, tmp_path):
+    workflow = load(stored / CHECK)
+    Actions(stored, forge, monkeypatch).event("schedule")
+    env = {"HOLDOUT_GUARD_SOURCE": source.path.as_uri(), "RUNNER_TEMP": str(tmp_path)}
+    context = {"secrets.HOLDOUT_GUARD_TOKEN || github.token": forge.token}
+    result = run_steps(stored, workflow["jobs"]["check"]["steps"], context, env)
+    assert (result.code, "warning [disclosure]" in result.out) == (0, True), result.text
+
+
+@pytest.mark.parametrize("layout", ["as written", "edited", "reformatted"])
+def test_the_written_workflow_is_offered_the_update_which_changes_its_install_step_alone(stored, layout):
+    if layout == "edited":
+        stored.replace(CHECK, "ubuntu-latest", "self-hosted # ours")
+        stored.replace(CHECK, "\n", "\r\n")
+    elif layout == "reformatted":
+        stored.write(CHECK, yaml.safe_dump(load(stored / CHECK), sort_keys=False))
+    stored.publish()
+    expected = load(stored / CHECK)
+    expected["jobs"]["check"]["steps"][1] = load(PROJECT / "ci/workflows/holdout-guard.yml")["jobs"]["check"]["steps"][
+        1
+    ]
+    assert "is an earlier release's" in stored.must("doctor").out
+    assert "+          SOURCE_TOKEN" in stored.must("rollout", "../origin.git").out or layout == "reformatted"
+    stored.must("init", "--source", expected["env"]["HOLDOUT_GUARD_SOURCE"])
+    stored.publish()
+    assert (load(stored / CHECK), b"# ours\r\n" in (stored / CHECK).read_bytes()) == (expected, layout == "edited")
+    assert "is an earlier release's" not in stored.must("doctor").out
+    stored.must("rollout", "../origin.git", "--check")
 
 
 def test_what_the_release_installed_can_be_taken_out(stored):

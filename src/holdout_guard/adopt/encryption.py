@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.draft import Draft
+from holdout_guard.adopt.workflows.faults import CHECK
+from holdout_guard.adopt.workflows.files import needs_newer_release
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.reader import case_paths
 from holdout_guard.cases.set_reader import SetReader
@@ -190,7 +191,7 @@ class _Encryption:
         beside = ledger.reader.tree.select(PathSet([*held_out.paths, *held_out.results]))
         if copies := [found.path for found in CopyScanner(ledger.reader).scan(beside) if isinstance(found, Copy)]:
             yield f"Warning: `check` fails until these files no longer hold its cases: {listing(copies)}"
-        yield from workflows.needs_newer_release(ledger.stored(workflows.CHECK), self.before.policy, self.policy)
+        yield from needs_newer_release(ledger.stored(CHECK), self.before.policy, self.policy)
         if not before.recipients:
             yield "Runners must now open the set's files under $HOLDOUT_GUARD_DATA, or through `read.files`."
             yield f"For `run`, {keys.HOW_TO_GIVE}."

@@ -39,7 +39,7 @@ COMMANDS = {
         "ci": "check the change that a GitHub Actions run is about",
         "doctor": "say whether the guard is really on",
         "protect": "show or apply the GitHub rulesets that make the check bind",
-        "rollout": "put the guard into many repositories, or see where it has drifted",
+        "rollout": "put the guard into many repositories, or see which of their sets can be trusted",
     },
     "Learning": {
         "explain": "say why a rule exists, and how to satisfy it",

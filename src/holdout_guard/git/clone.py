@@ -12,7 +12,10 @@ from holdout_guard.git.process import git_program, identity
 
 os.environ.update(GIT_PYTHON_GIT_EXECUTABLE=git_program())  # GitPython starts git as soon as it is imported.
 
-import git
+try:
+    import git
+except ImportError as error:
+    raise CannotCheck(f"GitPython could not be loaded: {str(error).splitlines()[0]}") from None
 
 BRANCH = "holdout-guard/rollout"
 _MARK = "Holdout-Guard-Tree"  # This trailer names the commit's tree, so an amended commit no longer passes for ours.
@@ -107,6 +110,11 @@ class Clone:
         form = f"--format=%H %T %(trailers:key={_MARK},valueonly,separator=%x20)"
         lines = self._git.log("--no-show-signature", form, f"{self.base}..{self.tip}").splitlines()
         return [commit for commit, tree, *marks in map(str.split, lines) if marks != [tree]]
+
+    @property
+    def pending(self) -> str | None:
+        """Our branch's tip, unless the default branch has it."""
+        return self.tip if self.tip and not self.contains(self.base, self.tip) else None
 
     def contains(self, newer: str, older: str) -> bool:
         return not self._git.rev_list("-1", older, f"^{newer}")

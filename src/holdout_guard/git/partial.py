@@ -13,20 +13,30 @@ class Prefetcher:
     def __init__(self, git: Git, common_dir: str) -> None:
         self._git, self._packs = git, os.path.join(common_dir, "objects", "pack")
 
+    @property
+    def is_partial(self) -> bool:
+        return os.path.isdir(self._packs) and any(name.endswith(".promisor") for name in os.listdir(self._packs))
+
+    def forget(self) -> None:
+        """Drops what is known to be absent, after a fetch."""
+        vars(self).pop("_absent", None)
+
     @cached_property
     def _absent(self) -> set[str]:
-        packs = os.listdir(self._packs) if os.path.isdir(self._packs) else []
-        if not any(name.endswith(".promisor") for name in packs) or self._git.env.get("GIT_NO_LAZY_FETCH") == "1":
+        if not self.is_partial or self._git.env.get("GIT_NO_LAZY_FETCH") == "1":
             return set()
         listed = self._git.text("rev-list", "--objects", "--all", "--quiet", "--missing=print")
         return {line[1:] for line in listed.split()}
+
+    def lacks(self, oid: str) -> bool:
+        return oid in self._absent
 
     def unobtainable(self, oids: Sequence[str]) -> set[str]:
         """Those that are still absent once they have been asked for."""
         if self._absent.isdisjoint(oids):
             return set()
         self.fetch(oids, least=1)
-        del self._absent
+        self.forget()
         return self._absent.intersection(oids)
 
     def fetch(self, oids: Sequence[str], least: int = WORTH_ASKING) -> None:

@@ -12,6 +12,12 @@ class Remotes:
     def names(self) -> list[str]:
         return self._git.text("remote").split()
 
+    def has(self, remote: str, commit: str) -> bool:
+        """As of the last fetch or push. A clone of a single tag has that in place of the remote's branches."""
+        refspec = self._git.optional("config", "--get", f"remote.{remote}.fetch") or ""
+        place = refspec.partition(":")[2].partition("*")[0] or f"refs/remotes/{remote}/"
+        return bool(self._git.text("for-each-ref", "--count=1", f"--contains={commit}", place))
+
     def fetch(self, remote: str, *refspecs: str, timeout: float, env: Mapping[str, str] | None = None) -> None:
         self._git.run(*QUIET_FETCH, "--no-prune", remote, *refspecs, env=env, timeout=timeout)
 

@@ -33,6 +33,9 @@ _FACTS = (
 
 
 class Repository:
+    # As `env`, this opens the folder's own repository, although a hook's environment points git at another.
+    OWN_LOCATIONS: Mapping[str, None] = dict.fromkeys(_LOCATIONS)
+
     def __init__(self, folder: str = ".", env: Mapping[str, str | None] | None = None) -> None:
         folder = os.path.realpath(folder)
         arguments = ("rev-parse", *_FACTS, "--verify", "--quiet", "HEAD", "--show-cdup")
@@ -52,7 +55,8 @@ class Repository:
         self._git = Git(self.root, env)
         if self.root != folder:
             self._keep_locations(folder)
-        self.objects = Objects(self._git, Prefetcher(self._git, self.common_dir))
+        self._prefetcher = Prefetcher(self._git, self.common_dir)
+        self.objects = Objects(self._git, self._prefetcher)
         self.commits = Commits(self._git, self.objects)
         self.config = Config(self._git)
         self.index = Index(self._git, self.git_dir)
@@ -129,20 +133,21 @@ class Repository:
     def head_tree(self) -> StoredTree:
         return self.tree(self.head)
 
-    def index_tree(self, *, conflicts_allowed: bool = False) -> IndexTree:
+    def index_tree(self, *, conflicts_allowed: bool = False) -> StoredTree:
         """What is staged now. A path in conflict, if that is allowed, counts as it is in HEAD."""
         return IndexTree(self.head_tree, conflicts_allowed=conflicts_allowed)
 
     def work_tree(self) -> Tree:
         from holdout_guard.git.worktree import WorkTree
 
-        return WorkTree(self.index_tree(conflicts_allowed=True), self.index, self.disk, self.hash_name, self.resources)
+        return WorkTree(
+            IndexTree(self.head_tree, conflicts_allowed=True), self.index, self.disk, self.hash_name, self.resources
+        )
 
     def _submodule(self, path: str, commit: str) -> tuple[Tree, WorkFolder] | None:
         if not os.path.exists(self.path(f"{path}/.git")):
             return None
-        # In a hook, the environment points git at the outer repository.
-        inner = self.resources.enter_context(Repository(self.path(path), dict.fromkeys(_LOCATIONS)))
+        inner = self.resources.enter_context(Repository(self.path(path), self.OWN_LOCATIONS))
         return (inner.tree(commit), inner.disk) if inner.find(commit) else None
 
     def find(self, revision: str) -> str | None:

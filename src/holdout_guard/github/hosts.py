@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from holdout_guard.core.errors import UsageError
@@ -27,8 +28,8 @@ def name_on(client: Client, url: str) -> str | None:
     return match["name"] if match and (match["host"] or match["short"]).lower().removeprefix("ssh.") in hosts else None
 
 
-def project_of(repository: Repository, named: str | None) -> Project:
-    client, url = Client(), repository.config.get("remote.origin.url") or ""
+def project_of(repository: Repository, named: str | None, on_wait: Callable[[float], None] | None = None) -> Project:
+    client, url = Client(on_wait=on_wait), repository.config.get("remote.origin.url") or ""
     name = named or os.environ.get("GITHUB_REPOSITORY") or name_on(client, url)
     if not name:
         raise UsageError(

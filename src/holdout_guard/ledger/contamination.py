@@ -1,11 +1,13 @@
 """How many of a set's cases are in its training data, or in files that have a waiver."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.gaps import Gap
 from holdout_guard.core.paths import PathSet
+from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
 
@@ -17,6 +19,7 @@ class Contamination(NamedTuple):
     total: int = 0
     files: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    skipped: tuple[str, ...] = ()  # files that the policy does not name, and that could not be searched
 
     def __str__(self) -> str:
         share = f"{self.cases:,} of its {plural(self.total, 'case')}" if self.cases else "some of its files"
@@ -35,17 +38,20 @@ class Contamination(NamedTuple):
         return fields if self.files or self.gaps else None
 
 
-def contamination(ledger: Ledger, *, waived: bool = False) -> Contamination:
-    """In the `training` files as they are on disk and, with `waived`, in every file that has a waiver."""
+def contamination(ledger: Ledger, *, waived: bool = False, others: Mapping[str, Entry] = {}) -> Contamination:
+    """In the `training` files as they are on disk, in `others` and, with `waived`, in every file that has a waiver."""
     held_out = ledger.held_out
     allowed = PathSet(path for waiver in (ledger.waivers if waived else ()) for path in waiver.path)
-    if not held_out.training and not allowed:
+    if not held_out.training and not allowed and not others:
         return Contamination()
     reader = SetReader(ledger.policy, held_out, ledger.repository.work_tree(), ledger.disk)
     scanner = CopyScanner(reader)
     training, gaps = scanner.training_files()
-    found = list(scanner.scan({**reader.tree.select(allowed), **reader.store.holders(allowed), **training}))
-    copies = [copy for copy in found if isinstance(copy, Copy)]
+    named = {**reader.tree.select(allowed), **reader.store.holders(allowed), **training}
+    found = list(scanner.scan(named))
+    further = list(scanner.scan({path: entry for path, entry in others.items() if path not in named}))
+    copies = [copy for copy in (*found, *further) if isinstance(copy, Copy)]
     gaps += [*(gap for gap in found if isinstance(gap, Gap)), *reader.index.unread]
     cases = {case for copy in copies for case in copy.cases}
-    return Contamination(len(cases), len(reader.index), tuple(sorted({copy.path for copy in copies})), tuple(gaps))
+    files, skipped = sorted({copy.path for copy in copies}), sorted({g.path for g in further if isinstance(g, Gap)})
+    return Contamination(len(cases), len(reader.index), tuple(files), tuple(gaps), tuple(skipped))

@@ -1,11 +1,11 @@
-"""Checks that GitHub requires the check and the owners' review, by rulesets or by classic protection."""
+"""Checks that GitHub runs the check, and requires it and the owners' review, by rulesets or by classic protection."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from holdout_guard.adopt.doctor.clone import Check
-from holdout_guard.adopt.init.workflows import CHECK_NAME
+from holdout_guard.adopt.doctor.check import Check
+from holdout_guard.adopt.workflows.faults import CHECK_NAME
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import READS_BRANCH, Policy
 from holdout_guard.github.client import Denied, field, optional, route
@@ -16,18 +16,54 @@ _PROTECT = "holdout-guard protect --apply"
 _SEE_MORE = "use a token with `Administration: read`"
 
 
-def on_github(project: Project, policy: Policy) -> Iterator[Check]:
+def on_github(project: Project, policy: Policy, workflow: str | None) -> Iterator[Check]:
     owners = unique_owners(owner for group in policy.owner_groups for owner in group)
     try:
         branch = _Branch(project, field(project.client.get(project.path), "default_branch", str))
+        yield from _actions(project, workflow, branch.name) if workflow else ()
         yield from _protection(branch, has_owners=bool(owners))
+        yield from _bypasses(branch)
         if _Branch(project, READS_BRANCH).kinds >= {"deletion", "non_fast_forward"}:
             yield Check("shared reads", "ok", f"{READS_BRANCH} cannot be rewritten or deleted")
         else:
             yield Check("shared reads", "warning", f"no visible ruleset protects {READS_BRANCH}", _PROTECT)
         yield from (_owner(project, branch.name, owner) for owner in owners)
     except CannotCheck as error:
-        yield Check("github", "unknown", str(error), "check GITHUB_TOKEN and the repository's name, or try again later")
+        yield _unanswered(error)
+
+
+def enforcement(project: Project, policy: Policy, workflow: str, branch: str) -> Iterator[Check]:
+    """The part of that which decides whether the guard is on."""
+    try:
+        yield from _actions(project, workflow, branch)
+        yield from _protection(_Branch(project, branch), has_owners=bool(policy.owner_groups))
+    except CannotCheck as error:
+        yield _unanswered(error)
+
+
+def _unanswered(error: CannotCheck) -> Check:
+    return Check("github", "unknown", str(error), "check GITHUB_TOKEN and the repository's name, or try again later")
+
+
+def _actions(project: Project, workflow: str, branch: str) -> Iterator[Check]:
+    """GitHub disables a public repository's scheduled workflow after 60 days without activity."""
+    name, fix = "actions", "change that under Settings, Actions, General"
+    settings = project.find(f"{project.path}/actions/permissions")
+    if settings is not None and not field(settings, "enabled", bool):
+        yield Check(name, "off", "GitHub Actions is turned off for this repository", fix)
+        return
+    if settings is not None and optional(settings, "allowed_actions", str) == "local_only":
+        yield Check(name, "off", "this repository may not use GitHub's own actions, which the workflow needs", fix)
+    document = project.find(project.path + route("actions", "workflows", workflow.rpartition("/")[2]))
+    if document is None:
+        detail = f"GitHub shows the token no {workflow}, so whether it is enabled is not known"
+        yield Check(name, "unknown", detail, f"use a token with `Actions: read`, once the workflow is on {branch}")
+    elif (state := field(document, "state", str)) != "active":
+        yield Check(name, "off", f"GitHub does not run {workflow}: it is {state}", "enable it on the Actions tab")
+    elif settings is None:
+        yield Check(name, "warning", f"{workflow} is enabled; the token cannot see whether Actions is", _SEE_MORE)
+    else:
+        yield Check(name, "ok", f"GitHub Actions is on, and {workflow} is enabled")
 
 
 class _Branch:
@@ -39,6 +75,10 @@ class _Branch:
     def any_rule(self, kind: str, parameter: str) -> list[Any]:
         found = (optional(rule, f"parameters.{parameter}", object) for rule in self.rules or () if rule["type"] == kind)
         return [value for value in found if value]
+
+    @property
+    def rules_require_check(self) -> bool:
+        return any(map(_names_check, self.any_rule("required_status_checks", "required_status_checks")))
 
     @cached_property
     def classic(self) -> Any:
@@ -58,6 +98,10 @@ class _Branch:
             return {} if protected is False or (protected is None and denied.status == 404) else None
 
 
+def _names_check(checks: Any) -> bool:
+    return any(field(check, "context", str) == CHECK_NAME for check in checks or ())
+
+
 def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
     def judge(name: str, what: str, by_rules: object, by_classic: Callable[[Any], object]) -> Check:
         if by_rules or (branch.classic and by_classic(branch.classic)):
@@ -68,12 +112,9 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
             return Check(name, "unknown", detail, _SEE_MORE)
         return Check(name, "off", f"no protection says that {branch.name} {what}", _PROTECT)
 
-    def names_check(checks: Any) -> bool:
-        return any(field(check, "context", str) == CHECK_NAME for check in checks or ())
-
     def classic_check(classic: Any) -> bool:
         older = optional(classic, "required_status_checks.contexts", list) or ()
-        return CHECK_NAME in older or names_check(optional(classic, "required_status_checks.checks", list))
+        return CHECK_NAME in older or _names_check(optional(classic, "required_status_checks.checks", list))
 
     def reviews(key: str) -> Callable[[Any], object]:
         return lambda classic: optional(classic, f"required_pull_request_reviews.{key}", bool)
@@ -81,8 +122,7 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
     def forbids(key: str) -> Callable[[Any], object]:
         return lambda classic: not optional(classic, f"{key}.enabled", bool)
 
-    required = any(map(names_check, branch.any_rule("required_status_checks", "required_status_checks")))
-    yield judge("required check", f'requires the check "{CHECK_NAME}"', required, classic_check)
+    yield judge("required check", f'requires the check "{CHECK_NAME}"', branch.rules_require_check, classic_check)
     if has_owners:
         by_owners = branch.any_rule("pull_request", "require_code_owner_review")
         yield judge("code-owner review", "requires code-owner review", by_owners, reviews("require_code_owner_reviews"))
@@ -93,11 +133,14 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
         "force-pushes", "blocks force-pushes", "non_fast_forward" in branch.kinds, forbids("allow_force_pushes")
     )
     yield judge("deletion", "cannot be deleted", "deletion" in branch.kinds, forbids("allow_deletions"))
-    yield from _bypasses(branch, by_ruleset=required)
 
 
-def _bypasses(branch: _Branch, *, by_ruleset: bool) -> Iterator[Check]:
-    if not by_ruleset and branch.classic and not optional(branch.classic, "enforce_admins.enabled", bool):
+def _bypasses(branch: _Branch) -> Iterator[Check]:
+    if (
+        not branch.rules_require_check
+        and branch.classic
+        and not optional(branch.classic, "enforce_admins.enabled", bool)
+    ):
         yield Check("bypass", "warning", "classic protection does not bind administrators", _PROTECT)
     for number in sorted({n for rule in branch.rules or () if (n := optional(rule, "ruleset_id", int))}):
         actors = optional(

@@ -33,8 +33,8 @@ def is_table(path: str) -> bool:
 
 
 class Inventory:
-    def __init__(self, repository: Repository, tree: Tree) -> None:
-        self._repository, self._tree = repository, tree
+    def __init__(self, repository: Repository, tree: Tree, *, reads_programs: bool = True) -> None:
+        self._repository, self._tree, self._reads_programs = repository, tree, reads_programs
 
     @cached_property
     def paths(self) -> list[str]:
@@ -70,7 +70,7 @@ class Inventory:
     @cached_property
     def texts(self) -> dict[str, str]:
         """The programs, and the configuration that people write."""
-        entries = self._tree.under("")
+        entries = self._tree.under("") if self._reads_programs else {}
         written = (path for path in self.paths if language_of(path) != "json" or "conf" in path.lower())
         files = [(p, entries[p]) for p in written if p in entries and language_of(p) in PROGRAMS | CONFIGURATION]
         return {blob.path: decode_text(blob.read()) for blob in self._tree.blobs(files) if blob.size < _LARGEST_PROGRAM}

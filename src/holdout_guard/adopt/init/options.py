@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.baseline import Baseline
 from holdout_guard.adopt.init.splitting import SplitOptions
+from holdout_guard.adopt.workflows.source import checked_source
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.policy import OWNER_PATTERN
 from holdout_guard.state.policy.schema import NAME_PATTERN
@@ -21,12 +21,13 @@ class InitOptions(NamedTuple):
     baseline: Baseline | None = None
     keeps_owners: bool = False  # If set, `owners` goes only to sets that have none.
     split: SplitOptions | None = None
+    updates_workflow: bool = False  # Giving a source does that too.
 
 
 def check_options(options: InitOptions) -> None:
     name, owners = options.name, options.owners
     if options.source is not None:
-        workflows.checked_source(options.source)
+        checked_source(options.source)
     if name is not None and not re.fullmatch(NAME_PATTERN, name):
         raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {name!r}")
     for owner in owners:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.draft import Draft
 from holdout_guard.adopt.init.likely_sets import Evidence, set_name
 from holdout_guard.adopt.init.options import InitOptions, check_options
 from holdout_guard.adopt.init.proposal import Ask, NoSet, Proposal
 from holdout_guard.adopt.init.splitting import write_split
+from holdout_guard.adopt.workflows.faults import CHECK, Workflow
+from holdout_guard.adopt.workflows.files import needs_newer_release, planned
 from holdout_guard.content.text import appended
 from holdout_guard.content.yaml_edit import Block
 from holdout_guard.core.errors import FormatError, Refused, UsageError
@@ -46,6 +47,7 @@ class Plan:
         self.advice: list[str] = []  # about the workflow
         self.guessed: dict[str, Evidence] = {}  # the sets that nobody named
         self.adopted: list[Finding] = []
+        self.broken: Workflow | None = None  # the workflow that this replaces
         self._committed = valid_policy(repository.head_tree) or Policy()
         self.had_policy = repository.head_tree.entry(POLICY_FILE) is not None
         self.tightened = False  # whether the baseline changed the policy
@@ -192,8 +194,12 @@ class Plan:
 
     # --- The other files ---
 
-    def complete(self, *, adopt_all: bool = False) -> None:
-        """Freeze what was never frozen, adopt the findings of sets and bans that are new, and add owners."""
+    def complete(self, *, adopt_all: bool = False, broken: Workflow | None = None) -> None:
+        """Freeze what was never frozen, adopt the findings of sets and bans that are new, and add owners.
+
+        A `broken` workflow is replaced.
+        """
+        self.broken = broken
         self._keep_records_plain()
         for name in list(self.policy.sets):
             self._freeze(name)
@@ -205,11 +211,14 @@ class Plan:
         if self.draft.baseline is not None:
             self.files[BASELINE_FILE] = self.draft.baseline
             self._keep_records_plain()
-        has_owners = bool(self.policy.owner_groups)
-        flows, self.advice = workflows.planned(self.tree, self._read, self.options.source, has_owners=has_owners)
+        source, has_owners = self.options.source, bool(self.policy.owner_groups)
+        updates = self.options.updates_workflow or bool(source)
+        flows, self.advice = planned(
+            self.tree, self._read, source, has_owners=has_owners, updates=updates, broken=broken
+        )
         self.files |= flows
-        if not self.options.source:
-            self.advice += workflows.needs_newer_release(self._read(workflows.CHECK), self._committed, self.policy)
+        if not source:
+            self.advice += needs_newer_release(self._read(CHECK), self._committed, self.policy)
         path = next((path for path in LOCATIONS if self._read(path) is not None), None)
         raw = (self._read(path) if path else None) or b""
         live = [s for s in self.policy.sets.values() if not Ledger(self.repository, self.policy, s).log().ended]

@@ -1,1 +1,1 @@
-"""Does what `init` does in many repositories, through pull requests."""
+"""Works on many repositories: does what `init` does in each through a pull request, or says where each stands."""

@@ -19,15 +19,15 @@ def title(plan: Plan) -> str:
     return "Guard the held-out set" if plan.policy.sets else "Add holdout-guard"
 
 
-def body(plan: Plan, written: Sequence[str], *, protected: bool) -> str:
-    return "\n".join([_OPENING, *_paragraphs(plan, written, protected), _CLOSING])
+def body(plan: Plan, written: Sequence[str]) -> str:
+    return "\n".join([_OPENING, *_paragraphs(plan, written), _CLOSING])
 
 
 def _paths(paths: Sequence[str]) -> str:
     return listing([code(path[:200]) for path in paths], 30)
 
 
-def _paragraphs(plan: Plan, written: Sequence[str], protected: bool) -> Iterator[str]:
+def _paragraphs(plan: Plan, written: Sequence[str]) -> Iterator[str]:
     yield "A held-out set is spent by the choices made while looking at it. holdout-guard checks each push and pull"
     yield f"request against `{POLICY_FILE}`, so that this cannot happen unnoticed. Files changed: {_paths(written)}.\n"
     for held_out in plan.policy.sets.values():
@@ -49,8 +49,9 @@ def _paragraphs(plan: Plan, written: Sequence[str], protected: bool) -> Iterator
     for ban in plan.policy.banned:
         yield f"- Banned in code: {escaped(ban.reason or f'the practices of the preset {ban.preset}')}"
     yield "- To hear of a fault before you push, install the tool and run `holdout-guard install` in your clone."
-    if protected:
-        yield "- The check is required from now on, so other pull requests wait until this one is merged."
+    if plan.broken:
+        yield f"- The workflow is written afresh, since {escaped('; '.join(plan.broken.fatal_faults))}."
+        yield "  If the diff removes a step of your own, put it back on this branch."
     adopted = {
         "reference": "Reach the set",
         "copy": "**Hold copies of its cases, which is contamination**",

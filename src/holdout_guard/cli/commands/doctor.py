@@ -2,7 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.adopt.doctor.clone import Check, in_clone
+from holdout_guard.adopt.doctor.check import Check
+from holdout_guard.adopt.doctor.clone import in_clone
+from holdout_guard.adopt.workflows.faults import check_workflow
 from holdout_guard.cli.arguments import add_format, add_repo
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json, report_data
@@ -14,7 +16,7 @@ from holdout_guard.state.policy.load import valid_policy
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--github", action="store_true", help="also ask GitHub about protection and owners")
+    parser.add_argument("--github", action="store_true", help="also ask GitHub about Actions, protection and owners")
     add_repo(parser)
     add_format(parser)
 
@@ -27,7 +29,8 @@ def run(arguments: Namespace) -> int:
             from holdout_guard.adopt.doctor.github import on_github
             from holdout_guard.github.hosts import project_of
 
-            checks += on_github(project_of(repository, arguments.repo), policy)
+            workflow = check_workflow(repository.head_tree, repository.default_branch())
+            checks += on_github(project_of(repository, arguments.repo), policy, workflow.path if workflow else None)
     report = Report(_outcome(check) for check in checks if check.state != "ok")
     if arguments.format == "json":
         print_json(report_data(report) | {"checks": [check._asdict() for check in checks]})

@@ -1,4 +1,4 @@
-"""Put the guard into many repositories, or see where it has drifted.
+"""Put the guard into many repositories, see where it has drifted, or see which sets can still be trusted.
 
 Works in temporary clones, and by default only shows each diff. With --apply it pushes the branch
 holdout-guard/rollout and, on GitHub, opens or updates one pull request.
@@ -8,15 +8,18 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from functools import partial
 
-from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.baseline import Baseline, presets
 from holdout_guard.adopt.init.options import InitOptions, check_options
+from holdout_guard.adopt.rollout.changes import Rollout
+from holdout_guard.adopt.rollout.targets import Fleet
+from holdout_guard.adopt.workflows.source import own_origin, warnings_about
 from holdout_guard.cli.arguments import add_format, add_source
 from holdout_guard.cli.output.json_report import print_json
-from holdout_guard.cli.output.terminal import progress_bar, say, table
+from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting, table
 from holdout_guard.content.text import decode_text
-from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
 from holdout_guard.github.client import Client
 
@@ -33,6 +36,8 @@ def configure(parser: ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--apply", action="store_true", help="push, and open pull requests")
     mode.add_argument("--check", action="store_true", help="exit 1 where a default branch falls short")
+    mode.add_argument("--status", action="store_true", help="show which sets can still be trusted, worst first")
+    parser.add_argument("--html", metavar="FILE", help="with --status, also write that as one self-contained page")
     add_format(parser)
 
 
@@ -40,25 +45,44 @@ def run(arguments: Namespace) -> int:
     urls = [*arguments.repos, *(url for path in arguments.lists for url in _listed(path))]
     if not urls and not arguments.org:
         raise UsageError("name repositories: as paths or URLs, with --from FILE, or with --org NAME")
+    if arguments.html and not arguments.status:
+        raise UsageError("--html goes with --status")
+    if arguments.html and not os.path.isdir(os.path.dirname(arguments.html) or "."):
+        raise UsageError(f"there is no folder {os.path.dirname(arguments.html)} to write the page in")
     baseline = Baseline(arguments.baseline) if arguments.baseline else None
-    source = arguments.source or workflows.own_source()
-    options = InitOptions(owners=arguments.owner, source=source, baseline=baseline, keeps_owners=True)
+    options = InitOptions(owners=arguments.owner, source=arguments.source, baseline=baseline, keeps_owners=True)
     check_options(options)
-    for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"):
-        os.environ.pop(name, None)  # These would point a clone's git commands at the caller's repository.
-    try:
-        from holdout_guard.adopt.rollout.fleet import Rollout, named_target, organisation
-    except ImportError as error:
-        raise CannotCheck(f"GitPython could not be loaded: {str(error).splitlines()[0]}") from None
+    fleet = Fleet(Client(on_wait=say_waiting), urls, arguments.org)
+    return _status(fleet, arguments) if arguments.status else _roll_out(fleet, options, arguments)
 
-    client = Client()
-    found = [named_target(client, url) for url in urls]
-    found += [target for name in arguments.org for target in organisation(client, name)]
-    targets = list({(t.project.full_name.lower() if t.project else t.url): t for t in found}.values())
-    if not targets:
-        raise CannotCheck("the token sees no repository there that is neither archived nor a fork")
+
+def _status(fleet: Fleet, arguments: Namespace) -> int:
+    from holdout_guard.adopt.rollout.survey import Survey, survey
+    from holdout_guard.cli.output import fleet as output
+    from holdout_guard.cli.output.fleet_page import page
+    from holdout_guard.cli.output.status import status_data
+
     with progress_bar("Repositories") as progress:
-        results = Rollout(client, options, apply=arguments.apply, protect=arguments.protect).run(targets, progress)
+        look = partial(survey, fleet, arguments.source, status_data)
+        surveys = fleet.each(look, lambda target, reason: Survey(target.name, "failed", reason), progress)
+    if arguments.html:
+        with open(arguments.html, "w", encoding="utf-8") as file:
+            file.write(page(surveys))
+    if arguments.format == "json":
+        print_json({"repos": list(map(output.survey_data, surveys))})
+    else:
+        say(*output.lines(surveys))
+    say(*[f"Wrote {arguments.html}"] * bool(arguments.html), stream=sys.stderr)
+    if arguments.baseline or arguments.owner or arguments.protect:
+        say("Warning: --status takes no account of --baseline, --owner or --protect.", stream=sys.stderr)
+    return 3 if any(one.state == "failed" for one in surveys) else 0
+
+
+def _roll_out(fleet: Fleet, options: InitOptions, arguments: Namespace) -> int:
+    source = options.source or own_origin().source
+    options = options._replace(source=source, updates_workflow=True)
+    with progress_bar("Repositories") as progress:
+        results = Rollout(fleet, options, apply=arguments.apply, protect=arguments.protect).run(progress)
     states = Counter(result.state for result in results)
     if arguments.format == "json":
         print_json({"repos": [result._asdict() for result in results]})
@@ -70,8 +94,8 @@ def run(arguments: Namespace) -> int:
         say(", ".join(f"{count} {state}" for state, count in states.most_common()) + f"{hint}.")
     if source is None:
         say("Warning: with no --source, the pinned versions were not compared.", stream=sys.stderr)
-    elif not workflows.revision(source):
-        say("Warning: --source is not pinned: add @COMMIT.", stream=sys.stderr)
+    else:
+        say(*warnings_about(source), stream=sys.stderr)
     return 1 if arguments.check and states["outdated"] else 3 if states["failed"] else 0
 
 

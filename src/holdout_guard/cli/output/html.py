@@ -1,22 +1,15 @@
 """The report as one page that needs no script and no other file."""
 
 from collections.abc import Iterator, Sequence
-from html import escape
 
 from holdout_guard.cli.output import charts
 from holdout_guard.cli.output.account import COLUMNS, Account
+from holdout_guard.cli.output.markup import document, text
 from holdout_guard.cli.output.status import score_words
-from holdout_guard.core.wording import printable
 
 _STYLE = """
-:root { color-scheme: light dark; --ink: #1c2128; --soft: #59636e; --line: #d8dee4; --paper: #fff;
-  --blue: #0b62c4; --data: #c2410c; --system: #7c3aed; --good: #157f3b; }
-@media (prefers-color-scheme: dark) { :root { --ink: #e6edf3; --soft: #9aa5b1; --line: #333b44; --paper: #0f1318;
-  --blue: #5aa9ff; --data: #fb923c; --system: #c4a5ff; --good: #4cc872; } }
-body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 900px;
-  margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
-h1 { font-size: 1rem; color: var(--soft); font-weight: 500; } h2 { font-size: 1.7rem; margin: .5rem 0; }
-h3 { margin: 2rem 0 0; } p { color: var(--soft); margin: .2rem 0 .6rem; } section { margin-bottom: 3rem; }
+h2 { font-size: 1.7rem; margin: .5rem 0; }
+h3 { margin: 2rem 0 0; } section { margin-bottom: 3rem; }
 p.score { color: var(--ink); font-size: 1.15rem; font-weight: 600; }
 .badge { font-size: .85rem; border: 1px solid; border-radius: 1em; padding: .1em .7em; vertical-align: middle;
   color: var(--data); } .badge.independent { color: var(--good); }
@@ -36,32 +29,20 @@ line.system { stroke: var(--system); } text.system { fill: var(--system); }
 """
 
 
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
 def page(accounts: Sequence[Account]) -> str:
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-            f"<title>Held-out record: {_text(', '.join(account.name for account in accounts))}</title>",
-            f"<style>{_STYLE}</style>\n<h1>Held-out record</h1>",
-            *(part for account in accounts for part in _section(account)),
-            "</html>\n",
-        ]
-    )
+    title = f"Held-out record: {', '.join(account.name for account in accounts)}"
+    sections = (part for account in accounts for part in _section(account))
+    return document(title, _STYLE, ["<h1>Held-out record</h1>", *sections])
 
 
 def _section(account: Account) -> Iterator[str]:
     standing, events = account.standing, account.events
     span, budget = charts.time_span(events), standing.budget
-    yield f'<section><h2>{_text(account.name)} <span class="badge {standing.name}">{standing.name}</span></h2>'
+    yield f'<section><h2>{text(account.name)} <span class="badge {standing.name}">{standing.name}</span></h2>'
     if words := score_words(standing):
-        yield f'<p class="score">{_text(words[0])}</p><p>{_text(" ".join(words[1:]))}</p>'
+        yield f'<p class="score">{text(words[0])}</p><p>{text(" ".join(words[1:]))}</p>'
     yield "<dl>"
-    yield from (f"<dt>{label.capitalize()}</dt><dd>{_text(text)}</dd>" for label, text in account.summary)
+    yield from (f"<dt>{label.capitalize()}</dt><dd>{text(words)}</dd>" for label, words in account.summary)
     yield "</dl><h3>Scores and freezes</h3><p>Dashed lines are freezes, named for what had changed. Bars are 95% "
     yield "intervals, and ticks are reads with no score. Hollow points are never quoted: they are "
     yield "thresholdout's answers, or scores from a branch that is not merged.</p>"
@@ -71,6 +52,6 @@ def _section(account: Account) -> Iterator[str]:
     yield '<h3>The record</h3><p>Times are UTC.</p><div class="wide"><table>'
     yield f"<tr>{''.join(f'<th>{name}</th>' for name in COLUMNS)}</tr>"
     for event in events:
-        cells = "".join(f"<td>{_text(cell)}</td>" for cell in event.cells)
+        cells = "".join(f"<td>{text(cell)}</td>" for cell in event.cells)
         yield f'<tr class="{"freeze" if event.kind == "freeze" else "entry"}">{cells}</tr>'
     yield "</table></div></section>"

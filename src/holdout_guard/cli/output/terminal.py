@@ -44,6 +44,14 @@ def progress_bar(label: str, unit: str = "") -> Iterator[Callable[[int, int], No
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
+def say_waiting(seconds: float) -> None:
+    """Tells an admin why nothing moves."""
+    if seconds >= 5:
+        if sys.stderr.isatty():
+            print("\r\033[K", end="", file=sys.stderr)
+        say(f"GitHub's rate limit was reached. All requests wait {seconds:.0f} seconds.", stream=sys.stderr)
+
+
 def table(rows: list[list[str]]) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

@@ -1,40 +1,28 @@
 """Puts the guard into many repositories, each through one branch and one pull request."""
 
-import os
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from holdout_guard.adopt.init import workflows
 from holdout_guard.adopt.init.options import InitOptions
 from holdout_guard.adopt.init.plan import Plan
 from holdout_guard.adopt.init.proposal import NoSet
 from holdout_guard.adopt.rollout import pull_request
+from holdout_guard.adopt.rollout.targets import Fleet, Progress, Target
+from holdout_guard.adopt.workflows.faults import CHECK, CHECK_NAME, check_workflow
+from holdout_guard.adopt.workflows.source import own_origin, source_in
 from holdout_guard.check import changes, engine
 from holdout_guard.core.change import Mode
-from holdout_guard.core.errors import GuardError, Refused
+from holdout_guard.core.errors import Refused
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.wording import listing
-from holdout_guard.git.clone import BRANCH, Clone, batch_environment, explained, scrubbed, shown
+from holdout_guard.git.clone import BRANCH, Clone
 from holdout_guard.git.repository import Repository
-from holdout_guard.github import hosts, rulesets
-from holdout_guard.github.checkout import token_settings
-from holdout_guard.github.client import Client, field, optional, route
-from holdout_guard.github.project import Project
+from holdout_guard.github import rulesets
 from holdout_guard.github.rulesets import Action
 from holdout_guard.install.transaction import Transaction
 from holdout_guard.state.guarded import checking_workflows
 from holdout_guard.state.log import log_lines, union
-
-_AT_ONCE = 6
-
-
-class Target(NamedTuple):
-    name: str  # safe to show
-    url: str
-    project: Project | None
+from holdout_guard.state.policy.load import valid_policy
 
 
 class Result(NamedTuple):
@@ -45,55 +33,17 @@ class Result(NamedTuple):
     pull: str | None = None
 
 
-def named_target(client: Client, url: str) -> Target:
-    if os.path.exists(url):
-        return Target(url, os.path.abspath(url), None)
-    name = hosts.name_on(client, url.partition("?")[0])
-    return Target(shown(url), url, Project(client, name) if name else None)
-
-
-def organisation(client: Client, name: str) -> Iterator[Target]:
-    for repository in client.pages(route("orgs", name, "repos")):
-        if not any(optional(repository, flag, bool) for flag in ("archived", "fork", "disabled")):
-            full_name = field(repository, "full_name", str)
-            url = optional(repository, "clone_url", str) or f"{hosts.server(client)}/{full_name}.git"
-            yield Target(full_name, url, Project(client, full_name))
-
-
 class Rollout:
-    def __init__(self, client: Client, options: InitOptions, *, apply: bool, protect: bool) -> None:
-        self.options, self.apply, self.protect = options, apply, protect
-        self._env = batch_environment() | token_settings(hosts.server(client))
+    def __init__(self, fleet: Fleet, options: InitOptions, *, apply: bool, protect: bool) -> None:
+        self.fleet, self.options, self.apply, self.protect = fleet, options, apply, protect
 
-    def run(self, targets: Sequence[Target], progress: Callable[[int, int], None]) -> list[Result]:
-        pool = ThreadPoolExecutor(_AT_ONCE)
-        try:
-            futures = [pool.submit(self._attempt, target) for target in targets]
-            for done, _ in enumerate(as_completed(futures), 1):
-                progress(done, len(futures))
-            return [future.result() for future in futures]
-        finally:
-            pool.shutdown(cancel_futures=True)
+    def run(self, progress: Progress) -> list[Result]:
+        return self.fleet.each(self._roll, lambda target, reason: Result(target.name, "failed", reason), progress)
 
-    def _attempt(self, target: Target) -> Result:
-        try:
-            with tempfile.TemporaryDirectory(prefix="holdout-guard-", ignore_cleanup_errors=True) as scratch:
-                folder = os.path.join(scratch, "clone")
-                with explained(target.url), ExitStack() as resources:
-                    clone = Clone(target.url, folder, self._env, _default_of_checkout(target.url))
-                    return _Job(self, target, clone, folder, resources).result()
-        except Exception as error:  # one repository's failure stops no other
-            reason = str(error) if isinstance(error, GuardError | OSError) else f"internal error: {error!r}"
-            return Result(target.name, "failed", scrubbed(" ".join(reason.split()), target.url))
-
-
-def _default_of_checkout(url: str) -> str | None:
-    """Finds a local checkout's default branch, since its HEAD is only the branch that its user is on."""
-    if not os.path.exists(os.path.join(url, ".git")):
-        return None
-    with Repository(url) as repository:
-        default = repository.default_branch()
-        return default if default and repository.find(f"refs/heads/{default}") else None
+    def _roll(self, target: Target, folder: str) -> Result:
+        with ExitStack() as resources:
+            clone = Clone(target.url, folder, self.fleet.env, target.branch)
+            return _Job(self, target, clone, folder, resources).result()
 
 
 class _Job:
@@ -107,9 +57,11 @@ class _Job:
     def _plan(self, *, was_checked: bool) -> tuple[Plan, list[str]]:
         """Stages what `init` would, and returns the paths that this changed."""
         plan = Plan(self._open(), Transaction(), self.rollout.options)
+        workflow = check_workflow(plan.tree, self.clone.default)
         plan.find_sets()
         # Where CI already runs the check, a finding that got past it must not be waived.
-        plan.complete(adopt_all=not was_checked or plan.tightened)
+        broken = workflow if workflow and workflow.fatal_faults else None
+        plan.complete(adopt_all=not was_checked or plan.tightened, broken=broken)
         return plan, plan.write()
 
     def _errors(self, plan: Plan) -> list[Finding]:
@@ -130,6 +82,7 @@ class _Job:
             paths = listing([path for candidate in error.candidates for path in candidate.paths])
             return Result(name, "no-set", f"the set may be {paths}" if paths else "nothing looks like a held-out set")
         details = [f"guessed the set {listing(list(plan.guessed))}"] * bool(plan.guessed)
+        details += plan.broken.fatal_faults if plan.broken else []
         result = Result(name, "current")
         if written:
             self._refuse_turning_red(plan, was_checked=was_checked)
@@ -149,14 +102,12 @@ class _Job:
             old = {finding.identity for finding in before}
             if new := [finding for finding in errors if finding.identity not in old]:
                 raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")
-        if self.rollout.apply and workflows.source_in(plan.repository.index_tree().read(workflows.CHECK) or b"") == "":
-            raise Refused(
-                "its workflow would fail, as this copy of the tool came from a local path: give --source URL@COMMIT"
-            )
+        if self.rollout.apply and source_in(plan.repository.index_tree().read(CHECK) or b"") == "":
+            raise Refused(f"its workflow would fail, as {own_origin().trouble}: give --source URL@COMMIT")
 
     def _publish(self, plan: Plan, written: list[str], details: list[str], *, was_checked: bool) -> Result:
         clone, tree = self.clone, self.clone.staged_tree()
-        if clone.tip is None or clone.contains(clone.base, clone.tip):
+        if clone.pending is None:
             commit: str | None = clone.commit(tree, [clone.base], pull_request.title(plan))
         else:
             commit = self._on_top(plan, tree, was_checked=was_checked)
@@ -165,7 +116,7 @@ class _Job:
         details.append(f"pushed {BRANCH}" if commit else f"{BRANCH} already has it")
         pull = None
         if self.target.project:
-            body = pull_request.body(plan, written, protected=self.rollout.protect)
+            body = pull_request.body(plan, written)
             pull = pull_request.open_or_update(self.target.project, str(clone.default), pull_request.title(plan), body)
             details.append(pull)
         return Result(self.target.name, "pushed", pull=pull)
@@ -199,9 +150,22 @@ class _Job:
         project = self.target.project
         if project is None:
             raise Refused("; ".join([*details, "--protect needs a repository on GitHub, given by its URL or by --org"]))
+        # Only what has been merged counts. Anyone can edit the branch, and a check that no workflow runs blocks all.
+        repository = self._open()
+        merged = repository.tree(self.clone.base)
+        policy, workflow = valid_policy(merged), check_workflow(merged, self.clone.default)
+        proposed = (plan.policy, valid_policy(repository.tree(self.clone.pending)))
+        gains_owners = not (policy and policy.owner_groups) and any(one and one.owner_groups for one in proposed)
+        if workflow and not workflow.fatal_faults and not workflow.can_be_required:
+            raise Refused(
+                "; ".join([*details, f'no job of {workflow.path} is named "{CHECK_NAME}", so none is required'])
+            )
+        if not policy or not workflow or workflow.fatal_faults or gains_owners:
+            details.append(f"the rulesets wait until {BRANCH} is merged")
+            return result._replace(state="outdated") if result.state == "current" else result
         if self.rollout.apply:
-            details += [str(d) for d in rulesets.apply(project, plan.policy) if d.action is not Action.NONE]
-        elif short := [d.name for d in rulesets.differences(project, plan.policy) if d.action is not Action.NONE]:
+            details += [str(d) for d in rulesets.apply(project, policy) if d.action is not Action.NONE]
+        elif short := [d.name for d in rulesets.differences(project, policy) if d.action is not Action.NONE]:
             details.append(f"rulesets fall short: {listing(short)}")
             return result._replace(state="outdated")
         return result
