@@ -3,14 +3,15 @@
 import base64
 import os
 import re
+import subprocess
 import sys
 import threading
 import venv
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from forge import Actions
+from forge import Actions, send
 from sandbox import PROJECT, Repo, installed_from, new_repo
 from steps import CHECK, load, posix_only, run_steps
 
@@ -18,13 +19,22 @@ PASSWORD = "source-password"
 OLDER = "et-xmlfile==1.1.0"  # than the newest, which pip would take if nothing were pinned
 
 
-class PrivateFiles(SimpleHTTPRequestHandler):
+class PrivateRepository(BaseHTTPRequestHandler):
+    """Git's HTTP protocol, for clones that give the password."""
+
     def do_GET(self):
-        if base64.b64decode(self.headers.get("Authorization", "")[6:]).decode().endswith(f":{PASSWORD}"):
-            return super().do_GET()
-        self.send_response(401)
-        self.send_header("WWW-Authenticate", "Basic")
-        return self.end_headers()
+        self.answer("advertisement", b"001e# service=git-upload-pack\n0000", "--advertise-refs")
+
+    def do_POST(self):
+        self.answer("result", b"")
+
+    def answer(self, kind, opening, *options):
+        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not base64.b64decode(self.headers.get("Authorization", "")[6:]).decode().endswith(f":{PASSWORD}"):
+            return send(self, 401, {"WWW-Authenticate": "Basic"}, b"")
+        command = ["git", "upload-pack", "--stateless-rpc", *options, self.server.folder]
+        reply = subprocess.run(command, input=request, capture_output=True, check=True).stdout
+        return send(self, 200, {"Content-Type": f"application/x-git-upload-pack-{kind}"}, opening + reply)
 
     def log_message(self, *_):
         pass
@@ -38,10 +48,10 @@ def private_source(source, tmp_path, monkeypatch):
     served = Repo(tmp_path / "served")
     served.write("ci/constraints.txt", re.sub(r"et-xmlfile==.*", OLDER, served.read("ci/constraints.txt")))
     served.save()
-    served.git("update-server-info")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PrivateFiles, directory=tmp_path)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), PrivateRepository) as server:
+        server.folder = served.path
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{server.server_port}/served/.git"
+        yield f"127.0.0.1:{server.server_port}/tool.git"
         server.shutdown()
 
 
