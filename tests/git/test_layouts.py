@@ -8,7 +8,7 @@ import pytest
 from sandbox import CASES, DATA, PEEK, POLICY, Repo, build_guarded, new_repo
 
 from holdout_guard.cases import prefilter
-from holdout_guard.git import ripgrep
+from holdout_guard.git import ripgrep, worktree
 
 needs_ripgrep = pytest.mark.skipif(not ripgrep.available(), reason="needs ripgrep")
 COPY = CASES[0]["question"]
@@ -92,11 +92,11 @@ def split_index(repo):
 )
 def test_findings_are_the_same_with_and_without_ripgrep_the_prefilter_and_the_caches(repo, arrange, monkeypatch):
     expected = fill(repo) | (arrange(repo) or set())
-    searched, search = [], ripgrep.files_without
-    monkeypatch.setattr(ripgrep, "files_without", lambda *given: searched.append(1) or search(*given))
+    searched, search = [], ripgrep.text_files_without
+    monkeypatch.setattr(ripgrep, "text_files_without", lambda *given: searched.append(1) or search(*given))
     monkeypatch.setattr(prefilter, "_BUDGET", 10**12)
     cold, warm = repo.check(), repo.check()
-    assert (set(cold.errors), len(searched)) == (expected, 2)
+    assert (set(cold.errors), len(searched)) == (expected, 1)
     for kind in ("policy", "cases", "verdicts"):
         shutil.rmtree(repo / f".git/holdout-guard/cache/{kind}")
         assert repo.check() == cold
@@ -104,6 +104,34 @@ def test_findings_are_the_same_with_and_without_ripgrep_the_prefilter_and_the_ca
     monkeypatch.setattr(prefilter, "_BUDGET", -1)
     monkeypatch.setenv("HOLDOUT_GUARD_NO_CACHE", "1")
     assert repo.check() == cold == warm
+
+
+@needs_ripgrep
+@pytest.mark.parametrize("many_left", [1, 2000])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+def test_ripgrep_clears_no_wide_file_that_names_the_set(repo, monkeypatch, encoding, many_left):
+    monkeypatch.setattr(worktree, "_MANY_LEFT", many_left)
+    expected = fill(repo)
+    repo.write("lib/wide.py", f"{PEEK}\n".encode(encoding))
+    repo.save()
+    assert set(repo.check().errors) == expected | {("reference", "lib/wide.py")}
+
+
+@needs_ripgrep
+@pytest.mark.parametrize("staged", [True, False])
+def test_a_file_that_changes_during_the_search_is_not_remembered_as_clear(repo, monkeypatch, staged):
+    expected, search = fill(repo), ripgrep.text_files_without
+
+    def meanwhile(*given):
+        repo.write("lib/peek.py", "pass")
+        repo.git("add", "lib/peek.py" if staged else "README.md", *["--dry-run"] * (not staged))
+        return search(*given)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ripgrep, "text_files_without", meanwhile)
+        repo.check()
+    repo.git("checkout", "HEAD", "lib/peek.py")
+    assert set(repo.check().errors) == expected
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a script on PATH")

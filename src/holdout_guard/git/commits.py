@@ -1,7 +1,7 @@
 """Lists, compares and writes commits."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from holdout_guard.core.files import decode, replace_file
 from holdout_guard.core.tree import Entry
@@ -24,6 +24,11 @@ class Commits:
         options = ["--parents", "--topo-order", "--reverse", *["--first-parent"] * first_parent]
         lines = self._git.text("rev-list", *options, "--stdin", input=wanted)
         return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
+
+    def touching(self, tips: Sequence[str], paths: Iterable[str]) -> Callable[[], set[str]]:
+        """Starts to list the commits that change these paths, and gives a way to wait for them. It may omit merges."""
+        listed = self._git.later("rev-list", "--full-history", *tips, "--", *paths, separator="\n")
+        return lambda: set(listed())
 
     def brought_in(self, graph: Graph) -> Iterator[tuple[str, str, Entry | None]]:
         """(commit, path, new entry) for each change. A merge brings in only what differs from all of its parents."""

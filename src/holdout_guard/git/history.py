@@ -81,12 +81,18 @@ class GitHistory:
         for (known, with_past), steps in self._steps.items():
             if with_past == past and known.issuperset(paths):
                 return steps
-        steps = self._steps[frozenset(paths), past] = self._walk(frozenset(paths), self._graph(past))
+        # All of history takes long to compare, so a second process picks out the commits that are worth it meanwhile.
+        touching = self._repository.commits.touching(self._tips, sorted(paths)) if past and self._tips else None
+        graph = suspects = self._graph(past)
+        if touching:
+            found = touching()
+            suspects = {commit: parents for commit, parents in graph.items() if len(parents) != 1 or commit in found}
+        steps = self._steps[frozenset(paths), past] = self._walk(frozenset(paths), graph, suspects)
         return steps
 
-    def _walk(self, paths: frozenset[str], graph: Graph) -> list[Step]:
+    def _walk(self, paths: frozenset[str], graph: Graph, suspects: Graph) -> list[Step]:
         changed: dict[str, dict[str, Entry | None]] = {}
-        for commit, path, entry in self._repository.commits.first_parent_changes(graph, sorted(paths)):
+        for commit, path, entry in self._repository.commits.first_parent_changes(suspects, sorted(paths)):
             changed.setdefault(commit, {})[path] = entry
 
         steps: list[Step] = []
@@ -105,6 +111,9 @@ class GitHistory:
             return standing[commit]
 
         for commit, parent_ids in graph.items():
+            if commit not in suspects:
+                standing[commit] = step_at(parent_ids[0])
+                continue
             parents = [step_at(parent) for parent in parent_ids]
             if commit not in changed and len(set(parents)) == 1:
                 standing[commit] = parents[0]

@@ -13,6 +13,11 @@ class Index:
         self._git, self._git_dir = git, git_dir
         self.path = os.path.join(git.folder, git.env.get("GIT_INDEX_FILE") or os.path.join(git_dir, "index"))
 
+    def stamp(self) -> object:
+        """Changes whenever the index does."""
+        status = os.stat(self.path) if os.path.exists(self.path) else None
+        return status and (status.st_mtime_ns, status.st_size, status.st_ino)
+
     def tracked(self, *roots: str) -> list[str]:
         return self._list(roots, "ls-files", "--cached")
 

@@ -102,7 +102,7 @@ class Git:
         """The NUL-terminated records of a command that was given -z."""
         return decode(self.run(*arguments, input=input, env=env)).split("\0")[:-1]
 
-    def later(self, *arguments: str, magic: bool = False) -> Callable[[], list[str]]:
+    def later(self, *arguments: str, magic: bool = False, separator: str = "\0") -> Callable[[], list[str]]:
         """Start a command now and get its records when they are wanted. `magic` lets pathspecs be more than paths."""
         process = self.start(*arguments, env={"GIT_LITERAL_PATHSPECS": "0"} if magic else None)
 
@@ -110,6 +110,6 @@ class Git:
             stdout, stderr = process.communicate()
             if process.returncode:
                 raise GitError(arguments, stderr)
-            return decode(stdout).split("\0")[:-1]
+            return decode(stdout).split(separator)[:-1]
 
         return finish

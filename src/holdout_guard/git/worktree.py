@@ -15,9 +15,12 @@ from holdout_guard.git.index import Index
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.process import Git
 from holdout_guard.git.trees import IndexTree, StoredTree
-from holdout_guard.git.worktree_survey import QUIETLY, survey
+from holdout_guard.git.worktree_survey import EDITED, QUIETLY, survey
 
 _WORTH_RIPGREP = 200  # files
+_MANY_LEFT = 2000
+_READ_FOR_ONE_SEARCHED = 20  # ripgrep searches about so many files while one is read from git
+_LINK = "120000"
 _MOST_PLACES = 12
 _CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
 
@@ -33,6 +36,7 @@ class WorkTree(StoredTree):
         # By unstaged path: the id in the scratch store, if git converts it.
         self._converted: dict[str, str | None] = {}
         self._surveyed: list[str] = []
+        self._index_stamp = index.stamp()
         self.sparse: set[str] = set()
 
     def _cover(self, *places: str) -> None:
@@ -134,15 +138,26 @@ class WorkTree(StoredTree):
     # --- Searching ---
 
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
-        if len(files) < _WORTH_RIPGREP or not needles or not ripgrep.available():
+        """Blobs that hold no needle are remembered, so that the next check searches only what has changed."""
+        if len(files) < _WORTH_RIPGREP or not needles:
             return files
-        converted = self.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
-        clear = ripgrep.files_without(self._disk.root, needles)
-        clear.difference_update(converted(), self._unstaged)
-        own = self._files
+        key = hashlib.sha256(ascii(sorted(needles)).encode()).hexdigest()
+        clear = set(str(self.cache.get("searches", key) or b"", "ascii").split())
         # Where the system has no links, git writes one as a plain file, so links are kept by their mode.
-        return {
-            path: entry
-            for path, entry in files.items()
-            if path not in clear or entry.mode == "120000" or (files is not own and entry != own.get(path))
-        }
+        left = {path: entry for path, entry in files.items() if entry[1] not in clear or entry[0] == _LINK}
+        if len(left) < max(_WORTH_RIPGREP, len(files) // _READ_FOR_ONE_SEARCHED) or not ripgrep.available():
+            return left
+        found = {self._files[path].oid for path in self._without(needles, left) if path in self._files}
+        if found - clear:
+            clear = found | clear.intersection(entry.oid for entry in self._files.values())
+            self.cache.put("searches", key, "\n".join(clear).encode())
+        return {path: entry for path, entry in left.items() if entry[1] not in clear or entry[0] == _LINK}
+
+    def _without(self, needles: Collection[bytes], wanted: Mapping[str, Entry]) -> set[str]:
+        """The files whose blobs hold no needle. Only those count that are on disk as git stores them, all along."""
+        converted = self.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
+        clear = ripgrep.text_files_without(self._disk.root, needles)
+        if len(left := wanted.keys() - clear) >= _MANY_LEFT:  # as where there are many pictures
+            clear |= ripgrep.other_files_without(self._disk.root, needles, sorted(left))
+        clear.difference_update(converted(), self._unstaged, self.git.records(*EDITED))
+        return clear if self._index.stamp() == self._index_stamp else set()

@@ -11,6 +11,8 @@ from holdout_guard.git.process import Git, nul_terminated
 # Writing a scratch index must start no hook and leave nothing in the git directory.
 QUIETLY = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 
+EDITED = ("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty")
+
 
 class Survey(NamedTuple):
     files: dict[str, Entry]
@@ -21,7 +23,7 @@ class Survey(NamedTuple):
 def survey(git: Git, index_path: str, places: Sequence[str], scratch_folder: Callable[[], str]) -> Survey:
     """Surveys the given files and folders, or everything if none is given."""
     only = ("--", *places)
-    edited = git.later("diff-files", "-z", "--name-only", "--no-renames", "--ignore-submodules=dirty", *only)
+    edited = git.later(*EDITED, *only)
     new = git.later("ls-files", "-z", "--others", "--exclude-standard", *only)
     files, trusted = _index(git, only)
     # Git does not look for edits in these, so we must. Files that a sparse checkout leaves out are unchanged.

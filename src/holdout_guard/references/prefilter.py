@@ -25,6 +25,13 @@ _AS_MEMBER = rb"\w\.(?:%b)(?:\.value)?\s*[,)\]}]"  # as in `load(Split.test)`
 _AS_ARGUMENT = rb"(?: --?[\w-]+[ =]|\.(?:py|sh)(?: \S+){0,4} |\w=)(?:%b)(?![a-z_(])"  # of a command in a string
 _AS_ATTRIBUTE = rb"\.\w{0,40}(?:%b)\w*+(?!\()"  # as in `config.test_path`
 _BEFORE_SUFFIX = (b"}.", b'".', b"'.", b"%s.")
+# A line that is a comment. Those that could instead end a string of several lines, or be filled in by one, are kept.
+_SLASHES = rb"(?m)^[ \t]*+// (?![^\n]*?(?:[`{<]|\*/))[^\r\n]*+"
+_COMMENT_LINES = {
+    "python": rb"(?m)^(?<!\\\n)(?<!\\\r\n)[ \t]*+#(?![^\n]*?(?:\{|'{3}|\"{3}))[^\r\n]*+",
+    "bash": rb"(?m)^[ \t]*+# (?![^\n]*?[\"'`$])[^\r\n]*+",
+    **dict.fromkeys(("javascript", "typescript", "tsx", "go"), _SLASHES),
+}
 _LONG_LINE = 2000  # A minified script imports nothing of the project's, and hands it no names.
 _LARGEST_SETTINGS = 1 << 17
 
@@ -52,10 +59,11 @@ class ReferencePrefilter:
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
         self._selectors = sorted(map(_searchable, target.selectors))
         self._paths = "\n".join("/".join(place.segments) for place in target.places).encode("utf-8", "replace")
-        self._has_sources = bool(sources)
+        self._has_sources, self._reads_comments = bool(sources), target.held_out.match == "words"
         # A template that leaves the split open still spells what comes after it.
         suffixes = {_searchable(path.rpartition(".")[2]) for path in target.data if "." in path[-10:]}
-        self._templates = [before + suffix for suffix in sorted(suffixes)[:_FEW] for before in _BEFORE_SUFFIX]
+        self._suffixes = sorted(suffixes)[:_FEW]
+        self._templates = [before + suffix for suffix in self._suffixes for before in _BEFORE_SUFFIX]
 
     def for_search(self) -> list[bytes]:
         """Every file that `occur_in` accepts holds one of these in some letter case, or lies on the way."""
@@ -71,15 +79,26 @@ class ReferencePrefilter:
 
     @property
     def _indirect(self) -> list[bytes]:
-        return [*self._selectors, *self._templates, b"splits"]
+        """Each needle slows a search, so one suffix stands for all its templates, and for the files that have it."""
+        return [*self._selectors, *(b"." + suffix for suffix in self._suffixes), b"splits"]
 
     def for_windows(self) -> list[str]:
         """What a string in a data file holds if it leads to the set."""
         return [needle.decode() for needle in _fewest([*self._plain, *self._names.coarse(), *self._weak])]
 
-    def is_on_the_way(self, path: str) -> bool:
-        """Whether the file lies in a folder above the set, from which a relative path need not name that folder."""
-        return path.lower().startswith(self._ways)
+    def on_the_way(self, paths: Iterable[str]) -> list[str]:
+        """The files in a folder above the set, from which a relative path need not name that folder."""
+        ways = self._ways
+        return [path for path in paths if path.lower().startswith(ways)]
+
+    def occur_in_code(self, path: str, content: bytes, language: str) -> bool:
+        """For a whole file, whose comments are left out if that could spare it being parsed."""
+        if not self.occur_in(path, content, language):
+            return False
+        if self._reads_comments or language not in _COMMENT_LINES:
+            return True
+        code, comments = re.subn(_COMMENT_LINES[language], b"", content)
+        return not comments or self.occur_in(path, code, language)
 
     def occur_in(self, path: str, content: bytes, language: str) -> bool:
         """`content` is UTF-8."""
@@ -94,7 +113,7 @@ class ReferencePrefilter:
         if has_commands and len(content) < _LARGEST_SETTINGS and self._has_word(content, _AS_WORD):
             return True
         parents = [re.escape(name) for name in self._parents if name in content]
-        on_the_way = self.is_on_the_way(path)
+        on_the_way = bool(self.on_the_way([path]))
         if not (parents or on_the_way) or not any(form in content for form in self._weak):
             return False
         if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):

@@ -37,7 +37,7 @@ class ReferenceScanner:
         """Files of the tree: a few, or all of them. Waived files are scanned like any other."""
         if files:
             kept = self._tree.narrow(files, self._prefilter.for_search())
-            near = {path: files[path] for path in filter(self._prefilter.is_on_the_way, files)}
+            near = {path: files[path] for path in self._prefilter.on_the_way(files)}
             yield from self.scan_versions(sorted({**kept, **near}.items()))
 
     def scan_versions(self, files: Iterable[tuple[str, Entry]]) -> Iterator["Reference | Unread"]:
@@ -95,7 +95,7 @@ class ReferenceScanner:
             content = decode_text(raw).encode("utf-8", "replace") if wide else raw.replace(b"\0", b"")
             if language in _BY_LINE:
                 yield from self._rows(blob, iter([content]))
-            elif self._prefilter.occur_in(blob.path, content, language):
+            elif self._prefilter.occur_in_code(blob.path, content, language):
                 yield from self._text(blob, decode_text(raw))
 
     def _text(self, blob: Blob, text: str) -> Iterator["Reference | Unread"]:
