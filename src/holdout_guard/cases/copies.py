@@ -149,8 +149,13 @@ class CopyScanner:
     @cached_property
     def _originals(self) -> dict[str, str]:
         """The set's files, by their blob ids."""
-        data = self._reader.policy.data(self._held_out, self._reader.tree).items()
-        return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
+        policy, tree = self._reader.policy, self._reader.tree
+
+        def by_id() -> dict[str, str]:
+            data = policy.data(self._held_out, tree).items()
+            return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
+
+        return policy.from_data(self._held_out, tree, "originals", by_id)
 
     @cached_property
     def _by_hash(self) -> dict[str, str]:

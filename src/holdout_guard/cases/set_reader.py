@@ -82,14 +82,26 @@ class SetReader:
     @cached_property
     def key(self) -> str:
         """The index's name in the cache, which changes with anything that the index is made from."""
-        disk, cases = self.disk, self.held_out.cases
-        on_disk = [path for path, entry in self.files.items() if not entry]
-        if disk and (pointed := [path.removesuffix(".dvc") for path in self.files if path.endswith(".dvc")]):
-            on_disk += disk.ignored(PathSet(pointed))
-        stamps = self.files, list(map(disk.stamp, on_disk)) if disk else None
-        return hashlib.sha256(
-            ascii((cases.text, cases.key, cases.label, self.held_out.paths, stamps)).encode()
-        ).hexdigest()
+        held_out, disk, cases = self.held_out, self.disk, self.held_out.cases
+        files, on_disk, pointed = self._listing()
+        on_disk += disk.ignored(PathSet(pointed)) if disk and pointed else []
+        stamps = files, list(map(disk.stamp, on_disk)) if disk else None
+        return hashlib.sha256(ascii((cases.text, cases.key, cases.label, held_out.paths, stamps)).encode()).hexdigest()
+
+    def _listing(self) -> list[list[str]]:
+        """A digest of the files, those that git does not hold, and those that DVC pointers stand for."""
+
+        def listed() -> list[list[str]]:
+            on_disk = [path for path, entry in self.files.items() if not entry]
+            pointed = [path.removesuffix(".dvc") for path in self.files if path.endswith(".dvc")]
+            return [[hashlib.sha256(ascii(self.files).encode()).hexdigest()], on_disk, pointed]
+
+        if self._survey:
+            return listed()
+        held_out, holders = self.held_out, self.store.holders(PathSet(self.held_out.paths.roots))
+        records = self.tree.entry(held_out.freeze), self.tree.entry(held_out.log)
+        question = "files", held_out.runners, bool(held_out.recipients), records, holders
+        return self.policy.from_data(held_out, self.tree, question, listed)
 
     @cached_property
     def matcher(self) -> Matcher:

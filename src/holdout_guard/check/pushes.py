@@ -10,6 +10,8 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.state.log import log_lines, missing_from, with_unmerged_mark
 from holdout_guard.state.policy.load import valid_policy
 
+Update = tuple[str, str, str]  # the old id, the new one, and the ref
+
 
 def check_update(repository: Repository, old: str, new: str, ref: str, remote: str = "origin") -> Report:
     if ref == f"refs/heads/{READS_BRANCH}":
@@ -21,6 +23,17 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
         return Report()
     replaced = None if changes.is_null(old) or not ref.startswith("refs/heads/") else old
     return engine.check(changes.pushed(repository, replaced, head, ref, remote))
+
+
+def worth_checking(repository: Repository, updates: list[Update], remote: str) -> list[Update]:
+    """Leaves out the tags of commits that the default branch has already. Those bring nothing in."""
+    tags = [update for update in updates if update[2].startswith("refs/tags/") and not changes.is_null(update[1])]
+    if not tags[1:] or not (trunk := changes.trunk(repository, remote)[1]):
+        return updates
+    commits = repository.objects.look_up([f"{new}^{{commit}}" for _, new, _ in tags], "commit")
+    unmerged = repository.commits.graph(list(filter(None, commits)), [trunk])
+    merged = {tag for tag, commit in zip(tags, commits, strict=True) if commit not in unmerged}
+    return [update for update in updates if update not in merged]
 
 
 def check_outgoing(repository: Repository, old: str, new: str, ref: str, remote: str) -> Report:

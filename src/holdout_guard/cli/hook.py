@@ -79,10 +79,10 @@ def _pre_push(repository: Repository, arguments: list[str], refs: bytes) -> int:
 def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:
     from functools import partial
 
-    from holdout_guard.check.pushes import check_outgoing
+    from holdout_guard.check.pushes import check_outgoing, worth_checking
 
     codes = set()
-    for old, new, ref in updates:
+    for old, new, ref in worth_checking(repository, updates, remote):
         label = f"Push to {ref.removeprefix('refs/heads/')}"
         codes.add(_judge(partial(check_outgoing, repository, old, new, ref, remote), label, "changed file"))
     return 1 if 1 in codes else max(codes, default=0)

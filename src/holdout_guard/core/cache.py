@@ -7,7 +7,7 @@ from zlib import crc32
 
 from holdout_guard.core.files import replace_file
 
-_KEPT = {"policy": 64, "searches": 32}
+_KEPT = {"policy": 64, "searches": 32, "listings": 64}
 _USUALLY_KEPT = 12  # of each kind
 _HEAD = 8
 

@@ -1,10 +1,10 @@
 """The policy, once it has been read and validated."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from holdout_guard.core.paths import PathSet, is_junk_file
-from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.tree import Entry, Json, Tree
 
 POLICY_FILE = ".holdout-guard.yaml"
 BASELINE_FILE = ".holdout-guard.baseline.json"
@@ -173,6 +173,11 @@ class Policy:
         if key not in self._data:
             self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
         return self._data[key]
+
+    def from_data(self, held_out: HeldOutSet, tree: Tree, question: object, answer: Callable[[], Json]) -> Json:
+        """An answer that depends only on the set's data files and on the question, from the cache if they are many."""
+        unfrozen = sorted(self.records), held_out.results, held_out.quoted_in
+        return tree.remembered(held_out.paths, (question, unfrozen), answer)
 
     def system(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
         files = tree.select(held_out.system).items()

@@ -1,14 +1,16 @@
 """The files of a commit, the index or the work tree, as the rules see them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, Protocol, TypeVar, cast
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.keys import Keys
 from holdout_guard.core.paths import PathSet
 
 MAX_HELD = 128 << 20  # bytes
+MANY_FILES = 300  # A commit hook looks at all of a set's files only while they are this few.
+Json = TypeVar("Json")
 
 
 class Entry(NamedTuple):
@@ -76,6 +78,28 @@ class Tree(ABC):
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
         """Drops files that are cheaply known to hold none of the needles, ignoring ASCII case. Links are kept."""
         return files
+
+    def stamp(self, patterns: PathSet) -> str | None:
+        """Changes whenever a file that may match does, and takes no listing of them. None if there is no such thing."""
+        return None
+
+    def remembered(self, patterns: PathSet, question: object, answer: Callable[[], Json]) -> Json:
+        """What `answer` works out from the files that match, which a set of one file a case makes slow to list.
+
+        The question's repr must hold all else on which that depends.
+        """
+        if (stamp := self.stamp(patterns)) is None:
+            return answer()
+        import hashlib
+        import json
+
+        key = hashlib.sha256(ascii((stamp, patterns, question)).encode()).hexdigest()
+        if (stored := self.cache.get("listings", key)) is not None:
+            return cast(Json, json.loads(bytes(stored)))
+        found = answer()
+        if len(self.select(patterns)) > MANY_FILES:
+            self.cache.put("listings", key, json.dumps(found).encode())
+        return found
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(path)

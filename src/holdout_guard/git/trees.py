@@ -1,16 +1,21 @@
 """The trees that git stores: a commit's, and the index as its difference from HEAD."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 
 from holdout_guard.core.errors import CannotCheck
-from holdout_guard.core.files import decode
+from holdout_guard.core.files import CHUNK, decode
+from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Blob, Cache, Entry, File, Tree
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.process import Git
 
 _FOLDER = "40000"
 _FOLDERS_READ_ONE_BY_ONE = 200
+_WORTH_THE_DISK = 64 << 20  # bytes
+_HASHES = {40: "sha1", 64: "sha256"}  # by the length of an id
 RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 
 
@@ -79,6 +84,10 @@ class CommitTree(StoredTree):
             return super().differences(other)
         return self.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)[1::2]
 
+    def stamp(self, patterns: PathSet) -> str | None:
+        places = [root.rpartition("/") for root in patterns.roots]
+        return ascii([self._folder(folder).get(name) for folder, _, name in places]) if all(patterns.roots) else None
+
     def _walk(self, top: str) -> dict[str, Entry] | None:
         """None where there are so many folders that one `ls-tree` is quicker."""
         files, folders = {}, [top]
@@ -140,6 +149,35 @@ class IndexTree(StoredTree):
                     raise CannotCheck(f"{path} has a merge conflict: resolve it and `git add` it first")
                 del staged[path]
         return staged
+
+    def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
+        for blob in super().blobs(files):
+            yield blob._replace(chunks=self._from_disk(blob)) if blob.size > _WORTH_THE_DISK else blob
+
+    def _from_disk(self, blob: Blob) -> Iterator[bytes]:
+        """Git is slow to inflate a new blob, and maps all of it into memory, so the file that was added is preferred.
+
+        Many readers stop after the first chunk, so the file is hashed only if they go on.
+        """
+        import hashlib
+
+        yield from islice(blob.chunks, 1)
+        path = os.path.join(self.git.folder, blob.path)
+        if os.path.isfile(path) and os.path.getsize(path) == blob.size and os.access(path, os.R_OK):
+            with open(path, "rb") as file:
+                written = os.fstat(file.fileno()).st_mtime_ns
+                digest = hashlib.new(_HASHES[len(blob.entry.oid)], b"blob %d\0" % blob.size, usedforsecurity=False)
+                if hashlib.file_digest(file, lambda: digest).hexdigest() == blob.entry.oid:
+                    file.seek(CHUNK)
+                    yield from iter(lambda: file.read(CHUNK), b"")
+                    if os.fstat(file.fileno()).st_mtime_ns != written:
+                        raise CannotCheck(f"{blob.path} changed while it was being checked")
+                    return
+        yield from blob.chunks
+
+    def stamp(self, patterns: PathSet) -> str | None:
+        committed, below = self._head.stamp(patterns), PathSet(patterns.roots)
+        return committed and ascii([committed, *(file for file in self._staged.items() if file[0] in below)])
 
     def entry(self, path: str) -> Entry | None:
         return self._staged[path] if path in self._staged else self._head.entry(path)

@@ -50,7 +50,8 @@ class ReferencePrefilter:
                 if not is_glob(folder):
                     plain.update(f"{folder}/{start}" for start in "*?[{")
                     plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
-        names = [name for name in target.file_names if not any(split in name for split in target.splits)]
+        question = "names", bool(target.held_out.recipients), sorted(target.splits)
+        names, suffixes = target.policy.from_data(target.held_out, target.tree, question, lambda: _of_files(target))
         self._plain = _fewest(map(_searchable, plain))
         self._names = _Names(names)
         self._modules = _Names(modules)
@@ -61,8 +62,7 @@ class ReferencePrefilter:
         self._paths = "\n".join("/".join(place.segments) for place in target.places).encode("utf-8", "replace")
         self._has_sources, self._reads_comments = bool(sources), target.held_out.match == "words"
         # A template that leaves the split open still spells what comes after it.
-        suffixes = {_searchable(path.rpartition(".")[2]) for path in target.data if "." in path[-10:]}
-        self._suffixes = sorted(suffixes)[:_FEW]
+        self._suffixes = list(map(_searchable, suffixes[:_FEW]))
         self._templates = [before + suffix for suffix in self._suffixes for before in _BEFORE_SUFFIX]
 
     def for_search(self) -> list[bytes]:
@@ -148,11 +148,21 @@ class ReferencePrefilter:
         return bool(words and re.search(shape % words, content))
 
 
+def _of_files(target: Target) -> list[list[str]]:
+    """The names of the set's files that tell more than its own name does, and their suffixes."""
+    names = [name for name in target.file_names if not any(split in name for split in target.splits)]
+    return [names, sorted({path.rpartition(".")[2] for path in target.data if "." in path[-10:]})]
+
+
 class _Names:
     """Any number of file or module names."""
 
     def __init__(self, names: Collection[str]) -> None:
         self._many = len(names) > _FEW
+        joined = "/".join(names).encode("utf-8", "replace").lower()
+        if self._many and re.fullmatch(_WORD, joined.replace(b"/", b"")):  # All are plain words, as is usual.
+            self._names, self._odd = set(joined.split(b"/")), set[bytes]()
+            return
         self._names = {_searchable(name) for name in names}
         self._odd = {name for name in self._names if not re.fullmatch(_WORD, name)} if self._many else self._names
         if len(self._odd) > _FEW:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from holdout_guard.references.inspection import Inspector, Reference
 
 LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a table
+_FEW_FILES = 100  # that are quicker to read than to search
 _OVERLAP = 1024
 _BY_LINE = ("table", "jsonl")
 
@@ -36,7 +37,7 @@ class ReferenceScanner:
     def scan(self, files: Mapping[str, Entry]) -> Iterator["Reference | Unread"]:
         """Files of the tree: a few, or all of them. Waived files are scanned like any other."""
         if files:
-            kept = self._tree.narrow(files, self._prefilter.for_search())
+            kept = files if len(files) < _FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
             near = {path: files[path] for path in self._prefilter.on_the_way(files)}
             yield from self.scan_versions(sorted({**kept, **near}.items()))
 

@@ -7,7 +7,7 @@ from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
-from holdout_guard.core.tree import Tree
+from holdout_guard.core.tree import MANY_FILES, Tree
 from holdout_guard.state.count import Count, count
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log
@@ -61,6 +61,16 @@ class Context:
                 self.policy, held_out, self.tree, change.disk, survey=change.mode is Mode.WORK_TREE
             )
         return self._readers[held_out.name]
+
+    def file_count(self, held_out: HeldOutSet) -> int:
+        return self.policy.from_data(held_out, self.tree, "count", lambda: len(self.policy.data(held_out, self.tree)))
+
+    def passes_over(self, held_out: HeldOutSet) -> bool:
+        """Whether this is a hook that need not look at the set's files, since they are many and left alone."""
+        own = PathSet([*held_out.paths, *held_out.system, held_out.log, held_out.freeze])
+        if self.thorough or any(path in own for path in self.change.affected):
+            return False
+        return self.file_count(held_out) > MANY_FILES
 
     def concerns(self, paths: PathSet) -> bool:
         """Whether a rule about these files has anything to look for."""

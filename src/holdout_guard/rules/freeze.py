@@ -10,6 +10,7 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
   another tool wrote the file   holdout-guard freeze --adopt --reason "..."
 """
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
@@ -20,16 +21,16 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet
-from holdout_guard.core.tree import Disk
+from holdout_guard.core.tree import MANY_FILES, Disk
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.freeze import Manifest, freeze_ids, parse_manifest
+from holdout_guard.state.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
 from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
 
-# A commit hook re-hashes files that the commit leaves alone only while they are this few and this small.
-_QUICK_FILES, _QUICK_BYTES = 300, 2 << 20
+# A commit hook re-hashes files that the commit leaves alone only while they are few, and this small.
+_QUICK_BYTES = 2 << 20
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -59,6 +60,8 @@ class _Check:
             message = "the data is thawed, so its files are not checked and it cannot be read"
             yield self.finding(message, f"when it is right again: {self.refreeze}", severity="warning")
             return
+        if self.is_left_alone(raw):
+            return
         rewrite = f"restore it from git, or write a new one: {self.refreeze}"
         try:
             manifest = parse_manifest(raw, self.held_out.freeze)
@@ -78,6 +81,16 @@ class _Check:
         if self.change.mode.checks_everything and not manifest.ours:
             own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
             yield Note(f"{self.held_out.freeze}: {sum(v.state == 'same' for v in own)} of {len(own)} files verify")
+
+    def is_left_alone(self, raw: bytes) -> bool:
+        """A long freeze of ours is not parsed for a commit that touches nothing which it may list."""
+        if not self.context.passes_over(self.held_out) or not is_all_in_git(raw) or b'"followed"' in raw:
+            return False
+        if any(entry.hashes("files") or entry.hashes("external") for entry in self.log.events("freeze")[-1:]):
+            return False
+        names = {path.rpartition("/")[2] for path in self.change.affected}
+        is_plain = len(names) <= MANY_FILES and all(re.fullmatch(r"[\w .+-]+", name, re.ASCII) for name in names)
+        return is_plain and not any(f'{name}"'.encode() in raw for name in names)
 
     @cached_property
     def plaintexts(self) -> list[str]:
@@ -103,7 +116,7 @@ class _Check:
     def wanted(self, listed: list[Frozen]) -> Callable[[str], bool]:
         if self.thorough:
             return self.held
-        if len(listed) <= _QUICK_FILES and not any(file.external for file in listed):
+        if len(listed) <= MANY_FILES and not any(file.external for file in listed):
             stored = [(file.path, entry) for file in listed if (entry := self.tree.entry(file.path))]
             if sum(self.tree.sizes(stored)) <= _QUICK_BYTES:
                 named = {file.path for file in listed} | self.change.affected

@@ -15,11 +15,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.tree import MANY_FILES
 from holdout_guard.rules.context import Context
 from holdout_guard.state.codeowners import LOCATIONS, CodeOwners, pattern_for
 from holdout_guard.state.guarded import Guard, guard_of, guards, ownership_fault
 
-_QUICK_FILES = 300
 _MOST_PER_CAUSE = 50
 
 
@@ -30,9 +30,17 @@ def check(context: Context) -> Iterator[Outcome]:
         yield from (Note(f'approval is not enforced: the set "{name}" has no owners') for name in ownerless)
     codeowners = CodeOwners.in_force(context.tree)
     all_guards = guards(context.policy, context.live_sets, context.tree, codeowners)
-    paths = list(dict.fromkeys(path for guard in all_guards for path in guard.files(context.tree)))
-    if len(paths) > _QUICK_FILES and not context.thorough and change.affected.isdisjoint(LOCATIONS):
-        paths = [path for path in paths if path in change.affected]
+    is_quick = not context.thorough and change.affected.isdisjoint(LOCATIONS)
+    if is_quick and any(held_out.owners and context.passes_over(held_out) for held_out in context.live_sets):
+        paths = [
+            path
+            for path in sorted(change.affected)
+            if context.tree.entry(path) or any(path in g.paths for g in all_guards)
+        ]
+    else:
+        paths = list(dict.fromkeys(path for guard in all_guards for path in guard.files(context.tree)))
+        if is_quick and len(paths) > MANY_FILES:
+            paths = [path for path in paths if path in change.affected]
     reported: Counter[str] = Counter()
     for path in paths:
         guard = guard_of(path, all_guards)

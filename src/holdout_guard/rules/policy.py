@@ -37,6 +37,8 @@ def check(context: Context) -> Iterator[Outcome]:
 
 
 def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    if context.passes_over(held_out):
+        return
     data = list(context.policy.data(held_out, context.tree))
     if not data or (context.mode.checks_everything and len(held_out.paths) > 1):
         data += external_data(held_out, context.tree)
