@@ -47,6 +47,9 @@ class FileCache:
 def _code_stamp() -> int:
     """Changes whenever the installed code does, even if its version number stays the same."""
     package = os.path.dirname(os.path.dirname(__file__))
+    if os.path.isdir(os.path.join(package, "data")):  # A wheel's files are replaced together, so one stands for all.
+        status = os.stat(__file__)
+        return crc32(ascii((__file__, status.st_ino, status.st_mtime_ns)).encode())
     paths = [os.path.join(top, name) for top, _, names in os.walk(package) for name in names if name.endswith(".py")]
     return crc32(ascii(sorted((status.st_size, status.st_mtime) for status in map(os.stat, paths))).encode())
 
