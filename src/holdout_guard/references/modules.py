@@ -32,11 +32,14 @@ class Modules:
         self.target, self.tree, self.sources = target, target.tree, sources
         self._needles = needles
         self._programs: dict[str, Program] = {}
+        self._latest: dict[str, Program] = {}  # the file that is being checked, whose evaluation may ask for it
         self._selecting_lines: dict[str, list[int]] = {}
         self._resolved: dict[tuple[str, str, str], list[str]] = {}
         self._mentioning: dict[str, list[str]] = {}
 
     def program(self, path: str) -> Program:
+        if path in self._latest:
+            return self._programs.setdefault(path, self._latest[path])
         if path not in self._programs:
             entry, program = self.tree.entry(path), Program(Block((1, 1)), "")
             for blob in self.tree.blobs([(path, entry)] if entry and not entry.is_symlink else []):
@@ -51,6 +54,8 @@ class Modules:
         program = (self._programs.get(blob.path) if is_current else None) or parse_file(blob.path, text, self._needles)
         if is_current and blob.path in self.sources:
             self._programs[blob.path] = program
+        elif is_current and blob.size <= _LARGEST:
+            self._latest = {blob.path: program}
         return program
 
     def spells_selector(self, path: str, first: int, last: int) -> bool:

@@ -127,10 +127,19 @@ class ReferencePrefilter:
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
+        content = self._near_selectors(content)
         has_bare_words = language in ("bash", "commands", "notebook")
         shapes = [_AS_VALUE] if has_bare_words else [_IN_LIST, _AS_MEMBER]
         shapes += [_AS_ARGUMENT, *[_AS_ATTRIBUTE] * self._has_sources]
         return any(self._has_word(content, shape) for shape in shapes) or self._in_string_or_constant(content, spelled)
+
+    def _near_selectors(self, content: bytes) -> bytes:
+        """The lines that hold one, and any closing sign after them. The shapes are slow to seek in a whole file."""
+        parts = []
+        for word in self._selectors:
+            for match in re.finditer(rb"%b[^\n]*+(?=(\s*+[,)\]}])?)" % re.escape(word), content):
+                parts.append(content[content.rfind(b"\n", 0, match.start()) + 1 : match.end()] + (match[1] or b""))
+        return b"\n".join(parts)
 
     def _in_string_or_constant(self, content: bytes, spelled: bytes) -> bool:
         """`"test_en"` counts only if the set's path has that word, or a source may keep the path under that key."""

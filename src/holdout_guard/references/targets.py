@@ -94,7 +94,7 @@ class Target:
     def data(self) -> list[str]:
         """The set's files less its scripts and notes, plus files that the policy names and git does not hold."""
         others = PROGRAMS | {"prose", "listing"}
-        cases = [path for path in self.files if language_of(path) not in others and "/.git" not in path]
+        cases = [path for path in sorted(self.files) if language_of(path) not in others and "/.git" not in path]
         named = [place.shown.lower() for place in self.places if "." in place.shown.rpartition("/")[2]]
         return list(dict.fromkeys([*cases, *(path for path in named if not is_glob(path))]))
 

@@ -44,12 +44,12 @@ class Workflow(NamedTuple):
 def check_workflow(tree: Tree, default_branch: str | None) -> Workflow | None:
     """The workflow that runs the check. Of several, that is ours, or else the soundest."""
     paths = [path for path in checking_workflows(tree) if path not in RERUNNERS]
-    found = [_judged(path, tree.read(path) or b"", default_branch) for path in ([CHECK] if CHECK in paths else paths)]
+    found = [judged(path, tree.read(path) or b"", default_branch) for path in ([CHECK] if CHECK in paths else paths)]
     return min(found, key=lambda workflow: (len(workflow.fatal_faults), len(workflow.faults)), default=None)
 
 
 @lru_cache  # A fleet has the same few workflows over and over.
-def _judged(path: str, raw: bytes, default_branch: str | None) -> Workflow:
+def judged(path: str, raw: bytes, default_branch: str | None) -> Workflow:
     try:
         document = yaml.safe_load(decode_text(raw))
         events: Any = document.get("on", document.get(True))  # YAML 1.1 reads the key `on` as true.

@@ -9,6 +9,7 @@ from typing import Any
 
 from holdout_guard.references import syntax
 from holdout_guard.references.languages.code import read_tokens
+from holdout_guard.references.languages.python_outline import outline
 from holdout_guard.references.syntax import Block, Node, Span, Text, call
 
 _LARGEST = 2 << 20  # A syntax tree takes a hundred times the memory of its source.
@@ -17,9 +18,11 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def read_python(text: str, line: int = 1) -> Node:
+    return _parsed(text, line, outlined=True) or _parsed(text, line) or _unparsed(text, line)
+
+
+def _unparsed(text: str, line: int) -> Node:
     """Code that does not parse is read as tokens, and its imports one by one."""
-    if module := _parsed(text, line):
-        return module
     imports, done = [], 0
     tokens = read_tokens(text, "python", line)
     for match in re.finditer(_IMPORT, text):
@@ -28,14 +31,14 @@ def read_python(text: str, line: int = 1) -> Node:
     return Block(tokens.span, [*filter(None, imports), tokens])
 
 
-def _parsed(text: str, line: int, depth: int = 0) -> Node | None:
+def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> Node | None:
     """With a `depth`, it gives the body of the first statement, or that of the first statement inside that."""
     if len(text) > _LARGEST:
         return None
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree: Any = ast.parse(text)
+            tree: Any = ast.parse(outline(text) if outlined and "def " in text else text)
         for _ in range(depth):
             tree = tree.body[0]
         return Block((line, line), _Translator(text, line - 1).nodes(tree.body))
@@ -44,10 +47,10 @@ def _parsed(text: str, line: int, depth: int = 0) -> Node | None:
 
 
 def _body_of(definition: str, line: int) -> Node:
-    """Parsing a function again is cheaper than keeping the syntax trees of all that are never evaluated."""
+    """A function's body is parsed only when it is evaluated."""
     is_indented = definition[:1].isspace()
     body = _parsed(f"if 1:\n{definition}", line - 1, depth=2) if is_indented else _parsed(definition, line, depth=1)
-    return body or read_tokens(definition, "python", line)
+    return body or _unparsed(definition, line)
 
 
 class _Translator:
