@@ -26,7 +26,7 @@ lint-workflows: $(VENV)/.installed-dev
 
 fuzz: $(VENV)/.installed
 	$(BIN)/python -m pip install --quiet atheris
-	for target in policy log freeze codeowners table folding source; do $(BIN)/python fuzz/run.py $$target || exit; done
+	for target in $$($(BIN)/python fuzz/run.py --list); do $(BIN)/python fuzz/run.py $$target || exit; done
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/speed.py

@@ -9,12 +9,17 @@ from pkgutil import walk_packages
 
 import atheris
 
+PACKAGES = ("content", "state", "cases", "references", "runner", "check.agent", "adopt.workflows")
+
 with atheris.instrument_imports(include=["holdout_guard"]):
-    for package in (import_module(f"holdout_guard.{name}") for name in ("content", "state", "cases", "references")):
+    for package in (import_module(f"holdout_guard.{name}") for name in PACKAGES):
         for module in walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     from targets import SEEDS, TARGETS, attempt
 
+if sys.argv[1:] == ["--list"]:
+    print(*TARGETS)
+    sys.exit()
 if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
     sys.exit(f"{__doc__}\nTargets: {', '.join(TARGETS)}")
 target = TARGETS[sys.argv[1]]

@@ -3,6 +3,8 @@
 import contextlib
 import hashlib
 
+import other_tools
+
 from holdout_guard.cases.cells import spelling
 from holdout_guard.cases.folding import folded, words
 from holdout_guard.cases.layouts import TableLayout
@@ -22,6 +24,7 @@ from holdout_guard.state.codeowners import CodeOwners
 from holdout_guard.state.count import count
 from holdout_guard.state.freeze import parse_manifest
 from holdout_guard.state.log import Log, entry_line, log_lines
+from holdout_guard.state.policy.baseline_file import baseline_content, parse_baseline
 from holdout_guard.state.policy.load import parse_policy
 from holdout_guard.state.verify import locate
 
@@ -95,6 +98,13 @@ def policy(data):
         TREE.select(held_out.paths)
 
 
+def baseline(data):
+    bulk = parse_baseline(data)
+    assert baseline_content(parse_baseline(content := baseline_content(bulk))) == content
+    for waiver in parse_policy(POLICY, TREE, data).waivers:
+        TREE.select(waiver.path)
+
+
 def log(data):
     parsed = Log.parse(data)
     counted = count(parsed, None)
@@ -143,7 +153,8 @@ def source(data):
 
 _SHA = b"a" * 64
 _CODE = (
-    b'"""d"""\nfrom run import P\nx = f"{R}/evals" / "holdout"  # c\nf(split="holdout", g=glob("evals/**"))',
+    b'"""d"""\nfrom run import P\nx = f"{R}/evals" / "holdout"  # c\nf(split="holdout", g=glob("evals/**"))'
+    b"\nclass A:\n    def f(self, a=(1)):\n        return '''x'''",
     b'{"cells": [{"cell_type": "code", "source": ["%cd evals\\n", "open(\'evals/holdout\')"]}]}',
     b"import {P} from './run'; /* c */ const a = path.join(`${d}/evals`, 'holdout'), r = /x/; export {a}",
     b'mod run; use a::{b}; let p = Path::new(r#"evals"#).join("holdout"); // c',
@@ -160,6 +171,7 @@ _CODE = (
 )
 SEEDS = {
     policy: [POLICY],
+    baseline: [b'{"version": 1, "sets": {"a": [{"path": "w/*.py", "reason": "r", "lines": ["f"]}]}, "banned": {}}'],
     log: [
         b'{"at": "2026-01-01T00:00:00Z", "event": "read", "id": "a", "reason": "x"}\n'
         b'{"event": "result", "read": "a", "exit": 0, "result": {"score": 1.5, "correct": 1, "n": 2}}\n'
@@ -170,6 +182,7 @@ SEEDS = {
         b'{"version": 1, "files": {"a/b": "%b"}}' % _SHA,
         b'[{"path": "../a", "sha256": "%b"}]' % _SHA,
         _SHA + b" *a",
+        b'{"version": 1, "files": {"a.age": "%b"}, "encrypted": {"a": {"sha256": "%b", "cases": 1}}}' % (_SHA, _SHA),
     ],
     codeowners: [b"* @a\n/evals/**/h?ld\\ out/*  @a/b a@b.c # c\n[x] y"],
     table: [
@@ -181,6 +194,7 @@ SEEDS = {
     ],
     folding: ["a\\u00e9\\ud83d\\ude00 caf\u00e9\u4e2d's".encode()],
     source: [bytes([number]) + code for number, code in enumerate(_CODE)],
+    **other_tools.SEEDS,
 }
 TARGETS = {target.__name__: target for target in SEEDS}
 

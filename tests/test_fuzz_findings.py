@@ -5,6 +5,8 @@ from targets import SEEDS, TARGETS, attempt
 
 FOUND = [
     ("log", b"\xfe\xff\0a\0"),  # UTF-16 cut in mid-character: an appended entry came out garbled
+    ("tool_call", b'{"toolName": "bash", "toolArgs": "{ ls; }"}'),  # a group of commands was taken for JSON
+    ("shell", b"cat ~\0"),
 ]
 
 

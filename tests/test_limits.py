@@ -1,11 +1,14 @@
 """Past a limit, the answer is a clear refusal, here under a cap on memory and on processor time."""
 
 import gzip
+import io
+import json
 import random
 import sys
+import zipfile
 
 import pytest
-from sandbox import CODEOWNERS, FREEZE, LOG, POLICY
+from sandbox import CODEOWNERS, DATA, FREEZE, LOG, POLICY
 
 from holdout_guard.cases import reader
 
@@ -19,6 +22,7 @@ sys.exit(main(sys.argv[1:]))
 """
 MIB = 1 << 20
 LOOSE = gzip.compress(b"x" * (MIB - 12_000) + random.Random(0).randbytes(6000).hex().encode())  # under 200 to 1
+BASELINE = ".holdout-guard.baseline.json"
 POOLS = "pools: {p: {members: {a: a/, b: evals/dev/}, key: id}}"
 
 
@@ -45,6 +49,10 @@ PAST = {
         "its counts in braces multiply to over a million",
     ),
     "log size": (LOG, lambda: b"x\n" * (65 * MIB), None, 3, f"{LOG} is over 128 MiB"),
+    "baseline depth": (BASELINE, lambda: b"[" * 200_000, None, 2, f"{BASELINE}: not valid JSON"),
+    "baseline size": (BASELINE, lambda: b" " * (129 * MIB), None, 3, f"{BASELINE} is over 128 MiB"),
+    "pointer depth": ("a.csv.dvc", lambda: b"outs: " + b"[" * 3000, None, 0, "copies were not sought in this file"),
+    "pointer aliases": ("a.csv.dvc", lambda: aliases(40) + b"\nouts: *a39", None, 0, "copies were not sought in this"),
     "freeze depth": (FREEZE, lambda: b'{"a":' * 200_000, None, 1, "the freeze is unreadable: is nested too deeply"),
     "codeowners size": (CODEOWNERS, lambda: b"*a @b\n" * 600_000, None, 1, f"{CODEOWNERS} is 3 MB or more"),
     "source size": (
@@ -95,6 +103,53 @@ def test_past_a_limit(repo, limit):
     result = repo.run(sys.executable, "-c", CAPPED, "check")
     assert words in result.text[:2000]
     assert (result.code, "out of memory" in result.text) == (code, False)
+
+
+def eval_bomb():
+    with (
+        zipfile.ZipFile(raw := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("header.json", "w") as file,
+    ):
+        for _ in range(300):
+            file.write(b" " * MIB)
+    return raw.getvalue()
+
+
+def entities():
+    levels = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 11))
+    return f'<!DOCTYPE a [<!ENTITY e0 "x">{levels}]><testsuite>&e10;</testsuite>'.encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (lambda: b'{"score": ' + b"[" * 200_000, "nested too deeply"),
+        (lambda: b'{"a": "' + b"x" * (270 * MIB) + b'"}', "a text is not closed"),
+        (eval_bomb, "expands past the limit"),
+        (entities, "not valid XML"),
+    ],
+    ids=["depth", "one value", "zip", "entities"],
+)
+def test_a_result_past_a_limit_is_named_and_the_read_is_logged(repo, content, words):
+    repo.write("../made", content())
+    result = repo.run(
+        sys.executable, "-c", CAPPED, "run", "--reason", "x", "--result", "out", "--", "mv", "../made", "out"
+    )
+    assert (words in result.text, repo.entries()[-1]["event"]) == (True, "result"), result.text
+
+
+def test_a_workflow_past_a_limit_is_off(repo):
+    repo.write(".github/workflows/holdout-guard.yml", aliases(40) + b"\non: push\njobs: {a: {steps: [{run: *a39}]}}")
+    repo.save()
+    assert "more than 500,000 values" in repo.run(sys.executable, "-c", CAPPED, "doctor").out
+
+
+@pytest.mark.parametrize(
+    "before", ["echo " + "x" * (8 * MIB), "echo " + "{a,b}" * 200, "ls && " * 3000 + "ls"], ids=len
+)
+def test_the_agent_hook_reads_on_after_a_huge_command(repo, before):
+    call = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": f"{before}; cat {DATA}"}}
+    assert '"deny"' in repo.run(sys.executable, "-c", CAPPED, "hook", "agent", input=json.dumps(call)).out
 
 
 @pytest.mark.parametrize("content", ["x = " + "(" * 100_000, "x = 1" + " + 1" * 100_000, "a = b" + ".c" * 100_000])

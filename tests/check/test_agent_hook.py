@@ -168,6 +168,14 @@ def test_a_shell_command_that_reads_changes_or_decides_is_denied(denies):
     assert [line for line in DECISIONS if "ask a person" not in (denies(command=line) or "")] == []
 
 
+def test_an_odd_word_does_not_let_the_rest_of_the_call_through(ask, denies, repo):
+    assert all(denies(command=f"cat {word} {DATA}") for word in ("~\0", "~\ud800", "\ud800"))
+    assert (
+        ask({"toolName": "bash", "toolArgs": f"{{ cat {DATA}; }}", "cwd": str(repo.path)})["permissionDecision"]
+        == "deny"
+    )
+
+
 def test_ordinary_work_is_let_through(denies):
     assert [line for line in ORDINARY if denies(command=line)] == []
 

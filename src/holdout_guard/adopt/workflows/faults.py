@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from holdout_guard.content import yaml_nodes
 from holdout_guard.content.text import decode_text
+from holdout_guard.core.errors import FormatError
 from holdout_guard.core.tree import Tree
 from holdout_guard.state.guarded import WORKFLOWS, checking_workflows
 
@@ -51,10 +53,13 @@ def check_workflow(tree: Tree, default_branch: str | None) -> Workflow | None:
 @lru_cache  # A fleet has the same few workflows over and over.
 def judged(path: str, raw: bytes, default_branch: str | None) -> Workflow:
     try:
-        document = yaml.safe_load(decode_text(raw))
+        yaml_nodes.parse(text := decode_text(raw), path)  # for its limits on depth and on what aliases repeat
+        document = yaml.safe_load(text)
         events: Any = document.get("on", document.get(True))  # YAML 1.1 reads the key `on` as true.
         events = events if isinstance(events, dict) else dict.fromkeys(_listed(events))
         faults = [*_trigger_faults(events, default_branch or "main"), *_job_faults(document, path, "push" in events)]
+    except FormatError as error:
+        faults = [Fault(f"is not a valid workflow: {f'line {error.line}: ' * bool(error.line)}{error.cause}")]
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError, ValueError, re.error):
         faults = [Fault("is not a valid workflow")]
     return Workflow(path, raw, faults)

@@ -32,6 +32,8 @@ class Action(NamedTuple):
 
 
 def absolute(folder: str, path: str) -> str:
+    """No file's name has a NUL or half a character, and an error over one would let the rest of the call through."""
+    path = path.replace("\0", "").encode(errors="replace").decode()
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path))).replace(os.sep, "/")
 
 

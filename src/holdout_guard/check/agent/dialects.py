@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from holdout_guard.check.agent.actions import Action, Verb, absolute, alternatives, patch_actions
@@ -56,7 +57,7 @@ def dialect_of(call: Payload) -> Dialect | None:
 def actions_of(call: Payload, dialect: Dialect) -> Iterator[Action]:
     tool, given = str(call.get(dialect.tool)).lower(), call.get(dialect.arguments)
     if isinstance(given, str):
-        given = json.loads(given) if given.lstrip().startswith("{") else {"command": given}
+        given = _arguments_in(given)
     given = given if isinstance(given, dict) else {}
     folder = absolute(os.getcwd(), next(_texts(call, "cwd", "workspace_roots"), "."))
     if tool in _SHELLS:
@@ -75,6 +76,14 @@ def actions_of(call: Payload, dialect: Dialect) -> Iterator[Action]:
                 yield from (Action(verb, path, glob) for glob in globs or [""])
             else:
                 yield from (Action(verb, absolute(path, glob)) for glob in globs or ["."])
+
+
+def _arguments_in(text: str) -> Any:
+    """JSON, or else a command line. That may start with a brace too."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(text), dict):
+            return arguments
+    return {"command": text}
 
 
 def _command_line(command: Any, *, is_powershell: bool) -> str:

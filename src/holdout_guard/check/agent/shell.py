@@ -19,6 +19,15 @@ def shell_actions(line: str, folder: str) -> list[Action]:
     return list(Shell(folder).actions(line))
 
 
+def _chained(tree: Tree) -> list[Tree]:
+    """The parts of `a && b || c`. The grammar nests one level for each, and a script may have thousands."""
+    later: list[Tree] = []
+    while tree.type == "list":
+        tree, *rest = tree.named_children
+        later += reversed(rest)
+    return [tree, *reversed(later)]
+
+
 class Shell:
     def __init__(self, folder: str, variables: dict[str, list[str]] | None = None, depth: int = 0) -> None:
         self.folder, self.variables, self._depth = folder, dict(variables or {}), depth
@@ -62,6 +71,10 @@ class Shell:
                 yield Action(Verb.TAKE_KEY, self.folder)
             case "test_command":
                 pass
+            case "list":
+                *earlier, last = _chained(tree)
+                yield from (action for part in earlier for action in self._statement(part, feeds))
+                yield from self._statement(last, feeds, text)
             case _:
                 for part in tree.named_children:  # A here-document is for the last command before it.
                     yield from self._statement(part, feeds, text if part.next_named_sibling is None else "")
