@@ -1,7 +1,6 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
 import hashlib
-import json
 import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
@@ -15,7 +14,7 @@ from holdout_guard.content.hashes import digests
 from holdout_guard.content.storage import Origin, Store
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.tree import Disk, Entry, Tree, cached
 from holdout_guard.state.freeze import EncryptedFile
 from holdout_guard.state.verify import encrypted_files, external_data
 
@@ -58,10 +57,7 @@ class SetReader:
         """The SHA-256 of each file of cases. For one that is encrypted or outside git, that is what the freeze says."""
         plain = {path: file.sha256 for path, file in self.encrypted.items()}
         stored = {path: e for path, e in self.files.items() if e and path.removesuffix(AGE) not in plain}
-        if known := self.cache.get("hashes", key := hashlib.sha256(ascii(stored).encode()).hexdigest()):
-            hashes: dict[str, str] = json.loads(bytes(known))
-        else:
-            self.cache.put("hashes", key, json.dumps(hashes := digests(self.tree, stored)).encode())
+        hashes = cached(self.cache, "hashes", stored, lambda: digests(self.tree, stored))
         outside = {path: sha for path, sha in external_data(self.held_out, self.tree).items() if path in self.files}
         return hashes | outside | plain
 

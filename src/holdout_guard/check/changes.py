@@ -13,7 +13,7 @@ from holdout_guard.git.repository import Repository
 
 def staged(repository: Repository) -> Change:
     repository.need_work_tree("--staged")
-    return uncommitted(repository, repository.index_tree(), Mode.STAGED)
+    return uncommitted(repository, repository.index_tree().read_ahead(), Mode.STAGED)
 
 
 def worktree(repository: Repository, *, all_needed: bool = False) -> Change:

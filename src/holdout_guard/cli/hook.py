@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Callable
 
-from holdout_guard.check import changes, engine
+from holdout_guard.check import changes
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.text import write_text
 from holdout_guard.cli.reporting import attempt, scope, show
+from holdout_guard.core.change import Change
 from holdout_guard.core.errors import NoPolicy, UsageError
 from holdout_guard.core.finding import Report
 from holdout_guard.git.repository import Repository
@@ -33,8 +34,14 @@ def run_hook(words: list[str]) -> int:
 def check_staged() -> int:
     """`check --staged`, which hook managers call on every commit, without the cost of a parser."""
     with open_repository() as repository:
-        report = attempt(lambda: engine.check(changes.staged(repository)))
+        report = attempt(lambda: _check(changes.staged(repository)))
     return show(report, "text", scope(report, "staged file"))
+
+
+def _check(change: Change) -> Report:
+    from holdout_guard.check import engine  # It loads while git reads the index.
+
+    return engine.check(change)
 
 
 def _fields(refs: bytes, count: int) -> list[list[str]]:
@@ -56,14 +63,14 @@ def _under_manager(repository: Repository) -> int:
         return _pre_push(repository, [remote, env.get("PRE_COMMIT_REMOTE_URL") or remote], refs)
     if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):
         span = f"{env['PRE_COMMIT_FROM_REF']}...{env['PRE_COMMIT_TO_REF']}"
-        return _judge(lambda: engine.check(changes.from_range(repository, span)), None, "changed file")
+        return _judge(lambda: _check(changes.from_range(repository, span)), None, "changed file")
     if "GIT_INDEX_FILE" in env or repository.merging():
         return _commit(repository)
-    return _judge(lambda: engine.check(changes.worktree(repository, all_needed=True)), None, "file")
+    return _judge(lambda: _check(changes.worktree(repository, all_needed=True)), None, "file")
 
 
 def _commit(repository: Repository) -> int:
-    return _judge(lambda: engine.check(changes.staged(repository)), "Commit", "staged file")
+    return _judge(lambda: _check(changes.staged(repository)), "Commit", "staged file")
 
 
 def _pre_push(repository: Repository, arguments: list[str], refs: bytes) -> int:

@@ -51,6 +51,22 @@ class Cache(Protocol):
     def drop(self, kind: str) -> None: ...
 
 
+def cached(
+    cache: Cache, kind: str, question: object, answer: Callable[[], Json], keep: Callable[[], bool] = lambda: True
+) -> Json:
+    """The question's repr must hold all on which the answer depends."""
+    import hashlib
+    import json
+
+    key = hashlib.sha256(ascii(question).encode()).hexdigest()
+    if (stored := cache.get(kind, key)) is not None:
+        return cast(Json, json.loads(bytes(stored)))
+    found = answer()
+    if keep():
+        cache.put(kind, key, json.dumps(found).encode())
+    return found
+
+
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
 
@@ -90,16 +106,8 @@ class Tree(ABC):
         """
         if (stamp := self.stamp(patterns)) is None:
             return answer()
-        import hashlib
-        import json
-
-        key = hashlib.sha256(ascii((stamp, patterns, question)).encode()).hexdigest()
-        if (stored := self.cache.get("listings", key)) is not None:
-            return cast(Json, json.loads(bytes(stored)))
-        found = answer()
-        if len(self.select(patterns)) > MANY_FILES:
-            self.cache.put("listings", key, json.dumps(found).encode())
-        return found
+        question = stamp, patterns, question
+        return cached(self.cache, "listings", question, answer, lambda: len(self.select(patterns)) > MANY_FILES)
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(path)

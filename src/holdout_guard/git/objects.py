@@ -93,6 +93,10 @@ class Objects:
         if self._prefetcher:
             self._prefetcher.fetch(oids)
 
+    def warm_up(self) -> None:
+        """Starts a process before it is needed."""
+        self._idle.append(self._take())
+
     def close(self) -> None:
         while self._idle:
             stop(self._idle.pop())

@@ -1,9 +1,10 @@
 """The trees that git stores: a commit's, and the index as its difference from HEAD."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
+from typing import Self
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import CHUNK, decode
@@ -42,6 +43,11 @@ class StoredTree(Tree):
         entries = [entry for _, entry in files]
         sizes = iter(self.objects.sizes([entry.oid for entry in entries if not entry.is_submodule]))
         return [0 if entry.is_submodule else next(sizes) for entry in entries]
+
+    def read_ahead(self) -> Self:
+        """Sets git to work now, so that it reads the tree while the caller does something else."""
+        self.objects.warm_up()
+        return self
 
     def differences(self, other: Tree) -> Collection[str]:
         return {path for path, _ in self.under("").items() ^ other.under("").items()}
@@ -136,12 +142,21 @@ class IndexTree(StoredTree):
     def __init__(self, head: StoredTree, *, conflicts_allowed: bool) -> None:
         super().__init__(head.git, head.objects, head.cache)
         self._head, self._conflicts_allowed = head, conflicts_allowed
+        self._comparison: Callable[[], list[str]] | None = None
         self._listings: dict[str, dict[str, Entry]] = {}
+
+    def read_ahead(self) -> Self:
+        self._comparison = self._compare()
+        return super().read_ahead()
+
+    def _compare(self) -> Callable[[], list[str]]:
+        base = self._head.commit or self.git.text("hash-object", "-t", "tree", "--stdin")
+        return self.git.later("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
 
     @cached_property
     def _staged(self) -> dict[str, Entry | None]:
-        base = self._head.commit or self.git.text("hash-object", "-t", "tree", "--stdin")
-        records = self.git.records("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
+        wait, self._comparison = self._comparison or self._compare(), None
+        records = wait()
         staged = {path: new_entry(header) for header, path in zip(records[::2], records[1::2], strict=True)}
         for header, path in zip(records[::2], records[1::2], strict=True):
             if header.endswith("U"):

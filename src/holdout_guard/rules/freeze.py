@@ -21,7 +21,7 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet
-from holdout_guard.core.tree import MANY_FILES, Disk
+from holdout_guard.core.tree import MANY_FILES, Disk, cached
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
 from holdout_guard.state.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
@@ -118,7 +118,7 @@ class _Check:
             return self.held
         if len(listed) <= MANY_FILES and not any(file.external for file in listed):
             stored = [(file.path, entry) for file in listed if (entry := self.tree.entry(file.path))]
-            if sum(self.tree.sizes(stored)) <= _QUICK_BYTES:
+            if cached(self.tree.cache, "sizes", stored, lambda: sum(self.tree.sizes(stored))) <= _QUICK_BYTES:
                 named = {file.path for file in listed} | self.change.affected
                 return lambda path: path in named and self.held(path)
         return lambda path: path in self.change.affected and self.held(path)
