@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from sandbox import PEEK
 from scanning import commit, file_name, flagged, held_out, notebook, scan, verdicts, waived
 
+from holdout_guard.core import workers
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import Policy
 from holdout_guard.git.repository import Repository
@@ -236,6 +238,27 @@ def test_needles_rule_out_nothing_that_a_full_scan_flags(corpus, found, monkeypa
         assert any(needle in (corpus / path).read_bytes().lower() for needle in needles), path
     monkeypatch.setattr(ReferencePrefilter, "occur_in", lambda *_, **__: True)
     assert flagged(corpus, GUARDED) == found
+
+
+def test_all_cores_find_what_one_does(corpus, monkeypatch):
+    def findings():
+        return [(*found[:-1], list(found.former)) for found in scan(corpus, GUARDED)]
+
+    monkeypatch.setattr(scanner, "_WORTH_SHARING", 10**6)
+    alone = findings()
+    monkeypatch.setattr(scanner, "_WORTH_SHARING", 1)
+    monkeypatch.setattr(workers, "cores", lambda: 3)
+    assert findings() == alone != []
+
+
+def test_all_cores_read_unstaged_files_and_leave_nothing_behind(repo, tmp_path):
+    repo.write(".gitattributes", "*.py text")
+    for number in range(450):
+        repo.write(f"new/f{number:03}.py", f"{PEEK}  # {number}\r")
+    (scratch := tmp_path / "scratch").mkdir()
+    result = repo.spawn("check", "--rule", "reference", "--format", "json", env={"TMPDIR": str(scratch)})
+    assert result.errors == [("reference", f"new/f{number:03}.py") for number in range(450)]
+    assert list(scratch.iterdir()) == []
 
 
 def test_every_line_is_reported_with_text_that_survives_a_move(tmp_path):

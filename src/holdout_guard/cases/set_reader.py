@@ -10,11 +10,11 @@ from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.reader import Case, CaseReader, set_files
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
-from holdout_guard.content.hashes import digests
+from holdout_guard.content.hashes import cached_digests
 from holdout_guard.content.storage import Origin, Store
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
-from holdout_guard.core.tree import Disk, Entry, Tree, cached
+from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.state.freeze import EncryptedFile
 from holdout_guard.state.verify import encrypted_files, external_data
 
@@ -57,7 +57,7 @@ class SetReader:
         """The SHA-256 of each file of cases. For one that is encrypted or outside git, that is what the freeze says."""
         plain = {path: file.sha256 for path, file in self.encrypted.items()}
         stored = {path: e for path, e in self.files.items() if e and path.removesuffix(AGE) not in plain}
-        hashes = cached(self.cache, "hashes", stored, lambda: digests(self.tree, stored))
+        hashes = cached_digests(self.tree, stored)
         outside = {path: sha for path, sha in external_data(self.held_out, self.tree).items() if path in self.files}
         return hashes | outside | plain
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.tree import Entry, Tree, cached
 
 _LFS_POINTER = (
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
@@ -42,6 +42,10 @@ def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
         else:
             found[blob.path] = sha256(blob.chunks)
     return found
+
+
+def cached_digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
+    return cached(tree.cache, "hashes", files, lambda: digests(tree, files))
 
 
 def with_other_line_ends(chunks: Iterable[bytes]) -> set[str]:

@@ -95,6 +95,10 @@ class Tree(ABC):
         """Drops files that are cheaply known to hold none of the needles, ignoring ASCII case. Links are kept."""
         return files
 
+    def prepare_to_fork(self) -> None:
+        """Lets go of what two processes could not share."""
+        return
+
     def stamp(self, patterns: PathSet) -> str | None:
         """Changes whenever a file that may match does, and takes no listing of them. None if there is no such thing."""
         return None

@@ -10,6 +10,7 @@ from holdout_guard.git.process import Git, identity
 from holdout_guard.git.trees import RAW_DIFF, new_entry
 
 Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
+_BUFFERED = {"GIT_FLUSH": "0"}  # Otherwise git makes one write to a pipe for each commit.
 
 
 class Commits:
@@ -22,7 +23,7 @@ class Commits:
             return {}
         wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{base}\n" for base in bases)]).encode()
         options = ["--parents", "--topo-order", "--reverse", *["--first-parent"] * first_parent]
-        lines = self._git.text("rev-list", *options, "--stdin", input=wanted)
+        lines = self._git.text("rev-list", *options, "--stdin", input=wanted, env=_BUFFERED)
         return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
 
     def touching(self, tips: Sequence[str], paths: Iterable[str]) -> Callable[[], set[str]]:
@@ -42,7 +43,8 @@ class Commits:
         if not requests:
             return
         wanted = ("\n".join(requests) + "\n").encode()
-        records = iter(self._git.records("diff-tree", "--stdin", "--root", *RAW_DIFF, *options, input=wanted))
+        command = ("diff-tree", "--stdin", "--root", *RAW_DIFF, *options)
+        records = iter(self._git.records(*command, input=wanted, env=_BUFFERED))
         commit = ""
         for record in records:
             if record.startswith(":"):

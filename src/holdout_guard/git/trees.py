@@ -49,6 +49,9 @@ class StoredTree(Tree):
         self.objects.warm_up()
         return self
 
+    def prepare_to_fork(self) -> None:
+        self.objects.close()
+
     def differences(self, other: Tree) -> Collection[str]:
         return {path for path, _ in self.under("").items() ^ other.under("").items()}
 

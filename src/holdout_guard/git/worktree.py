@@ -124,6 +124,10 @@ class WorkTree(StoredTree):
             oids = self._scratch_git.text(*QUIETLY, "hash-object", "-w", "--stdin-paths", input=names.encode())
             self._converted.update(zip(differing, oids.split(), strict=True))
 
+    def prepare_to_fork(self) -> None:
+        super().prepare_to_fork()
+        self._scratch_objects.close()  # This also makes the scratch store, which only this process would remove.
+
     @cached_property
     def _scratch_git(self) -> Git:
         os.mkdir(store := os.path.join(self._scratch, "objects"))

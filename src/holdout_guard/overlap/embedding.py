@@ -7,7 +7,7 @@ import numpy as np
 
 from holdout_guard.cases.matching.tokens import Array
 from holdout_guard.core.errors import CannotCheck, UsageError
-from holdout_guard.overlap.search import cores
+from holdout_guard.core.workers import cores
 
 _ONNX_COPIES = {"sentence-transformers/all-MiniLM-L6-v2": "Xenova/all-MiniLM-L6-v2"}
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")

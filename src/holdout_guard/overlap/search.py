@@ -1,7 +1,5 @@
 """Searches a corpus on all cores. One process reads and decompresses, and the others parse and match."""
 
-import os
-import signal
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
@@ -14,6 +12,7 @@ from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.search import is_data_file, record_text
 from holdout_guard.content.gaps import Gap
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.workers import cores, leave_signals_to_parent
 from holdout_guard.overlap.corpus import Batch, records_of
 
 _FEWEST_FOR_WORKERS = 4  # groups of batches; a smaller corpus is done before they could start
@@ -54,18 +53,12 @@ _worker: list[Matcher] = []
 
 
 def _start_worker(stored: bytes) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process hears Ctrl-C, and stops the workers.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    leave_signals_to_parent()
     _worker.append(Matcher(CaseIndex(stored)))
 
 
 def _work(task: Task) -> list[Outcome]:
     return search_batches(_worker[0], task)
-
-
-def cores() -> int:
-    """Those that this process may use, which under a cluster's scheduler are fewer than the machine's."""
-    return min(61, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def search(matcher: Matcher, batches: Iterator[tuple[Batch, bool]]) -> Iterator[Outcome]:

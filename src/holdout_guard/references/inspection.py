@@ -82,16 +82,16 @@ class Inspector:
         lines = program.text.split("\n") if hits.found or is_grep else []
         is_output = bool(hits.found) and not is_grep and is_record(blob.path, keys_and_values(program.body))
         is_stubbed = bool(hits.by_calling) and is_stubbed_test(blob.path, program.text)
+        pairs = _pairs(hits) if language_of(blob.path) == "json" else None
         found: list[Reference] = []
         for site, fact, hint, source in hits.found.values():
             spans = [site.node.span, *hits.uses.get(source or "", ())]
-            former = _former_texts(lines, [(start - first, end - first) for start, end in spans], hits)
+            former = _FormerTexts(lines, first, spans, pairs)
             spelling = " ".join([*site.slot.label.split(), *syntax.spelling(site.node)])
             hint = hint or (
                 Hint.RECORD if is_output else Hint.STUBBED if is_stubbed and site in hits.by_calling else None
             )
             hint = None if is_grep else hint
-            former = ((start + first, text) for start, text in former)
             found.append(Reference(blob.path, blob.entry, site.node.span[0], fact, hint, spelling, former))
         reported = {reference.line for reference in found}
         for number, line in enumerate(lines, first) if is_grep else ():
@@ -111,15 +111,26 @@ class Inspector:
         return next((f"mentions {shown}" for word, shown in words.items() if word and word in line), None)
 
 
-def _former_texts(lines: list[str], spans: list[syntax.Span], hits: Hits) -> Iterator[tuple[int, str]]:
+class _FormerTexts:
     """Version 1 hashed the lines of an expression, which need not be the one that is blamed today.
 
     So this gives every run of lines that overlaps one of the spans. Of JSON on one line, it hashed keys and values.
     """
-    for first, last in spans:
-        for start in range(max(0, first - _MOST_LINES + 1), min(last + 1, first + _MOST_LINES, len(lines))):
-            ends = range(max(start, first), min(start + _MOST_LINES, len(lines)))
-            yield from ((start, " ".join(lines[start : end + 1])) for end in ends)
-    if language_of(hits.file) == "json":
-        pairs = ((site.slot.label.rpartition(" ")[2], "".join(syntax.spelling(site.node))) for site in hits.found)
-        yield 0, " ".join(f"{key}: {value}" for key, value in pairs)
+
+    def __init__(self, lines: list[str], offset: int, spans: list[syntax.Span], pairs: str | None) -> None:
+        """`offset` is the number of the first of the lines."""
+        self._lines, self._offset, self._spans, self._pairs = lines, offset, spans, pairs
+
+    def __iter__(self) -> Iterator[tuple[int, str]]:
+        lines, offset = self._lines, self._offset
+        for first, last in ((start - offset, end - offset) for start, end in self._spans):
+            for start in range(max(0, first - _MOST_LINES + 1), min(last + 1, first + _MOST_LINES, len(lines))):
+                ends = range(max(start, first), min(start + _MOST_LINES, len(lines)))
+                yield from ((start + offset, " ".join(lines[start : end + 1])) for end in ends)
+        if self._pairs is not None:
+            yield offset, self._pairs
+
+
+def _pairs(hits: Hits) -> str:
+    pairs = ((site.slot.label.rpartition(" ")[2], "".join(syntax.spelling(site.node))) for site in hits.found)
+    return " ".join(f"{key}: {value}" for key, value in pairs)

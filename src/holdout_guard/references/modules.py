@@ -62,8 +62,8 @@ class Modules:
         """Whether these lines have a string with the set's name in it, or speak of splits."""
         if path not in self._selecting_lines:
             words = "|".join(map(re.escape, self.target.selectors))
-            found = re.compile(rf"(?i)[\"'`/](?:{words})[\"'`/._]|splits").search
-            lines = enumerate(self.program(path).text.split("\n"), 1)
+            found = re.compile(rf"[\"'`/](?:{words})[\"'`/._]|splits").search
+            lines = enumerate(self.program(path).text.lower().split("\n"), 1)
             self._selecting_lines[path] = [number for number, line in lines if found(line)]
         numbers = self._selecting_lines[path]
         return bisect_left(numbers, first) < bisect_left(numbers, last + 1)

@@ -9,7 +9,7 @@ from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_o
 from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import is_junk_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
-from holdout_guard.core.tree import Blob, Entry, Tree
+from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a table
 _FEW_FILES = 100  # that are quicker to read than to search
+_WORTH_SHARING = 400  # files that the search has left
 _OVERLAP = 1024
 _BY_LINE = ("table", "jsonl")
 
@@ -39,9 +40,16 @@ class ReferenceScanner:
         if files:
             kept = files if len(files) < _FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
             near = {path: files[path] for path in self._prefilter.on_the_way(files)}
-            yield from self.scan_versions(sorted({**kept, **near}.items()))
+            left = sorted({**kept, **near}.items())
+            yield from self.scan_versions(left) if len(left) < _WORTH_SHARING else self._scan_on_all_cores(left)
 
-    def scan_versions(self, files: Iterable[tuple[str, Entry]]) -> Iterator["Reference | Unread"]:
+    def _scan_on_all_cores(self, files: list[File]) -> list["Reference | Unread"]:
+        from holdout_guard.core.workers import shared_out
+
+        self._tree.prepare_to_fork()
+        return sorted(shared_out(lambda share: list(self.scan_versions(share)), files), key=lambda found: found.path)
+
+    def scan_versions(self, files: Iterable[File]) -> Iterator["Reference | Unread"]:
         """Versions of files from any commit, judged against the set as this tree has it."""
         for blob in self._tree.blobs(file for file in files if self._is_judged(*file)):
             yield from self._inspector.link(blob) if blob.entry.is_symlink else self._file(blob)

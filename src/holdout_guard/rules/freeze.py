@@ -73,7 +73,8 @@ class _Check:
             yield self.finding("the freeze lists no file with its hash", rewrite, evidence=ids[:1])
             return
         listed += supplement(self.log, ids, self.held_out.log)
-        verdicts = Comparison(self.tree, self.change.disk, self.wanted(listed)).verify(listed, manifest)
+        comparison = Comparison(self.tree, self.change.disk, self.wanted(listed), quick=not self.thorough)
+        verdicts = comparison.verify(listed, manifest)
         verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
         yield from self.differences(verdicts)
         yield from self.unlisted({*(verdict.file.path for verdict in verdicts), *self.plaintexts})

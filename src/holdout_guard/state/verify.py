@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
+from holdout_guard.content.hashes import cached_digests, digests, sha256, with_other_line_ends
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
 from holdout_guard.core.policy import HeldOutSet, Policy
@@ -143,8 +143,12 @@ def followed(tree: Tree, files: Mapping[str, Entry]) -> Iterator[tuple[str, list
 class Comparison:
     """Checks listed files against a tree, and against the disk for data that git does not hold."""
 
-    def __init__(self, tree: Tree, disk: Disk | None, wanted: Callable[[str], bool] = lambda path: True) -> None:
+    def __init__(
+        self, tree: Tree, disk: Disk | None, wanted: Callable[[str], bool] = lambda path: True, *, quick: bool = False
+    ) -> None:
+        """With `quick`, the hashes of blobs may come from the cache."""
         self._tree, self._disk, self._wanted = tree, disk, wanted
+        self._digests = cached_digests if quick else digests
         self._ignores = Ignores(tree)
 
     def verify(self, files: list[Frozen], manifest: Manifest) -> list[Verdict]:
@@ -166,7 +170,7 @@ class Comparison:
     def compare(self, files: list[Frozen], *, strict: bool) -> list[Verdict]:
         """With `strict`, only a file marked external may be outside git; otherwise any ignored one may."""
         stored = {f.path: entry for f in files if self._wanted(f.path) and (entry := self._tree.entry(f.path))}
-        hashes = digests(self._tree, stored)
+        hashes = self._digests(self._tree, stored)
         differing = {f.path: stored[f.path] for f in files if hashes.get(f.path, f.sha256) != f.sha256}
         variants = {blob.path: with_other_line_ends(blob.chunks) for blob in self._tree.blobs(differing.items())}
         verdicts = []

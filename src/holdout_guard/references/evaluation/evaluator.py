@@ -121,8 +121,8 @@ class Evaluator(Calls):
         if body and language_of(file) in CONFIGURATION:
             self._hand_over_settings(file, body)
 
-    def _is_given(self, word: str) -> bool:
-        return word in self.imports or bool(self.options and self.options.get((word,)))
+    def _is_given(self, words: set[str]) -> bool:
+        return not words.isdisjoint(self.imports) or bool(self.options and any(self.options.get((w,)) for w in words))
 
     def _hand_over_settings(self, file: str, body: Node) -> None:
         """Of a tool's own file, the project's code sees only the environment. A record's values are no settings."""

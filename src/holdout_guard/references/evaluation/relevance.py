@@ -1,11 +1,12 @@
 """Tells which of a file's functions need not be evaluated, which in a large program is nearly all of them."""
 
-import re
 from collections.abc import Callable, Collection
 from functools import cache
 
 from holdout_guard.references.evaluation.values import Atom, Closure, List, Module, Record, String, Unknown
 from holdout_guard.references.targets import Target
+
+_SIGNS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 
 
 class Relevance:
@@ -17,8 +18,8 @@ class Relevance:
         self._lines = text.split("\n")
         self._idle: set[Atom] = set()  # what leads nowhere, for as long as no function is evaluated
 
-    def matters(self, closure: Closure, is_given: Callable[[str], bool]) -> bool:
-        """`is_given` says whether a word is an option, or was imported from a source."""
+    def matters(self, closure: Closure, is_given: Callable[[set[str]], bool]) -> bool:
+        """`is_given` says whether any of some words is an option, or was imported from a source."""
         waiting: list[Atom] = [closure]
         while waiting:
             if (atom := waiting.pop()) in self._idle:
@@ -31,11 +32,12 @@ class Relevance:
             if isinstance(atom, Closure) and atom.scope.file == closure.scope.file:
                 first, last = atom.function.span
                 text = "\n".join(self._lines[first - 1 : last]) + "\n"
-                words = set(re.findall(r"[\w$]+", text))
+                words = set(text.translate(_SIGNS).split())
                 fields = atom.receiver.fields if isinstance(atom.receiver, Record) else {}
-                waiting += (inner for word in words for inner in (atom.scope.get(word) or ()) + fields.get(word, ()))
+                waiting += (inner for word in atom.scope.among(words) for inner in atom.scope.get(word) or ())
+                waiting += (inner for word in fields.keys() & words for inner in fields[word])
                 waiting += atom.scope.top.starred
-                leads = self._passes(text) or any(map(is_given, words))
+                leads = self._passes(text) or is_given(words)
             else:
                 leads = self._leads(atom)
             if leads:

@@ -1,6 +1,6 @@
 """What an expression may be. A value is a tuple of alternatives, each of which is an atom."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import chain, islice
 from typing import NamedTuple, TypeAlias
 
@@ -84,6 +84,11 @@ class Scope:
                     return layer[name]
             scope = scope.outer
         return None
+
+    def among(self, names: Set[str]) -> list[str]:
+        """Those of the names that are variables here."""
+        own = [name for layer in self.layers for name in layer.keys() & names]
+        return own + self.outer.among(names) if self.outer else own
 
     def set(self, name: str, value: "Value") -> None:
         self.layers[-1][name] = value

@@ -55,7 +55,7 @@ def _body_of(definition: str, line: int) -> Node:
 
 class _Translator:
     def __init__(self, text: str, offset: int) -> None:
-        self.lines, self.offset = re.split(r"\r\n?|\n", text), offset
+        self.lines, self.offset = text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), offset
 
     def span(self, node: ast.AST) -> Span:
         return getattr(node, "lineno", 1) + self.offset, getattr(node, "end_lineno", 1) + self.offset

@@ -1,0 +1,64 @@
+"""Shares work among the processor's cores."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_COPIES = 8  # Each needs as much memory as this process.
+
+
+def cores() -> int:
+    """Those that this process may use, which under a cluster's scheduler are fewer than the machine's."""
+    return min(61, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def leave_signals_to_parent() -> None:
+    """The main process hears Ctrl-C, and stops its workers."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+    """The results of `work` on all items, in no useful order. Forked copies of this process each take a share.
+
+    If a copy fails in any way, this process does its share, so no result is lost and an error is raised here.
+    """
+    count = min(cores(), _MOST_COPIES)
+    if count == 1 or sys.platform != "linux" or threading.active_count() > 1:  # Otherwise a fork is not safe.
+        return work(items)
+    own, *others = (items[start::count] for start in range(count))
+    with ExitStack() as stack:
+        pipes = [_started(work, share, stack) for share in others]
+        results = work(own)
+        for share, pipe in zip(others, pipes, strict=True):
+            try:
+                results += pipe.recv()
+            except (EOFError, OSError):
+                results += work(share)
+        return results
+
+
+def _started(work: Callable[[Sequence[Item]], list[Result]], share: Sequence[Item], stack: ExitStack) -> Connection:
+    context = get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def serve() -> None:
+        leave_signals_to_parent()
+        receiver.close()
+        with suppress(Exception):
+            sender.send(work(share))
+
+    stack.enter_context(receiver)
+    with sender, suppress(OSError):
+        (process := context.Process(target=serve)).start()
+        stack.callback(process.join)
+        stack.callback(process.kill)
+    return receiver

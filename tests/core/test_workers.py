@@ -1,0 +1,38 @@
+"""Work that is shared among cores is all done, whatever happens to a worker."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from holdout_guard.core import workers
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+
+@pytest.fixture(autouse=True)
+def three_cores(monkeypatch):
+    monkeypatch.setattr(workers, "cores", lambda: 3)
+    monkeypatch.setattr(workers.threading, "active_count", lambda: 1)
+
+
+def test_each_item_is_done_once_and_by_several_processes():
+    done = workers.shared_out(lambda share: [(item, os.getpid()) for item in share], range(10))
+    assert (sorted(item for item, _ in done), len({process for _, process in done})) == (list(range(10)), 3)
+
+
+def test_a_killed_worker_loses_nothing():
+    parent = os.getpid()
+
+    def work(share):
+        if os.getpid() != parent:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return list(share)
+
+    assert sorted(workers.shared_out(work, range(10))) == list(range(10))
+
+
+def test_a_workers_error_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        workers.shared_out(lambda share: [1 / (item - 1) for item in share], range(10))
