@@ -1,9 +1,11 @@
 """The short cuts for a set of many files, a large staged file and a push of many tags lose no finding."""
 
+import re
+
 import pytest
 from sandbox import CASES, CODEOWNERS, PEEK, new_repo
 
-from holdout_guard.check import pushes
+from holdout_guard.check import tags
 from holdout_guard.core.policy import Policy
 from holdout_guard.git import trees
 from holdout_guard.git.repository import Repository
@@ -88,5 +90,48 @@ def test_only_the_tags_that_bring_commits_in_are_checked(repo):
     repo.git("tag", "-a", "bad", "-m", "bad", repo.save())
     updates = [("0" * 40, repo.git("rev-parse", tag), f"refs/tags/{tag}") for tag in ("old", "tip", "bad")]
     with Repository(str(repo.path)) as repository:
-        assert pushes.worth_checking(repository, updates, "origin") == updates[2:]
+        assert tags.Push(repository, updates, "origin").updates == updates[2:]
     assert "peek.py:1: error [reference]" in repo.run("git", "push", "--tags").err
+
+
+def release(repo, name):
+    repo.write(f"src/{name}.py", "print(1)")
+    repo.git("tag", name, repo.save())
+
+
+def blocked_tags(repo, remote="origin"):
+    repo.must("install")
+    return re.findall(r"Push to refs/tags/(\w+) blocked", repo.run("git", "push", "--tags", remote).err)
+
+
+@pytest.mark.parametrize("remote", ["origin", "../empty.git"])
+def test_each_tag_that_has_a_fault_is_named_and_no_other(repo, remote):
+    repo.git("init", "-q", "--bare", "../empty.git")
+    release(repo, "e")
+    release(repo, "d")
+    repo.write("peek.py", PEEK)
+    release(repo, "c")
+    release(repo, "b")
+    repo.git("rm", "-q", "peek.py")
+    release(repo, "a")
+    assert blocked_tags(repo, remote) == ["c", "b"]
+
+
+def test_a_tag_is_checked_whole_when_the_policy_changed_since_the_last(repo):
+    repo.write("tune.py", "load_dataset('acme/vault')")
+    release(repo, "a")
+    repo.set_key("names: [acme/vault]")
+    release(repo, "b")
+    assert blocked_tags(repo) == ["b"]
+
+
+def test_a_run_of_sound_tags_needs_one_whole_check(repo, monkeypatch):
+    for name in "cba":
+        release(repo, name)
+    whole, check_outgoing = [], tags.check_outgoing
+    monkeypatch.setattr(tags, "check_outgoing", lambda *given: whole.append(given[3]) or check_outgoing(*given))
+    updates = [("0" * 40, repo.git("rev-parse", tag), f"refs/tags/{tag}") for tag in "abc"]
+    with Repository(str(repo.path)) as repository:
+        push = tags.Push(repository, updates, "origin")
+        assert [push.check(update).exit_code for update in push.updates] == [0, 0, 0]
+    assert whole == ["refs/tags/c"]

@@ -5,13 +5,12 @@ It counts the seeds that the matcher counts, less strictly. `matching/tokens.py`
 
 from bisect import bisect_left
 from collections import Counter
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from holdout_guard.cases.index import CaseIndex
 
 WORD_FACTOR, SEED_FACTOR = 0x9E3779B97F4A7C15, 0x2C1B3C6D
 LONGEST_WORD = 256  # bytes that are hashed
-_FEW_SEEDS = 40_000  # that are quicker to put in a set than to bisect for each word of a commit
 _BUDGET = 150_000  # steps, which take about as long as loading NumPy
 
 
@@ -31,13 +30,6 @@ class Prefilter:
     def __init__(self, index: CaseIndex) -> None:
         self._index, self._budget = index, _BUDGET
 
-    @cached_property
-    def _seeds(self) -> set[int]:
-        return set(self._index.numbers("seeds"))
-
-    def _likely(self, grams: list[int]) -> set[int]:
-        return self._seeds.intersection(grams) if len(self._index.numbers("seeds")) <= _FEW_SEEDS else set(grams)
-
     def rules_out(self, folded: bytes) -> bool:
         index = self._index
         self._budget -= len(folded) * (2 * len(index.seed_sizes) + max(index.seed_sizes, default=0)) // 10
@@ -52,7 +44,7 @@ class Prefilter:
                     gram * SEED_FACTOR + word & 0xFFFFFFFF
                     for gram, word in zip(grams, hashes[size - 1 :], strict=False)
                 ]
-            for gram in self._likely(grams) if size in index.seed_sizes else ():
+            for gram in set(grams) if size in index.seed_sizes else ():
                 at = bisect_left(seeds, gram)
                 while at < len(seeds) and seeds[at] == gram:
                     hits[fields[at]] += 1

@@ -25,17 +25,6 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
     return engine.check(changes.pushed(repository, replaced, head, ref, remote))
 
 
-def worth_checking(repository: Repository, updates: list[Update], remote: str) -> list[Update]:
-    """Leaves out the tags of commits that the default branch has already. Those bring nothing in."""
-    tags = [update for update in updates if update[2].startswith("refs/tags/") and not changes.is_null(update[1])]
-    if not tags[1:] or not (trunk := changes.trunk(repository, remote)[1]):
-        return updates
-    commits = repository.objects.look_up([f"{new}^{{commit}}" for _, new, _ in tags], "commit")
-    unmerged = repository.commits.graph(list(filter(None, commits)), [trunk])
-    merged = {tag for tag, commit in zip(tags, commits, strict=True) if commit not in unmerged}
-    return [update for update in updates if update not in merged]
-
-
 def check_outgoing(repository: Repository, old: str, new: str, ref: str, remote: str) -> Report:
     """For the pre-push hook. Blocking cannot keep out a fault that the remote has already, so that is a warning."""
     report = check_update(repository, old, new, ref, remote)

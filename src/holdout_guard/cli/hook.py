@@ -86,12 +86,12 @@ def _pre_push(repository: Repository, arguments: list[str], refs: bytes) -> int:
 def _push(repository: Repository, updates: list[tuple[str, str, str]], remote: str) -> int:
     from functools import partial
 
-    from holdout_guard.check.pushes import check_outgoing, worth_checking
+    from holdout_guard.check.tags import Push
 
-    codes = set()
-    for old, new, ref in worth_checking(repository, updates, remote):
-        label = f"Push to {ref.removeprefix('refs/heads/')}"
-        codes.add(_judge(partial(check_outgoing, repository, old, new, ref, remote), label, "changed file"))
+    push, codes = Push(repository, updates, remote), set()
+    for update in push.updates:
+        label = f"Push to {update[2].removeprefix('refs/heads/')}"
+        codes.add(_judge(partial(push.check, update), label, "changed file"))
     return 1 if 1 in codes else max(codes, default=0)
 
 
