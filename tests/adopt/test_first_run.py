@@ -125,3 +125,14 @@ def test_a_clone_that_a_runner_could_not_install_from_is_explained(plain, tool, 
     said = plain.must("init").out
     assert (reason in said, "init --source URL@COMMIT" in said) == (True, True)
     assert load(plain / CHECK)["env"]["HOLDOUT_GUARD_SOURCE"] == ""
+
+
+def test_a_workflow_with_nothing_to_install_from_is_not_current(plain, tool):
+    plain.must("init", "--owner", "@ana")
+    plain.save()
+    plain.git("clone", "-q", "--bare", ".", "../origin.git")
+    for option, state in (("--check", "outdated"), ("--apply", "failed")):
+        result = plain.guard("rollout", "../origin.git", option, "--format", "json")
+        (entry,) = result.json["repos"]
+        assert (result.code != 0, entry["state"]) == (True, state)
+        assert "give --source URL@COMMIT" in entry["detail"]

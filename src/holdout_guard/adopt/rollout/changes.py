@@ -84,6 +84,11 @@ class _Job:
         details = [f"guessed the set {listing(list(plan.guessed))}"] * bool(plan.guessed)
         details += plan.broken.fatal_faults if plan.broken else []
         result = Result(name, "current")
+        if source_in(plan.repository.index_tree().read(CHECK) or b"") == "":
+            if self.rollout.apply:
+                raise Refused(f"its workflow would fail, as {own_origin().trouble}: give --source URL@COMMIT")
+            result = Result(name, "outdated")
+            details.append("its workflow has no URL to install the tool from: give --source URL@COMMIT")
         if written:
             self._refuse_turning_red(plan, was_checked=was_checked)
             result = Result(name, "outdated", diff=self.clone.diff())
@@ -102,8 +107,6 @@ class _Job:
             old = {finding.identity for finding in before}
             if new := [finding for finding in errors if finding.identity not in old]:
                 raise Refused(f"the check would fail, on what no waiver covers: {new[0].path}: {new[0].message}")
-        if self.rollout.apply and source_in(plan.repository.index_tree().read(CHECK) or b"") == "":
-            raise Refused(f"its workflow would fail, as {own_origin().trouble}: give --source URL@COMMIT")
 
     def _publish(self, plan: Plan, written: list[str], details: list[str], *, was_checked: bool) -> Result:
         clone, tree = self.clone, self.clone.staged_tree()
