@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Disk
 
+LARGEST = 1 << 20  # bytes of a pointer that is parsed
+
 
 def outputs(path: str, pointer: bytes) -> list[tuple[str, str]]:
     """(path, MD5) of each output. A pointer that names none inside the repository stands for the file beside it."""
     import yaml
 
     try:
-        listed = list(yaml.load(pointer, yaml.BaseLoader)["outs"])
+        listed = list(yaml.load(pointer, yaml.BaseLoader)["outs"]) if len(pointer) <= LARGEST else []
     except (yaml.YAMLError, TypeError, KeyError, RecursionError):
         listed = []
     found = []

@@ -107,8 +107,8 @@ class Store:
 
     def _blob(self, blob: Blob) -> Iterator[Content]:
         source, path, disk = (blob.path, blob.entry), blob.path, self._disk
-        if path.endswith(".dvc") and blob.size < 1 << 20:
-            yield from self._dvc(source, blob.read())
+        if path.endswith(".dvc"):
+            yield from self._dvc(source, blob.read() if blob.size <= dvc.LARGEST else b"")
             return
         first = blob.read() if blob.size < 1024 else next(blob.chunks, b"")
         if oid := lfs_oid(first):
