@@ -56,7 +56,7 @@ def agent_settings(data):
 def pointer(data):
     lfs_oid(data)
     disk = SimpleNamespace(dvc_object=lambda md5, path: iter([data]))
-    for path, _ in [*dvc.outputs("data/a.dvc", data), *dvc.folder_listing(disk, "data/a", "0.dir")]:
+    for path, _ in [*dvc.parse("data/a.dvc", data).outputs, *dvc.folder_listing(disk, "data/a", "0.dir")]:
         assert not path.startswith("/") and ".." not in path.split("/")
         os.fsencode(path)
 

@@ -92,6 +92,21 @@ def test_a_dvc_pointer_is_followed(repo, cache):
     assert "data/train.jsonl, record 2: exact" in repo.refused(1, "overlap", "data")
 
 
+@pytest.mark.parametrize(
+    ("pointer", "fault"),
+    [
+        ("outs:\n- md5: a\n\tpath: train.jsonl", "is not valid YAML at line 3"),
+        ("outs:\n- md5: a", "has no `outs` with a `path` inside the repository"),
+        ("outs:\n- path: ../train.jsonl", "has no `outs` with a `path` inside the repository"),
+    ],
+)
+def test_a_broken_dvc_pointer_is_named_with_its_fault(repo, pointer, fault):
+    repo.write("corpus.dvc", pointer)
+    result = repo.staged()
+    assert (result.warnings, f"its pointer corpus.dvc {fault}" in result.text) == ([("copy", "corpus")], True)
+    assert fault in repo.refused(3, "overlap", "corpus.dvc")
+
+
 def test_a_dvc_folder_is_followed_and_a_missing_file_of_it_is_named(repo):
     cache = ".dvc/cache/files/md5"
     repo.write(f"{cache}/{md5(COPY)[:2]}/{md5(COPY)[2:]}", COPY)

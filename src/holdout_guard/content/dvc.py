@@ -5,6 +5,7 @@ import json
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Disk
@@ -12,12 +13,24 @@ from holdout_guard.core.tree import Disk
 LARGEST = 1 << 20  # bytes of a pointer that is parsed
 
 
-def outputs(path: str, pointer: bytes) -> list[tuple[str, str]]:
-    """(path, MD5) of each output. A pointer that names none inside the repository stands for the file beside it."""
+class Pointer(NamedTuple):
+    outputs: list[tuple[str, str]]  # (path, MD5)
+    fault: str = ""
+
+
+def parse(path: str, pointer: bytes) -> Pointer:
+    """A pointer that names no output inside the repository stands for the file beside it."""
     import yaml
 
+    def broken(fault: str) -> Pointer:
+        return Pointer([(path.removesuffix(".dvc"), "")], f"its pointer {path} {fault}")
+
+    if len(pointer) > LARGEST:
+        return broken(f"is over {LARGEST >> 20} MiB")
     try:
-        listed = list(yaml.load(pointer, yaml.BaseLoader)["outs"]) if len(pointer) <= LARGEST else []
+        listed = list(yaml.load(pointer, yaml.BaseLoader)["outs"])
+    except yaml.MarkedYAMLError as error:
+        return broken(f"is not valid YAML{f' at line {error.problem_mark.line + 1}' if error.problem_mark else ''}")
     except (yaml.YAMLError, TypeError, KeyError, RecursionError):
         listed = []
     found = []
@@ -26,7 +39,7 @@ def outputs(path: str, pointer: bytes) -> list[tuple[str, str]]:
             place = posixpath.normpath(posixpath.join(folder_of(path), name))
             if not place.startswith(("/", "..")) and "\0" not in place:
                 found.append((place, md5 if isinstance(md5 := output.get("md5"), str) else ""))
-    return found or [(path.removesuffix(".dvc"), "")]
+    return Pointer(found) if found else broken("has no `outs` with a `path` inside the repository")
 
 
 def folder_listing(disk: Disk | None, path: str, md5: str) -> list[tuple[str, str]]:
@@ -48,7 +61,7 @@ def md5_of(chunks: Iterator[bytes]) -> str:
 
 def agreement(disk: Disk, path: str, pointer: bytes, within: PathSet) -> Iterator[tuple[str, bool | None]]:
     """Each file that the pointer stands for, and whether the disk has it with that hash. None if that is not known."""
-    for output, md5 in outputs(path, pointer):
+    for output, md5 in parse(path, pointer).outputs:
         files = dict(folder_listing(disk, output, md5)) if md5.endswith(".dir") else {output: md5}
         present = [name for name in disk.walk(PathSet([output])) if not is_junk_file(name)]
         if not files:  # A folder's hash is that of its list. `.dvcignore` may explain a difference.

@@ -5,7 +5,7 @@ A new kind of storage is one more branch of `Store._blob`.
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from holdout_guard.content import dvc
@@ -108,7 +108,7 @@ class Store:
     def _blob(self, blob: Blob) -> Iterator[Content]:
         source, path, disk = (blob.path, blob.entry), blob.path, self._disk
         if path.endswith(".dvc"):
-            yield from self._dvc(source, blob.read() if blob.size <= dvc.LARGEST else b"")
+            yield from self._dvc(source, bytes(islice(chain.from_iterable(blob.chunks), dvc.LARGEST + 1)))
             return
         first = blob.read() if blob.size < 1024 else next(blob.chunks, b"")
         if oid := lfs_oid(first):
@@ -161,7 +161,8 @@ class Store:
             yield content._replace(source=(path, entry), file=file, path=file, origin=origin, gap=gap)
 
     def _dvc(self, source: Source, pointer: bytes) -> Iterator[Content]:
-        for path, md5 in dvc.outputs(source[0], pointer):
+        outputs, fault = dvc.parse(source[0], pointer)
+        for path, md5 in outputs:
             if files := dvc.folder_listing(self._disk, path, md5):
                 yield from (self._dvc_file(source, name, inner) for name, inner in files)
             elif (
@@ -172,7 +173,8 @@ class Store:
             ):
                 yield from (self._on_disk(source, name) for name in names)
             else:
-                yield self._dvc_file(source, path, md5)
+                content = self._dvc_file(source, path, md5)
+                yield _absent(source, path, fault) if fault and content.gap else content
 
     def _dvc_file(self, source: Source, path: str, md5: str) -> Content:
         if self._disk and (chunks := self._disk.dvc_object(md5, path)):
