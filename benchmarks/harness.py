@@ -56,6 +56,10 @@ class Command(NamedTuple):
         return Timing(float(seconds), int(peak) / (1 << (20 if sys.platform == "darwin" else 10)))
 
 
+def uncached(command: Command) -> Command:
+    return command._replace(words=f"env HOLDOUT_GUARD_NO_CACHE=1 {command.words}")
+
+
 def interleaved(*commands: Command, rounds: int = 11, warm_up: bool = True) -> list[Timing]:
     """The median time and the peak memory of each. They take turns, so that a slow spell hits them alike."""
     runs = [[command.once() for command in commands] for _ in range(rounds + warm_up)][warm_up:]

@@ -22,6 +22,7 @@ from harness import (
     shown,
     source_file,
     stage_five_files,
+    uncached,
     write,
 )
 
@@ -96,6 +97,39 @@ def large_set(root: Path) -> None:
     row("the same, when the index must be built", f"{shown(cold)}, {cold.mebibytes:.0f} MiB")
 
 
+def file_a_case(root: Path) -> None:
+    folders = {count: root / str(count) for count in (200, 20_000)}
+    for count, folder in folders.items():
+        _grow(folder, "files in the set", count)
+        stage_five_files(folder)
+    few, many = interleaved(*(Command(folder, STAGED) for folder in folders.values()))
+    row("five staged files, a set of 20,000 files against one of 200", f"{shown(many)} against {shown(few)}")
+
+
+def large_staged_file(root: Path) -> None:
+    folder, noise = guarded(root, 2000), random.Random(0)
+    with open(folder / "train.jsonl", "w", encoding="utf-8") as file:
+        while file.tell() < 519_000_000:
+            file.write(json.dumps({"text": " ".join(noise.choices(WORDS, k=150))}) + "\n")
+    sh(folder, "git add train.jsonl")
+    (timing,) = interleaved(Command(folder, STAGED), rounds=3)
+    row("one staged JSON Lines file of 519 MB", f"{shown(timing)}, {timing.mebibytes:.0f} MiB")
+
+
+def tags(root: Path) -> None:
+    folder, noise = guarded(root / "repository", 2000), random.Random(0)
+    sh(folder, "git init -q --bare ../origin.git", "git remote add origin ../origin.git", "git push -q origin main")
+    for number in range(200):
+        write(folder, f"src/m{number}.py", source_file(noise))
+        sh(folder, "git add src", "git commit -qm Release", f"git tag v{number}")
+    sh(folder, "holdout-guard install")
+    push = Command(folder, "git push --dry-run --tags origin")
+    (new,) = interleaved(push, rounds=3)
+    sh(folder, "git push -q origin main")
+    (published,) = interleaved(push)
+    row("pushing 200 tags", f"{shown(published)} if their commits are on the remote; {shown(new)} if those are new too")
+
+
 def pools(root: Path) -> None:
     for kind, header, line in (("csv", "id,code\n", "P{:09},X\n"), ("jsonl", "", '{{"id": "P{:09}", "code": "X"}}\n')):
         folder, names = root / kind, [f"{pool}.{kind}" for pool in "abcde"]
@@ -167,13 +201,14 @@ def growth(root: Path) -> None:
         folders = {times: root / f"{number}-{times}" for times in (1, 10)}
         for times, folder in folders.items():
             _grow(folder, what, size * times)
-        check = "env HOLDOUT_GUARD_NO_CACHE=1 holdout-guard check"
-        one, ten = interleaved(*(Command(folder, check) for folder in folders.values()), rounds=3, warm_up=False)
+        checks = (uncached(Command(folder, "holdout-guard check")) for folder in folders.values())
+        one, ten = interleaved(*checks, rounds=3, warm_up=False)
         figures = f"{shown(one)} to {shown(ten)}; {one.mebibytes:.0f} to {ten.mebibytes:.0f} MiB"
         row(f"`check` with no cache, from {size:,} to {size * 10:,} {what}", figures)
 
 
-PARTS = {part.__name__: part for part in (runner, inspect_log, encrypted, large_set, pools, rollout, growth)}
+_PARTS = runner, inspect_log, encrypted, large_set, file_a_case, large_staged_file, tags, pools, rollout, growth
+PARTS = {part.__name__: part for part in _PARTS}
 
 if __name__ == "__main__":
     row("Work", "Measured")

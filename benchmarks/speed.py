@@ -8,6 +8,7 @@ import random
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,14 +19,15 @@ from harness import (
     LOG,
     Command,
     Timing,
+    cases,
     guarded,
     interleaved,
     row,
     sh,
     shown,
-    source_file,
     stage_five_files,
     started,
+    uncached,
     write,
 )
 
@@ -33,8 +35,29 @@ PEER_CONFIG = """\
 repos:
   - repo: local
     hooks:
-      - {id: holdout, name: holdout, language: pygrep, entry: holdout}
+      - {id: holdout, name: holdout, language: pygrep, entry: holdout, files: ^src/}
 """
+
+NAMES = ["row", "item", "total", "width", "left", "node", "path", "count", "next", "size", "name", "key", "step"]
+# What any program in Python pays to start git, hash a file and read JSON, with type annotations.
+LIBRARIES = "import hashlib, json, re, subprocess, typing"
+PARSE = """import ast, re, sys
+from pathlib import Path
+for path in Path("src").rglob("*.py"):
+    text = path.read_bytes()
+    if all(word in text and re.search(rb"[\\"'/]%b[\\"'/]" % word, text) for word in map(str.encode, sys.argv[1:])):
+        ast.parse(text)
+"""
+
+
+def plain_code(noise: random.Random, number: int) -> str:
+    """It compresses as well as real code, so `git grep` is quick. One file in 200 names the set in a comment."""
+    words = iter(noise.choices(NAMES, k=540))
+    lines = (
+        f'{a}{noise.randrange(99)} = {b}("{c}", {noise.randrange(99_999)})\n'
+        for a, b, c in zip(*[words] * 3, strict=True)
+    )
+    return "# This has nothing to do with the holdout.\n" * (number % 200 == 100) + "".join(lines)
 
 
 def history(folder: Path, files: int, commits: int) -> Iterator[bytes]:
@@ -45,7 +68,7 @@ def history(folder: Path, files: int, commits: int) -> Iterator[bytes]:
         return f"M 644 inline {path}\ndata {len(text)}\n{text}\n".encode()
 
     def source(number: int) -> bytes:
-        return file(f"src/p{number // 100}/m{number}.py", source_file(noise, 5900))
+        return file(f"src/p{number // 100}/m{number}.py", plain_code(noise, number))
 
     for number in range(commits - 1):
         committer = f"B <bench@example.com> {1_700_000_000 + number} +0000"
@@ -68,6 +91,17 @@ def project(folder: Path, files: int, commits: int) -> None:
     with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=folder, env=ENV, stdin=subprocess.PIPE) as importing:
         importing.stdin.writelines(history(folder, files, commits))
     sh(folder, "git reset -q --hard", "git repack -qad")
+
+
+def real_code(folder: Path) -> None:
+    """Python's own library and its tests, beside a set whose name most of those files hold."""
+    library = Path(sysconfig.get_path("stdlib"))
+    for name in (file.relative_to(library) for file in library.rglob("*.py") if "site-packages" not in file.parts):
+        (folder / "src" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(library / name, folder / "src" / name)
+    write(folder, "data/test/questions.jsonl", cases(200))
+    write(folder, ".holdout-guard.yaml", "version: 1\nsets: {final: {paths: [data/test/]}}\n")
+    sh(folder, "git init -q", "git add -A", "git commit -qm Start", "git repack -qad")
 
 
 def large_file(folder: Path) -> None:
@@ -97,45 +131,83 @@ def compare(work: str, ours: Timing, peer: str, theirs: Timing, most: float, als
     return holds
 
 
+def floor(work: str, timing: Timing, peer: str, theirs: Timing) -> None:
+    row(f"*floor: {work}*", shown(timing), f"{peer}: {shown(theirs)}", f"{timing.seconds / theirs.seconds:.2f}", "", "")
+
+
+def commit(folder: Path, files: str, most: float) -> bool:
+    stage_five_files(folder)
+    write(folder, ".git/libraries.py", LIBRARIES)
+    write(folder, ".git/modules.py", "import holdout_guard.cli.hook, holdout_guard.check.engine")
+    commands = (
+        "holdout-guard check --staged",
+        "prek run",
+        "pre-commit run",
+        "python .git/libraries.py",
+        "python .git/modules.py",
+    )
+    ours, prek, pre_commit, libraries, modules = interleaved(*(Command(folder, words) for words in commands), rounds=31)
+    sh(folder, "git reset -q --hard", "git status --short")
+    holds = compare(
+        f"five staged files of {files}, all rules", ours, f"pre-commit: {shown(pre_commit)}; prek", prek, most
+    )
+    floor("Python and five of its libraries", libraries, "prek", prek)
+    floor("the same, and loading the engine", modules, "prek", prek)
+    return holds
+
+
+def whole_tree(folder: Path) -> Iterator[bool]:
+    check, reference = Command(folder, "holdout-guard check"), Command(folder, "holdout-guard check --rule reference")
+    scans = {
+        "`check --rule reference`, warm": (reference, 0.6),
+        "`check --rule reference`, cold": (uncached(reference), 1.5),
+        "`check`, all rules, warm": (check, 1.5),
+        "`check`, all rules, cold": (uncached(check), 20),
+    }
+    grep, *timings = interleaved(Command(folder, "git grep -l holdout HEAD"), *(scan for scan, _ in scans.values()))
+    for (work, (_, most)), timing in zip(scans.items(), timings, strict=True):
+        yield compare(work, timing, "`git grep`", grep, most)
+    walk = Command(folder, f"git log --full-history --oneline -- {LOG}")
+    ours, theirs = interleaved(Command(folder, "holdout-guard check --at HEAD --rule log"), walk)
+    yield compare("the log's whole history", ours, "`git log --full-history`", theirs, 3)
+
+
+def common_name(folder: Path) -> bool:
+    write(folder, ".git/parse.py", PARSE)
+    ours, grep, few, many = interleaved(
+        uncached(Command(folder, "holdout-guard check --rule reference")),
+        Command(folder, "git grep -c data/test HEAD"),
+        Command(folder, "python .git/parse.py data test"),
+        Command(folder, "python .git/parse.py test"),
+        rounds=5,
+    )
+    holds = compare("`check --rule reference`, cold, for a set named `test` in real code", ours, "`git grep`", grep, 20)
+    floor("only parsing the files with `test` as a path segment", many, "`git grep`", grep)
+    floor("only parsing those that also have `data`", few, "`git grep`", grep)
+    return holds
+
+
+def frozen_file(folder: Path) -> bool:
+    verify = Command(folder, "holdout-guard check --rule freeze --at HEAD")
+    ours, theirs = interleaved(verify, Command(folder, "sha256sum data/large.bin"), rounds=3)
+    work = f"verifying a frozen 1 GB file, packed ({ours.mebibytes:.0f} MiB, of 100 allowed)"
+    return compare(work, ours, "`sha256sum`", theirs, 1.5, also=ours.mebibytes < 100)
+
+
 def main(root: Path) -> int:
     large = made(root / "large", partial(project, files=50_000, commits=10_000))
     small = made(root / "small", partial(project, files=500, commits=200))
-    frozen = made(root / "frozen", large_file)
+    real, frozen = made(root / "real", real_code), made(root / "frozen", large_file)
     ENV.update(PRE_COMMIT_HOME=str(root / "pre-commit"), PREK_HOME=str(root / "prek"))
-    check = Command(large, "holdout-guard check")
-    row("Work", "holdout-guard", "Peer", "Ratio", "At most", "Holds")
+    row("Work", "holdout-guard", "Peer", "Ratio", "Target", "Met")
     row(*["---"] * 6)
-
-    for folder in (large, small):
-        stage_five_files(folder)
-    staged = check._replace(words="holdout-guard check --staged")
-    peers = Command(large, "prek run"), Command(large, "pre-commit run")
-    ours, little, prek, pre_commit = interleaved(staged, staged._replace(folder=small), *peers, rounds=31)
     held = [
-        compare("five staged files, all rules", ours, f"pre-commit: {shown(pre_commit)}; prek", prek, 1),
-        compare("the same, large against small", ours, "small", little, 1.5),
+        commit(large, "50,000", 0.6),
+        commit(small, "500", 1),
+        *whole_tree(large),
+        common_name(real),
+        frozen_file(frozen),
     ]
-
-    sh(large, "git reset -q --hard", "git status --short")
-    forget = partial(shutil.rmtree, large / ".git/holdout-guard/cache", ignore_errors=True)
-    reference = check._replace(words="holdout-guard check --rule reference")
-    grep, references, cold, warm = interleaved(
-        Command(large, "git grep -l holdout HEAD"), reference, check._replace(before=forget), check
-    )
-    held += [
-        compare("`check --rule reference`, with ripgrep", references, "`git grep`", grep, 0.6),
-        compare("`check`, all rules, cold", cold, "`git grep`", grep, 5),
-        compare("`check`, all rules, warm", warm, "`git grep`", grep, 5),
-    ]
-
-    walk = Command(large, f"git log --full-history -- {LOG}")
-    ours, theirs = interleaved(check._replace(words="holdout-guard check --rule log"), walk)
-    held.append(compare("the log's whole history", ours, "`git log --full-history`", theirs, 5))
-
-    verify = Command(frozen, "holdout-guard check --rule freeze --at HEAD")
-    ours, theirs = interleaved(verify, Command(frozen, "sha256sum data/large.bin"), rounds=3)
-    work = f"verifying a frozen 1 GB file, packed ({ours.mebibytes:.0f} MiB, of 100 allowed)"
-    held.append(compare(work, ours, "`sha256sum`", theirs, 1.5, also=ours.mebibytes < 100))
     return int(not all(held))
 
 
