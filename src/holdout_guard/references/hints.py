@@ -83,6 +83,7 @@ def is_stubbed_test(path: str, text: str) -> bool:
     return is_unit_test(path) and re.search(r"monkeypatch|[mM]ock|patch\(|tmp_path", text) is not None
 
 
+@lru_cache(maxsize=4096)
 def role_of(key: str) -> Role:
     """What a variable, a key or an option holds."""
     words = words_of(key)
@@ -94,6 +95,7 @@ def role_of(key: str) -> Role:
     return Role.FOLDER if not _FOLDER.isdisjoint(last) else Role.PLAIN if _SPLIT.isdisjoint(last) else Role.SPLIT
 
 
+@lru_cache(maxsize=4096)
 def role_of_argument(function: str) -> Role:
     """Like `role_of`, for what is passed by position to a function that cannot be followed."""
     words = words_of(function)

@@ -166,9 +166,13 @@ class PathMatcher:
         has_folder = any(folder.strip(UNKNOWN) for folder in folders)
         if not has_folder and "." not in name.removesuffix(f".{UNKNOWN}" if not folders else ""):
             return None
+        paths = [*target.data, *("/".join(place.segments) for place in target.places)]
+        longest = max((piece.strip("/") for piece in pieces), key=len)
+        if not any(longest in path for path in paths):  # Most templates are spared the making of a pattern.
+            return None
         shape = "[^/]*".join(map(re.escape, pieces)).removeprefix("[^/]*/" if anywhere else "")
         fits = re.compile("(?:^|/)" * anywhere + "^" * (not anywhere) + shape + "$").search
-        path = next(filter(fits, (*target.data, *("/".join(place.segments) for place in target.places))), None)
+        path = next(filter(fits, paths), None)
         if path is None or target.has_outside(fits):
             return None
         place = target.shown_for(path)

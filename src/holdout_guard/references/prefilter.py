@@ -127,7 +127,8 @@ class ReferencePrefilter:
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
-        content = self._near_selectors(content)
+        if not (content := self._near_selectors(content)):
+            return False
         has_bare_words = language in ("bash", "commands", "notebook")
         shapes = [_AS_VALUE] if has_bare_words else [_IN_LIST, _AS_MEMBER]
         shapes += [_AS_ARGUMENT, *[_AS_ATTRIBUTE] * self._has_sources]

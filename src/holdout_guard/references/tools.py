@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from holdout_guard.core.wording import word_set
 
@@ -23,6 +24,7 @@ _FOLDER_PROGRAMS = word_set("cd ls cp mv ln tar zip rsync find copy")
 _INTERPRETERS = word_set("python node tsx ts-node deno bun bash sh rscript torchrun pytest uv npx")
 
 
+@lru_cache(maxsize=256)
 def is_tool_file(path: str) -> bool:
     """Whether a tool reads this file, and not the project's own code."""
     return _TOOL_FILE.search(path) is not None

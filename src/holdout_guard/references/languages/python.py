@@ -4,7 +4,6 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
 from typing import Any
 
 from holdout_guard.references import syntax
@@ -46,11 +45,19 @@ def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> 
         return None
 
 
-def _body_of(definition: str, line: int) -> Node:
-    """A function's body is parsed only when it is evaluated."""
-    is_indented = definition[:1].isspace()
-    body = _parsed(f"if 1:\n{definition}", line - 1, depth=2) if is_indented else _parsed(definition, line, depth=1)
-    return body or _unparsed(definition, line)
+class _Body:
+    """A function's body is parsed only when it is evaluated, and then once."""
+
+    def __init__(self, definition: str, line: int) -> None:
+        self._definition, self._line = definition, line
+        self._node: Node | None = None
+
+    def __call__(self) -> Node:
+        if self._node is None:
+            text, line = self._definition, self._line
+            body = _parsed(f"if 1:\n{text}", line - 1, depth=2) if text[:1].isspace() else _parsed(text, line, depth=1)
+            self._node = body or _unparsed(text, line)
+        return self._node
 
 
 class _Translator:
@@ -135,7 +142,7 @@ class _Translator:
         receiver = [syntax.Parameter(Block(span))] if is_method and "staticmethod" in kinds else []
         parameters = [*receiver, *self._parameters(node)]
         definition = "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
-        body = syntax.Later(span, cache(partial(_body_of, definition, span[0])))
+        body = syntax.Later(span, _Body(definition, span[0]))
         function = syntax.Function(span, parameters, body, "property" in kinds)
         return Block(span, [*decorators, syntax.Assign(span, syntax.Name((span[0], span[0]), node.name), function)])
 
