@@ -29,11 +29,11 @@ fuzz: $(VENV)/.installed
 	for target in $$($(BIN)/python fuzz/run.py --list); do $(BIN)/python fuzz/run.py $$target || exit; done
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/corpus.py
 	$(BIN)/python benchmarks/agent_hook.py
 	$(BIN)/python benchmarks/fleet.py
+	$(BIN)/python benchmarks/speed.py
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json
