@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import sys
@@ -26,6 +27,12 @@ auto = 0
 [maintenance]
 auto = false
 """
+
+
+def pytest_sessionstart(session):
+    """Where Python may write no bytecode, each of the hundreds of processes would compile the tool again."""
+    if not hasattr(session.config, "workerinput"):
+        compileall.compile_dir(PROJECT / "src", quiet=1)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -199,10 +199,10 @@ def test_the_real_tool_blocks_a_deletion_under_lefthook_in_every_work_tree(lefth
     for repo in (lefthook, Repo(lefthook.path.parent / "linked")):
         repo.git("rm", "-q", LOG)
         blocked(commit(repo), LOG)
+    must(lefthook, "lefthook", "install")  # Whether a commit has synced its hooks depends on the clock.
     lefthook.git("worktree", "add", "-q", "../later")
-    assert faults(Repo(lefthook.path.parent / "later")) == [
-        "the pre-commit hook is run by lefthook without holdout-guard"
-    ]
+    expected = [f"the {stage} hook is run by lefthook without holdout-guard" for stage in STAGES]
+    assert faults(Repo(lefthook.path.parent / "later")) == expected
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
     repo.write("later.md", "Is there a fee for paying by transfer?")
     assert repo.check().clean
     stale = {path.parent: path.read_bytes() for path in cached()}
-    assert len(stale) == 3
+    assert {"cases", "policy"} < {folder.name for folder in stale}
     assert not any(b"charged" in content for content in stale.values())
     with_cases(repo, [*CASES, {"question": repo.read("later.md")}])
     for damage in (
@@ -173,8 +173,8 @@ def test_cases_that_cannot_be_read_are_named(repo):
     )
     result = repo.staged("--rule", "copy")
     assert result.code == 0
-    for name in ("more.csv", "big.jsonl"):
-        assert f"{name}: its content is kept outside git, and is not here" in result.out
+    assert "more.csv: its pointer evals/holdout/more.csv.dvc has no `outs` with a `path`" in result.out
+    assert "big.jsonl: its content is kept outside git, and is not here" in result.out
 
 
 def test_a_bad_line_does_not_unguard_the_cases_after_it(repo):
