@@ -40,12 +40,16 @@ def isolated_environment(tmp_path_factory):
     """No test sees the developer's git settings, a CI's variables or the real GitHub."""
     home = tmp_path_factory.mktemp("home")
     (home / "gitconfig").write_text(GIT_CONFIG)
+    (home / "template/hooks").mkdir(parents=True)  # without git's sample hooks, which each test would copy
+    Repo(home).write("template/info/exclude", "# Patterns for this clone alone.")
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name == "CI" or name.startswith(("GIT_", "GITHUB_", "GH_", "PRE_COMMIT", "HOLDOUT_GUARD_")):
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("GIT_TEMPLATE_DIR", str(home / "template"))
+        patch.setenv("PIP_COMPILE", "0")
         patch.setenv("XDG_CONFIG_HOME", str(home))
         patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
         patch.syspath_prepend(installed_from(home, None))  # whatever remote this checkout has

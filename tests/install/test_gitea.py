@@ -27,6 +27,7 @@ def test_a_real_gitea_refuses_a_bad_push_after_it_has_rewritten_its_hooks(repo, 
         repo.git("checkout", "-qB", "topic", "origin/main")
         repo.log()
         repo.publish()
+        gitea.wait_for("/repos/ana/app/branches/topic")
         assert gitea.api("POST", "/repos/ana/app/pulls", {"head": "topic", "base": "main", "title": "Log"}) == 201
 
         gitea.guard("app", "uninstall")

@@ -104,6 +104,14 @@ class Gitea:
         finally:
             connection.close()
 
+    def wait_for(self, path):
+        """Gitea takes note of a push in the background."""
+        for _ in range(600):
+            if self.api("GET", path) == 200:
+                return
+            time.sleep(0.1)
+        raise AssertionError(f"Gitea has no {path}")
+
     def __enter__(self):
         self.admin("migrate")
         self.admin(

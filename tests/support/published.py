@@ -65,7 +65,7 @@ def assert_described(value, schemas, where, api="api"):
 @cache
 def _routes(api):
     paths = sorted(load(api)["paths"].items(), key=lambda item: item[0].count("{"))
-    return [(re.sub(r"\{[^}]+\}", "[^/]+", template), operations) for template, operations in paths]
+    return [(re.compile(re.sub(r"\{[^}]+\}", "[^/]+", template)), operations) for template, operations in paths]
 
 
 @cache
@@ -85,7 +85,7 @@ def check_exchange(method, path, query, body, status, reply, api="api"):
     if (method, path) == ("POST", "/graphql"):
         return _check_query(body, reply)
     verb = method.lower()
-    operations = [ops[verb] for route, ops in _routes(api) if verb in ops and re.fullmatch(route, path)]
+    operations = [ops[verb] for route, ops in _routes(api) if verb in ops and route.fullmatch(path)]
     assert operations, f"GitHub has no {method} {path}"
     operation = operations[0]
     assert set(query) <= {_resolved(parameter, api)["name"] for parameter in operation["parameters"]}, path

@@ -15,10 +15,11 @@ import os, signal, sys
 from holdout_guard.cli import main
 left = int(sys.argv[1])
 def is_change(words):
-    return words[0] != "git" or ("update-index" in words and "--info-only" not in words)
+    writers = {"add", "rm", "checkout", "checkout-index", "read-tree", "sparse-checkout", "update-index", "update-ref"}
+    return os.path.basename(words[0]) != "git" or (writers.intersection(words) and "--info-only" not in words)
 def hook(event, arguments):
     global left
-    writes = event == "open" and isinstance(arguments[1], str) and arguments[1][0] in "wa"
+    writes = event == "open" and not isinstance(arguments[0], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR)
     if writes or event in ("os.rename", "os.remove") or (event == "subprocess.Popen" and is_change(arguments[1])):
         left -= 1
         if left < 0:
