@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 import shutil
 import sys
@@ -9,6 +10,8 @@ from forge import Actions, Forge
 from keys import Key
 from pools import add_pools
 from sandbox import PROJECT, Repo, build_guarded, build_unguarded, installed_from, new_repo
+
+from holdout_guard.core.workers import cores
 
 GIT_CONFIG = """\
 [user]
@@ -27,6 +30,17 @@ auto = 0
 [maintenance]
 auto = false
 """
+
+
+def pytest_xdist_auto_num_workers():
+    """A worker often waits for git or pip, so one to spare keeps the cores busy."""
+    return min(cores() + 1, 16)
+
+
+def pytest_collection_finish():
+    """The tool collects garbage as seldom as this when it is a process of its own."""
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)
 
 
 def pytest_sessionstart(session):

@@ -11,6 +11,7 @@ from holdout_guard.rules import RULES
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.installs
 def test_the_installed_tool_runs_the_demo(source, origin, tmp_path):
     here, scripts = Repo(tmp_path), tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
     wanted = f"git+{source.path.as_uri()}"

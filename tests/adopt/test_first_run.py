@@ -56,6 +56,7 @@ def private_source(source, tmp_path, monkeypatch):
 
 
 @posix_only
+@pytest.mark.installs
 def test_the_readmes_steps_end_in_a_green_run(plain, private_source, forge, tmp_path, monkeypatch):
     (steps,) = re.findall(r"(?s)```sh\n(pipx install .*?)```", (PROJECT / "README.md").read_text(encoding="utf-8"))
     steps = re.sub(r"^pipx .*# or: ", "", steps).replace("your-repository", str(plain.path))

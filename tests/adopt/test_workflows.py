@@ -29,6 +29,7 @@ def hostile_pull(repo, actions):
 
 
 @posix_only
+@pytest.mark.installs
 def test_the_action_runs_and_imports_nothing_from_the_pull_request(hostile_pull, forge, source, tmp_path):
     context = {"runner.temp": tmp_path, "steps.python.outputs.python-path": sys.executable}
     context |= {"inputs.token": forge.token, "inputs.sarif": "the findings.sarif"}
@@ -39,6 +40,7 @@ def test_the_action_runs_and_imports_nothing_from_the_pull_request(hostile_pull,
 
 
 @posix_only
+@pytest.mark.installs
 def test_the_workflow_runs_and_imports_nothing_from_the_pull_request(hostile_pull, forge, source, tmp_path):
     hostile_pull.must("init", "--source", f"{source.path.as_uri()}@{source.git('rev-parse', 'HEAD')}")
     workflow = load(hostile_pull / CHECK)
@@ -148,6 +150,7 @@ def test_a_source_that_must_not_be_committed(plain, source):
 
 
 @posix_only
+@pytest.mark.installs
 def test_the_release_workflow_reads_an_encrypted_set_and_offers_a_branch_that_passes(repo, source, tmp_path):
     release = ".github/workflows/holdout-guard-release.yml"
     read = f"cases = open(os.environ['HOLDOUT_GUARD_DATA'] + '/{DATA}').read()"

@@ -121,6 +121,7 @@ def test_the_published_hook_judges_each_stage(repo, manager):
     must(repo, "git", "merge", "--no-ff", "clean")
 
 
+@pytest.mark.installs
 def test_the_published_hook_installs_from_a_repository(repo, manager, monkeypatch):
     if manager == "prek":
         need("uv")  # prek would download it

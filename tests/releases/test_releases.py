@@ -149,6 +149,7 @@ def test_the_installed_merge_driver_still_joins_logs(stored):
 
 
 @posix_only
+@pytest.mark.installs
 def test_the_written_workflow_still_installs_the_tool_and_checks(stored, source, forge, monkeypatch, tmp_path):
     workflow = load(stored / CHECK)
     Actions(stored, forge, monkeypatch).event("schedule")
