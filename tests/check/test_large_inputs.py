@@ -135,3 +135,12 @@ def test_a_run_of_sound_tags_needs_one_whole_check(repo, monkeypatch):
         push = tags.Push(repository, updates, "origin")
         assert [push.check(update).exit_code for update in push.updates] == [0, 0, 0]
     assert whole == ["refs/tags/c"]
+
+
+def test_a_tag_that_turns_an_earlier_tags_file_into_a_reference_is_blocked(repo):
+    repo.write("util.py", "def load(split):", "    return split")
+    repo.write("tune.py", "from util import load as f", "f('holdout')")
+    release(repo, "a")
+    repo.write("util.py", "def load(split):", "    return open(f'evals/{split}/' + input())")
+    release(repo, "b")
+    assert blocked_tags(repo) == ["b"]

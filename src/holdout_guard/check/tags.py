@@ -29,13 +29,13 @@ class Push:
 
     def check(self, update: Update) -> Report:
         commit = self._commits.get(update)
-        is_sound = commit and self._adds_no_fault(commit)
+        is_sound = commit and self._adds_no_fault(commit, update[2])
         report = Report() if is_sound else check_outgoing(self._repository, *update, self._remote)
         if commit and not report.exit_code:
             self._passed.add(commit)
         return report
 
-    def _adds_no_fault(self, commit: str) -> bool:
+    def _adds_no_fault(self, commit: str, ref: str) -> bool:
         """Whether the commits since a tag that passed are faultless. Any doubt is left to the whole check."""
         base = commit
         while base not in self._passed:
@@ -47,9 +47,11 @@ class Push:
             if _moves_the_standard(change):
                 return False
             report = engine.check(change)
+            # An edit to one file can make a reference of a line in another, which an earlier tag brought in.
+            whole = engine.check(changes.pushed(self._repository, None, commit, ref, self._remote), ["reference"])
         except GuardError:
             return False
-        return not report.findings and not report.unchecked
+        return not (report.findings or report.unchecked or whole.exit_code)
 
 
 def _moves_the_standard(change: Change) -> bool:
