@@ -9,7 +9,7 @@ from sandbox import CASES, DATA, LOG, RUNNER, write_cases
 
 from holdout_guard.cases import prefilter
 from holdout_guard.content import blocks
-from holdout_guard.git import objects
+from holdout_guard.git import objects, ripgrep
 
 SHORT, CAFE, LONG = CASES[0]["question"], CASES[2]["question"], CASES[4]["question"].split()
 
@@ -142,7 +142,7 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
     repo.write("later.md", "Is there a fee for paying by transfer?")
     assert repo.check().clean
     stale = {path.parent: path.read_bytes() for path in cached()}
-    assert {"cases", "policy"} < {folder.name for folder in stale}
+    assert {folder.name for folder in stale} == {"cases", "policy", "verdicts", *["searches"] * ripgrep.available()}
     assert not any(b"charged" in content for content in stale.values())
     with_cases(repo, [*CASES, {"question": repo.read("later.md")}])
     for damage in (

@@ -16,8 +16,8 @@ class Push:
         self._repository, self._remote = repository, remote
         self._passed: set[str] = set()
         tags = [update for update in updates if update[2].startswith("refs/tags/") and not changes.is_null(update[1])]
-        tags = tags if tags[1:] else []
-        commits = repository.objects.look_up([f"{new}^{{commit}}" for _, new, _ in tags], "commit") if tags else []
+        tags = tags if len(tags) > 1 else []  # One tag is checked like any other ref.
+        commits = repository.objects.look_up([f"{new}^{{commit}}" for _, new, _ in tags], "commit")
         trunk = changes.trunk(repository, remote)[1] if tags else None
         self._graph = repository.commits.graph(list(filter(None, commits)), [trunk] if trunk else [])
         age = {commit: number for number, commit in enumerate(self._graph)}
