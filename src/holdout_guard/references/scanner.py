@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a table
 _FEW_FILES = 100  # that are quicker to read than to search
-_WORTH_SHARING = 100  # files that the search has left
+_WORTH_SHARING = 400  # files that the search has left
 _OVERLAP = 1024
 _BY_LINE = ("table", "jsonl")
 
