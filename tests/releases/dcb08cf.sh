@@ -1,9 +1,5 @@
 #!/usr/bin/env bash
-# Stores a repository as the `holdout-guard` on PATH leaves it, for test_releases.py to open.
-#
-#     tests/releases/store.sh tests/releases/COMMIT.tar.gz
-#
-# Run it once for each release, with that release installed. An archive that is committed never changes.
+# Made dcb08cf.tar.gz, with that release on PATH: tests/releases/dcb08cf.sh ARCHIVE
 set -euo pipefail
 archive=$(realpath "$1")
 HOME=$(mktemp -d)
