@@ -194,15 +194,16 @@ def test_ignored_data_is_checked_where_it_is_and_named_where_it_is_not(repo):
     assert repo.check().errors == [("freeze", big)]
     repo.git("add", "-A")
     repo.must("freeze", "--reason", "more")
-    assert list(json.loads(repo.read(FREEZE))["external"]) == [big]
+    frozen = json.loads(repo.read(FREEZE))["unnamed"]
+    assert frozen["evals/holdout/"]["cases"] == [repo.sha(big)]
     repo.save()
     assert repo.check().clean
     repo.write(big, "other")
     assert repo.check().errors == [("freeze", big)]
     (repo / big).unlink()
-    assert (repo.check().code, repo.check().warnings) == (0, [("freeze", big), ("copy", big)])
+    assert (repo.check().code, repo.check().warnings) == (0, [("freeze", "evals/holdout/"), ("copy", "evals/holdout/")])
     repo.must("freeze", "--reason", "on a machine without the data")
-    assert list(json.loads(repo.read(FREEZE))["external"]) == [big]
+    assert (json.loads(repo.read(FREEZE))["unnamed"], repo.entries()[-1]["changed"]["data"]) == (frozen, [])
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")

@@ -27,7 +27,7 @@ def test_ignored_training_files_fail_check_and_warn_in_run_and_freeze(trained):
     assert trained.staged().clean
     warning = "is contaminated, so its score may be too high: 1 of its 5 cases is also in corpora/web/a.jsonl"
     assert warning in trained.spawn("run", "--reason", "release", "--", sys.executable, "-c", "").err
-    assert trained.entries()[-1]["contamination"] == {"cases": 1, "files": ["corpora/web/a.jsonl"], "unchecked": []}
+    assert trained.entries()[-1]["contamination"] == {"cases": 1, "files": ["corpora/"], "unchecked": []}
     trained.save()
     assert warning in trained.must("freeze", "--reason", "again").out
 

@@ -56,7 +56,7 @@ def test_data_that_differs_is_refused_at_no_charge(stored):
 def test_a_run_that_fails_for_want_of_the_data_is_not_charged(stored):
     take_away(stored)
     result = stored.guard("run", "--reason", "x", *python("raise SystemExit(1)"))
-    assert (result.code, DATA in result.err, "no charge" in result.err) == (1, True, True)
+    assert (result.code, "fetch: evals/holdout/" in result.err, "no charge" in result.err) == (1, True, True)
     assert [status(stored)[key] for key in ("reads", "used")] == [3, 0]
 
 

@@ -1,4 +1,4 @@
-"""`encrypt`: replaces a set's files of cases with ciphertext.
+"""`encrypt`: replaces each file that may hold a part of a case with ciphertext.
 
 No step can lose the set. Each ciphertext is written as a draft and staged, and the freeze decrypts what git has stored.
 Only when that gives the plaintext's hash does the draft take its name and the plaintext go. A failure before then
@@ -6,26 +6,29 @@ takes everything back, and after a kill the same command finishes the work.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from holdout_guard.adopt.init.draft import Draft
 from holdout_guard.adopt.workflows.faults import CHECK
 from holdout_guard.adopt.workflows.files import needs_newer_release
 from holdout_guard.cases.copies import Copy, CopyScanner
-from holdout_guard.cases.reader import case_paths
+from holdout_guard.cases.parts import parts_of_cases
+from holdout_guard.cases.search import Search
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import age
 from holdout_guard.content.hashes import hashed
 from holdout_guard.content.storage import Store
-from holdout_guard.content.text import appended
+from holdout_guard.content.text import appended, decode_text
 from holdout_guard.core import keys
 from holdout_guard.core.errors import CannotCheck, Refused, UsageError
 from holdout_guard.core.files import new_file
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE
+from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.disk import WorkFolder
 from holdout_guard.install.owners import give_to_owners
@@ -36,6 +39,7 @@ from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.plaintexts import opened
 from holdout_guard.runner.data import State, compared
 from holdout_guard.runner.decrypted import is_in_repository
+from holdout_guard.runner.edit_folder import EditFolder
 from holdout_guard.runner.exposure import exposure_warnings
 
 _ATTRIBUTES = ".gitattributes"
@@ -81,14 +85,30 @@ class _Encryption:
             self.draft.put(("sets", before.held_out.name, "encrypted", "recipients"), names)
         self.policy = self.draft.policy
         self.held_out = self.policy.sets[before.held_out.name]
-        self.stored = SetReader(self.policy, self.held_out, self.tree, self.disk).files
-        self.on_disk = self._cases_in(self.disk)
+        self.stored = self._stored()
+        self.on_disk = self._parts_in(self.disk)
         self.edits = self.disk.at(os.path.realpath(options.folder)) if options.folder else None
-        self.edited = [path for path in self._cases_in(self.edits) if not path.endswith(AGE)] if self.edits else []
+        self.edited = [path for path in self._parts_in(self.edits) if not path.endswith(AGE)] if self.edits else []
 
-    def _cases_in(self, disk: WorkFolder) -> list[str]:
-        found = [path for path in disk.walk(self.held_out.paths) if self.policy.is_data(self.held_out, path)]
-        return [path for path in case_paths(self.held_out, {*found, *self.stored}) if disk.size(path) is not None]
+    def _stored(self) -> dict[str, Entry | None]:
+        """What is to be encrypted, of the files that git holds or the freeze lists."""
+        reader = SetReader(self.policy, self.held_out, self.tree, self.disk)
+        data = self.policy.data(self.held_out, self.tree)
+        parts = {*reader.ciphertexts, *reader.readable_parts}
+        rest = [file for file in data.items() if file[0] not in parts and file[0] not in self.held_out.runners]
+        if rest:  # A README may quote a case, and a script that writes the set may hold them all.
+            search = Search(self.before.reader.matcher, Store(self.tree, self.disk), PathSet())
+            parts.update(searched.file for searched in search.run(rest) if any(searched.tally))
+        return reader.files | {path: entry for path, entry in data.items() if path in parts}
+
+    def _parts_in(self, disk: WorkFolder) -> list[str]:
+        def read(path: str) -> bytes | None:
+            return disk.read(path) or self.tree.read(path)
+
+        found = {path for path in disk.walk(self.held_out.paths) if self.policy.is_data(self.held_out, path)}
+        parts = {*parts_of_cases(self.held_out, found.union(self.stored), self.tree, read), *self.stored}
+        parts.update(path for path in found if path + AGE in self.stored)
+        return [path for path in sorted(parts) if disk.size(path) is not None]
 
     def run(self, recipients: list[Any]) -> list[str]:
         repository, drafts = self.repository, self.repository.private_path("encrypting")
@@ -97,6 +117,9 @@ class _Encryption:
         with Transaction() as transaction, _emptied(drafts):
             hashes = {path: _encrypted(chunks, drafts, path, recipients) for path, chunks in self._sources(plain)}
             self._refuse_other_versions(plain, hashes)
+            if folder := self.options.folder:
+                edited = {path: hashes[path] for path in self.edited}
+                EditFolder(self.before, folder).refuse_if_behind(edited, renew=self.options.renew)
             dropped = [path for path in self.stored if path.endswith(AGE) and path.removesuffix(AGE) not in hashes]
             records = self.held_out.log, self.held_out.freeze, *self.held_out.quoted_in
             transaction.keep(repository.index.path, *map(repository.path, records))
@@ -108,7 +131,7 @@ class _Encryption:
             repository.index.stage(give_to_owners(repository, self.policy, transaction))
             ledger = Ledger(repository, self.policy, self.held_out)
             said = freeze_staged(ledger, self._reason, renew=self.options.renew, settings={})
-            if {path: file.sha256 for path, file in ledger.reader.encrypted.items()} != hashes:
+            if {path: file.sha256 for path, file in ledger.reader.plaintexts.items()} != hashes:
                 raise CannotCheck("what git stored does not decrypt to the set, so nothing was changed")
             transaction.commit()
             for path in (path + AGE for path in hashes):
@@ -116,6 +139,9 @@ class _Encryption:
                 shutil.move(os.path.join(drafts, *path.split("/")), place)
         for path in (path for path in (*plain, *dropped) if self.disk.size(path) is not None):
             os.unlink(self.disk.writable_path(path))
+        if self.options.folder:
+            with suppress(OSError):  # The folder may be read-only, and then holds no further edit.
+                EditFolder(ledger, self.options.folder).note_version(is_first=False)
         repository.index.refresh()
         repository.cache.drop("cases")
         return [*self._summary(ledger, said[:-1]), "Everything is staged: commit it."]
@@ -137,9 +163,29 @@ class _Encryption:
             raise Refused(f'the set "{name}" has no file of cases')
         for path in self.on_disk:
             self.disk.writable_path(path)
+        self._refuse_to_publish_names()
         absent = {path for path in self.stored if self.disk.size(path) is None}
         own = {*(path for path in self.on_disk if not path.endswith(AGE)), *absent, POLICY_FILE}
         refuse_unstaged(self.before, PathSet([*self.held_out.paths, *self.held_out.system]), besides=own)
+
+    def _refuse_to_publish_names(self) -> None:
+        """A ciphertext has its plaintext's name, which for an ignored file may be a patient's id."""
+        ignored = [path for path in self.disk.ignored(self.held_out.paths) if path in self.on_disk]
+        ignored = [
+            path for path in ignored if path + AGE not in self.stored and path not in self.held_out.paths.patterns
+        ]
+        if not ignored:
+            return
+        ignore_files = (path for path in self.tree.under("") if path.rpartition("/")[2] == ".gitignore")
+        files = [self.held_out.freeze, *ignore_files, *self.tree.select(self.held_out.runners)]
+        public = set(re.findall(r"[\w.+-]+", " ".join(decode_text(self.tree.read(path) or b"") for path in files)))
+        if private := [path for path in ignored if path.rpartition("/")[2] not in public]:
+            raise Refused(
+                f"git ignores these files, and their ciphertexts would commit their names: {listing(private)}\n"
+                "  why: a file's name can be private too, such as a patient's id\n"
+                f"  fix: if the names may be seen, `git add --force` the files, and run this again before you commit.\n"
+                f"       Otherwise pack them into one archive, and name that under `paths` in {POLICY_FILE}"
+            )
 
     def _sources(self, plain: list[str]) -> Iterator[tuple[str, Iterator[bytes]]]:
         """Each plaintext: as it was edited, or else as its ciphertext has it, or as git has it, or as the disk has."""
@@ -173,10 +219,15 @@ class _Encryption:
         return {POLICY_FILE: self.draft.content} | ({_ATTRIBUTES: appended(raw, lines)} if is_pending else {})
 
     def _summary(self, ledger: Ledger, said: list[str]) -> Iterator[str]:
-        held_out, files, before = self.held_out, ledger.reader.encrypted, self.before.held_out
+        held_out, files, before = self.held_out, ledger.reader.plaintexts, self.before.held_out
         to = plural(len(held_out.recipients), "recipient")
         yield f'Encrypted {plural(len(files), "file")} of "{held_out.name}" to {to}, and saw each one open.'
         yield from said
+        data = ledger.policy.data(held_out, ledger.reader.tree)
+        if readable := [
+            path for path in data if not path.endswith(AGE) and not path.rpartition("/")[2].startswith(".git")
+        ]:
+            yield f"Left readable, since they describe, load or score the set: {listing(readable, 20)}"
         if self.edits:
             yield f"Delete {self.options.folder} now: it still holds the plaintext."
             if kept := [path for path in files if path not in self.edited]:

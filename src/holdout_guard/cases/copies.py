@@ -16,6 +16,7 @@ from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.storage import Origin, Source, Store
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Entry
+from holdout_guard.state.unnamed import storable_name
 
 _WORTH_REMEMBERING = 200  # files
 _SPARE_VERDICTS = 5000  # on files that a scan did not ask about
@@ -38,7 +39,10 @@ class CopyScanner:
     def is_exempt(self, path: str) -> bool:
         """Logs, freezes and the policy are exempt too, because a case can never be taken out of a log again."""
         held_out = self._held_out
-        own = path in self._reader.files if self._is_encrypted else path in held_out.paths or path in held_out.results
+        if self._is_encrypted:
+            own = path in self._reader.files or path in self._reader.ciphertexts
+        else:
+            own = path in held_out.paths or path in held_out.results
         return own or path in held_out.drawn_from or path in self._reader.policy.records
 
     def scan(self, files: Mapping[str, Entry | None]) -> Iterator[Copy | Gap]:
@@ -128,6 +132,9 @@ class CopyScanner:
             verdict += [gap for gap in searched.gaps if not original and self._matters(gap, searched)]
         yield from verdicts.items()
 
+    def hash_of(self, original: str | None) -> str:
+        return next((sha for sha, name in self._by_hash.items() if name == original), "")
+
     def _matters(self, gap: Gap, searched: Searched) -> bool:
         """A bad line was still searched as text, and so only hides a key or a row of the training data."""
         if gap.kind is GapKind.MALFORMED:
@@ -160,7 +167,13 @@ class CopyScanner:
     @cached_property
     def _by_hash(self) -> dict[str, str]:
         """The set's files by SHA-256, which is how they are known outside git and inside archives."""
-        return {sha: path for path, sha in self._reader.hashes.items()} | self._reader.index.hashes
+        reader = self._reader
+        parts = {file.sha256: path for path, file in reader.plaintexts.items() if not is_set_metadata(path)}
+        by_hash = parts | {sha: path for path, sha in reader.hashes.items()}
+        for sha, path in reader.index.hashes.items():  # A waiver's fingerprint is made from this name.
+            is_ignored = path in reader.files and reader.files[path] is None
+            by_hash[sha] = storable_name(path, sha, self._held_out.paths) if is_ignored else path
+        return by_hash
 
 
 class _Verdict(list[Copy | Gap]):

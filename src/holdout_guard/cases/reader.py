@@ -37,7 +37,7 @@ def case_paths(held_out: HeldOutSet, data: Iterable[str]) -> list[str]:
     """Those of a set's files that may hold cases. An encrypted one is judged by the name of its plaintext."""
     names = {path: path.removesuffix(AGE) if held_out.recipients else path for path in sorted(data)}
     chosen = cases_only({name: None for name in names.values() if name not in held_out.runners})
-    return [path for path, name in names.items() if name in chosen or name != path]
+    return [path for path, name in names.items() if name in chosen]
 
 
 def cases_only(files: Mapping[str, _Value]) -> dict[str, _Value]:
@@ -51,14 +51,14 @@ def _is_data(path: str) -> bool:
 
 
 def is_set_metadata(path: str) -> bool:
-    return path.rpartition("/")[2].startswith(".") or _stem(path) in _ABOUT_THE_SET
+    return path.rpartition("/")[2].startswith(".") or stem_of(path) in _ABOUT_THE_SET
 
 
 def describes_data(path: str) -> bool:
-    return _stem(path) in _ABOUT_THE_DATA
+    return stem_of(path) in _ABOUT_THE_DATA
 
 
-def _stem(path: str) -> str:
+def stem_of(path: str) -> str:
     return field_name(path.rpartition("/")[2].partition(".")[0])
 
 

@@ -87,6 +87,7 @@ class SetHistory:
                 with suppress(FormatError):
                     manifest = parse_manifest(raw, "")
                     hashes = {listed.sha256 for listed in manifest.listed}
+                    hashes.update(sha for files in manifest.unnamed.values() for sha in files.hashes)
                     quoted[Freeze(ids)] = hashes.union(file.sha256 for file in manifest.encrypted.values())
         return quoted
 

@@ -16,7 +16,8 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.state.freeze import EncryptedFile
-from holdout_guard.state.verify import encrypted_files, external_data
+from holdout_guard.state.unnamed import by_pattern, data_outside_git, stand_in
+from holdout_guard.state.verify import OutsideGit, encrypted_files, outside_git
 
 
 class SetReader:
@@ -39,18 +40,61 @@ class SetReader:
         self._survey, self._most_decrypted = survey, most_decrypted
 
     @cached_property
+    def outside(self) -> OutsideGit:
+        return outside_git(self.held_out, self.tree)
+
+    @cached_property
     def files(self) -> dict[str, Entry | None]:
-        external = list(external_data(self.held_out, self.tree))
-        if self._survey and self.disk:
-            external += [p for p in self.disk.ignored(self.held_out.paths) if self.policy.is_data(self.held_out, p)]
+        """The files of cases. One of the policy's paths stands for those under it that are unnamed and absent."""
+        named, unnamed = self.outside
+        external = list(named)
+        if self._survey:
+            external += self._on_disk
+        for pattern, present in self.unnamed_on_disk.items():
+            external += present
+            if len(present) < len(unnamed[pattern].hashes) and unnamed[pattern].cases:
+                external.append(pattern)
         files = set_files(self.policy, self.held_out, self.tree, external)
         return {**files, **self.store.holders(self.held_out.paths)} if external or not files else files
 
     @cached_property
-    def encrypted(self) -> Mapping[str, EncryptedFile]:
-        """What the freeze says of the plaintexts, by their paths."""
+    def _on_disk(self) -> list[str]:
+        return data_outside_git(self.policy, self.held_out, self.tree, self.disk)
+
+    @cached_property
+    def unnamed_on_disk(self) -> dict[str, list[str]]:
+        """The files that may be the freeze's unnamed ones, by the policy's path that covers them."""
+        named, unnamed = self.outside
+        return by_pattern((path for path in self._on_disk if path not in named), unnamed) if unnamed else {}
+
+    @cached_property
+    def ciphertexts(self) -> dict[str, Entry]:
+        """Of an encrypted set. Besides its files of cases, they hold its other parts, such as solutions."""
+        data = self.policy.data(self.held_out, self.tree) if self.held_out.recipients else {}
+        return {path: entry for path, entry in data.items() if path.endswith(AGE)}
+
+    @cached_property
+    def plaintexts(self) -> Mapping[str, EncryptedFile]:
+        """What the freeze says of each ciphertext's content, by the plaintext's path."""
         frozen = encrypted_files(self.held_out, self.tree)
-        return {path: frozen[path] for stored in self.files if (path := stored.removesuffix(AGE)) in frozen}
+        return {path: frozen[path] for stored in self.ciphertexts if (path := stored.removesuffix(AGE)) in frozen}
+
+    @property
+    def encrypted(self) -> Mapping[str, EncryptedFile]:
+        """Those of the plaintexts that are files of cases."""
+        plaintexts = self.plaintexts
+        return {path: plaintexts[path] for stored in self.files if (path := stored.removesuffix(AGE)) in plaintexts}
+
+    @cached_property
+    def readable_parts(self) -> list[str]:
+        """Of an encrypted set, the files in git that may hold a part of a case, and are not encrypted."""
+        if not self.held_out.recipients:
+            return []
+        from holdout_guard.cases.parts import parts_of_cases
+
+        stored = self.policy.data(self.held_out, self.tree)
+        parts = parts_of_cases(self.held_out, {*stored, *self.files}, self.tree, self.tree.read)
+        return [path for path in parts if path in stored and not path.endswith(AGE)]
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -58,8 +102,9 @@ class SetReader:
         plain = {path: file.sha256 for path, file in self.encrypted.items()}
         stored = {path: e for path, e in self.files.items() if e and path.removesuffix(AGE) not in plain}
         hashes = cached_digests(self.tree, stored)
-        outside = {path: sha for path, sha in external_data(self.held_out, self.tree).items() if path in self.files}
-        return hashes | outside | plain
+        named = {path: sha for path, sha in self.outside.named.items() if path in self.files}
+        unnamed = {stand_in(path, sha): sha for path, files in self.outside.unnamed.items() for sha in files.cases}
+        return hashes | named | unnamed | plain
 
     def _case_reader(self) -> CaseReader:
         contents = self.store.contents(self.files.items(), self.held_out.paths)
@@ -80,17 +125,22 @@ class SetReader:
         """The index's name in the cache, which changes with anything that the index is made from."""
         held_out, disk, cases = self.held_out, self.disk, self.held_out.cases
         files, on_disk, pointed = self._listing()
-        on_disk += disk.ignored(PathSet(pointed)) if disk and pointed else []
+        if disk and pointed:
+            on_disk += [path for path in disk.walk(PathSet(pointed)) if self.policy.is_data(held_out, path)]
         stamps = files, list(map(disk.stamp, on_disk)) if disk else None
         return hashlib.sha256(ascii((cases.text, cases.key, cases.label, held_out.paths, stamps)).encode()).hexdigest()
 
     def _listing(self) -> list[list[str]]:
-        """A digest of the files, those that git does not hold, and those that DVC pointers stand for."""
+        """A digest of the files, those that git does not hold, and the paths under which others may lie on disk."""
 
         def listed() -> list[list[str]]:
             on_disk = [path for path, entry in self.files.items() if not entry]
             pointed = [path.removesuffix(".dvc") for path in self.files if path.endswith(".dvc")]
-            return [[hashlib.sha256(ascii(self.files).encode()).hexdigest()], on_disk, pointed]
+            return [
+                [hashlib.sha256(ascii(self.files).encode()).hexdigest()],
+                on_disk,
+                [*pointed, *self.outside.unnamed],
+            ]
 
         if self._survey:
             return listed()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from holdout_guard.core.change import Change, Step
 from holdout_guard.core.errors import CannotCheck, NoPolicy
-from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
+from holdout_guard.core.finding import Finding, FindingKind, Outcome, Report, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy, Waiver
 from holdout_guard.core.tree import Entry, Tree
@@ -19,7 +19,7 @@ def check(change: Change, only: Collection[str] = (), policy: Policy | None = No
     rules = [rule for rule in RULES.values() if not only or rule.name in only]
     outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
     if change.mode.checks_everything and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
-        outcomes += _unused_waivers(context, used)
+        outcomes += _unused_waivers(context, used | _undecided(context.policy, outcomes))
     if change.mode.forgives_old_faults:
         outcomes = [_softened(outcome) for outcome in outcomes]
     return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
@@ -142,6 +142,13 @@ def _waivers(policy: Policy, finding: Finding) -> Sequence[Waiver]:
     if finding.ban is not None:
         return policy.banned[finding.ban].allow
     return policy.sets[finding.set].allow if finding.set and finding.fingerprints else ()
+
+
+def _undecided(policy: Policy, outcomes: Sequence[Outcome]) -> set[Waiver]:
+    """The waivers that a clone with the key, or with all the data, may still need."""
+    findings = (outcome for outcome in outcomes if isinstance(outcome, Finding))
+    names = {finding.set or "" for finding in findings if finding.kind is FindingKind.COPIES_NOT_SOUGHT}
+    return {waiver for name in names for waiver in policy.sets[name].allow if waiver.covers_copies}
 
 
 def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:

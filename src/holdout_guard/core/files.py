@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 CHUNK = 1 << 20
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 def read_file(path: str) -> bytes | None:
@@ -50,7 +51,8 @@ def new_file(path: str, mode: int | None = None, *, durable: bool = True) -> Ite
     # A name that starts with `._` is junk to us, so a draft that a kill leaves behind is never taken for data.
     draft = os.path.join(os.path.dirname(path), f"._holdout-guard-{os.urandom(4).hex()}-{os.path.basename(path)}")
     try:
-        with open(draft, "wb") as file:
+        # Nobody may open the draft who may not open the file.
+        with open(os.open(draft, _CREATE, 0o666 if mode is None else 0o600), "wb") as file:
             yield file
             file.flush()
             if durable:

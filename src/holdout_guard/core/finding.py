@@ -16,6 +16,7 @@ class FindingKind(Enum):
     FILE_UNLISTED = auto()
     SYSTEM_NOT_FROZEN = auto()
     SET_REMOVED = auto()
+    COPIES_NOT_SOUGHT = auto()
     VIEW_EMPTY = auto()
     VIEW_UNLABELLED = auto()
     PROMPT_SHOWS_TARGET = auto()

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +13,16 @@ IDENTITY_VARIABLE, KEY_VARIABLE = "HOLDOUT_GUARD_IDENTITY", "HOLDOUT_GUARD_KEY"
 KEY_VARIABLES = (IDENTITY_VARIABLE, KEY_VARIABLE)
 HOW_TO_GIVE = f"set {IDENTITY_VARIABLE} to your identity file, or {KEY_VARIABLE} to the key itself"
 _LARGEST = 1 << 20  # bytes of an identity file
-_KEY = (
-    r"(?ims)(?:^|\r)[ \t]*(AGE-SECRET-KEY-\S*)|(-----BEGIN [A-Z]+ PRIVATE KEY-----.*?-----END [A-Z]+ PRIVATE KEY-----)"
-)
+_AGE_KEY = r"AGE-(?:SECRET-KEY|PLUGIN)-[0-9A-Z-]*"
+_PEM_KEY = r"-----BEGIN (?P<form>(?:[A-Z]+ )?)PRIVATE KEY-----(?P<body>.{0,20000}?)-----END (?P=form)PRIVATE KEY-----"
+_X25519 = "AGE-SECRET-KEY-1"
+_RSA_IN_PKCS_8 = bytes.fromhex("020100300d06092a864886f70d0101010500")  # the version and the algorithm
+_ONLY_CLASSIC = "Post-quantum and plugin keys of age cannot be used: make one with plain `age-keygen`"
 
 
 def without_keys(text: str) -> str:
     """For a message or a log entry that repeats what the user typed."""
-    return re.sub(r"(?i)AGE-SECRET-KEY-1[0-9a-z]*", "[key]", text)
+    return re.sub(rf"(?is){_AGE_KEY}1[0-9a-z]*|{_PEM_KEY}", "[key]", text)
 
 
 def pyrage() -> Any:
@@ -57,20 +60,45 @@ def _identity_file(path: str) -> str:
 
 
 def _parsed(place: str, text: str) -> list[Any]:
-    age, identities = pyrage(), []
-    for key in re.finditer(_KEY, text):
+    """A kind of age key that pyrage lacks is passed over, as long as another can be used."""
+    age, identities, passed_over = pyrage(), [], False
+    for key in re.finditer(rf"(?ims)(?:^|\r)[ \t]*(?P<age>{_AGE_KEY}\S*)|{_PEM_KEY}", text):
         try:
-            if key[1]:
-                identities.append(age.x25519.Identity.from_str(key[1].upper()))
+            if not key["age"]:
+                identities.append(age.ssh.Identity.from_buffer(_for_pyrage(key)))
+            elif key["age"].upper().startswith(("AGE-SECRET-KEY-PQ-", "AGE-PLUGIN-")):
+                passed_over = True
             else:
-                identities.append(age.ssh.Identity.from_buffer(key[2].replace("\r", "").encode() + b"\n"))
+                identities.append(age.x25519.Identity.from_str(key["age"].upper()))
         except age.IdentityError:
-            cause = "is mistyped or cut short" if key[1] else "has a passphrase, or is neither ed25519 nor RSA"
+            cause = "is mistyped or cut short" if key["age"] else "has a passphrase, or is neither ed25519 nor RSA"
             raise FormatError(place, text.count("\n", 0, key.start()) + 1, f"this key {cause}") from None
+    if not identities and passed_over:
+        raise FormatError(place, None, f"holds no key that this tool can use. {_ONLY_CLASSIC}")
     if not identities:
         cause = "holds no private key. It needs a line as `age-keygen` writes it, or an SSH key, with no passphrase"
         raise FormatError(place, None, cause)
     return identities
+
+
+def _for_pyrage(key: re.Match[str]) -> bytes:
+    """pyrage takes RSA only in PKCS 1 form. PKCS 8 wraps that in a header, which is 26 bytes for any usable key."""
+    from base64 import b64encode
+
+    if key["form"] or (raw := _decoded(key["body"]))[4:22] != _RSA_IN_PKCS_8:
+        return key[0].replace("\r", "").encode() + b"\n"
+    lines = re.findall(b".{1,64}", b64encode(raw[26:]))
+    return b"\n".join([b"-----BEGIN RSA PRIVATE KEY-----", *lines, b"-----END RSA PRIVATE KEY-----\n"])
+
+
+def _decoded(base64: str) -> bytes:
+    """Its lines may be indented, or joined with escapes as in JSON."""
+    from base64 import b64decode
+
+    try:
+        return b64decode(re.sub(r"\\+[rn]", "", base64))
+    except ValueError:
+        return b""
 
 
 def recipients(public_keys: Sequence[str]) -> list[Any]:
@@ -80,8 +108,25 @@ def recipients(public_keys: Sequence[str]) -> list[Any]:
         try:
             found.append((age.ssh if text.startswith("ssh-") else age.x25519).Recipient.from_str(text))
         except age.RecipientError:
+            if re.match("age1[a-z0-9-]+1", text) and len(text) > 62:  # A classic key has 62 characters, and one 1.
+                raise UsageError(f"recipient {number} is not a classic key. {_ONLY_CLASSIC}") from None
             raise UsageError(
                 f"recipient {number} is not a valid public key. "
                 "Give the `age1…` that `age-keygen -y FILE` prints, or an ed25519 or RSA key of SSH"
             ) from None
     return found
+
+
+def secret_halves(text: str, public_keys: Sequence[str]) -> Iterator[int]:
+    """Where in the text the secret half of one of these keys starts. Only a key of age takes pyrage."""
+    if any(key.startswith("age1") for key in public_keys):
+        for key in re.finditer(rf"(?i){_X25519}[0-9a-z]{{58}}", text):
+            age = pyrage()
+            with suppress(age.IdentityError):
+                if str(age.x25519.Identity.from_str(key[0].upper()).to_public()) in public_keys:
+                    yield key.start()
+    # A private key of SSH holds the numbers of its public half, in every form that has no passphrase.
+    numbers = [_decoded(key.split()[1])[-32:] for key in public_keys if key.startswith("ssh-")]
+    for key in re.finditer(rf"(?s){_PEM_KEY}", text) if numbers else ():
+        if any(number and number in _decoded(key["body"]) for number in numbers):
+            yield key.start()

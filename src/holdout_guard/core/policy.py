@@ -29,6 +29,10 @@ class Waiver(NamedTuple):
         return self.lines is None or not all(line.startswith((COPY_PREFIX, WARNING_PREFIX)) for line in self.lines)
 
     @property
+    def covers_copies(self) -> bool:
+        return self.lines is None or any(line.startswith(COPY_PREFIX) for line in self.lines)
+
+    @property
     def is_for_warnings(self) -> bool:
         return self.lines is not None and all(line.startswith(WARNING_PREFIX) for line in self.lines)
 

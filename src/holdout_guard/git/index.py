@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from holdout_guard.git.process import Git, nul_terminated
+from holdout_guard.core.files import decode
+from holdout_guard.git.process import Git, GitError, nul_terminated
 
 _AS_THEY_ARE = ("-c", "core.bigFileThreshold=1m", "-c", "core.compression=0", "-c", "core.sparseCheckout=false")
 
@@ -51,6 +52,20 @@ class Index:
     def attribute(self, name: str, paths: Iterable[str]) -> dict[str, str]:
         fields = self._git.records("check-attr", "-z", "--stdin", name, input=nul_terminated(paths))
         return dict(zip(fields[::3], fields[2::3], strict=True))
+
+    def attributes(self, path: str) -> list[str]:
+        """All that the file has, as `.gitattributes` would spell them."""
+        fields = self._git.records("check-attr", "-z", "--all", "--stdin", input=nul_terminated([path]))
+        pairs = zip(fields[1::3], fields[2::3], strict=True)
+        return [{"set": name, "unset": f"-{name}"}.get(value, f"{name}={value}") for name, value in pairs]
+
+    def would_ignore(self, paths: Iterable[str]) -> list[str]:
+        """Those that `git add` would pass over. They need not exist."""
+        names, env = nul_terminated(f"./{path}" for path in paths), {"GIT_LITERAL_PATHSPECS": "0"}
+        status, found, stderr = self._git.attempt("check-ignore", "-z", "--stdin", input=names, env=env)
+        if status > 1:
+            raise GitError(["check-ignore"], stderr)
+        return [path.removeprefix("./") for path in decode(found).split("\0")[:-1]]
 
     def stage(self, paths: Iterable[str], source: str | None = None) -> None:
         """Add to the index, past ignore rules and outside a sparse checkout too.

@@ -26,12 +26,11 @@ class SparseCheckout:
     def set_patterns(self, patterns: list[str]) -> None:
         if patterns == [EVERYTHING]:
             self._git.run("sparse-checkout", "disable")
-        else:
-            self._set(patterns, "--no-cone")
+            return
+        wanted = encode("".join(f"{line}\n" for line in patterns))
+        self._git.run("sparse-checkout", "set", "--no-cone", "--skip-checks", "--stdin", input=wanted)
 
-    def set_cone(self, folders: list[str], *, sparse_index: bool) -> None:
-        self._set(folders, "--cone", "--sparse-index" if sparse_index else "--no-sparse-index")
-
-    def _set(self, lines: list[str], *options: str) -> None:
-        wanted = encode("".join(f"{line}\n" for line in lines))
-        self._git.run("sparse-checkout", "set", *options, "--skip-checks", "--stdin", input=wanted)
+    def return_to_cone_mode(self, *, sparse_index: bool) -> None:
+        """For patterns that are a cone's already. `set --cone` would delete the ignored files outside it."""
+        self._git.run("config", "--worktree", "core.sparseCheckoutCone", "true")
+        self._git.run("config", "--worktree", "index.sparse", "true" if sparse_index else "false")

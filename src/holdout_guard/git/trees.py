@@ -27,6 +27,10 @@ def new_entry(header: str) -> Entry | None:
     return None if mode == "000000" else Entry(mode, oid)
 
 
+def _how_to_resolve(path: str) -> str:
+    return "run `holdout-guard log merge`" if path.endswith("READS.log") else "resolve it and `git add` it first"
+
+
 class StoredTree(Tree):
     commit: str | None = None
 
@@ -164,7 +168,7 @@ class IndexTree(StoredTree):
         for header, path in zip(records[::2], records[1::2], strict=True):
             if header.endswith("U"):
                 if not self._conflicts_allowed:
-                    raise CannotCheck(f"{path} has a merge conflict: resolve it and `git add` it first")
+                    raise CannotCheck(f"{path} has a merge conflict: {_how_to_resolve(path)}")
                 del staged[path]
         return staged
 

@@ -10,6 +10,7 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.state.unnamed import covering_pattern
 
 _MOST_LOGGED = 20  # files
 
@@ -30,6 +31,17 @@ class Contamination(NamedTuple):
         return found + [f"training data was not searched for copies: {listing(list(map(str, self.gaps)), 3)}"] * bool(
             self.gaps
         )
+
+    def publishable(self, ledger: Ledger) -> "Contamination":
+        """With each file that git does not hold replaced by the policy's path that covers it."""
+        patterns = [*ledger.held_out.training, *ledger.held_out.paths]
+        patterns += [path for waiver in ledger.held_out.allow for path in waiver.path]
+
+        def name(path: str) -> str:
+            return path if ledger.reader.tree.entry(path) else covering_pattern(path, patterns) or "an ignored file"
+
+        files = tuple(dict.fromkeys(map(name, self.files)))
+        return self._replace(files=files, gaps=tuple(dict.fromkeys(g._replace(path=name(g.path)) for g in self.gaps)))
 
     @property
     def for_log(self) -> dict[str, Any] | None:

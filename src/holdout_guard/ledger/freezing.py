@@ -1,14 +1,15 @@
 """Freezes and thaws a set."""
 
 import os
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from holdout_guard.cases.reader import case_paths
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.dates import stamp
-from holdout_guard.content.hashes import digests, sha256
+from holdout_guard.content.hashes import digests
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.paths import PathSet, is_junk_file
@@ -17,15 +18,24 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.contamination import contamination
+from holdout_guard.ledger.ignored_data import IgnoredData
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
-from holdout_guard.ledger.plaintexts import describe_plaintexts
+from holdout_guard.ledger.plaintexts import describe_plaintexts, refuse_plaintext
 from holdout_guard.ledger.renewal import refuse_old_cases
 from holdout_guard.ledger.standing import is_inherited
 from holdout_guard.state.count import count
-from holdout_guard.state.freeze import EncryptedFile, Manifest, freeze_ids, parse_manifest, render_freeze
+from holdout_guard.state.freeze import (
+    EncryptedFile,
+    Manifest,
+    Unnamed,
+    freeze_ids,
+    parse_manifest,
+    render_freeze,
+    unnamed_fields,
+)
 from holdout_guard.state.log import entry_line
-from holdout_guard.state.verify import Comparison, Frozen, locate, supplement
+from holdout_guard.state.verify import Comparison, Frozen, OutsideGit, locate, outside_git, supplement, unnamed_files
 
 _MOST_NAMED = 50
 _LONGEST_QUOTED = 16 << 10  # bytes
@@ -44,10 +54,11 @@ class Freezer:
         self.ledger, self.tree = ledger, tree
         self.held_out, self.policy = ledger.held_out, ledger.policy
         self.data, self.system = self.policy.data(self.held_out, tree), self.policy.system(self.held_out, tree)
-        self.earlier, self.earlier_manifest = self._earlier()
+        self.earlier, self.earlier_manifest, self.earlier_unnamed = self._earlier()
         self.encrypted: Mapping[str, EncryptedFile] = {}
+        self.outside = OutsideGit({}, {})
 
-    def _earlier(self) -> tuple[dict[str, Frozen], Manifest]:
+    def _earlier(self) -> tuple[dict[str, Frozen], Manifest, dict[str, Unnamed]]:
         """What the last logged freeze listed, as far as it can still be read."""
         log, repository, path = self.ledger.log(), self.ledger.repository, self.held_out.freeze
         logged = log.last_freeze and log.last_freeze.text("sha256")
@@ -59,25 +70,21 @@ class Freezer:
             manifest = Manifest([])
         listed = locate(manifest, path, self.tree, prefer_folder=False)
         listed += supplement(log, freeze_ids(raw), self.held_out.log)
-        return {file.path: file for file in listed}, manifest
+        return {file.path: file for file in listed}, manifest, unnamed_files(manifest, log, freeze_ids(raw))
 
-    def _external(self) -> dict[str, str]:
-        """Hashes the data that git ignores. A file that is absent keeps its old hash, unless its folder has others."""
-        disk, held_out = self.ledger.disk, self.held_out
-        here = [path for path in disk.ignored(held_out.paths) if self.policy.is_data(held_out, path)]
-        # An encrypted set has all its cases in git, and plaintext beside them is a fault.
-        cases = case_paths(held_out, [*here, *self.earlier, *self.data]) if held_out.recipients else ()
-        found = {path: sha256(disk.chunks(path)) for path in set(here).difference(cases)}
-        folders = {os.path.dirname(path) for path in found}
-        for path, file in self.earlier.items():
-            is_elsewhere = path not in self.data and os.path.dirname(path) not in folders
-            if file.external and path in held_out.paths and is_elsewhere and path not in cases:
-                found[path] = file.sha256
-        return found
+    def _ignored(self, listed: Mapping[str, str]) -> IgnoredData:
+        """The ignored data, less what is `listed` already."""
+        external = (file for file in self.earlier.values() if file.external and file.path not in listed)
+        named = {file.path: file.sha256 for file in external if file.path in self.held_out.paths}
+        ignored = IgnoredData(self.ledger, self.tree, OutsideGit(named, self.earlier_unnamed), besides=listed)
+        ignored.forget_tracked(set(listed.values()))
+        self.outside = OutsideGit(ignored.named, ignored.unnamed)
+        return ignored
 
     def fresh(self, reason: str, settings: Mapping[str, str], **fields: Any) -> PreparedFreeze:
-        files, external = digests(self.tree, self.data | self.system), self._external()
-        if not self.data and not external:
+        files = digests(self.tree, self.data | self.system)
+        ignored = self._ignored(files)
+        if not self.data and not ignored.count:
             paths = ", ".join(self.held_out.paths)
             raise Refused(
                 f'the set "{self.held_out.name}" matches no file ({paths}): `git add` it, or correct its paths'
@@ -85,14 +92,17 @@ class Freezer:
         if self.held_out.recipients:
             earlier = self.earlier_manifest.encrypted
             known = {self.earlier[p + AGE].sha256: file for p, file in earlier.items() if p + AGE in self.earlier}
-            self.encrypted = describe_plaintexts(
-                self.ledger, self.tree, {p: known.get(sha) for p, sha in files.items()}
-            )
-            self.ledger.reader.encrypted = self.encrypted  # The entry's reason is masked with the new digests.
+            reader = SetReader(self.policy, self.held_out, self.tree, self.ledger.disk)
+            refuse_plaintext(reader, besides=self.earlier)
+            self.encrypted = describe_plaintexts(reader, {path: known.get(sha) for path, sha in files.items()})
+            self.ledger.reader.plaintexts = self.encrypted  # The entry's reason is masked with the new digests.
+        external: dict[str, str] = {}  # that a frozen manifest names
         followed: dict[str, str] = {}
         stale: set[str] = set()
         own = [Frozen(path, sha, self.held_out.freeze, False) for path, sha in files.items()]
-        comparison = Comparison(self.tree, self.ledger.disk, lambda path: path not in files and path not in external)
+        known_here = {*files, *ignored.named, *ignored.on_disk}
+        elsewhere = PathSet(ignored.absent)
+        comparison = Comparison(self.tree, self.ledger.disk, lambda p: p not in known_here and p not in elsewhere)
         for file, state, found in comparison.verify(own, Manifest([], ours=True)):
             if state not in ("skipped", "missing") and file.path not in self.policy.records:
                 (external if file.external else followed)[file.path] = found or file.sha256
@@ -103,20 +113,25 @@ class Freezer:
         ]
         settings = {**self.earlier_manifest.settings, **settings}
         now, head = stamp(datetime.now(UTC)), self.ledger.repository.head
-        content = render_freeze(now, head, settings, files, external, followed, self.encrypted)
+        named = ignored.named | external
+        content = render_freeze(now, head, settings, files, named, ignored.unnamed, followed, self.encrypted)
         hashes = files | external | followed
         if dropped := [path for path in self.earlier if path not in hashes and self.tree.entry(path)]:
             notes.append(f"Note: no longer frozen, as neither `paths` nor `system` covers them: {listing(dropped)}")
-        if settings != self.earlier_manifest.settings and self.earlier:
+        if settings != self.earlier_manifest.settings and self._has_earlier:
             fields["settings"] = settings
-        return self._prepared(content, hashes, reason, notes, fields)
+        return self._prepared(content, hashes, ignored, reason, notes, fields)
+
+    @property
+    def _has_earlier(self) -> bool:
+        return bool(self.earlier or self.earlier_unnamed)
 
     def adopted(self, content: bytes, reason: str, **fields: Any) -> PreparedFreeze:
         """Raises Refused or FormatError unless the manifest is true of the tree."""
         path = self.held_out.freeze
         manifest = parse_manifest(content, path)
         listed = locate(manifest, path, self.tree, prefer_folder=False)
-        if not listed:
+        if not listed and not manifest.unnamed:
             raise Refused(f"{path} lists no file with its hash")
         self.encrypted = manifest.encrypted
         verdicts = Comparison(self.tree, self.ledger.disk).verify(listed, manifest)
@@ -125,33 +140,43 @@ class Freezer:
             raise Refused(f"{path} does not match what is staged: {listing(wrong)}")
         hashes = {verdict.file.path: verdict.file.sha256 for verdict in verdicts}
         files = digests(self.tree, {p: entry for p, entry in (self.data | self.system).items() if p not in hashes})
-        external = {name: sha for name, sha in self._external().items() if name not in hashes}
+        ignored = self._ignored(hashes | files)
+        if wrong := [pattern for pattern, frozen in manifest.unnamed.items() if ignored.unnamed.get(pattern) != frozen]:
+            raise Refused(f"{path} does not match the ignored files in {listing(wrong)}")
+        unnamed = {pattern: frozen for pattern, frozen in ignored.unnamed.items() if pattern not in manifest.unnamed}
         notes = [
             f"Adopted {path} as it is: {sum(v.state == 'same' for v in verdicts)} of {len(verdicts)} files verify."
         ]
-        if files or external:
-            notes.append(f"It omits {listing([*files, *external])}: their hashes are in the log's entry.")
-        fields |= {"adopted": True, "files": files or None, "external": external or None}
-        return self._prepared(content, hashes | files | external, reason, notes, fields)
+        if omitted := [*files, *ignored.named, *unnamed]:
+            notes.append(f"It omits {listing(omitted)}: their hashes are in the log's entry.")
+        fields |= {"adopted": True, "files": files or None, "external": ignored.named or None}
+        fields["unnamed"] = unnamed_fields(unnamed) or None
+        return self._prepared(content, hashes | files, ignored, reason, notes, fields)
 
     def _prepared(
-        self, content: bytes, hashes: dict[str, str], reason: str, notes: list[str], fields: dict[str, Any]
+        self,
+        content: bytes,
+        hashes: dict[str, str],
+        ignored: IgnoredData,
+        reason: str,
+        notes: list[str],
+        fields: dict[str, Any],
     ) -> PreparedFreeze:
         def split(paths: list[str]) -> dict[str, list[str]]:
             data = [path for path in paths if path in self.held_out.paths]
             return {"data": data, "system": [path for path in paths if path not in self.held_out.paths]}
 
-        counts = " and ".join(
-            plural(len(paths), f"{kind} file") for kind, paths in split(list(hashes)).items() if paths
-        )
-        lines = [f'Froze "{self.held_out.name}": {counts}.']
-        if self.earlier and self.ledger.log().last_freeze:
-            before = _of_plaintexts(
-                {p: file.sha256 for p, file in self.earlier.items()}, self.earlier_manifest.encrypted
-            )
-            changed = split(sorted({p for p, _ in before.items() ^ _of_plaintexts(hashes, self.encrypted).items()}))
-            fields["changed"] = {kind: paths[:_MOST_NAMED] for kind, paths in changed.items()}
-            if any(len(paths) > _MOST_NAMED for paths in changed.values()):
+        counts = Counter({kind: len(paths) for kind, paths in split(list(hashes)).items()})
+        counts["data"] += ignored.count
+        frozen = " and ".join(plural(number, f"{kind} file") for kind, number in counts.items() if number)
+        lines = [f'Froze "{self.held_out.name}": {frozen}.']
+        if self._has_earlier and self.ledger.log().last_freeze:
+            earlier = {path: file.sha256 for path, file in self.earlier.items()}
+            before = _of_plaintexts(earlier, self.earlier_manifest.encrypted)
+            after = _of_plaintexts(hashes | ignored.named | ignored.on_disk, self.encrypted)
+            changed = split(ignored.changes(before, after))
+            fields["changed"] = {kind: ignored.storable(paths)[:_MOST_NAMED] for kind, paths in changed.items()}
+            if any(len(paths) > len(fields["changed"][kind]) for kind, paths in changed.items()):
                 fields["changed_count"] = {kind: len(paths) for kind, paths in changed.items()}
             lines += [f"Changed {kind}: {listing(paths)}" for kind, paths in changed.items() if paths]
         if not self.ledger.log().last_freeze:
@@ -217,7 +242,7 @@ def freeze_staged(
         else:
             prepared = freezer.fresh(reason, settings, **fields)
         if renew:
-            refuse_old_cases(ledger, freezer.tree, freezer.encrypted)
+            refuse_old_cases(ledger, freezer.tree, freezer.encrypted, freezer.outside)
         with _staging(ledger, held_out.freeze, held_out.log) as staged:
             _write(ledger, prepared, before)
     counted = count(ledger.log(), ledger.evidence)
@@ -247,7 +272,10 @@ def _staging(ledger: Ledger, *records: str) -> Iterator[list[str]]:
 
 def _replaced(ledger: Ledger) -> str | None:
     """The committed freeze, for a renewal to quote. It lets a clone with no history compare the files' hashes."""
-    raw = ledger.repository.head_tree.read(ledger.held_out.freeze)
+    held_out, head = ledger.held_out, ledger.repository.head_tree
+    if outside_git(held_out, head).named.keys() - set(held_out.paths):
+        return None  # It names ignored files, as freezes once did.
+    raw = head.read(held_out.freeze)
     return decode_text(raw) if raw and len(raw) <= _LONGEST_QUOTED else None
 
 

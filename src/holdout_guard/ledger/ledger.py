@@ -23,7 +23,7 @@ from holdout_guard.state.count import count
 from holdout_guard.state.disclosure import Disclosure
 from holdout_guard.state.freeze import freeze_ids
 from holdout_guard.state.identity import SetIdentity
-from holdout_guard.state.log import Log, entry_line, new_entry
+from holdout_guard.state.log import Log, conflict_line, entry_line, new_entry
 from holdout_guard.state.policy.renamed import following_renames
 from holdout_guard.state.verify import system_differs
 
@@ -137,12 +137,26 @@ class Ledger:
             self.need_writable()
             self.replace(appended(self.raw(), lines))
 
+    def is_in_conflict(self) -> bool:
+        return conflict_line(self.raw(), map(self.repository.head_tree.read, [self.held_out.log])) is not None
+
     def need_writable(self) -> None:
-        if b"\n<<<<<<< " in b"\n" + self.raw():
+        if self.is_in_conflict():
             raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
+        if self.stored(self.held_out.log) is None:
+            self._refuse_folder_of_dvc()
         place = self.disk.writable_path(self.held_out.log)
         if os.path.exists(place) and not (os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222):
             raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
+
+    def _refuse_folder_of_dvc(self) -> None:
+        from holdout_guard.content.dvc_outputs import DvcOutputs
+
+        if folder := DvcOutputs(self.repository.work_tree()).owned_folder(self.held_out.log):
+            raise Refused(
+                f"{self.held_out.log} would lie in {folder}, which DVC owns, and `dvc pull` could delete it\n"
+                "  fix: run `holdout-guard init`, which puts the log and the freeze beside that folder"
+            )
 
     def replace(self, content: bytes) -> None:
         """The file is swapped whole, so no kill and no full disk can leave half a line."""

@@ -5,7 +5,7 @@ from holdout_guard.content.text import appended
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
-from holdout_guard.state.log import is_conflict_marker, log_lines, union
+from holdout_guard.state.log import conflict_line, is_conflict_marker, log_lines, union
 from holdout_guard.state.policy.load import LOG_NAME
 
 
@@ -42,5 +42,16 @@ def resolve_conflicts(repository: Repository, logs: set[str]) -> list[str]:
         known = set(log_lines(merged))
         typed = [x for x in log_lines(disk.read(path)) if x not in known and not is_conflict_marker(x)]
         disk.write(path, appended(merged, typed))
-    repository.index.stage(sides)
-    return list(sides)
+    marked = [path for path in sorted(logs - sides.keys()) if _remove_markers(repository, path)]
+    repository.index.stage([*sides, *marked])
+    return [*sides, *marked]
+
+
+def _remove_markers(repository: Repository, path: str) -> bool:
+    """After `git add`, git takes the conflict for resolved, and only the file has both sides."""
+    raw, committed = repository.disk.read(path), repository.head_tree.read(path) or b""
+    if conflict_line(raw, [committed]) is None:
+        return False
+    lines = [line for line in log_lines(raw) if not is_conflict_marker(line)]
+    repository.disk.write(path, union(committed, lines))
+    return True

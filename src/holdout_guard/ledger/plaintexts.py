@@ -1,7 +1,7 @@
 """Opens an encrypted set's files: to say in a freeze what they hold, and to check that they still hold it."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from holdout_guard.cases.reader import CaseReader
 from holdout_guard.cases.set_reader import SetReader
@@ -11,9 +11,7 @@ from holdout_guard.content.storage import Content, unpacked
 from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import AGE
-from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
-from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.freeze import EncryptedFile
 
 _LONGEST_DOCUMENT = 4 << 20  # characters. A longer text file gets no digests.
@@ -41,10 +39,10 @@ def opened(content: Content) -> Iterator[bytes]:
 
 def frozen_plaintexts(reader: SetReader) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each plaintext, which raises at its end unless it is the frozen one: anyone can encrypt to a public key."""
-    for content in reader.store.files(reader.files.items()):
+    for content in reader.store.files((reader.files | reader.ciphertexts).items()):
 
         def compare(found: str, path: str = content.file) -> None:
-            if path not in reader.encrypted or reader.encrypted[path].sha256 != found:
+            if path not in reader.plaintexts or reader.plaintexts[path].sha256 != found:
                 fix = "restore it and the freeze from a commit in which they agree"
                 raise Unopened(f"{path}{AGE} does not hold the data that was frozen", fix)
 
@@ -56,24 +54,28 @@ def check_plaintexts(reader: SetReader) -> int:
     return sum(len(chunk) for _, chunks in frozen_plaintexts(reader) for chunk in chunks)
 
 
-def describe_plaintexts(
-    ledger: Ledger, tree: Tree, known: Mapping[str, EncryptedFile | None]
-) -> dict[str, EncryptedFile]:
+def refuse_plaintext(reader: SetReader, besides: Collection[str]) -> None:
+    """A part of a case that is among `besides` is frozen already, and must not stop a clone that has no key."""
+    held_out = reader.held_out
+    if plain := [path for path in reader.readable_parts if path in reader.files or path not in besides]:
+        fix = f'{reader.policy.command("encrypt", held_out)} --reason "..."'
+        raise Refused(f'"{held_out.name}" is encrypted, and these files are not: {listing(plain)}\n  fix: {fix}')
+
+
+def describe_plaintexts(reader: SetReader, known: Mapping[str, EncryptedFile | None]) -> dict[str, EncryptedFile]:
     """Only a ciphertext that is not `known` is opened, so the system can be frozen again with no key."""
     from holdout_guard.cases.digests import MOST_CASES, described
 
-    reader = SetReader(ledger.policy, ledger.held_out, tree, ledger.disk)
-    if plain := [path for path, entry in reader.files.items() if entry and not path.endswith(AGE)]:
-        fix = f'{ledger.command("encrypt")} --reason "..."'
-        raise Refused(f'"{ledger.held_out.name}" is encrypted, and these files are not: {listing(plain)}\n  fix: {fix}')
-    files = {path.removesuffix(AGE): file for path in reader.files if (file := known.get(path))}
+    files = {path.removesuffix(AGE): file for path in reader.ciphertexts if (file := known.get(path))}
     room = MOST_CASES - sum(file.cases for file in files.values())
-    for content in reader.store.files((path, e) for path, e in reader.files.items() if e and not known.get(path)):
+    for content in reader.store.files(file for file in sorted(reader.ciphertexts.items()) if not known.get(file[0])):
         hashes: list[str] = []
         chunks = hashed(opened(content), hashes.append)
-        members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
-        cases = CaseReader(ledger.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
-        file = described(cases, ledger.held_out, max(0, room))
+        file = EncryptedFile("")
+        if content.source[0] in reader.files:
+            members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
+            cases = CaseReader(reader.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
+            file = described(cases, reader.held_out, max(0, room))
         deque(chunks, maxlen=0)
         files[content.file], room = file._replace(sha256=hashes[0]), room - file.cases
     return files

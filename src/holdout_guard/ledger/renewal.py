@@ -4,25 +4,24 @@ from collections.abc import Mapping
 
 from holdout_guard.cases.set_history import SetHistory, shared_cases
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content.hashes import sha256
 from holdout_guard.core.errors import CannotCheck, Refused
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.state.freeze import EncryptedFile
+from holdout_guard.state.verify import OutsideGit
 
 
-def refuse_old_cases(ledger: Ledger, tree: Tree, encrypted: Mapping[str, EncryptedFile]) -> None:
-    """`encrypted` is what the new freeze will say."""
+def refuse_old_cases(ledger: Ledger, tree: Tree, encrypted: Mapping[str, EncryptedFile], outside: OutsideGit) -> None:
+    """`encrypted` and `outside` are what the new freeze will say."""
     repository, held_out = ledger.repository, ledger.held_out
-    new = SetReader(ledger.policy, held_out, tree, ledger.disk, survey=True)
-    new.encrypted = encrypted
+    new = SetReader(ledger.policy, held_out, tree, ledger.disk)
+    new.plaintexts, new.outside = encrypted, outside
     history = SetHistory(new, GitHistory(repository, [repository.head] if repository.head else []))
     if problem := history.gap or next(iter(new.index.unread), None):
         raise CannotCheck(f"cannot tell whether the cases are new: {problem}")
-    on_disk = {p: sha256(ledger.disk.chunks(p)) for p, entry in new.files.items() if not entry and ledger.disk.stamp(p)}
-    hashes = {sha: path for path, sha in (new.hashes | on_disk).items()}
+    hashes = {sha: path for path, sha in new.hashes.items()}
     old_cases: set[int] = set()
     old_files: set[str] = set()
     for old in history.versions.values():

@@ -26,15 +26,17 @@ from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
+from holdout_guard.state.log import log_lines
 from holdout_guard.state.policy.load import valid_policy
 
 _UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
+_NOT_SOUGHT = FindingKind.COPIES_NOT_SOUGHT
 _FILE_A_CASE = 10  # So many binary files are each one case, such as a scan, and not tables in a format of their own.
 _WAYS = {"edited": "with edits", "row": "as rows", "key": "by key alone"}
 
@@ -77,7 +79,7 @@ class Search:
             sought = f'only whole files and whole cases of "{self.held_out.name}" were sought'
             message = f"{sought}, since the rest needs the key: {gap.cause}"
             fix = f"to seek parts and edited copies too, {HOW_TO_GIVE}"
-            warning = Finding("copy", message, fix, "warning", self.held_out.name, gap.path)
+            warning = Finding("copy", message, fix, "warning", self.held_out.name, gap.path, kind=_NOT_SOUGHT)
             yield Note(message) if self.change.mode.is_hook else warning
 
     def fingerprints(self, copy: Copy) -> dict[str, list[int]]:
@@ -89,8 +91,10 @@ class Search:
 
     @cached_property
     def _new_fingerprints(self) -> frozenset[str]:
-        """The fingerprints of the cases and files that the change adds to the set."""
+        """The fingerprints of the cases and files that the change adds to the set, or puts to use."""
         change, policy, held_out = self.change, self.context.policy, self.held_out
+        if self._is_renewal():
+            return _all_fingerprints(self.reader)
         if not any(path in (POLICY_FILE, held_out.freeze) or policy.is_data(held_out, path) for path in change.touched):
             return frozenset()
         earlier = []
@@ -106,6 +110,17 @@ class Search:
         if held_out.recipients and any(reader.hashes == self.reader.hashes for reader in earlier):
             return frozenset()  # The same cases were encrypted.
         return _all_fingerprints(self.reader).difference(*map(_all_fingerprints, earlier))
+
+    def _is_renewal(self) -> bool:
+        """Its cases may have been committed earlier, while the set was burned and no copy was sought."""
+        renewal = self.context.log(self.held_out).claimed_renewal
+        if renewal is None or self.held_out.log not in self.change.touched:
+            return False
+        for parent in self.change.parents:
+            earlier = self.context.earlier(self.held_out, valid_policy(parent), parent)
+            if earlier and renewal.line in log_lines(parent.read(earlier.log)):
+                return False
+        return True
 
     def _had(self, copies: list[Copy]) -> dict[str, set[str]]:
         """By path, the fingerprints of what a parent had both in that file and in its set."""
@@ -153,11 +168,13 @@ class Search:
             )
 
     def _aliases(self, copy: Copy, cases: dict[str, list[int]], waived: set[str]) -> dict[str, str]:
-        """The waived fingerprints that format version 1 gave to these cases, or to the whole file that holds them."""
+        """The waived fingerprints that earlier formats gave to these cases, or to the whole file that holds them."""
         if not cases or not waived:
             return {}
-        if _file_fingerprint(copy) in waived:
-            return dict.fromkeys(cases, _file_fingerprint(copy))
+        by_name = self.reader.index.hashes.get(self.scanner.hash_of(copy.original), copy.original)
+        for whole in map(_file_fingerprint, (copy, copy._replace(original=by_name))):
+            if whole in waived:
+                return dict.fromkeys(cases, whole)
         former = self.reader.former_fingerprints({case for numbers in cases.values() for case in numbers})
         names = ((name, COPY_PREFIX + old) for name, numbers in cases.items() for n in numbers for old in former[n])
         return {name: alias for name, alias in names if alias in waived}
@@ -222,7 +239,8 @@ class Search:
         ):
             if named := [gap for gap in gaps if gap.kind in kinds]:
                 causes = listing(list(map(str, named)), 3) if named[1:] or named[0].line else named[0].cause
-                yield Finding("copy", f"{consequence}: {causes}", fix, "warning", self.held_out.name, named[0].path)
+                message, path = f"{consequence}: {causes}", named[0].path
+                yield Finding("copy", message, fix, "warning", self.held_out.name, path, kind=_NOT_SOUGHT)
 
     def _about_the_set(self) -> Iterator[Finding]:
         index, held_out, cases = self.reader.index, self.held_out, self.held_out.cases

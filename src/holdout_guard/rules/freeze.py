@@ -27,6 +27,7 @@ from holdout_guard.rules.context import Context
 from holdout_guard.state.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
 from holdout_guard.state.log import Log
 from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.state.unnamed import Match, matched
 from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
 
 # A commit hook re-hashes files that the commit leaves alone only while they are few, and this small.
@@ -43,6 +44,7 @@ class _Check:
         self.context, self.held_out = context, held_out
         self.change, self.tree, self.log = context.change, context.tree, context.log(held_out)
         self.refreeze = f'{context.policy.command("freeze", held_out)} --reason "..."'
+        self.reader = context.reader(held_out)
         self.thorough = context.thorough or not self.change.affected.isdisjoint((held_out.freeze, held_out.log))
 
     def finding(self, message: str, fix: str, path: str | None = None, **details: Any) -> Finding:
@@ -69,15 +71,21 @@ class _Check:
             yield self.finding(f"the freeze is unreadable: {error.cause}", rewrite, evidence=ids[:1], line=error.line)
             return
         listed = locate(manifest, self.held_out.freeze, self.tree, prefer_folder=False)
-        if not listed:
+        if not listed and not manifest.unnamed:
             yield self.finding("the freeze lists no file with its hash", rewrite, evidence=ids[:1])
             return
         listed += supplement(self.log, ids, self.held_out.log)
         comparison = Comparison(self.tree, self.change.disk, self.wanted(listed), quick=not self.thorough)
         verdicts = comparison.verify(listed, manifest)
         verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
+        matches = self.unnamed_matches()
         yield from self.differences(verdicts)
-        yield from self.unlisted({*(verdict.file.path for verdict in verdicts), *self.plaintexts})
+        yield from self.unnamed_differences(matches)
+        yield from self.absent(verdicts, matches)
+        known = {verdict.file.path for verdict in verdicts}
+        known.update(path for match in matches.values() for path in (*match.same, *match.changed))
+        yield from self.unlisted(known.union(self.plaintexts))
+        yield from self.readable_parts(known)
         yield from self.undescribed(manifest, listed)
         if self.change.mode.checks_everything and not manifest.ours:
             own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
@@ -87,7 +95,7 @@ class _Check:
         """A long freeze of ours is not parsed for a commit that touches nothing which it may list."""
         if not self.context.passes_over(self.held_out) or not is_all_in_git(raw) or b'"followed"' in raw:
             return False
-        if any(entry.hashes("files") or entry.hashes("external") for entry in self.log.events("freeze")[-1:]):
+        if any(entry.fields.keys() & {"files", "external", "unnamed"} for entry in self.log.events("freeze")[-1:]):
             return False
         names = {path.rpartition("/")[2] for path in self.change.affected}
         is_plain = len(names) <= MANY_FILES and all(re.fullmatch(r"[\w .+-]+", name, re.ASCII) for name in names)
@@ -96,7 +104,7 @@ class _Check:
     @cached_property
     def plaintexts(self) -> list[str]:
         """Of an encrypted set, the files of cases that are not encrypted."""
-        files = self.context.reader(self.held_out).files if self.held_out.recipients else ()
+        files = self.reader.files if self.held_out.recipients else ()
         return [path for path in files if not path.endswith(AGE)]
 
     def in_the_clear(self) -> Iterator[Finding]:
@@ -104,6 +112,14 @@ class _Check:
         fix = f"take it out with `git rm --cached` and delete it, or encrypt it: {encrypt}"
         for path in self.plaintexts:
             yield self.finding(f'is plaintext inside the encrypted set "{self.held_out.name}"', fix, path)
+
+    def readable_parts(self, frozen: set[str]) -> Iterator[Finding]:
+        """One that is not frozen is an error already. The others may be all that a clone with no key can do."""
+        parts = self.reader.readable_parts if self.change.mode.checks_everything else []
+        if left := [path for path in parts if path in frozen and path not in self.plaintexts]:
+            message = f'anyone can read these files of the encrypted set "{self.held_out.name}": {listing(left)}'
+            fix = f'with the key: {self.context.policy.command("encrypt", self.held_out)} --reason "..."'
+            yield self.finding(message, fix, left[0], severity="warning")
 
     def undescribed(self, manifest: Manifest, listed: list[Frozen]) -> Iterator[Finding]:
         for path in (file.path for file in listed if self.held_out.recipients and file.path in self.held_out.paths):
@@ -150,12 +166,32 @@ class _Check:
                 fix = f"save it with its old line ends, or hash what git stores: {self.refreeze}"
                 message = f"differs from its hash in {file.manifest} by line ends alone (CRLF against LF)"
                 yield self.finding(message, fix, file.path, evidence=(found, file.sha256))
-        if absent := [verdict.file.path for verdict in verdicts if verdict.state == "absent"]:
-            message = (
-                f"{plural(len(absent), 'file')} kept outside git, absent here and so not checked: {listing(absent)}"
-            )
+
+    def unnamed_matches(self) -> dict[str, Match]:
+        """No commit changes a file that git ignores, so a hook leaves them alone unless the records change."""
+        on_disk = self.reader.unnamed_on_disk if self.thorough else {}
+        frozen = self.reader.outside.unnamed if on_disk else {}
+        return {pattern: matched(frozen[pattern], self.change.disk, paths) for pattern, paths in on_disk.items()}
+
+    def unnamed_differences(self, matches: dict[str, Match]) -> Iterator[Finding]:
+        freeze, fix = self.held_out.freeze, f"undo the change, or freeze again: {self.refreeze}"
+        for pattern, match in matches.items():
+            frozen = (self.reader.outside.unnamed[pattern].names,)
+            for path in match.changed:
+                message = f"has none of the hashes in {freeze}, so it was changed or added"
+                yield self.finding(message, fix, path, evidence=frozen)
+            if match.is_renamed:
+                message = f"the ignored files here have the hashes in {freeze}, but some were swapped or renamed"
+                yield self.finding(message, fix, pattern, evidence=frozen)
+
+    def absent(self, verdicts: list[Verdict], matches: dict[str, Match]) -> Iterator[Finding]:
+        counts = {verdict.file.path: 1 for verdict in verdicts if verdict.state == "absent"}
+        counts |= {pattern: match.absent for pattern, match in matches.items() if match.absent}
+        if places := list(counts):
+            files = plural(sum(counts.values()), "file")
+            message = f"{files} kept outside git, absent here and so not checked: {listing(places)}"
             fix = "run `holdout-guard check` where the data is on disk"
-            yield self.finding(message, fix, absent[0], severity="warning")
+            yield self.finding(message, fix, places[0], severity="warning")
 
     def unlisted(self, listed: set[str]) -> Iterator[Finding]:
         policy, held_out, unlisted = self.context.policy, self.held_out, FindingKind.FILE_UNLISTED

@@ -17,7 +17,7 @@ from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import Log, missing_from
+from holdout_guard.state.log import Log, conflict_line, missing_from
 from holdout_guard.state.log_breaks import Break, LogHistory, Track, still_lost
 from holdout_guard.state.policy.load import LOG_NAME
 
@@ -60,6 +60,11 @@ def _judge(context: Context, path: str, track: Track) -> Iterator[Finding]:
     log = Log.parse(raw)
     repair = f'{context.policy.command("log repair", track.held_out)} --reason "..."'
     base = Finding("log", "", "", set=track.held_out.name, path=path)
+    committed = (parent.read(path) for parent in context.change.parents)
+    if not context.mode.is_committed and (line := conflict_line(raw, committed)):
+        fix = "keep the lines of both sides: holdout-guard log merge"
+        yield base._replace(message="the log holds the markers of a merge conflict", fix=fix, line=line)
+        return
     if raw is None and track.existed and not track.breaks:
         had = any(parent.entry(path) for parent in context.change.parents)
         yield base._replace(message="the log is deleted", fix=f"bring it back: {repair}", inherited=not had)

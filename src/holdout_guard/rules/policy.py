@@ -1,7 +1,8 @@
 """The policy guards something, and is not removed or loosened in silence.
 
 A set whose paths match no file is an error, because a typing mistake there would pass every check. So
-is removing a set, or the whole policy, before its log says `retire`.
+is removing a set, or the whole policy, before its log says `retire`, and committing a key that opens an
+encrypted set.
 
 Loosening is allowed and always named: a higher budget, a new runner or waiver, a narrower path. That
 puts it in front of the reviewer. A waiver that no longer waives anything is named too.
@@ -19,7 +20,6 @@ from holdout_guard.rules.context import Context
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log_breaks import LogHistory
 from holdout_guard.state.policy.load import valid_policy
-from holdout_guard.state.verify import external_data
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -27,9 +27,15 @@ def check(context: Context) -> Iterator[Outcome]:
     if present:
         for held_out in context.live_sets:
             yield from _matches_nothing(context, held_out)
+        if context.mode.checks_everything:
+            yield from _records_that_dvc_owns(context)
     elif context.policy.pools or context.policy.banned:
         fix = "to stop checking, first commit a policy that says only `version: 1`"
         yield Finding("policy", "the policy is removed, with its pools or bans", fix, path=POLICY_FILE)
+    if context.policy.uses("recipients"):
+        from holdout_guard.rules.committed_keys import committed_keys
+
+        yield from committed_keys(context)
     yield from _removed_sets(context, present)
     for parent in context.change.parents if present and context.change.touches(POLICY_FILE, BASELINE_FILE) else ():
         if earlier := valid_policy(parent):
@@ -41,7 +47,8 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         return
     data = list(context.policy.data(held_out, context.tree))
     if not data or (context.mode.checks_everything and len(held_out.paths) > 1):
-        data += external_data(held_out, context.tree)
+        outside = context.reader(held_out).outside
+        data += [*outside.named, *outside.unnamed]
     if not data:
         freeze = context.policy.command("freeze", held_out)
         message, patterns = f'the set "{held_out.name}" matches no file: ', held_out.paths.patterns
@@ -53,6 +60,17 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         for pattern in held_out.plain_paths:
             if not any(map(PathSet([pattern]).__contains__, data)):
                 yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
+
+
+def _records_that_dvc_owns(context: Context) -> Iterator[Finding]:
+    from holdout_guard.content.dvc_outputs import DvcOutputs
+
+    outputs = DvcOutputs(context.tree)
+    for held_out in context.policy.sets.values():
+        if context.tree.entry(held_out.log) and (folder := outputs.owned_folder(held_out.log)):
+            message = f"lies in {folder}, which DVC owns, so `dvc pull` fails and `dvc pull --force` deletes it"
+            fix = "move the log and the freeze out, and commit: holdout-guard init"
+            yield Finding("policy", message, fix, "warning", held_out.name, held_out.log)
 
 
 def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:

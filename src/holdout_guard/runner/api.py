@@ -65,14 +65,14 @@ def read(
             clear_leftovers(repository)
             ledger, session = open_ledger(repository, name), None
             if is_in_progress(ledger, running := os.environ.get(READ_VARIABLE, "")):
-                files = ledger.reader.encrypted or DataOnDisk(ledger.reader, ledger.disk).states
+                files = ledger.reader.encrypted or DataOnDisk(ledger.reader, ledger.disk).files
                 folder = os.environ.get(DATA_VARIABLE, repository.root)
                 handle = Read(running, _files(folder, files), os.environ.get(RESULT_VARIABLE))
             else:
                 about, dev = None if subject is None else str(subject), None if dev_score is None else float(dev_score)
                 session = Session(ledger, Request(reason, about, release, rerun_reason, dev, push), _tell)
                 session.begin(command=sys.argv)
-                handle = Read(session.id, _files(session.folder, session.data.states))
+                handle = Read(session.id, _files(session.folder, session.data.files))
         status = 1
         try:
             yield handle

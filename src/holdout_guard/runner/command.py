@@ -45,7 +45,7 @@ def run_command(session: Session, command: Sequence[str]) -> int:
                 status = INTERRUPTED if process.interrupted else status
                 result = _from_harness(session, source, process) if source else _reported(session, result_path, process)
             finally:
-                session.end(status, result, interrupted=process.signalled, written=source.written if source else ())
+                session.end(status, result, interrupted=process.signalled, source=source)
     session.conclude()
     return status
 

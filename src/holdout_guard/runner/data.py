@@ -11,7 +11,7 @@ from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
 from holdout_guard.content.storage import is_pointer
 from holdout_guard.core.paths import PathSet, folder_of
 from holdout_guard.core.tree import Disk, Entry, Tree
-from holdout_guard.state.verify import external_data
+from holdout_guard.state.unnamed import matched
 
 
 class State(Enum):
@@ -35,6 +35,10 @@ class DataOnDisk:
         return [path for path, state in self.states.items() if state in states]
 
     @property
+    def files(self) -> list[str]:
+        return [path for path in self.states if path not in self._reader.outside.unnamed]
+
+    @property
     def is_frozen(self) -> bool:
         return all(state is State.FROZEN for state in self.states.values())
 
@@ -51,13 +55,27 @@ def _survey(reader: SetReader, disk: Disk) -> Iterator[tuple[str, State]]:
     if reader.held_out.recipients:
         yield from ((path, compared(disk, path, file.sha256)) for path, file in reader.encrypted.items())
         return
-    external = external_data(reader.held_out, reader.tree)
-    hashes = {path: external[path] for path, entry in reader.files.items() if entry is None}
-    yield from ((path, compared(disk, path, sha)) for path, sha in hashes.items())
+    named = {path: sha for path, sha in reader.outside.named.items() if path in reader.files}
+    yield from ((path, compared(disk, path, sha)) for path, sha in named.items())
+    unnamed = dict(_unnamed(reader, disk))
+    yield from unnamed.items()
     stored = {path: entry for path, entry in reader.files.items() if entry}
-    folders = {folder for path in hashes for folder in _path_and_folders(path)}
+    folders = {folder for path in (*named, *unnamed) for folder in _path_and_folders(path)}
     stored = {path: entry for path, entry in stored.items() if path.removesuffix(".dvc") not in folders}
     yield from _stored(reader.tree, disk, stored, reader.held_out.paths, "")
+
+
+def _unnamed(reader: SetReader, disk: Disk) -> Iterator[tuple[str, State]]:
+    """One of the policy's paths stands for the files under it that are absent, or were swapped."""
+    now = SetReader(reader.policy, reader.held_out, reader.tree, disk)  # The command may have fetched them.
+    for pattern, paths in now.unnamed_on_disk.items():
+        match = matched(now.outside.unnamed[pattern], disk, paths)
+        same = set(match.same)
+        yield from ((path, State.FROZEN if path in same else State.DIFFERS) for path in paths if path in now.files)
+        if match.is_renamed:
+            yield pattern, State.DIFFERS
+        elif match.absent and pattern in now.files:
+            yield pattern, State.ABSENT
 
 
 def _path_and_folders(path: str) -> Iterator[str]:

@@ -15,6 +15,8 @@ from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.plaintexts import Unopened, check_plaintexts, frozen_plaintexts
 from holdout_guard.ledger.sharing import share
+from holdout_guard.runner.data import State, compared
+from holdout_guard.runner.edit_folder import EditFolder
 
 _PREFIX = "holdout-guard-data-"
 
@@ -36,7 +38,7 @@ def check_before_a_run(ledger: Ledger) -> None:
 
 def _write(folder: str, files: Iterator[tuple[str, Iterator[bytes]]], *, durable: bool) -> None:
     for path, chunks in files:
-        with new_file(os.path.join(folder, *path.split("/")), durable=durable) as file:
+        with new_file(os.path.join(folder, *path.split("/")), 0o600, durable=durable) as file:
             file.writelines(chunks)
 
 
@@ -52,8 +54,9 @@ def private_folder(ledger: Ledger, read: str) -> Iterator[str]:
                 reading.enter_context(locked(f"{mark}.lock"))
                 replace_file(mark, encode(folder))
             os.mkdir(folder, 0o700)
+            data = ledger.policy.data(ledger.held_out, reader.tree)
             others = (
-                file for file in ledger.policy.data(ledger.held_out, reader.tree).items() if file[0] not in reader.files
+                file for file in data.items() if file[0] not in reader.files and file[0] not in reader.ciphertexts
             )
             plain = ((content.file, content.chunks) for content in reader.store.files(others) if not content.gap)
             _write(folder, chain(frozen_plaintexts(reader), plain), durable=False)
@@ -98,15 +101,23 @@ def decrypt(ledger: Ledger, reason: str, folder: str) -> list[str]:
         raise Refused(f'the set "{name}" is not encrypted')
     if is_in_repository(ledger.repository, folder):
         raise Refused(f"{folder} is in the repository, where searches and commits would find the plaintext")
-    places = [os.path.join(folder, *path.split("/")) for path in reader.encrypted]
-    if taken := list(filter(os.path.lexists, places)):
-        raise Refused(f"these files exist already, and may hold your edits: {listing(taken)}")
-    check_plaintexts(reader)
+    target, note = ledger.disk.at(folder), EditFolder(ledger, folder)
+    states = {path: compared(target, path, file.sha256) for path, file in reader.plaintexts.items()}
+    present = [path for path in states if os.path.lexists(target.path(path))]
+    if edited := [target.path(path) for path in present if states[path] is not State.FROZEN]:
+        raise Refused(f"these files exist already, and may hold your edits: {listing(edited)}")
+    size = check_plaintexts(reader)
     ledger.need_writable()
     os.makedirs(folder, 0o700, exist_ok=True)
+    if shutil.disk_usage(folder).free < size:
+        raise Refused(f"{folder} has no room for the plaintext's {size:,} bytes, so nothing was written or charged")
     ledger.append(ledger.entry("read", reason=reason, commit=ledger.repository.head, via="decrypt", per_case=True))
     warnings = share(ledger)
-    _write(folder, frozen_plaintexts(reader), durable=True)
-    for place in places:
-        os.chmod(place, 0o600)
-    return [f'Decrypted {plural(len(places), "file")} of "{name}" into {folder}, as a logged read.', *warnings]
+    try:
+        note.note_version(is_first=True)
+        _write(folder, frozen_plaintexts(reader), durable=True)
+    except BaseException:
+        for path in states.keys() - present:
+            remove_file(target.path(path))
+        raise
+    return [f'Decrypted {plural(len(states), "file")} of "{name}" into {folder}, as a logged read.', *warnings]

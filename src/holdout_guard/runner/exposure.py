@@ -16,6 +16,8 @@ def in_history(ledger: Ledger) -> bool | None:
     data = {path for path in added if ledger.policy.is_data(held_out, path)}
     if any(not path.endswith(AGE) for path in case_paths(held_out, data.union(ledger.reader.files))):
         return True
+    if not data.isdisjoint([*ledger.reader.plaintexts, *ledger.reader.readable_parts]):
+        return True
     earlier = ledger.evidence.versions.values()  # These find the set where it used to lie.
     if any(entry and not path.endswith(AGE) for old in earlier for path, entry in old.files.items()):
         return True
@@ -30,6 +32,8 @@ def readable_sources(ledger: Ledger) -> list[str]:
 
 
 def exposure_warnings(ledger: Ledger) -> Iterator[str]:
+    if parts := ledger.reader.readable_parts:
+        yield f'anyone can read {listing(parts)}. With the key: {ledger.command("encrypt")} --reason "..."'
     if (found := in_history(ledger)) is None:
         yield "this clone is too shallow to tell whether history still holds the plaintext"
     elif found:

@@ -70,10 +70,9 @@ class Hiding:
             # A work tree that is made now may still need this after ours has been unhidden, or removed.
             replace_file(self._repository.private_path(_LAST_STATE), json.dumps(self._state).encode())
             return
+        self._sparse.set_patterns(theirs)
         if theirs == self._state["theirs"] and self._state["folders"] is not None:
-            self._sparse.set_cone(self._state["folders"], sparse_index=self._state["sparse_index"])
-        else:
-            self._sparse.set_patterns(theirs)
+            self._sparse.return_to_cone_mode(sparse_index=self._state["sparse_index"])
         os.unlink(self._path)
 
     def _save(self, state: dict[str, Any]) -> None:

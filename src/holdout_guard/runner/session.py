@@ -1,7 +1,7 @@
 """One budgeted, logged read: the implementation behind both `run` and `holdout_guard.read`."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -17,12 +17,14 @@ from holdout_guard.ledger.standing import Standing
 from holdout_guard.runner import hiding, refusals, thresholdout
 from holdout_guard.runner.data import DataOnDisk, State
 from holdout_guard.runner.harnesses.result import Result
+from holdout_guard.runner.harnesses.source import ResultSource
 from holdout_guard.runner.refusals import Objection, Request
 from holdout_guard.runner.results.figures import Figures, figures_of
 from holdout_guard.runner.results.files import ResultFiles, WithheldFiles
 from holdout_guard.runner.uncommitted import uncommitted_code
 from holdout_guard.state.log import entry_line
 from holdout_guard.state.runs import CAVEATS, Run, figure
+from holdout_guard.state.unnamed import storable_name
 
 
 def _progress_path(ledger: Ledger, read: str) -> str:
@@ -79,7 +81,9 @@ class Session:
         for warning in hiding.keep_hidden(ledger := self.ledger):
             self.tell(f"warning: {warning}")
         standing = self.check(objections, command)
-        self._results = WithheldFiles(ledger) if self.withheld else ResultFiles(ledger, standing.log)
+        self._results = (
+            WithheldFiles(ledger, self.request.result) if self.withheld else ResultFiles(ledger, standing.log)
+        )
         try:
             self._charge(standing)
             self._open.callback(remove_file, _progress_path(ledger, self.id))
@@ -136,6 +140,7 @@ class Session:
             thresholdout=self._noisy or None,
             uncommitted=bool(self._uncommitted) or None,
             absent=self._began_absent or None,
+            writes=bool(ledger.strictest.results or request.result) or None,
         )
 
         def lines_now() -> list[str]:
@@ -154,23 +159,27 @@ class Session:
         self.id, budget = entry["id"], standing.budget
         self.tell(f'"{ledger.held_out.name}": read {standing.used + 1} of {budget.reads} {budget.current_period}')
 
-    def end(self, status: int, result: Result, *, interrupted: bool = False, written: Collection[str] = ()) -> None:
-        """`written` holds the files that the harness wrote, wherever they are."""
+    def end(
+        self, status: int, result: Result, *, interrupted: bool = False, source: ResultSource | None = None
+    ) -> None:
         ledger = self.ledger
         with self._open:
             self._figures = figures = figures_of(result, ledger)
-            files, self._notes = self._results.settle(self.id, written)
+            files, self._notes, in_sight = self._results.settle(self.id, source)
             data = self.data.now()
-            fields = self._answer(status, result, figures) if self._noisy else self._exact(result, figures, files)
+            fields = self._answer(status, result, figures) if self._noisy else self._exact(figures)
             is_idle = self._began_absent and data.is_absent and status != 0 and not figures.values
             ignored = set(ledger.disk.ignored(ledger.held_out.results) if files else ())
             fields |= {
+                "per_case": self._shows_cases(result, figures, in_sight),
                 "absent": is_idle,
                 "unverified": not data.is_frozen and not is_idle,
                 "interrupted": interrupted,
                 "files": {path: sha for path, sha in files.items() if path not in ignored},
-                "ignored": {path: sha for path, sha in files.items() if path in ignored},
-                "contamination": self._contamination.for_log,
+                "ignored": {
+                    storable_name(p, sha, ledger.strictest.results): sha for p, sha in files.items() if p in ignored
+                },
+                "contamination": self._contamination.publishable(ledger).for_log,
             }
             ledger.append(ledger.entry("result", read=self.id, exit=status, **{k: v for k, v in fields.items() if v}))
 
@@ -184,20 +193,22 @@ class Session:
         has_files = any(result.hashes("files") for result in run.results)
         self.tell(f"{standing.reads_left}. Commit {standing.held_out.log}" + " and the results" * has_files)
 
-    def _exact(self, result: Result, figures: Figures, files: Collection[str]) -> dict[str, Any]:
-        per_case = result.per_case and not self.withheld
-        if files and not per_case:
-            from holdout_guard.runner.results.per_case import has_per_case_file
+    def _shows_cases(self, result: Result, figures: Figures, files: list[str]) -> bool:
+        if result.per_case and not self.withheld:
+            return True
+        if not files:
+            return False
+        from holdout_guard.runner.results.per_case import has_per_case_file
 
-            per_case = has_per_case_file(
-                self.ledger, list(files), figures.values.get("n") or len(self.ledger.reader.index)
-            )
+        return has_per_case_file(self.ledger, files, figures.values.get("n") or len(self.ledger.reader.index))
+
+    def _exact(self, figures: Figures) -> dict[str, Any]:
         try:
             if figures.outcomes:
                 outcomes.keep(self.ledger.repository, self.id, figures.outcomes)
         except OSError as error:
             self.tell(f"warning: no outcomes were kept for `compare`: {error.strerror}")
-        return {"result": figures.values, "metric": figures.metric, "per_case": per_case}
+        return {"result": figures.values, "metric": figures.metric}
 
     def _answer(self, status: int, result: Result, figures: Figures) -> dict[str, Any]:
         """A harness's exit status only says that some test failed."""

@@ -49,12 +49,25 @@ class EncryptedFile(NamedTuple):
         return [waived.get(number, known[:_FINGERPRINT]) for number, known in enumerate(self.each_digest(), 1)]
 
 
+class Unnamed(NamedTuple):
+    """What a freeze says of the ignored files under one of a set's paths. `unnamed.py` makes it."""
+
+    names: str  # one digest of them all
+    cases: Sequence[str]  # the hash of each file of cases
+    others: Sequence[str] = ()
+
+    @property
+    def hashes(self) -> list[str]:
+        return [*self.cases, *self.others]
+
+
 class Manifest(NamedTuple):
     listed: list[Listed]
     ours: bool = False  # in the layout that `freeze` writes
     complete: bool = False  # it already lists what its manifests list
     settings: Mapping[str, Any] = {}
     encrypted: Mapping[str, EncryptedFile] = {}  # by the plaintext's path
+    unnamed: Mapping[str, Unnamed] = {}  # by the policy's path that covers them
 
 
 def freeze_ids(raw: bytes) -> tuple[str, str]:
@@ -64,8 +77,9 @@ def freeze_ids(raw: bytes) -> tuple[str, str]:
 
 
 def is_all_in_git(raw: bytes) -> bool:
-    """Whether the freeze lists no external file. Looking at its bytes is quicker than parsing a long one."""
-    return raw.startswith(b'{\n  "version": 1,\n  "frozen_at"') and b'"external"' not in raw
+    """Whether the freeze lists no ignored file. Looking at its bytes is quicker than parsing a long one."""
+    is_ours = raw.startswith(b'{\n  "version": 1,\n  "frozen_at"')
+    return is_ours and b'"external"' not in raw and b'"unnamed"' not in raw
 
 
 def may_be_manifest(path: str) -> bool:
@@ -78,6 +92,7 @@ def render_freeze(
     settings: Mapping[str, Any],
     files: Hashes,
     external: Hashes,
+    unnamed: Mapping[str, Unnamed],
     followed: Hashes,
     encrypted: Mapping[str, EncryptedFile],
 ) -> bytes:
@@ -85,6 +100,8 @@ def render_freeze(
     document["files"] = dict(sorted(files.items()))
     if external:
         document["external"] = dict(sorted(external.items()))
+    if unnamed:
+        document["unnamed"] = unnamed_fields(unnamed)
     if any(map(may_be_manifest, files)):
         document["followed"] = dict(sorted(followed.items()))
     if encrypted:
@@ -94,6 +111,25 @@ def render_freeze(
             for path, file in sorted(encrypted.items())
         }
     return (json.dumps(document, indent=2) + "\n").encode()
+
+
+def unnamed_fields(unnamed: Mapping[str, Unnamed]) -> dict[str, Any]:
+    return {pattern: files._asdict() for pattern, files in sorted(unnamed.items())}
+
+
+def parse_unnamed(section: Any) -> dict[str, Unnamed]:
+    """Raises ValueError, with the path whose part is damaged."""
+    unnamed = {}
+    for pattern, fields in section.items() if isinstance(section, dict) else ():
+        try:
+            files = Unnamed(fields["names"], list(fields["cases"]), list(fields.get("others", ())))
+            is_right = all(re.fullmatch("[0-9a-f]{64}", sha) for sha in (files.names, *files.hashes))
+        except (TypeError, KeyError):
+            is_right = False
+        if not is_right or not files.hashes:
+            raise ValueError(pattern)
+        unnamed[pattern] = files
+    return unnamed
 
 
 def parse_manifest(raw: bytes, path: str) -> Manifest:
@@ -113,7 +149,7 @@ def parse_manifest(raw: bytes, path: str) -> Manifest:
 
 
 def _is_ours(document: Any) -> bool:
-    sections = ("files", "external", "followed", "encrypted")
+    sections = ("files", "external", "unnamed", "followed", "encrypted")
     keys = {"version", "frozen_at", "commit", "settings", *sections}
     if not isinstance(document, dict) or document.get("version") != 1 or not {"files"} <= document.keys() <= keys:
         return False
@@ -131,7 +167,12 @@ def _ours(document: dict[str, Any], text: str, path: str) -> Manifest:
             listed.append(Listed(name, sha, external=section == "external"))
     settings = document["settings"] if isinstance(document.get("settings"), dict) else {}
     encrypted = {name: _encrypted(name, fields, text, path) for name, fields in document.get("encrypted", {}).items()}
-    return Manifest(listed, True, "followed" in document, settings, encrypted)
+    try:
+        unnamed = parse_unnamed(document.get("unnamed"))
+    except ValueError as error:
+        cause = f"what it says of the ignored files in {str(error)[:200]} is damaged"
+        raise FormatError(path, _line_of(str(error), text), cause) from None
+    return Manifest(listed, True, "followed" in document, settings, encrypted, unnamed)
 
 
 def _encrypted(name: str, fields: Any, text: str, path: str) -> EncryptedFile:

@@ -241,6 +241,15 @@ def is_conflict_marker(line: str) -> bool:
     return re.fullmatch(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}", line) is not None
 
 
+def conflict_line(raw: bytes | None, committed: Iterable[bytes | None]) -> int | None:
+    """Where a merge conflict starts. Markers that were committed are lines like any other, and have to stay."""
+    if not raw or b"<<<<<<<" not in raw.replace(b"\0", b""):
+        return None
+    old = max((sum(line.startswith("<<<<<<< ") for line in log_lines(one)) for one in committed), default=0)
+    starts = [number for number, line in numbered_lines(raw) if line.startswith("<<<<<<< ")]
+    return starts[old] if len(starts) > old else None
+
+
 def union(raw: bytes, lines: Iterable[str]) -> bytes:
     """The log, with those of the lines that it lacks appended."""
     return appended(raw, missing_from(log_lines(raw), lines))

@@ -104,10 +104,17 @@ class Run(NamedTuple):
     def bits(self, cases: int | None) -> float:
         """The most that this read can have told about the set."""
         n = self.n or cases or 0
-        if not self.charged:
-            return float(self.free)  # whether the two scores were close
-        is_per_case = any(entry.flag("per_case") for entry in (self.read, *self.results))
-        return float(n) if is_per_case or self.figures.get("per_case") is True else math.log2(n + 1)
+        if self.showed_cases:
+            return float(n)
+        return math.log2(n + 1) if self.charged else float(self.free)  # whether the two scores were close
+
+    @property
+    def showed_cases(self) -> bool:
+        """A run that was killed leaves its files where they are, and nothing has looked at what they hold."""
+        if self.read.flag("writes") and not any("exit" in result.fields for result in self.results):
+            return True
+        is_marked = any(entry.flag("per_case") for entry in (self.read, *self.results))
+        return (is_marked or self.figures.get("per_case") is True) and not self.found_no_data
 
     @property
     def day(self) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from holdout_guard.content.hashes import cached_digests, digests, sha256, with_other_line_ends
@@ -14,13 +15,16 @@ from holdout_guard.state.freeze import (
     EncryptedFile,
     Listed,
     Manifest,
+    Unnamed,
     freeze_ids,
     is_all_in_git,
     may_be_manifest,
     parse_manifest,
+    parse_unnamed,
 )
 from holdout_guard.state.gitignore import Ignores
-from holdout_guard.state.log import Log
+from holdout_guard.state.log import Log, LogEntry
+from holdout_guard.state.unnamed import stand_in
 
 _LARGEST_FOLLOWED = 64 << 20
 
@@ -30,6 +34,13 @@ class Frozen(NamedTuple):
     sha256: str
     manifest: str  # the file that lists it
     external: bool  # not expected in git
+
+
+class OutsideGit(NamedTuple):
+    """The set's files that its freeze lists and git does not hold."""
+
+    named: Mapping[str, str]  # their hashes, by path
+    unnamed: Mapping[str, Unnamed]
 
 
 State = Literal["same", "differs", "line ends", "missing", "absent", "skipped"]
@@ -68,27 +79,43 @@ def locate(manifest: Manifest, path: str, tree: Tree, *, prefer_folder: bool) ->
 
 def supplement(log: Log, ids: tuple[str, str], log_path: str) -> list[Frozen]:
     """The hashes that an adopted manifest lacks. It is never edited, so the log entry that adopts it holds them."""
-    entries = [entry for entry in log.events("freeze") if entry.text("sha256") in ids]
     return [
         Frozen(path, sha, log_path, external=key == "external")
-        for entry in entries[-1:]
+        for entry in _latest_of(log, ids)
         for key in ("files", "external")
         for path, sha in entry.hashes(key).items()
     ]
 
 
-def external_data(held_out: HeldOutSet, tree: Tree) -> dict[str, str]:
-    """The set's files that its freeze lists and git does not hold, with their hashes."""
+def unnamed_files(manifest: Manifest, log: Log, ids: tuple[str, str]) -> dict[str, Unnamed]:
+    """Those of the freeze, or of the entry that adopted it. If that is damaged, they count as not frozen."""
+    unnamed = dict(manifest.unnamed)
+    for entry in _latest_of(log, ids):
+        with suppress(ValueError):
+            unnamed |= parse_unnamed(entry.fields.get("unnamed"))
+    return unnamed
+
+
+def _latest_of(log: Log, ids: tuple[str, str]) -> list[LogEntry]:
+    return [entry for entry in log.events("freeze") if entry.text("sha256") in ids][-1:]
+
+
+def outside_git(held_out: HeldOutSet, tree: Tree) -> OutsideGit:
     raw = tree.read(held_out.freeze) or b""
     try:
         manifest = Manifest([]) if is_all_in_git(raw) else parse_manifest(raw, held_out.freeze)
     except FormatError:
-        return {}  # The `freeze` rule reports this.
+        return OutsideGit({}, {})  # The `freeze` rule reports this.
     if manifest.ours:
         manifest = manifest._replace(listed=[item for item in manifest.listed if item.external])
     listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
-    listed += supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
-    return {file.path: file.sha256 for file in listed if file.path in held_out.paths and not tree.entry(file.path)}
+    log, ids = Log.parse(tree.read(held_out.log)), freeze_ids(raw)
+    listed += supplement(log, ids, held_out.log)
+    named = {file.path: file.sha256 for file in listed if file.path in held_out.paths and not tree.entry(file.path)}
+    unnamed = {
+        pattern: files for pattern, files in unnamed_files(manifest, log, ids).items() if pattern in held_out.paths
+    }
+    return OutsideGit(named, unnamed)
 
 
 def encrypted_files(held_out: HeldOutSet, tree: Tree) -> Mapping[str, EncryptedFile]:
@@ -110,7 +137,10 @@ def frozen_files(held_out: HeldOutSet, tree: Tree) -> list[Frozen]:
         return []
     listed = locate(manifest, held_out.freeze, tree, prefer_folder=False)
     listed += [Frozen(path, file.sha256, held_out.freeze, False) for path, file in manifest.encrypted.items()]
-    return listed + supplement(Log.parse(tree.read(held_out.log)), freeze_ids(raw), held_out.log)
+    log, ids = Log.parse(tree.read(held_out.log)), freeze_ids(raw)
+    for pattern, files in unnamed_files(manifest, log, ids).items():
+        listed += [Frozen(stand_in(pattern, sha), sha, held_out.freeze, True) for sha in files.hashes]
+    return listed + supplement(log, ids, held_out.log)
 
 
 def system_differs(policy: Policy, held_out: HeldOutSet, tree: Tree) -> bool:

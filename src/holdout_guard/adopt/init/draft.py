@@ -16,6 +16,7 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.policy.baseline_file import BulkWaivers, as_fields, baseline_content, parse_baseline
 from holdout_guard.state.policy.load import parse_policy
+from holdout_guard.state.unnamed import covering_pattern
 
 _NEW = """\
 # What holdout-guard protects here. `holdout-guard explain` lists the rules.
@@ -72,16 +73,23 @@ class Draft:
             if not set(adopted).isdisjoint(found):
                 raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
             adopted += found
-            self._add_to_baseline(waivers.waivers_for(found))
+            self._add_to_baseline(waivers.waivers_for(map(self._without_ignored_name, found)))
             # Waiving a file can expose those that import it.
             rules = ["reference"] if names else []
-        new = waivers.waivers_for(adopted)
+        new = waivers.waivers_for(map(self._without_ignored_name, adopted))
         if before is None and waivers.fit_on_a_page(len(self.content), new):
             self.baseline = None
             for owner, own in new.items():
                 keys = ("banned" if isinstance(owner, int) else "sets", owner, "allow")
                 self.extend(keys, list(map(as_fields, own)))
         return adopted
+
+    def _without_ignored_name(self, finding: Finding) -> Finding:
+        """The policy is committed, so an ignored training file is waived under the path that `training` has for it."""
+        if finding.set is None or finding.path is None or self.tree.entry(finding.path):
+            return finding
+        pattern = covering_pattern(finding.path, self.policy.sets[finding.set].training)
+        return finding._replace(path=pattern or finding.path)
 
     def _add_to_baseline(self, new: Mapping[waivers.Owner, Sequence[Waiver]]) -> None:
         sets, banned = map(dict, parse_baseline(self.baseline))

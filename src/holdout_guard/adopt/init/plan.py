@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from holdout_guard.adopt.init.draft import Draft
 from holdout_guard.adopt.init.likely_sets import Evidence, set_name
 from holdout_guard.adopt.init.options import InitOptions, check_options
 from holdout_guard.adopt.init.proposal import Ask, NoSet, Proposal
-from holdout_guard.adopt.init.splitting import write_split
+from holdout_guard.adopt.init.splitting import Parts, write_split
 from holdout_guard.adopt.workflows.faults import CHECK, Workflow
 from holdout_guard.adopt.workflows.files import needs_newer_release, planned
+from holdout_guard.content import dvc
+from holdout_guard.content.dvc_outputs import DvcOutputs
 from holdout_guard.content.text import appended
 from holdout_guard.content.yaml_edit import Block
 from holdout_guard.core.errors import FormatError, Refused, UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.core.finding import Finding
-from holdout_guard.core.paths import PathSet, is_junk_file, join
+from holdout_guard.core.paths import PathSet, folder_of, is_junk_file, join
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
@@ -30,6 +32,7 @@ from holdout_guard.state.freeze import parse_manifest
 from holdout_guard.state.identity import SetIdentity
 from holdout_guard.state.log import Log, entry_line
 from holdout_guard.state.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
+from holdout_guard.state.unnamed import data_outside_git
 from holdout_guard.state.verify import locate
 
 
@@ -52,6 +55,7 @@ class Plan:
         self.had_policy = repository.head_tree.entry(POLICY_FILE) is not None
         self.tightened = False  # whether the baseline changed the policy
         self._added: list[str] = []
+        self._parts: Parts | None = None  # of the table that was split
         self._keep_index()
         self.tree = repository.index_tree()
         self.draft = Draft(repository, self.tree, self._read(POLICY_FILE), self._read(BASELINE_FILE))
@@ -60,6 +64,11 @@ class Plan:
     @property
     def policy(self) -> Policy:
         return self.draft.policy
+
+    @cached_property
+    def _dvc(self) -> DvcOutputs:
+        """DVC leaves a new pointer for the user to stage, so the work tree is asked."""
+        return DvcOutputs(self.repository.work_tree())
 
     def _read(self, path: str) -> bytes | None:
         raw = self.disk.read(path)
@@ -88,6 +97,10 @@ class Plan:
             raise UsageError(f"--runner needs --name, to say whose runner it is: {', '.join(touched)}")
         for name in self._added:
             self._add_training(self.policy.sets[name])
+        for held_out in list(self.policy.sets.values()):
+            self._move_records_from_dvc(held_out)
+        for held_out in (self.policy.sets[name] for name in self.new_sets()):
+            self.draft.extend(("sets", held_out.name, "paths"), self._own_pointers(held_out))
         self._apply_baseline(touched)
         self._stage_new_data()
         for name in touched:
@@ -116,9 +129,10 @@ class Plan:
     def _given_or_guessed_sets(self) -> Sequence[tuple[list[str], Evidence | None]]:
         options, policy = self.options, self.policy
         if options.split:
-            self.lines += write_split(self.repository, self.transaction, options.split)
+            self._parts = Parts(*(self._dvc.outside(options.split.output(side)) for side in ("train", "holdout")))
+            self.lines += write_split(self.repository, self.transaction, options.split, self._parts)
             self.tree = self.draft.tree = self.repository.index_tree()
-            return [([options.split.output("holdout")], None)]
+            return [([self._parts.holdout], None)]
         if options.paths or policy.sets or policy.pools or policy.banned:
             return [(list(options.paths), None)] if options.paths else []
         groups = self.proposal.sets(as_one=bool(options.name))
@@ -128,7 +142,8 @@ class Plan:
 
     def _add_training(self, held_out: HeldOutSet) -> None:
         keys, split = ("sets", held_out.name), self.options.split
-        self.draft.extend((*keys, "training"), [split.output("train")] if split else self.proposal.training(held_out))
+        training = [self._parts.train] if self._parts else self.proposal.training(held_out)
+        self.draft.extend((*keys, "training"), training)
         if split:
             self.draft.extend((*keys, "drawn_from"), [split.table])
         if split and split.by:
@@ -168,6 +183,41 @@ class Plan:
             if path != default:
                 chosen[key] = path
         return chosen
+
+    def _move_records_from_dvc(self, held_out: HeldOutSet) -> None:
+        """A log or a freeze goes beside a folder that DVC owns, whether it is yet to be written or lies in there."""
+        for key, old in (("log", held_out.log), ("freeze", held_out.freeze)):
+            new = self._dvc.outside(old)
+            if new == old:
+                continue
+            if new in self.policy.records or self._read(new) is not None:
+                new = join(folder_of(new), f"{held_out.name}.{new.rpartition('/')[2]}")
+            if self._read(new) is not None:
+                raise UsageError(
+                    f"{old} must leave DVC's folder, and {new} exists: move it, and set `{key}` in the policy"
+                )
+            self.draft.put(("sets", held_out.name, key), new)
+            if self.tree.entry(old):
+                self.transaction.write(self.disk.writable_path(new), self._read(old) or b"")
+                self.transaction.remove(self.disk.writable_path(old))
+                self.repository.index.stage([old, new])
+                self.tree = self.draft.tree = self.repository.index_tree()
+                self.lines.append(f"Moved {old} to {new}, since DVC owns that folder.")
+
+    def _own_pointers(self, held_out: HeldOutSet) -> list[str]:
+        """DVC's pointers that stand for nothing but the set. One for more would break the freeze for no reason."""
+        names = {name for root in held_out.paths.roots for name in root.split("/") if name}
+        pointers = {path: outputs for name in names for path, outputs in self._dvc.pointers(name).items()}
+
+        def is_own(path: str) -> bool:
+            if all(output in held_out.paths for output in pointers[path]):
+                return True
+            if not all(file in held_out.paths for file in self.disk.walk(PathSet(pointers[path]))):
+                return False
+            # The rest may only be absent here, unless these files have the pointer's hash.
+            return all(same for _, same in dvc.agreement(self.disk, path, self._read(path) or b"", PathSet([""])))
+
+        return [path for path in sorted(pointers) if path not in held_out.paths and is_own(path)]
 
     def _stage_new_data(self) -> None:
         """A set that was never added is added now, since a freeze hashes what is staged."""
@@ -248,7 +298,7 @@ class Plan:
             return
         refuse_unstaged(ledger, PathSet([*held_out.paths, *held_out.system]))
         freezer, prepared = Freezer(ledger, self.tree), None
-        if not freezer.data and not self.disk.ignored(held_out.paths):
+        if not freezer.data and not data_outside_git(self.policy, held_out, self.tree, self.disk):
             raise UsageError(f"no file matches {', '.join(held_out.paths)}: give paths as they are from this folder")
         if existing is not None:
             try:
@@ -257,7 +307,7 @@ class Plan:
             except (Refused, FormatError) as error:
                 self.lines.append(f"Left {held_out.freeze} alone, and wrote a freeze of its own: {error}")
                 own = join(home_folder(held_out.paths.patterns[0], self.tree), f"{name}.{FREEZE_NAME}")
-                self.draft.put(("sets", name, "freeze"), own)
+                self.draft.put(("sets", name, "freeze"), self._dvc.outside(own))
                 ledger = Ledger(self.repository, self.policy, self.policy.sets[name])
                 freezer = Freezer(ledger, self.tree)
         prepared = prepared or freezer.fresh("first freeze", {})

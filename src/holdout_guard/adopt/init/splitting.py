@@ -4,10 +4,12 @@ import hashlib
 import io
 import json
 import os
+import stat
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from holdout_guard.adopt.init.table_storage import keep_like
 from holdout_guard.cases.layouts import is_id
 from holdout_guard.content import tables
 from holdout_guard.content.archives import decompressed, plain_name
@@ -36,11 +38,16 @@ class SplitOptions(NamedTuple):
         return f"{stem}.{side}{self.table[len(stem) :]}"
 
 
-def write_split(repository: Repository, transaction: Transaction, options: SplitOptions) -> list[str]:
-    """Writes both files, stages each that git does not ignore, and returns lines for the user."""
+class Parts(NamedTuple):
+    train: str
+    holdout: str
+
+
+def write_split(repository: Repository, transaction: Transaction, options: SplitOptions, outputs: Parts) -> list[str]:
+    """Writes both files, as private as the table is, stages them unless git ignores it, and returns lines to show."""
     if not 0 < options.fraction < 1:
         raise UsageError(f"--fraction is the share to hold out, between 0 and 1, not {options.fraction:g}")
-    table, outputs = options.table, [options.output("train"), options.output("holdout")]
+    table = options.table
     if not os.path.isfile(repository.path(table)):
         raise UsageError(f"there is no file {table} to split")
     if not tables.table_kind(table) and language_of(plain_name(table)) != "table":
@@ -55,16 +62,18 @@ def write_split(repository: Repository, transaction: Transaction, options: Split
         raise FormatError(table, None, "is a pointer: check out its content first")
     records = dict(_records(options, content))
     held, warnings = _chosen(options, records)
+    kept = keep_like(repository, transaction, table, outputs)
+    mode = stat.S_IMODE(os.stat(repository.path(table)).st_mode)
     lines = [f"Split {table} with seed {options.seed}, and left it as it was:"]
     for path, others in zip(outputs, (held, records.keys() - held), strict=True):
         side, count = io.BytesIO(), len(records) - len(others)
         write_without(table, lambda: iter([content]), {table: others}, side, _wanted(options))
         if sum(1 for _ in _records(options, side.getvalue())) != count:
             raise FormatError(table, None, "its rows cannot be told apart once it is split: save it as JSON Lines")
-        transaction.write(repository.disk.writable_path(path), side.getvalue())
+        transaction.write(repository.disk.writable_path(path), side.getvalue(), mode)
         lines.append(f"  {path}: {plural(count, 'row')}")
     repository.index.stage(repository.index.untracked(*outputs))
-    return [*lines, *warnings]
+    return [*lines, *kept, *warnings]
 
 
 def _chosen(options: SplitOptions, records: Mapping[int, Any]) -> tuple[set[int], list[str]]:

@@ -1,4 +1,4 @@
-"""Replace each of a set's files of cases with FILE.age, so that only a key's holder can read it.
+"""Replace each file that holds a part of a case with FILE.age, so that only a key's holder can read it.
 
 Given again, it changes the recipients. With --from, it takes back what `decrypt` wrote, with your edits.
 It freezes and stages the result. The budget and the standing carry over.

@@ -58,7 +58,7 @@ class Account:
     def summary(self) -> list[tuple[str, str]]:
         standing = self.standing
         rows = [("standing", f"{standing.name}: {standing.meaning}"), ("budget", standing.reads_left), *facts(standing)]
-        found = contamination(standing.ledger, waived=True)
+        found = contamination(standing.ledger, waived=True).publishable(standing.ledger)
         adopted = [path for path in disclosure.adopted_copies(standing.held_out) if path not in found.files]
         parts = [str(found)] * bool(found.files) + [
             f"copies of its cases were adopted in {listing(adopted, 20)}"

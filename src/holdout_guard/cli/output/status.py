@@ -124,6 +124,8 @@ def status_lines(standing: Standing) -> Iterator[str]:
         rows.append(("shared", "each read is first pushed to the remote; `git fetch` brings in your colleagues'"))
     if any(terms.held_out.once for terms in ledger.terms):
         rows.append(("locked", "each read after the first needs --rerun-reason"))
+    if ledger.is_in_conflict():
+        rows.append(("conflict", f"{standing.held_out.log} holds a merge conflict: holdout-guard log merge"))
     if standing.log.thawed:
         rows.append(("thawed", f"it cannot be read until: {ledger.command('freeze')}"))
     if is_hidden(ledger):

@@ -42,6 +42,9 @@ class ResultSource:
         new = (path for path, stamp in stamps.items() if stamp != self._before.get(path) and stamp[0] >= since)
         return sorted(new, key=lambda path: (stamps[path][0], path), reverse=True)
 
+    def existed(self, path: str) -> bool:
+        return path in self._before
+
     def newest(self, tell: Callable[[str], None]) -> Result:
         """A harness's own file wins over plain JSON, since harnesses keep settings and indexes beside it."""
         if not os.path.isdir(self._path):

@@ -2,13 +2,17 @@
 
 import os
 import shutil
-from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
 
+from holdout_guard.content.dvc_outputs import DvcOutputs
+from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.hashes import sha256, with_other_line_ends
 from holdout_guard.core.files import file_chunks
 from holdout_guard.core.paths import aside_name, is_aside, is_junk_file
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.runner.harnesses.source import ResultSource
 from holdout_guard.state.log import Log
 from holdout_guard.state.runs import required_results
 
@@ -27,6 +31,10 @@ class _Watcher:
         ours = (path for path in listed if not ledger.policy.is_data(ledger.held_out, path))
         return {p: stamp for p in ours if not os.path.islink(self._place(p)) and (stamp := ledger.disk.stamp(p))}
 
+    def _path_of(self, place: str) -> str:
+        """From the repository's root, even if it lies outside."""
+        return os.path.relpath(os.path.realpath(place), self._ledger.repository.root).replace(os.sep, "/")
+
     def _hash(self, path: str) -> str:
         return sha256(file_chunks(self._place(path)))
 
@@ -36,73 +44,112 @@ class _Watcher:
         return {path: sha for path in touched if (sha := self._hash(path)) != self._before.get(path)}
 
 
+class Settled(NamedTuple):
+    hashes: dict[str, str]  # to log, by path
+    notes: list[str]  # for the user
+    in_sight: list[str]  # what the run wrote, and anyone can now open
+
+
 class ResultFiles(_Watcher):
     """Copies each logged result, in case this run overwrites it."""
 
     def __init__(self, ledger: Ledger, log: Log) -> None:
         super().__init__(ledger)
-        self._copies: dict[str, str] = {}  # by the path of the original
-        logged = required_results(log) | {
-            sha: (path, entry.text("read"))
-            for entry in log.events("result")
-            for path, sha in entry.hashes("ignored").items()
-        }
+        self._copies: dict[str, str] = {}  # their places on disk, by the path of the original
+        required = {sha: read for sha, (_, read) in required_results(log).items()}
+        results = log.events("result")
+        ignored = {sha: entry.text("read") for entry in results for sha in entry.hashes("ignored").values()}
+        logged = required | ignored
         for path in (path for path in self._before if not is_aside(path)):
             forms = {self._before[path]}
             if logged and forms.isdisjoint(logged):
                 forms = with_other_line_ends(file_chunks(self._place(path)))
             if sha := next((sha for sha in forms if sha in logged), None):
-                read = logged[sha][1] or ""
+                read = logged[sha] or ""
                 copy = aside_name(path, read if len(read) == 12 and not read.strip("0123456789abcdef") else sha[:12])
-                if copy not in self._before:
-                    place = ledger.disk.writable_path(copy)
-                    draft = os.path.join(os.path.dirname(place), f"._{os.path.basename(place)}")
-                    os.replace(shutil.copyfile(self._place(path), draft), place)
-                    self._copies[path] = copy
+                self._keep(path, copy, is_ignored=sha not in required)
 
-    def settle(self, read: str, others: Collection[str] = ()) -> tuple[dict[str, str], list[str]]:
-        """The hashes to log, and what to tell the user."""
-        stamps = self._survey()
-        written = self._written({path: stamp for path, stamp in stamps.items() if path not in self._copies.values()})
+    @cached_property
+    def _dvc(self) -> DvcOutputs:
+        return DvcOutputs(self._ledger.reader.tree)
+
+    def _keep(self, path: str, copy: str, *, is_ignored: bool) -> None:
+        if is_ignored and self._dvc.owned_folder(copy):  # DVC would take the copy for a change, and delete it.
+            place = _made_room_for(self._ledger.repository.private_path("results"), copy)
+        else:
+            place = self._ledger.disk.writable_path(copy)
+        if not os.path.lexists(place):
+            draft = os.path.join(os.path.dirname(place), f"._{os.path.basename(place)}")
+            shutil.copy(self._place(path), draft)
+            os.replace(draft, place)
+            self._copies[path] = place
+
+    def settle(self, read: str, source: ResultSource | None = None) -> Settled:
+        stamps, copies = self._survey(), set(self._copies.values())
+        written = self._written({path: stamp for path, stamp in stamps.items() if self._place(path) not in copies})
         for path in [path for path in self._copies if path in stamps and path not in written]:
-            if (copy := self._copies.pop(path)) in stamps and self._hash(copy) == self._before[path]:
-                os.unlink(self._place(copy))
-        return written, [f"kept the earlier results as {listing(list(self._copies.values()))}"] * bool(self._copies)
+            copy = self._copies.pop(path)
+            if os.path.isfile(copy) and sha256(file_chunks(copy)) == self._before[path]:
+                os.unlink(copy)
+        kept = [self._path_of(place) for place in self._copies.values()]
+        return Settled(written, [f"kept the earlier results as {listing(kept)}"] if kept else [], list(written))
 
 
 class WithheldFiles(_Watcher):
-    """Puts `results` back as it was. What was written meanwhile may be someone's work, so it is only moved."""
+    """Moves what a run writes out of sight, and puts back the earlier results that it replaced.
 
-    def __init__(self, ledger: Ledger) -> None:
+    Any other file that was there before stays where it is, with its edits: it may be someone's work.
+    """
+
+    def __init__(self, ledger: Ledger, result: str | None) -> None:
+        """`result` is the file or folder that `--result` names."""
         super().__init__(ledger)
         self._backup = ledger.repository.private_path("withheld", f"before-{os.urandom(6).hex()}")
-        for path in self._stamps:
-            shutil.copy2(self._place(path), _made_room_for(self._backup, path))
+        earlier = [path for path in self._stamps if not _is_code(path)]
+        if result and os.path.isfile(result) and not self._is_ours(path := self._path_of(result)):
+            earlier.append(path)
+        self._saved = {path: shutil.copy2(self._place(path), _made_room_for(self._backup, path)) for path in earlier}
 
-    def settle(self, read: str, others: Collection[str] = ()) -> tuple[dict[str, str], list[str]]:
-        """`others` are the harness's own files, which are set aside too, wherever they are."""
-        ledger, stamps = self._ledger, self._survey()
-        folder = ledger.repository.private_path("withheld", read or f"refused-{os.urandom(6).hex()}")
-        root, moved = os.path.join(ledger.repository.root, ""), {self._place(p): p for p in self._written(stamps)}
-        for number, place in enumerate(map(os.path.realpath, others), 1):
-            path = place.removeprefix(root).replace(os.sep, "/")
-            if not place.startswith(root):
-                moved[place] = f".outside/{number}/{os.path.basename(place)}"
-            elif path not in stamps and path not in ledger.held_out.paths and path not in ledger.policy.records:
-                moved[place] = path
-        for place, path in moved.items():
-            shutil.move(place, _made_room_for(folder, path))
-        for path in self._stamps:
-            if not os.path.lexists(self._place(path)):
-                shutil.move(os.path.join(self._backup, path), _made_room_for(root, path))
-        shutil.rmtree(self._backup, ignore_errors=True)
-        note = f"moved {plural(len(moved), 'file')} written during the run to {folder}: {listing(list(moved.values()))}"
-        return {}, [note, "to open what the command wrote is another read, so own up to it with `log add`"] * bool(
-            moved
+    def _is_ours(self, path: str) -> bool:
+        ledger = self._ledger
+        return ledger.policy.is_data(ledger.held_out, path) or path in (
+            *ledger.policy.records,
+            *ledger.held_out.quoted_in,
         )
+
+    def settle(self, read: str, source: ResultSource | None = None) -> Settled:
+        """The harness's own files are set aside too, wherever they are."""
+        existed = {path: path in self._stamps for path in self._written(self._survey())}
+        if source:
+            existed = {self._path_of(place): source.existed(place) for place in source.written} | existed
+        written = [path for path in existed if not self._is_ours(path) and os.path.lexists(self._place(path))]
+        moved = [path for path in written if path in self._saved or not existed[path]]
+        left = [path for path in written if path not in moved and not _is_code(path)]
+
+        folder = self._ledger.repository.private_path("withheld", read or f"refused-{os.urandom(6).hex()}")
+        for path in moved:
+            shutil.move(self._place(path), _made_room_for(folder, path))
+        for path, saved in self._saved.items():
+            if not os.path.lexists(place := self._place(path)):
+                os.makedirs(os.path.dirname(place), exist_ok=True)
+                shutil.move(saved, place)
+        shutil.rmtree(self._backup, ignore_errors=True)
+
+        notes = []
+        if moved:
+            notes.append(f"moved {plural(len(moved), 'file')} written during the run to {folder}: {listing(moved)}")
+            notes.append("to open what the command wrote is another read, so own up to it with `log add`")
+        if left:
+            notes.append(f"changed during the run, and left in place since they were there before: {listing(left)}")
+        return Settled({}, notes, left)
+
+
+def _is_code(path: str) -> bool:
+    return language_of(path) in PROGRAMS - {"markup", "notebook"}  # A page or a notebook may be a run's report.
 
 
 def _made_room_for(folder: str, path: str) -> str:
-    place = os.path.join(folder, *path.split("/"))
+    """A path that leads out of the repository stays inside the folder."""
+    place = os.path.join(folder, *(".outside" if name == ".." else name for name in path.split("/")))
     os.makedirs(os.path.dirname(place), exist_ok=True)
     return place

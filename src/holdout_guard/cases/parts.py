@@ -1,0 +1,80 @@
+"""Which of a set's files may hold a part of a case, such as its transcript, its solution or its tests.
+
+Those are kept from agents, and encrypted. So a file is taken for one unless something shows that it is not.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+
+from holdout_guard.cases.reader import case_paths, is_set_metadata, stem_of
+from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.paths import PathSet, folder_of
+from holdout_guard.core.policy import AGE, HeldOutSet
+from holdout_guard.core.tree import Tree
+
+Read = Callable[[str], bytes | None]
+
+_FOR_GIT = (".gitignore", ".gitattributes", ".gitkeep")
+_BOOKKEEPING = ("datasetinfo", "datasetinfos", "schema", "config", "freeze")
+_LOADS = r"\b(?:import|from|require|source|use|mod|python[\d.]*|node|bash|sh|Rscript)\b"
+
+
+def parts_of_cases(held_out: HeldOutSet, data: Collection[str], tree: Tree, read: Read) -> list[str]:
+    """`data` is the set's files. Its ciphertexts and its files of cases are always among those returned."""
+    cases = set(case_paths(held_out, data))
+    cases.update(path for path in data if held_out.recipients and path.endswith(AGE))
+    others = [path for path in data if path not in cases and not _is_about_the_set(held_out, path)]
+    programs = [path for path in others if language_of(path) in PROGRAMS]
+    loaders = _loaders(held_out, programs, cases, tree, read) if programs else set()
+    return sorted(cases.union(others) - loaders)
+
+
+def _is_at_the_top(held_out: HeldOutSet, path: str) -> bool:
+    return folder_of(path) in held_out.paths.roots or path in held_out.paths.roots
+
+
+def _is_about_the_set(held_out: HeldOutSet, path: str) -> bool:
+    """A README at the top describes the set. Further down, it may be a task's statement."""
+    if path in held_out.runners or path.rpartition("/")[2] in _FOR_GIT:
+        return True
+    return _is_at_the_top(held_out, path) and (is_set_metadata(path) or stem_of(path) in _BOOKKEEPING)
+
+
+def _loaders(held_out: HeldOutSet, programs: list[str], cases: Iterable[str], tree: Tree, read: Read) -> set[str]:
+    """The programs that serve the whole set: they open its data from the top, or the code that scores it loads them.
+
+    A name that several programs have, as `solution.py` does, belongs to no loader.
+    """
+
+    def text_of(path: str) -> str:
+        return decode_text(read(path) or b"")
+
+    names = {path.removesuffix(AGE).rpartition("/")[2] for path in cases if _is_at_the_top(held_out, path)}
+    signs = {*names, *filter(None, held_out.paths.roots), "__file__", "HOLDOUT_GUARD_DATA"}
+    at_the_top = (path for path in programs if _is_at_the_top(held_out, path))
+    loaders = {path for path in at_the_top if any(map(text_of(path).__contains__, signs))}
+
+    counts = Counter(map(_module, programs))
+    unique = [path for path in programs if counts[_module(path)] == 1]
+    allowed = PathSet([*held_out.runners, *(path for waiver in held_out.allow for path in waiver.path)])
+    users = [*loaders, *(path for path in tree.select(allowed) if language_of(path) in PROGRAMS)]
+    for user in users:  # The list grows as loaders are found.
+        words = _loaded_words(text_of(user))
+        found = [path for path in unique if path not in loaders and _module(path) in words]
+        loaders.update(found)
+        users += found
+    return loaders
+
+
+def _module(path: str) -> str:
+    """The word by which code loads the program."""
+    name = path.rpartition("/")[2].partition(".")[0]
+    return folder_of(path).rpartition("/")[2] if name in ("__init__", "index", "mod") else name
+
+
+def _loaded_words(text: str) -> set[str]:
+    """The words of the lines that import or start something."""
+    lines = (line for line in text.split("\n") if re.search(_LOADS, line) and not line.lstrip().startswith(("#", "//")))
+    return {word for line in lines for word in re.findall(r"[\w-]+", line)}
