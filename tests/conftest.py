@@ -65,6 +65,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GIT_TEMPLATE_DIR", str(home / "template"))
         patch.setenv("PIP_COMPILE", "0")
         patch.setenv("XDG_CONFIG_HOME", str(home))
+        patch.setenv("XDG_DATA_HOME", str(home))
         patch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
         patch.syspath_prepend(installed_from(home, None))  # whatever remote this checkout has
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

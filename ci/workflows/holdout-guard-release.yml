@@ -1,6 +1,6 @@
 # Scores an encrypted set with a key that only this job is given, once a reviewer has approved the run.
 # Store HOLDOUT_GUARD_KEY as a secret of the environment "holdout". Give that environment required reviewers,
-# and limit it to the default branch.
+# and limit it to the default branch with "Selected branches and tags".
 name: holdout-guard release
 
 on:
@@ -105,8 +105,8 @@ jobs:
             ${SUBJECT:+"--subject=$SUBJECT"} ${RERUN_REASON:+"--rerun-reason=$RERUN_REASON"} \
             -- python evals/holdout_run.py
 
-      # A read that failed is on record too. A pull request opened with this job's token would start no check,
-      # so a person opens it.
+      # A read that failed is on record too. A pull request opened with this job's token starts runs that wait for
+      # approval, so a person opens it.
       - name: Offer the log's new lines and the disclosure
         if: always() && steps.read.outcome != 'skipped'
         env:

@@ -138,7 +138,7 @@ ORDINARY = [
     "ls -la evals/holdout && wc -l evals/holdout/*.jsonl",
     f"cat {LOG} {FREEZE} {POLICY} {RUNNER} {LOADER} evals/dev/cases.jsonl",
     f"grep -rn {DATA} . --include=*.py",
-    "grep -rn TODO . && rg -g '*.py' load evals && rg --glob '!evals/holdout' x",
+    "grep -rn TODO . && rg -g '*.py' load evals && rg --glob '!{evals/holdout,data}' x",
     "find . -name '*.pyc' -delete; find . -name __pycache__ -exec rm -rf {} +",
     "find . -name '*.py' | xargs grep -l load",
     "rm -rf build/ *.egg-info .git/holdout-guard/cache",

@@ -62,7 +62,7 @@ def test_the_first_accent_may_come_late(path, encoding):
 def test_what_is_not_text_is_said():
     with pytest.raises(BinaryFile):
         streamed("a.csv", bytes(range(256)))
-    with pytest.raises(FormatError, match=r"a\.csv: is not text in a known encoding"):
+    with pytest.raises(FormatError, match=r"a\.csv:2: is not text in a known encoding"):
         streamed("a.csv", b"id,text\n1,\x81 \xff \x8d\n")
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from sandbox import CODEOWNERS, DATA
+from sandbox import CODEOWNERS, DATA, POLICY
 
 from holdout_guard.state.agents import AGENTS
 
@@ -25,14 +25,14 @@ def test_settings_keep_every_byte_through_install_and_uninstall(repo, theirs):
     repo.must("install", "--agents")
     settings = json.loads((repo / CLAUDE).read_bytes())
     assert settings["hooks"]["PreToolUse"][-1] == {
-        "hooks": [{"type": "command", "command": "holdout-guard hook agent || true"}]
+        "hooks": [{"type": "command", "command": "holdout-guard hook agent; exit 0"}]
     }
     assert repo.staged().clean
     repo.must("install", "--agents")
     assert repo.git("diff") == ""
     repo.must("uninstall", "--agents")
     repo.git("add", "-A")
-    assert repo.git("status", "--porcelain") == f"M  {CODEOWNERS}"
+    assert repo.git("status", "--porcelain") == f"M  {CODEOWNERS}\nM  {POLICY}"
     assert (repo / ".git/hooks/pre-commit").exists()
 
 

@@ -247,11 +247,9 @@ def test_a_global_hooks_path_is_forwarded_to_and_never_written(repo, shared):
     assert faults(repo) == [] and len(os.listdir(shared.path)) == 4
 
 
-def test_install_follows_a_moved_clone_and_a_dropped_global_setting(repo, shared):
+def test_install_follows_a_dropped_global_setting(repo, shared):
     installed(repo)
     moved = Repo(repo.path.rename(repo.path.with_name("moved")))
-    assert "the pre-commit hook is not installed (core.hooksPath names " in faults(moved)[0]
-    installed(moved)
     assert faults(moved) == [] and not repo.path.exists()
     moved.git("config", "--global", "--unset", "core.hooksPath")
     installed(moved)

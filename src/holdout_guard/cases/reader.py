@@ -152,7 +152,7 @@ class CaseReader:
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
 
-        text = (file := tables.text_of(path, chunks)).read(self._longest)
+        text = (file := tables.text_of(path, chunks, self.gaps)).read(self._longest)
         if file.read(1):
             raise FormatError(path, None, f"it has over {self._longest >> 20} MiB of text")
         is_plain = language_of(plain_name(path)) in ("table", "text", "listing")

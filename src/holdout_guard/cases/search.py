@@ -94,7 +94,7 @@ class Search:
     def _text(self, path: str, chunks: Iterator[bytes], searched: Searched) -> None:
         separate, is_data = tables.table_kind(path) == "jsonl", is_data_file(path)
         try:
-            for line, text in blocks(path, chunks, overlapping=not separate):
+            for line, text in blocks(path, chunks, searched.gaps, overlapping=not separate):
                 if not self._matcher.index.seed_sizes:
                     break
                 self._add(searched.tally, path, Passage(text, line, separate, is_data))

@@ -4,7 +4,7 @@ from holdout_guard.check import changes, engine
 from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.finding import Finding, Report
-from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.core.policy import POLICY_FILE, READS_BRANCH
 from holdout_guard.core.wording import plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.log import log_lines, missing_from, with_unmerged_mark
@@ -51,6 +51,17 @@ def check_outgoing(repository: Repository, old: str, new: str, ref: str, remote:
         for f in report.findings
     ]
     return report
+
+
+def unpushed_refs(repository: Repository, remote: str, besides: str) -> list[str]:
+    """The guarded branches and tags with commits that neither the remote nor the commit `besides` has."""
+    refs = repository.refs("refs/heads/", "refs/tags/")
+    tips = dict(
+        zip(refs, repository.objects.look_up([f"{oid}^{{commit}}" for oid in refs.values()], "commit"), strict=True)
+    )
+    known = [besides, *repository.refs(f"refs/remotes/{remote}/").values()]
+    new = repository.commits.graph([tip for tip in tips.values() if tip], known)
+    return [ref.split("/", 2)[2] for ref, tip in tips.items() if tip in new and repository.tree(tip).entry(POLICY_FILE)]
 
 
 def _shared_reads(repository: Repository, old: str, new: str) -> Report:

@@ -126,7 +126,8 @@ def _prepare_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-done work is undone
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+            # Windows would write a file or a pipe in its ANSI code page.
+            reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _fail(message: str, code: int) -> int:

@@ -60,13 +60,32 @@ def _under_manager(repository: Repository) -> int:
         # On a force-push, PRE_COMMIT_FROM_REF is not the remote's tip, so the tracking ref is used.
         old = repository.find(f"refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}")
         refs = os.fsencode(f"{new} {new} {ref} {old or '0' * len(new)}\n")
-        return _pre_push(repository, [remote, env.get("PRE_COMMIT_REMOTE_URL") or remote], refs)
+        code = _pre_push(repository, [remote, env.get("PRE_COMMIT_REMOTE_URL") or remote], refs)
+        if not code:
+            _name_unseen_refs(repository, remote, new)
+        return code
     if env.get("PRE_COMMIT_FROM_REF") and env.get("PRE_COMMIT_TO_REF"):
         span = f"{env['PRE_COMMIT_FROM_REF']}...{env['PRE_COMMIT_TO_REF']}"
         return _judge(lambda: _check(changes.from_range(repository, span)), None, "changed file")
     if "GIT_INDEX_FILE" in env or repository.merging():
         return _commit(repository)
     return _judge(lambda: _check(changes.worktree(repository, all_needed=True)), None, "file")
+
+
+def _name_unseen_refs(repository: Repository, remote: str, checked: str) -> None:
+    """pre-commit and prek tell a hook of one ref of a push, and not whether it has others."""
+    from holdout_guard.check.pushes import unpushed_refs
+    from holdout_guard.cli.output.terminal import say
+    from holdout_guard.core.wording import listing
+    from holdout_guard.install.clone import sees_every_ref
+
+    if (others := unpushed_refs(repository, remote, checked)) and not sees_every_ref(repository):
+        say(
+            f"warning: not checked, in case this push has them too: {listing(others, 100)}",
+            "  why: pre-commit and prek show a hook only one ref of a push",
+            "  fix: to have every ref checked, run: holdout-guard install",
+            stream=sys.stderr,
+        )
 
 
 def _commit(repository: Repository) -> int:

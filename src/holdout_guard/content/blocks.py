@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from holdout_guard.content.gaps import Gap
 from holdout_guard.content.text import utf8_chunks
 
 BLOCK = 1 << 20
@@ -14,10 +15,12 @@ class Block(NamedTuple):
     text: bytes  # UTF-8, with LF line ends
 
 
-def blocks(path: str, chunks: Iterator[bytes], *, overlapping: bool, longest: int = 0) -> Iterator[Block]:
+def blocks(
+    path: str, chunks: Iterator[bytes], gaps: list[Gap] | None = None, *, overlapping: bool, longest: int = 0
+) -> Iterator[Block]:
     """A line is cut between words once it is longer than both a block and `longest`. Its parts then overlap."""
     line, held, repeated = 1, bytearray(), 0
-    for chunk in _with_unix_line_ends(utf8_chunks(path, chunks)):
+    for chunk in _with_unix_line_ends(utf8_chunks(path, chunks, gaps)):
         held += chunk
         if len(held) - repeated < BLOCK:
             continue

@@ -49,7 +49,7 @@ def rows(
         from holdout_guard.content.table_binary import parquet_rows, workbook_rows
 
         return parquet_rows(path, chunks) if kind == "parquet" else workbook_rows(path, chunks, wanted)
-    text = text_of(path, chunks)
+    text = text_of(path, chunks, gaps)
     if kind in ("csv", "tsv"):
         from holdout_guard.content.table_csv import csv_rows
 
@@ -60,8 +60,8 @@ def rows(
     return _records(values, [Field(name) for name in wanted], rest=rest, wrapped=kind != "jsonl")
 
 
-def text_of(path: str, chunks: Iterator[bytes]) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BufferedReader(ChunkReader(utf8_chunks(path, chunks))), "utf-8", "replace")
+def text_of(path: str, chunks: Iterator[bytes], gaps: list[Gap] | None = None) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BufferedReader(ChunkReader(utf8_chunks(path, chunks, gaps))), "utf-8", "replace")
 
 
 def _records(

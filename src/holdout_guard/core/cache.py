@@ -20,7 +20,7 @@ class FileCache:
         if self._folder is None:
             return None
         try:
-            with open(os.path.join(self._folder, kind, key), "rb") as file:
+            with open(_place(self._folder, kind, key), "rb") as file:
                 stored = memoryview(file.read())
         except OSError:
             return None
@@ -30,7 +30,7 @@ class FileCache:
         if self._folder is None:
             return
         with suppress(OSError):  # a read-only repository is checked all the same
-            replace_file(os.path.join(self._folder, kind, key), _checksum(kind, key, content) + content, durable=False)
+            replace_file(_place(self._folder, kind, key), _checksum(kind, key, content) + content, durable=False)
             for old in sorted(os.scandir(os.path.join(self._folder, kind)), key=lambda f: f.stat().st_mtime)[
                 : -_KEPT.get(kind, _USUALLY_KEPT)
             ]:
@@ -41,6 +41,11 @@ class FileCache:
 
         if self._folder:
             shutil.rmtree(os.path.join(self._folder, kind), ignore_errors=True)
+
+
+def _place(folder: str, kind: str, key: str) -> str:
+    """Each installation has its own entries, since pre-commit runs a copy of its own beside the user's."""
+    return os.path.join(folder, kind, f"{key}-{_code_stamp():08x}")
 
 
 @cache

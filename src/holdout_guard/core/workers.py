@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
@@ -20,10 +20,17 @@ def cores() -> int:
     return min(61, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
-def leave_signals_to_parent() -> None:
-    """The main process hears Ctrl-C, and stops its workers."""
+def become_worker() -> None:
+    """The main process hears Ctrl-C, and stops its workers. If it is killed, each has to notice that by itself."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
@@ -51,7 +58,7 @@ def _started(work: Callable[[Sequence[Item]], list[Result]], share: Sequence[Ite
     receiver, sender = context.Pipe(duplex=False)
 
     def serve() -> None:
-        leave_signals_to_parent()
+        become_worker()
         receiver.close()
         with suppress(Exception):
             sender.send(work(share))

@@ -15,19 +15,11 @@ from holdout_guard.git.lfs import Lfs
 from holdout_guard.git.process import Git
 
 
-class WorkFolder:
-    def __init__(
-        self, git: Git, lfs: Lfs, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
-    ) -> None:
-        self.root, self._git, self._lfs, self._index = git.folder, git, lfs, index
-        self._open_submodule = open_submodule
-        self.keys = Keys()
+class Folder:
+    """What can be read of a work tree with no help from git."""
 
-    def at(self, folder: str) -> "WorkFolder":
-        """For reading files that lie by the same paths under another folder."""
-        other = WorkFolder(self._git, self._lfs, self._index, self._open_submodule)
-        other.root = folder
-        return other
+    def __init__(self, root: str) -> None:
+        self.root = root
 
     def path(self, name: str) -> str:
         """Where a path of the repository lies on disk."""
@@ -40,16 +32,35 @@ class WorkFolder:
     def chunks(self, path: str) -> Iterator[bytes]:
         return file_chunks(self.path(path))
 
-    def ignored(self, patterns: PathSet) -> list[str]:
-        ignored = self._index.ignored(*patterns.roots)
-        return [path for path in ignored if path in patterns and self.size(path) is not None]
-
     def walk(self, patterns: PathSet) -> list[str]:
         found = []
         for root in patterns.roots:
             top = self.path(root)
             found += [root] if os.path.isfile(top) else [join(root, name) for name in files_below(top)]
         return [path for path in found if path in patterns]
+
+    def read(self, path: str) -> bytes | None:
+        return read_file(self.path(path))
+
+
+class WorkFolder(Folder):
+    def __init__(
+        self, git: Git, lfs: Lfs, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
+    ) -> None:
+        super().__init__(git.folder)
+        self._git, self._lfs, self._index = git, lfs, index
+        self._open_submodule = open_submodule
+        self.keys = Keys()
+
+    def at(self, folder: str) -> "WorkFolder":
+        """For reading files that lie by the same paths under another folder."""
+        other = WorkFolder(self._git, self._lfs, self._index, self._open_submodule)
+        other.root = folder
+        return other
+
+    def ignored(self, patterns: PathSet) -> list[str]:
+        ignored = self._index.ignored(*patterns.roots)
+        return [path for path in ignored if path in patterns and self.size(path) is not None]
 
     def stamp(self, path: str) -> object:
         if self.size(path) is None:
@@ -87,9 +98,6 @@ class WorkFolder:
 
     def submodule(self, path: str, commit: str) -> tuple[Tree, Disk] | None:
         return self._open_submodule(path, commit)
-
-    def read(self, path: str) -> bytes | None:
-        return read_file(self.path(path))
 
     def writable_path(self, path: str) -> str:
         """Refuses symbolic links, with which a repository could send our writes elsewhere."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from holdout_guard.core.change import Proposal, Review
 from holdout_guard.core.tree import Tree
+from holdout_guard.git.commits import Graph
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.project import Project, Pull
 from holdout_guard.state.log import log_lines, missing_from
@@ -52,10 +53,18 @@ class GitHubApprovals:
             return
         graph = self._repository.commits.graph([self._head], [self._base], first_parent=True)
         steps = {commit: parents[:1] for commit, parents in graph.items()}
-        touched: dict[str, set[str]] = {}
-        for commit, path, _ in self._repository.commits.first_parent_changes(graph):
-            if path in paths:
-                touched.setdefault(commit, set()).add(path)
+        touched = self._touched(graph, paths)
+        for commit in list(touched):
+            # One merge commit may bring in all the layers of a stack, each of which has its own reviews.
+            if graph[commit][1:] and (pull := self._origin(commit)) and pull.stack_base and commit not in self._guessed:
+                layers = self._repository.commits.graph(graph[commit][1:], graph[commit][:1], first_parent=True)
+                inner = self._touched(layers, touched[commit])
+                if set().union(*inner.values()) == touched[commit] and self._adds_nothing(
+                    commit, graph, touched[commit]
+                ):
+                    del touched[commit]
+                    touched |= inner
+                    steps |= {layer: parents[:1] for layer, parents in layers.items()}
         # No pull request proposed what a force-push discards, so that counts as a direct push.
         fork = next(iter(next(iter(steps.values()))), None) if steps else self._head
         direct = set(self._differences(fork, self._base)).intersection(paths) if fork != self._base else set()
@@ -76,6 +85,17 @@ class GitHubApprovals:
                 direct |= own
         if direct:
             yield _proposal(None, self._base, self._head, direct)
+
+    def _touched(self, graph: Graph, paths: Collection[str]) -> dict[str, set[str]]:
+        touched: dict[str, set[str]] = {}
+        for commit, path, _ in self._repository.commits.first_parent_changes(graph):
+            if path in paths:
+                touched.setdefault(commit, set()).add(path)
+        return touched
+
+    def _adds_nothing(self, merge: str, graph: Graph, paths: Collection[str]) -> bool:
+        """Whether the merge leaves these paths as the merged side has them."""
+        return set(self._differences(graph[merge][1], merge)).isdisjoint(paths)
 
     def reviews(self, proposal: Proposal) -> Sequence[Review]:
         return self._project.reviews(proposal.number) if proposal.number else ()

@@ -95,7 +95,7 @@ class Run:
         change = changes.between(self.repository, bases, head, Mode.PULL_REQUEST, replaced=self._replaced())
         start = next(iter(bases), None)
         return self._check(
-            change, GitHubApprovals(self.checkout, self.project, pull.base, base, head, pull, start=start)
+            change, GitHubApprovals(self.checkout, self.project, pull.lands_on, base, head, pull, start=start)
         )
 
     def _is_base(self, commit: str, branch: str, proposed: str) -> bool:

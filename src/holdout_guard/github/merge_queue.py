@@ -40,4 +40,4 @@ class MergeGroup:
         named = next(tips, None) or number_in_subject(self._repository.commits.subject(commit))
         pull = self._project.pull(named or number)
         is_waiting = not pull.is_merged or pull.merge_commit in self.earlier
-        return pull if pull.base == branch and is_waiting else None
+        return pull if pull.lands_on == branch and is_waiting else None

@@ -23,13 +23,19 @@ class Pull(NamedTuple):
     merge_commit: str | None
     head: str | None
     is_merged: bool
+    stack_base: str | None = None  # If it is a layer of a stack, `base` is only the layer below.
+
+    @property
+    def lands_on(self) -> str:
+        """The branch whose rules and code owners apply."""
+        return self.stack_base or self.base
 
     @classmethod
     def of(cls, document: Any) -> "Pull":
         author, merge_commit = optional(document, "user.login", str), optional(document, "merge_commit_sha", str)
         head, is_merged = optional(document, "head.sha", str), bool(optional(document, "merged_at", str))
         number, base = field(document, "number", int), field(document, "base.ref", str)
-        return cls(number, author, base, merge_commit, head, is_merged)
+        return cls(number, author, base, merge_commit, head, is_merged, optional(document, "stack.base.ref", str))
 
 
 def number_in_subject(subject: str) -> int | None:
@@ -62,7 +68,7 @@ class Project:
             pulls = list(map(Pull.of, self.client.pages(self.path + route("commits", commit, "pulls"))))
             if named and not pulls and (document := self.client.find(self.path + route("pulls", named))):
                 pulls = [pull for pull in [Pull.of(document)] if pull.merge_commit == commit]
-            merged = [pull for pull in pulls if pull.is_merged and pull.base == branch]  # GitHub lists open ones too.
+            merged = [one for one in pulls if one.is_merged and one.lands_on == branch]  # GitHub lists open ones too.
             if merged or (pause := next(self._lag, None)) is None:
                 return max(merged, key=lambda pull: pull.merge_commit == commit, default=None)
             self.client.pace.sleep(pause)

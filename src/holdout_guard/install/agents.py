@@ -22,7 +22,10 @@ _BEGIN, _END = "<!-- holdout-guard for agents -->", "<!-- end of holdout-guard f
 _SECTION = rf"(?s)(?:(?<=\n)\n)?{_BEGIN}.*?{_END}\n?"
 
 
-def install_agents(repository: Repository, policy: Policy, names: Sequence[str], transaction: Transaction) -> list[str]:
+def install_agents(
+    repository: Repository, policy: Policy, names: Sequence[str], transaction: Transaction
+) -> tuple[list[str], list[str]]:
+    """Returns lines to print, and the files to commit."""
     in_use = [name for name, agent in AGENTS.items() if any(map(os.path.exists, map(repository.path, agent.signs)))]
     if not (agents := _chosen(names or in_use)):
         raise UsageError(
@@ -30,12 +33,16 @@ def install_agents(repository: Repository, policy: Policy, names: Sequence[str],
         )
     for agent in agents:
         raw, document = _settings(repository, agent)
+        document.text = document.text.replace(
+            f'"{HOOK_COMMAND} || true"', f'"{agent.command}"'
+        )  # PowerShell has no `true`.
         if HOOK_COMMAND not in str(document.value.get("hooks")):
             hook = {"type": "command"} if agent.has_type else {}
-            hook["command"] = f"{HOOK_COMMAND} || {agent.on_failure}"
+            hook["command"] = agent.command
             if agent.is_flat:
                 document.add(["version"], 1, to_list=False)
             document.add(["hooks", agent.event], hook if agent.is_flat else {"hooks": [hook]}, to_list=True)
+        if document.text != decode_text(raw):
             transaction.write(repository.disk.writable_path(agent.settings), rewritten(raw, document.text))
     _write_notes(repository, transaction, list(_section(policy)))
     append_block(transaction, repository.disk.writable_path(_IGNORE), "".join(_ignored(policy)))
@@ -43,10 +50,9 @@ def install_agents(repository: Repository, policy: Policy, names: Sequence[str],
     owners = give_to_owners(repository, policy, transaction, files)
     return [
         f"Added a section to {_NOTES}, and the hook for: {listing([agent.title for agent in agents])}.",
-        f"Added lines to {_IGNORE}, which keep the set out of a search of the whole project.",
+        f"Added lines to {_IGNORE}, which keep the set out of ripgrep's search of the whole project.",
         *(f"  {advice}" for agent in agents if (advice := _advice(repository, agent))),
-        f"Commit these, so that every clone has them: {' '.join([*files, _NOTES, _IGNORE, *owners])}",
-    ]
+    ], [*files, _NOTES, _IGNORE, *owners]
 
 
 def _advice(repository: Repository, agent: Agent) -> str | None:
@@ -55,11 +61,13 @@ def _advice(repository: Repository, agent: Agent) -> str | None:
     return "Codex skips the hook until you trust it under /hooks." if agent is AGENTS["codex"] else None
 
 
-def uninstall_agents(repository: Repository, names: Sequence[str], transaction: Transaction) -> list[str]:
-    def is_hooked(agent: Agent) -> bool:
-        return HOOK_COMMAND in decode_text(repository.disk.read(agent.settings) or b"")
+def hooked_agents(repository: Repository) -> list[Agent]:
+    return [one for one in AGENTS.values() if HOOK_COMMAND in decode_text(repository.disk.read(one.settings) or b"")]
 
-    agents = list(filter(is_hooked, _chosen(names or list(AGENTS))))
+
+def uninstall_agents(repository: Repository, names: Sequence[str], transaction: Transaction) -> list[str]:
+    hooked = hooked_agents(repository)
+    agents = [agent for agent in _chosen(names or list(AGENTS)) if agent in hooked]
     for agent in agents:
         raw, document = _settings(repository, agent)
         document.remove(_is_our_hook)
@@ -69,12 +77,13 @@ def uninstall_agents(repository: Repository, names: Sequence[str], transaction: 
             transaction.remove_if_empty(os.path.dirname(place))
         else:
             transaction.write(place, rewritten(raw, document.text))
-    if not any(map(is_hooked, AGENTS.values())):
+    if not hooked_agents(repository):
         _write_notes(repository, transaction, [])
         remove_blocks(transaction, repository.path(_IGNORE))
     if not agents:
         return ["No such agent has the hook."]
-    return [f"Removed the hook for {listing([agent.title for agent in agents])}. CODEOWNERS is left as it is."]
+    titles = listing([agent.title for agent in agents])
+    return [f"Removed the hook for {titles}. The policy and CODEOWNERS are left as they are."]
 
 
 def _is_our_hook(value: Any) -> bool:

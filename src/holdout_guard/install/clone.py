@@ -93,6 +93,11 @@ def hook_faults(repository: Repository) -> list[str]:
     return faults
 
 
+def sees_every_ref(repository: Repository) -> bool:
+    """Whether our own push hook runs, beside any hook manager's."""
+    return _fault(repository, HooksPath(repository), "pre-push") is None
+
+
 def _hook_names(repository: Repository) -> tuple[str, ...]:
     if repository.is_server:
         return SERVER_HOOKS
@@ -134,6 +139,7 @@ def _install_beside_lefthook(repository: Repository, hooks: list[Hook], transact
             f"lefthook runs holdout-guard through {local}, which belongs to one work tree: "
             "run `holdout-guard install` in each that you add later."
         ]
+        lines += [f"Warning: the {name} hook {limit}." for name in names if (limit := here.limit_on(name))]
         if repository.index.tracked(local):
             lines.append(f"Warning: git tracks {local}, which has changed. It is meant to stay uncommitted.")
     else:
@@ -193,8 +199,8 @@ def _fault(repository: Repository, paths: HooksPath, name: str) -> str | None:
     if husky.scripts_folder(paths.current):
         return husky.fault(paths.current, name)
     hook = Hook(paths.current, name)
-    if hook.manager == "lefthook" and Lefthook(repository.root).runs_us(name):
-        return None
+    if hook.manager == "lefthook" and (lefthook := Lefthook(repository.root)).has_us(name):
+        return lefthook.limit_on(name)
     fault = hook.fault()
     if fault and paths.current != paths.default:
         return f"{fault} (core.hooksPath names {shown(repository, paths.current)})"

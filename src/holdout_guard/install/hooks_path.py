@@ -1,14 +1,18 @@
 """Where git looks for hooks, and the folder of ours that stands in for one shared with other repositories."""
 
+import json
 import os
 from typing import NamedTuple
 
+from holdout_guard.core.files import encode
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.hook_folder import EARLIER, Hook
 from holdout_guard.install.scripts import is_ours, write_script
 from holdout_guard.install.transaction import Transaction
 
 KEY = "core.hooksPath"
+_FOR_LINKED = "includeIf.gitdir:./worktrees/.path"  # `./` is the git directory, wherever that is by now
+_LINKED_SETTINGS = "linked.config"
 _ALWAYS_FORWARDED = (
     *("applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg"),
     *("commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "post-rewrite"),
@@ -19,6 +23,11 @@ _FORWARDED_IF_PRESENT = (
     *("push-to-checkout", "proc-receive", "reference-transaction", "post-index-change"),
     *("p4-changelist", "p4-prepare-changelist", "p4-post-changelist", "p4-pre-submit"),
 )
+
+
+def _dispatcher() -> str:
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.normpath(os.path.join(data, "holdout-guard", "hooks"))
 
 
 class Setting(NamedTuple):
@@ -43,7 +52,10 @@ class HooksPath:
         self.private = repository.private_path("hooks")
         self.points_at_ours = any(setting.ours for setting in lasting)
         self.shared = bool(theirs) and theirs[-1].scope not in ("local", "worktree")
+        self.dispatcher = _dispatcher()
         self.current = self._folder(lasting)
+        if self.current == self.dispatcher and os.path.isdir(self.dispatcher):
+            self.current = self.private
         self.theirs = self._folder(theirs)  # where git would look if it were not for us
 
     def _folder(self, settings: list[Setting]) -> str:
@@ -70,13 +82,31 @@ class HooksPath:
         return [name for name in self._forwarded() if not os.path.exists(os.path.join(self.private, name))]
 
     def point_at_ours(self, transaction: Transaction) -> None:
-        # Absolute, because git reads a relative path from the root of each linked worktree.
-        transaction.set_config(self._repository, KEY, self.private.replace(os.sep, "/"))
+        """No setting holds the clone's own path, since git runs no hook, and says nothing, once that is wrong.
+
+        Git reads a relative path from the root of each work tree, so one serves only where `.git` is a folder.
+        Other work trees get the user's dispatcher.
+        """
+        repository = self._repository
+        if repository.is_server:
+            transaction.set_config(repository, KEY, "./holdout-guard/hooks")
+            return
+        for name in self._forwarded():
+            write_script(transaction, os.path.join(self.dispatcher, name), "dispatch", name)
+        dispatcher = self.dispatcher.replace(os.sep, "/")
+        settings = f"[core]\n\thooksPath = {json.dumps(dispatcher, ensure_ascii=False)}\n"
+        transaction.write(repository.private_path(_LINKED_SETTINGS), encode(settings))
+        is_plain = repository.common_dir == os.path.join(repository.work_trees()[0], ".git")
+        transaction.set_config(repository, KEY, ".git/holdout-guard/hooks" if is_plain else dispatcher)
+        transaction.set_config(repository, _FOR_LINKED, f"holdout-guard/{_LINKED_SETTINGS}")
 
     def remove_ours(self, transaction: Transaction) -> bool:
         """Returns whether the setting was ours."""
-        if self.points_at_ours:
+        if any(Setting("local", value).ours for value in self._repository.config.local(KEY)):
             transaction.set_config(self._repository, KEY, None)
+        if os.path.exists(settings := self._repository.private_path(_LINKED_SETTINGS)):
+            transaction.set_config(self._repository, _FOR_LINKED, None)
+            transaction.remove(settings)
         names = os.listdir(self.private) if os.path.isdir(self.private) else []
         for name in sorted(names, key=lambda name: name.endswith(EARLIER)):
             if is_ours(os.path.join(self.private, name)):

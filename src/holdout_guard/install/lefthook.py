@@ -40,11 +40,18 @@ class Lefthook:
         """Whether a sync would take this hook even without our entry."""
         return hook in _load(self._main) or hook in _load(self.local, without_blocks(self.local) or "")
 
-    def runs_us(self, hook: str) -> bool:
+    def _settings(self, hook: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The hook's, and those of our script in it."""
         settings = _mapping(_load(self._main).get(hook)) | _mapping(_load(self.local).get(hook))
-        entry = _mapping(_mapping(settings.get("scripts")).get(_NAME))
-        skipped = settings.get("skip") is True or entry.get("skip") is True
-        return bool(entry) and not skipped and is_ours(self._script(hook))
+        return settings, _mapping(_mapping(settings.get("scripts")).get(_NAME))
+
+    def has_us(self, hook: str) -> bool:
+        return bool(self._settings(hook)[1]) and is_ours(self._script(hook))
+
+    def limit_on(self, hook: str) -> str | None:
+        """Why lefthook would not always run our script. A hook's `only` and `skip` hold for everything in it."""
+        key = next((key for part in self._settings(hook) for key in ("only", "skip") if part.get(key)), None)
+        return key and f"can be skipped by lefthook's `{key}`: move that from the hook to the commands that need it"
 
     def install(self, transaction: Transaction, hooks: list[str]) -> list[str]:
         """Returns the paths written, from the root; none if the local file is not one that we can add to."""

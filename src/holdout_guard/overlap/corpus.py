@@ -55,10 +55,10 @@ def batches(path: str, chunks: Iterator[bytes], gaps: list[Gap], wanted: Sequenc
             first = next(chunks, b"")
             chunks, kind = chain([first], chunks), "lines" if has_one_value_a_line(first) else kind
         if kind is None:
-            yield from (Batch(path, line, line, text) for line, text in blocks(path, chunks, overlapping=True))
+            yield from (Batch(path, line, line, text) for line, text in blocks(path, chunks, gaps, overlapping=True))
         elif kind == "lines":
             number = 1
-            for line, text in blocks(path, chunks, overlapping=False, longest=MAX_VALUE):
+            for line, text in blocks(path, chunks, gaps, overlapping=False, longest=MAX_VALUE):
                 yield Batch(path, number, line, text, is_json=True)
                 number += sum(map(is_record, text.split(b"\n")))
         else:

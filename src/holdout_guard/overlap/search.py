@@ -12,7 +12,7 @@ from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.search import is_data_file, record_text
 from holdout_guard.content.gaps import Gap
 from holdout_guard.core.errors import CannotCheck
-from holdout_guard.core.workers import cores, leave_signals_to_parent
+from holdout_guard.core.workers import become_worker, cores
 from holdout_guard.overlap.corpus import Batch, records_of
 
 _FEWEST_FOR_WORKERS = 4  # groups of batches; a smaller corpus is done before they could start
@@ -53,7 +53,7 @@ _worker: list[Matcher] = []
 
 
 def _start_worker(stored: bytes) -> None:
-    leave_signals_to_parent()
+    become_worker()
     _worker.append(Matcher(CaseIndex(stored)))
 
 

@@ -1,6 +1,7 @@
 """One run of `overlap`: which files were searched, what was found, and what could not be read."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Protocol
@@ -40,6 +41,10 @@ class Survey:
     @property
     def records(self) -> int:
         return self._tally.rows.total()
+
+    @property
+    def records_by_file(self) -> Counter[str]:
+        return self._tally.rows
 
     @property
     def files(self) -> int:

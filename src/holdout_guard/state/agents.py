@@ -15,12 +15,21 @@ class Agent(NamedTuple):
     is_flat: bool = False  # The event lists hooks, and not groups of them, and the file has a version.
     has_type: bool = True
     allows_comments: bool = False
-    on_failure: str = "true"  # what lets the call pass where the tool is missing or too old
+    # It lets the call pass where the tool is missing. This form is the same in sh and in every PowerShell.
+    command: str = f"{HOOK_COMMAND}; exit 0"
+    switches: tuple[str, ...] = ()  # other settings, which can turn the hook off
 
 
+_COPILOTS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
 AGENTS = {
-    "claude": Agent("Claude Code", ".claude/settings.json", "PreToolUse", (".claude", "CLAUDE.md")),
-    "codex": Agent("Codex", ".codex/hooks.json", "PreToolUse", (".codex",)),
+    "claude": Agent(
+        "Claude Code",
+        ".claude/settings.json",
+        "PreToolUse",
+        (".claude", "CLAUDE.md"),
+        switches=(".claude/settings.local.json", *_COPILOTS),
+    ),
+    "codex": Agent("Codex", ".codex/hooks.json", "PreToolUse", (".codex",), command=f"{HOOK_COMMAND} || exit 0"),
     "gemini": Agent(
         "Gemini CLI", ".gemini/settings.json", "BeforeTool", (".gemini", "GEMINI.md"), allows_comments=True
     ),
@@ -31,7 +40,7 @@ AGENTS = {
         (".cursor", ".cursorrules"),
         is_flat=True,
         has_type=False,
-        on_failure="exit 1",  # Cursor may take silence for a denial, and lets a hook that failed pass.
+        command=f"{HOOK_COMMAND} || exit 1",  # Cursor may take silence for a denial, and lets a hook that failed pass.
     ),
     "copilot": Agent(
         "Copilot",
@@ -39,6 +48,7 @@ AGENTS = {
         "preToolUse",
         (".github/copilot-instructions.md", ".github/hooks"),
         is_flat=True,
+        switches=_COPILOTS,
     ),
 }
 

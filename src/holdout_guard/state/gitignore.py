@@ -8,8 +8,8 @@ from holdout_guard.core.tree import Tree
 
 
 class Ignores:
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, name: str = ".gitignore") -> None:
+        self._tree, self._name = tree, name
         self._rules: dict[str, list[tuple[str, bool, bool]]] = {}
 
     def __contains__(self, path: str) -> bool:
@@ -27,7 +27,7 @@ class Ignores:
     def _rules_in(self, folder: str) -> list[tuple[str, bool, bool]]:
         if folder not in self._rules:
             rules = self._rules[folder] = []
-            for line in decode_text(self._tree.read(join(folder, ".gitignore")) or b"").split("\n"):
+            for line in decode_text(self._tree.read(join(folder, self._name)) or b"").split("\n"):
                 if line.strip() and not line.startswith("#"):
                     glob = re.sub(r"\\(.)", r"[\1]", line.rstrip().removeprefix("!")).replace("[!]", "!")
                     anchored = "/" in glob.rstrip("/")

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from holdout_guard.adopt.doctor.check import Check
 from holdout_guard.adopt.doctor.workflow import workflow_checks
 from holdout_guard.adopt.workflows.faults import CHECK, check_workflow
+from holdout_guard.adopt.workflows.other_ci import Service, job_file
 from holdout_guard.adopt.workflows.source import own_origin
-from holdout_guard.core.policy import POLICY_FILE, Policy
+from holdout_guard.core.policy import CLONE_HOOKS, POLICY_FILE, Policy
+from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
@@ -15,7 +17,8 @@ from holdout_guard.references.metering import unmetered_runners
 from holdout_guard.runner.hiding import OLDEST_GIT
 
 
-def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
+def in_clone(repository: Repository, policy: Policy, service: Service | None) -> Iterator[Check]:
+    """`service` runs the repository's CI, if GitHub does not."""
     yield Check.from_faults("hooks", hook_faults(repository), "they run", "holdout-guard install")
     if not repository.bare:
         merging = driver_faults(repository, [held_out.log for held_out in policy.sets.values()])
@@ -23,7 +26,9 @@ def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
         head, index = repository.head_tree, repository.index_tree(conflicts_allowed=True)
         uncommitted = [] if head.entry(POLICY_FILE) else [f"{POLICY_FILE} is not committed, so it binds nobody else"]
         yield Check.from_faults("policy", uncommitted, "it is valid and committed", "commit it")
-        if (workflow := check_workflow(head, repository.default_branch())) is None and index.entry(CHECK):
+        if service:
+            yield _job(service, head)
+        elif (workflow := check_workflow(head, repository.default_branch())) is None and index.entry(CHECK):
             yield Check("workflow", "off", f"{CHECK} is not committed", "commit it")
         else:
             yield from workflow_checks(workflow, head, policy, own_origin().source)
@@ -34,7 +39,17 @@ def in_clone(repository: Repository, policy: Policy) -> Iterator[Check]:
             yield Check("runners", "warning", detail, fix)
         else:
             yield Check("runners", "ok", "none is unmetered")
+    for name in CLONE_HOOKS:
+        if (repository.config.get(key := f"hook.{name}.enabled") or "").lower() in ("false", "no", "off", "0"):
+            yield Check("hooks", "warning", f"{key} is false, which a newer git may obey", f"git config --unset {key}")
     yield _git_version(repository)
+
+
+def _job(service: Service, tree: Tree) -> Check:
+    if path := job_file(service, tree):
+        return Check("workflow", "ok", f"{path} runs the check on {service.title}")
+    detail = f"no job of {service.title}'s CI runs the check, and a GitHub workflow does not run there"
+    return Check("workflow", "off", detail, service.advice)
 
 
 def _git_version(repository: Repository) -> Check:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+from holdout_guard.adopt.doctor.actions import SEE_MORE, actions_checks, release_environment
 from holdout_guard.adopt.doctor.check import Check
-from holdout_guard.adopt.workflows.faults import CHECK_NAME
+from holdout_guard.adopt.workflows.faults import CHECK_NAME, Workflow
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import READS_BRANCH, Policy
 from holdout_guard.github.client import Denied, field, optional, route
@@ -13,14 +14,16 @@ from holdout_guard.github.project import Project, team_route
 from holdout_guard.state.guarded import unique_owners
 
 _PROTECT = "holdout-guard protect --apply"
-_SEE_MORE = "use a token with `Administration: read`"
 
 
-def on_github(project: Project, policy: Policy, workflow: str | None) -> Iterator[Check]:
+def on_github(project: Project, policy: Policy, workflow: Workflow | None, *, releases: bool) -> Iterator[Check]:
+    """`releases` says that the repository has the workflow which is given a key."""
     owners = unique_owners(owner for group in policy.owner_groups for owner in group)
     try:
         branch = _Branch(project, field(project.client.get(project.path), "default_branch", str))
-        yield from _actions(project, workflow, branch.name) if workflow else ()
+        yield from actions_checks(project, workflow, branch.name) if workflow else ()
+        if releases:
+            yield release_environment(project, branch.name)
         yield from _protection(branch, has_owners=bool(owners))
         yield from _bypasses(branch)
         if _Branch(project, READS_BRANCH).kinds >= {"deletion", "non_fast_forward"}:
@@ -32,10 +35,10 @@ def on_github(project: Project, policy: Policy, workflow: str | None) -> Iterato
         yield _unanswered(error)
 
 
-def enforcement(project: Project, policy: Policy, workflow: str, branch: str) -> Iterator[Check]:
+def enforcement(project: Project, policy: Policy, workflow: Workflow, branch: str) -> Iterator[Check]:
     """The part of that which decides whether the guard is on."""
     try:
-        yield from _actions(project, workflow, branch)
+        yield from actions_checks(project, workflow, branch)
         yield from _protection(_Branch(project, branch), has_owners=bool(policy.owner_groups))
     except CannotCheck as error:
         yield _unanswered(error)
@@ -43,27 +46,6 @@ def enforcement(project: Project, policy: Policy, workflow: str, branch: str) ->
 
 def _unanswered(error: CannotCheck) -> Check:
     return Check("github", "unknown", str(error), "check GITHUB_TOKEN and the repository's name, or try again later")
-
-
-def _actions(project: Project, workflow: str, branch: str) -> Iterator[Check]:
-    """GitHub disables a public repository's scheduled workflow after 60 days without activity."""
-    name, fix = "actions", "change that under Settings, Actions, General"
-    settings = project.find(f"{project.path}/actions/permissions")
-    if settings is not None and not field(settings, "enabled", bool):
-        yield Check(name, "off", "GitHub Actions is turned off for this repository", fix)
-        return
-    if settings is not None and optional(settings, "allowed_actions", str) == "local_only":
-        yield Check(name, "off", "this repository may not use GitHub's own actions, which the workflow needs", fix)
-    document = project.find(project.path + route("actions", "workflows", workflow.rpartition("/")[2]))
-    if document is None:
-        detail = f"GitHub shows the token no {workflow}, so whether it is enabled is not known"
-        yield Check(name, "unknown", detail, f"use a token with `Actions: read`, once the workflow is on {branch}")
-    elif (state := field(document, "state", str)) != "active":
-        yield Check(name, "off", f"GitHub does not run {workflow}: it is {state}", "enable it on the Actions tab")
-    elif settings is None:
-        yield Check(name, "warning", f"{workflow} is enabled; the token cannot see whether Actions is", _SEE_MORE)
-    else:
-        yield Check(name, "ok", f"GitHub Actions is on, and {workflow} is enabled")
 
 
 class _Branch:
@@ -109,7 +91,7 @@ def _protection(branch: _Branch, *, has_owners: bool) -> Iterator[Check]:
         if branch.rules is None or branch.classic is None:
             unseen = "rulesets" if branch.rules is None else "classic protection"
             detail = f"the token cannot see {unseen}, so whether {branch.name} {what} is not known"
-            return Check(name, "unknown", detail, _SEE_MORE)
+            return Check(name, "unknown", detail, SEE_MORE)
         return Check(name, "off", f"no protection says that {branch.name} {what}", _PROTECT)
 
     def classic_check(classic: Any) -> bool:

@@ -120,7 +120,7 @@ def _guard(target: Target, snapshot: Snapshot, branch: str, policy: Policy, work
         return Guard("on", "server hook")
     checks = list(workflow_checks(workflow, snapshot.head_tree, policy, None))
     if target.project and workflow:
-        checks += enforcement(target.project, policy, workflow.path, branch)
+        checks += enforcement(target.project, policy, workflow, branch)
     if off := [check.detail for check in checks if check.state == "off"]:
         return Guard("off", faults=off)
     if unknown := [check.detail for check in checks if check.state == "unknown"]:

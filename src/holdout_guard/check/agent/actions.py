@@ -18,22 +18,36 @@ class Verb(Enum):
     CHANGE = auto()  # a file, or each match of a glob
     REMOVE = auto()  # the same, or all of a folder
     SHOW_IN_RUN = auto()  # a read under `run`, by a command that scores nothing
+    READ_AS_TEXT = auto()  # by git, from any commit and whatever its attributes say
     # For these, the path is the working folder, and `detail` says how.
     SKIP_HOOKS = auto()
     DECIDE = auto()  # what is a person's to decide
     UNHIDE = auto()
+    ASK_GIT = auto()  # for a patch or a search, which may be of any commit
     TAKE_KEY = auto()
+
+
+class Sweep(NamedTuple):
+    """What a call prints or copies of the files that it comes across, where it does not name them."""
+
+    patterns: tuple[str, ...] = ("",)  # It prints the lines that match one of these regular expressions.
+    is_recursive: bool = True
+    excluded: tuple[str, ...] = ()  # globs
+    obeys_ignore_files: bool = False
 
 
 class Action(NamedTuple):
     verb: Verb
     path: str
     detail: str = ""
+    sweep: Sweep | None = None
 
 
 def absolute(folder: str, path: str) -> str:
     """No file's name has a NUL or half a character, and an error over one would let the rest of the call through."""
     path = path.replace("\0", "").encode(errors="replace").decode()
+    if re.match("[A-Za-z]:", folder):  # Git Bash writes `C:/project` as `/c/project`.
+        path = re.sub("^/([A-Za-z])(/|$)", lambda drive: f"{drive[1].upper()}:/", path)
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path))).replace(os.sep, "/")
 
 

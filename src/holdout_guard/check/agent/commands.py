@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from holdout_guard.check.agent.actions import Action, Verb, absolute
+from holdout_guard.check.agent.actions import Action, Sweep, Verb, absolute, alternatives
 
 UNKNOWN = "\ufffd"  # stands in a word for what its text does not show
 _EXCLUDING = re.compile(r"-{1,2}[\w-]*(exclude|ignore|omit|skip)[\w-]*")
@@ -17,13 +17,14 @@ class Command(NamedTuple):
     env: dict[str, str]  # what the line itself has set
     text: str  # its standard input, where the line gives that
     feeds: bool  # whether what it prints becomes another command's arguments
+    is_piped: bool = False  # whether another command's output is its input
 
     @property
     def program(self) -> str:
         return re.sub(r"(?<=[a-z])[\d.]+$", "", self.words[0].rpartition("/")[2].lower().removesuffix(".exe"))
 
-    def on(self, verb: Verb, paths: Sequence[str], detail: str = "") -> Iterator[Action]:
-        return (Action(verb, absolute(self.folder, path), detail) for path in paths if path and "\n" not in path)
+    def on(self, verb: Verb, paths: Sequence[str], detail: str = "", sweep: Sweep | None = None) -> Iterator[Action]:
+        return (Action(verb, absolute(self.folder, path), detail, sweep) for path in paths if path and "\n" not in path)
 
 
 class Shell(Protocol):
@@ -55,6 +56,13 @@ def split(words: Sequence[str], valued: Collection[str] = ()) -> tuple[list[tupl
         else:
             others.append(word)
     return options, others
+
+
+def excluded(options: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """The globs that a command is told to stay away from."""
+    named = [value for name, value in options if "exclude" in name or name == "--ignore-dir"]
+    negated = [value[1:] for name, value in options if name in ("-g", "--glob", "--iglob") and value.startswith("!")]
+    return tuple(glob for value in (*named, *negated) for glob in alternatives(value) if glob)
 
 
 def paths_in(words: Sequence[str]) -> list[str]:

@@ -6,13 +6,17 @@ from collections.abc import Iterator
 
 from holdout_guard.check.agent.actions import Action, Verb, absolute
 from holdout_guard.check.agent.commands import Command, root_of, split
+from holdout_guard.check.agent.searches import search_actions
 from holdout_guard.core.wording import word_set
 
 _RUN_HOOKS = word_set("commit push merge pull rebase am cherry-pick revert")
 _SHOW_CONTENT = word_set("show cat-file blame annotate diff difftool archive format-patch")
 _NAMES_ONLY = word_set("--stat --numstat --shortstat --name-only --name-status --quiet --no-patch --summary -s")
 _VALUED = word_set("-m -F -e -S -G -A -B --message --file --grep --author --source --format --pretty")
-_OUR_SETTINGS = r"(?i)core\.hookspath|holdout-guard\.|merge\.holdout-guard"
+_OUR_SETTINGS = r"(?i)core\.hookspath|holdout-guard\.|merge\.holdout-guard|hook\.pre-[\w-]+\.enabled"
+_MAY_PRINT_LINES = word_set(
+    "show diff log grep whatchanged format-patch range-diff diff-tree diff-index stash reflog difftool"
+)
 
 
 def git_actions(command: Command) -> Iterator[Action]:
@@ -27,6 +31,11 @@ def git_actions(command: Command) -> Iterator[Action]:
     # In `-am TEXT`, the last letter takes the value.
     options, others = split(words, {*_VALUED, *(word for word in words if re.fullmatch("-[a-z]+m", word))})
     flags = {flag for flag, _ in options}
+    if name in _MAY_PRINT_LINES:
+        yield Action(Verb.ASK_GIT, command.folder)
+        if "--text" in flags or any(re.fullmatch("-[a-z]*a[a-z]*", flag) for flag in flags):
+            paths = words[words.index("--") + 1 :] if "--" in words else [root_of(command.folder)]
+            yield from command.on(Verb.READ_AS_TEXT, paths)
     if name in _RUN_HOOKS and (way := _way_past_hooks(command, name, flags, settings)):
         yield Action(Verb.SKIP_HOOKS, command.folder, way)
     elif name == "config":
@@ -43,6 +52,8 @@ def git_actions(command: Command) -> Iterator[Action]:
         is_commit = name == "checkout" and first[:1] != "-" and not os.path.exists(absolute(command.folder, first))
         if (is_commit or flags & {"-s", "--source"}) and "HEAD" not in (*others, *dict(options).values()):
             yield from command.on(Verb.CHANGE, others[is_commit:])
+    elif name == "grep" and "--no-index" in flags:  # Outside its index, git is a plain grep.
+        yield from search_actions(command._replace(words=["grep", "-r", *words]))
     elif name == "grep":
         yield from command.on(Verb.SEARCH, others["-e" not in flags :])
     elif (name in _SHOW_CONTENT and flags.isdisjoint(_NAMES_ONLY)) or (

@@ -2,27 +2,64 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from functools import cached_property
+from unicodedata import normalize
 
-from holdout_guard.core.errors import UsageError
+from holdout_guard.check.agent.folder_tree import FolderTree
+from holdout_guard.core.errors import GuardError, UsageError
 from holdout_guard.core.paths import PathSet, fixed_part, folder_of, glob_matches, is_glob, is_junk_file, join
 from holdout_guard.core.policy import AGE, BASELINE_FILE, CLONE_HOOKS, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.tree import Tree
+from holdout_guard.git.disk import Folder
 from holdout_guard.git.repository import Repository
 from holdout_guard.state.policy.load import parse_policy, valid_policy
 
-_KEPT_ASIDE = PathSet([".git/holdout-guard/withheld/", ".git/holdout-guard/outcomes/"])
+_KEPT_ASIDE = PathSet([".git/holdout-guard/withheld/", ".git/holdout-guard/outcomes/", ".git/holdout-guard/results/"])
+_GITS_SETTINGS = (".git/config", ".git/info/sparse-checkout", ".git/info/attributes")
 
 
 class Project:
     """Paths are from its root."""
 
-    def __init__(self, repository: Repository) -> None:
-        self.repository, self.disk = repository, repository.disk
-        self.tree = repository.index_tree(conflicts_allowed=True)
+    def __init__(self, root: str, resources: ExitStack) -> None:
+        self.disk = Folder(root)
+        self.on_disk = FolderTree(self.disk)
+        try:
+            repository = resources.enter_context(Repository(root))
+            self.tree: Tree = repository.index_tree(conflicts_allowed=True)
+            self.common_dir, self.is_hiding = repository.common_dir, os.path.exists(repository.hiding_state)
+            committed: Tree | None = repository.head_tree
+        except GuardError:  # Git refuses a folder that another user owns. The files on disk are enough to judge by.
+            self.tree, committed = self.on_disk, None
+            self.common_dir, self.is_hiding = self.disk.path(".git"), True
         try:
             self.policy = parse_policy(self.disk.read(POLICY_FILE) or b"", self.tree, None)
         except UsageError:
-            self.policy = valid_policy(repository.head_tree) or Policy()
+            self.policy = (committed and valid_policy(committed)) or Policy()
+
+    def has_folder(self, path: str) -> bool:
+        return os.path.isdir(self.disk.path(path))
+
+    def as_on_disk(self, path: str) -> str:
+        """In the letter case that its folders and its file have, since macOS and Windows take any."""
+        found = ""
+        for name in path.split("/"):
+            try:
+                names = os.listdir(self.disk.path(found))
+            except OSError:
+                names = []
+            if name not in names:
+                name = next((other for other in names if _folded(other) == _folded(name)), name)
+            found = join(found, name)
+        return found
+
+    def keep_cases_out_of_patches(self) -> None:
+        from holdout_guard.check.agent.patches import attribute_lines, keep_cases_out
+
+        live = filter(self.is_live, self.policy.sets.values())
+        with suppress(OSError):
+            keep_cases_out(self.common_dir, attribute_lines(self.policy, live, self.tree))
 
     def is_live(self, held_out: HeldOutSet) -> bool:
         """A burned set is a dev set."""
@@ -35,18 +72,27 @@ class Project:
         return {path for path in (*self.tree.select(paths), *self.disk.walk(paths)) if not is_junk_file(path)}
 
     def secrets_near(self, held_out: HeldOutSet, pattern: str) -> list[str]:
-        """The set's files of cases, sources and results that the path, folder or glob covers."""
+        """The set's files of cases, sources and results, unless the path, folder or glob leads nowhere near them."""
         places = PathSet([*held_out.paths, *held_out.drawn_from, *held_out.results, *_KEPT_ASIDE])
-        if not _may_reach(pattern, places.roots):
+        if not _may_reach(pattern, [*places.roots, ".git/lfs"]):
             return []
-        from holdout_guard.cases.reader import case_paths
+        from holdout_guard.cases.parts import parts_of_cases
 
-        files = self._files(places) - self.policy.records - set(held_out.quoted_in)
+        files = self._files(places)
+        if self._is_result_to_come(held_out, pattern):
+            files.add(pattern)
+        files -= {*self.policy.records, *held_out.quoted_in}
         data = {path for path in files if self.policy.is_data(held_out, path)}
-        secrets = {*case_paths(held_out, data), *(path for path in files - data if path not in held_out.runners)}
+        secrets = {path for path in files - data if path not in held_out.runners}
+        secrets.update(
+            parts_of_cases(held_out, data, self.tree, lambda path: self.disk.read(path) or self.tree.read(path))
+        )
         secrets |= {path.removesuffix(ending) for path in secrets for ending in (".dvc", AGE)}  # for `git show`
-        covered = PathSet([pattern])
-        return sorted(path for path in secrets if path in covered and not path.endswith(".dvc"))
+        return sorted(path for path in secrets if not path.endswith(".dvc"))
+
+    def _is_result_to_come(self, held_out: HeldOutSet, pattern: str) -> bool:
+        """The hook is asked before a command runs, and that command may first write what it then reads."""
+        return pattern in held_out.results and pattern not in held_out.paths and self.disk.size(pattern) is None
 
     def is_aimed_at(self, secrets: list[str], pattern: str) -> bool:
         """Whether a search is of the set's own folder, or at least half of what it covers is the set."""
@@ -66,9 +112,9 @@ class Project:
             return os.path.isfile(self.disk.path(path)) and text.encode() in (self.disk.read(path) or b"")
 
         agents = [agent.settings for agent in AGENTS.values() if holds(agent.settings, HOOK_COMMAND)]
-        local = [".claude/settings.local.json"] * (AGENTS["claude"].settings in agents)  # It can switch hooks off.
+        local = [path for agent in AGENTS.values() if agent.settings in agents for path in agent.switches]
         husky = [path for name in CLONE_HOOKS if holds(path := f".husky/{name}", "holdout-guard")]
-        hooks = [*(f".git/hooks/{name}" for name in CLONE_HOOKS), *husky, ".git/config", ".git/info/sparse-checkout"]
+        hooks = [*(f".git/hooks/{name}" for name in CLONE_HOOKS), *husky, *_GITS_SETTINGS]
         owners = LOCATIONS if self.policy.owner_groups else ()
         return [*self.policy.records, BASELINE_FILE, *owners, *guarded_workflows(self.tree), *agents, *local, *hooks]
 
@@ -93,6 +139,10 @@ class Project:
             if is_match and not (skips_dots and path.startswith(".")):  # as a shell's `*` does
                 return path
         return None
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
 
 
 def _may_reach(pattern: str, roots: Iterable[str]) -> bool:

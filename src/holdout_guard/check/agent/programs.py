@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from holdout_guard.check.agent.actions import Action, Verb, absolute, patch_actions
-from holdout_guard.check.agent.commands import UNKNOWN, Command, Shell, paths_in, root_of, split
+from holdout_guard.check.agent.actions import Action, Sweep, Verb, absolute, patch_actions
+from holdout_guard.check.agent.commands import UNKNOWN, Command, Shell, excluded, paths_in, root_of, split
 from holdout_guard.check.agent.git_commands import git_actions
+from holdout_guard.check.agent.searches import SEARCHERS, search_actions
 from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.core.wording import word_set
 
@@ -35,13 +36,12 @@ _NAMES_ONLY = word_set(
 _CODE_CHECKERS = word_set("ruff mypy pyright flake pylint black isort eslint tsc shellcheck")  # They open no data.
 _DATABASES = word_set("sqlite duckdb psql clickhouse")  # A path may be any word of a query.
 _LISTERS = word_set("ls echo printf find fd realpath")
-_SEARCHERS = word_set("grep egrep fgrep zgrep rg ag ack")
-_SEARCH_OPTIONS = word_set("-e -f -m -A -B -C -g -t -T --regexp --file --max-count --glob --iglob --include --type")
 _SCRIPTED = word_set("sed awk gawk jq yq")  # Their first word is a script.
-_SHOWERS = {*_SEARCHERS, *_SCRIPTED} | word_set(
+_SHOWERS = {*SEARCHERS, *_SCRIPTED} | word_set(
     "cat tac head tail less more bat nl cut sort uniq shuf paste column fold rev tr tee strings od xxd hexdump base "
     "zcat diff cp rsync scp tar zip dd git find csvlook get-content type"
 )
+_TAKE_FOLDERS = word_set("cp rsync scp tar zip")
 _REMOVERS = word_set("rm rmdir unlink shred trash mv remove-item del move-item")
 _CHANGERS = word_set("tee truncate chmod chown sponge set-content add-content clear-content out-file")
 _COPIERS = word_set("cp rsync scp install ln copy-item")
@@ -72,6 +72,8 @@ def actions(command: Command, shell: Shell) -> Iterator[Action]:
         shell.commands.append(command)
         if program == "git":
             yield from git_actions(command)
+        elif program == "find":
+            yield from _find(command, shell)
         elif program == "apply_patch":
             yield from patch_actions("\n".join([*words, command.text]), command.folder)
         elif "uninstall" in words and (program in ("pre-commit", "prek", "lefthook") or "holdout-guard" in words):
@@ -102,29 +104,21 @@ def _unwrapped(command: Command) -> Command:
 
 def _on_files(command: Command) -> Iterator[Action]:
     program, words = command.program, command.words[1:]
-    options, others = split(words, _SEARCH_OPTIONS if program in _SEARCHERS else ("-e", "-f") * (program in _SCRIPTED))
+    options, others = split(words, ("-e", "-f") if program in _SCRIPTED else ())
     names = [name for name, _ in options]
-    if program in _SEARCHERS:
-        has_pattern = {"-e", "-f", "--regexp", "--file", "--files"}.isdisjoint(names)
-        globs = [value for name, value in options if name in ("-g", "--glob", "--iglob", "--include")]
-        is_recursive = "grep" not in program or any(
-            re.fullmatch("-[a-zA-Z]*[rR].*|--recursive", name) for name in names
-        )
-        for glob in [glob for glob in globs if not glob.startswith("!")] or [""]:
-            yield from command.on(Verb.SEARCH, others[has_pattern:] or ["."] * is_recursive, glob)
-        yield from command.on(Verb.READ, [value for name, value in options if name in ("-f", "--file")])
+    sweep = Sweep(is_recursive=program in _TAKE_FOLDERS, excluded=excluded(options)) if program in _SHOWERS else None
+    if program in SEARCHERS:
+        yield from search_actions(command)
     elif program in _SCRIPTED:
         files = others[{"-e", "-f"}.isdisjoint(names) or program in ("jq", "yq") :]
         in_place = program != "jq" and any(re.match("-[a-zA-Z]*i|--in-?place", name) for name in names)
-        yield from command.on(Verb.CHANGE if in_place else Verb.READ, files)
-    elif program == "find":
-        yield from _find(command)
+        yield from command.on(Verb.CHANGE, files) if in_place else command.on(Verb.READ, files, sweep=sweep)
     elif program in _REMOVERS or program in _COPIERS:
         *sources, target = others or [""]
         if program in _REMOVERS:
             yield from command.on(Verb.REMOVE, sources if program in ("mv", "move-item") else others)
         if program in _COPIERS or program in ("mv", "move-item"):
-            yield from command.on(Verb.READ, sources)
+            yield from command.on(Verb.READ, sources, sweep=sweep)
             inside = [f"{target}/{os.path.basename(source)}" for source in sources]
             yield from command.on(Verb.CHANGE, inside if os.path.isdir(absolute(command.folder, target)) else [target])
     elif program in _CHANGERS:
@@ -136,7 +130,7 @@ def _on_files(command: Command) -> Iterator[Action]:
         paths = paths_in(words)
         if program in _HARNESSES:
             yield from command.on(Verb.START, [path.partition("@")[0].partition("::")[0] for path in paths])
-        yield from command.on(Verb.READ, paths)
+        yield from command.on(Verb.READ, paths, sweep=sweep)
 
 
 def _find_roots(words: Sequence[str]) -> list[str]:
@@ -148,7 +142,7 @@ def _found_name(words: Sequence[str]) -> str:
     return next((name for option, name in pairwise(words) if option in ("-name", "-iname")), "")
 
 
-def _find(command: Command) -> Iterator[Action]:
+def _find(command: Command, shell: Shell) -> Iterator[Action]:
     words = command.words
     started = {name for option, name in pairwise(words) if option in ("-exec", "-execdir", "-ok")}
     if "-delete" in words or started & _REMOVERS:
@@ -156,6 +150,17 @@ def _find(command: Command) -> Iterator[Action]:
             yield from command.on(Verb.REMOVE, named_in_output(["find", *words[1:]]))
     elif command.feeds or started - _NAMES_ONLY:
         yield from command.on(Verb.SEARCH, _find_roots(words), _found_name(words))
+        if "-exec" in words and (found := plainly_found(words)):
+            inner = takewhile(lambda word: word not in (";", "+"), words[list(words).index("-exec") + 1 :])
+            given = [one for word in inner for one in (found if word == "{}" else [word])]
+            yield from actions(command._replace(words=given), shell)
+
+
+def plainly_found(words: Sequence[str]) -> list[str]:
+    """The files that a `find` gives, as globs. There are none if it has a test that could leave some of them out."""
+    tests = [word for word in takewhile(lambda word: word != "-exec", words[1:]) if word.startswith(("-", "!"))]
+    is_plain = set(tests) <= {"-type", "-name", "-print", "-print0"} and ("-type", "d") not in pairwise(words)
+    return named_in_output(["find", *words[1:]]) if words[0] == "find" and is_plain else []
 
 
 def _inner_shell(command: Command, shell: Shell) -> Iterator[Action]:

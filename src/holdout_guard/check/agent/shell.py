@@ -62,7 +62,8 @@ class Shell:
                 parts = tree.named_children
                 for place, part in enumerate(parts):
                     is_fed = any(re.match(r"xargs|parallel|while", text_of(later)) for later in parts[place + 1 :])
-                    yield from self._statement(part, feeds or is_fed, text)
+                    listed = self._found_by(parts[place - 1]) if place and text_of(part).startswith("xargs") else ""
+                    yield from self._statement(part, feeds or is_fed, listed or text)
             case "subshell" | "command_substitution" | "process_substitution":
                 yield from self.inner().parts(tree)
             case "file_redirect":
@@ -78,6 +79,10 @@ class Shell:
             case _:
                 for part in tree.named_children:  # A here-document is for the last command before it.
                     yield from self._statement(part, feeds, text if part.next_named_sibling is None else "")
+
+    def _found_by(self, tree: Tree) -> str:
+        words = [value for part in tree.named_children for value in self._values(part)]
+        return " ".join(programs.plainly_found(words)) if tree.type == "command" and words else ""
 
     def _within(self, word: Tree) -> Iterator[Action]:
         """What the substitutions in a word do."""
@@ -123,7 +128,8 @@ class Shell:
             )
         elif words:
             text += self._input(tree.named_children)
-            yield from programs.actions(Command(words, self.folder, env, text, feeds), self)
+            is_piped = tree.prev_sibling is not None and tree.prev_sibling.type in ("|", "|&")
+            yield from programs.actions(Command(words, self.folder, env, text, feeds, is_piped), self)
 
     def _assignment(self, tree: Tree) -> tuple[str, list[str]]:
         value = tree.child_by_field_name("value")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from holdout_guard.check.agent.actions import Action, Verb
 from holdout_guard.core.keys import IDENTITY_VARIABLE
-from holdout_guard.core.paths import fixed_part, glob_matches, is_glob, join
+from holdout_guard.core.paths import PathSet, fixed_part, glob_matches, is_glob, join
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import printable
 
@@ -32,23 +32,33 @@ def denial(actions: Iterable[Action]) -> str | None:
         for action in dict.fromkeys(actions):
             if len(action.path) > 4096 or "\0" in action.path:
                 continue
-            place = os.path.realpath(action.path)
-            if action.verb is Verb.READ and place == identity and os.path.isfile(place):
+            if action.verb is Verb.READ and os.path.realpath(action.path) == identity and os.path.isfile(identity):
                 return f"holdout-guard: {_KEY}"
-            for root in _guarded_roots(place):
+            for root, path in _in_projects(action.path):
                 if root not in projects:
                     projects[root] = _opened(root, resources)
-                path = place[len(root) :].replace(os.sep, "/").strip("/")
-                if reason := _reason(projects[root], action._replace(path=path)):
-                    return printable(f"holdout-guard: {reason}")
+                for spelling in dict.fromkeys([path, projects[root].as_on_disk(path)]):
+                    if reason := _reason(projects[root], action._replace(path=spelling)):
+                        return printable(f"holdout-guard: {reason}")
     return None
 
 
 def _opened(root: str, resources: ExitStack) -> "Project":
     from holdout_guard.check.agent.places import Project
-    from holdout_guard.git.repository import Repository
 
-    return Project(resources.enter_context(Repository(root)))
+    return Project(root, resources)
+
+
+def _in_projects(path: str) -> list[tuple[str, str]]:
+    """Each root with the path from it. A link may lead into the set, or out of it, as DVC's lead into its cache."""
+    folder, name = os.path.split(path)
+    places = (os.path.normpath(path), os.path.join(os.path.realpath(folder), name), os.path.realpath(path))
+    found = (
+        (os.path.realpath(root), place[len(root) :].replace(os.sep, "/").strip("/"))
+        for place in dict.fromkeys(places)
+        for root in _guarded_roots(place)
+    )
+    return list(dict.fromkeys(found))
 
 
 def _guarded_roots(place: str) -> Iterator[str]:
@@ -60,8 +70,11 @@ def _guarded_roots(place: str) -> Iterator[str]:
 
 
 def _reason(project: "Project", action: Action) -> str | None:
-    verb, path, detail = action
-    if verb is Verb.UNHIDE and not os.path.exists(project.repository.hiding_state):
+    verb, path, detail, _ = action
+    if verb is Verb.ASK_GIT:
+        project.keep_cases_out_of_patches()
+        return None
+    if verb is Verb.UNHIDE and not project.is_hiding:
         return None
     if verb in _OF_THE_FOLDER:
         return _OF_THE_FOLDER[verb].format(detail)
@@ -80,21 +93,36 @@ def _reason(project: "Project", action: Action) -> str | None:
 
 
 def _exposure(project: "Project", held_out: HeldOutSet, action: Action) -> str | None:
-    verb, path, detail = action
+    verb, path, detail, sweep = action
     if verb in (Verb.START, Verb.IMPORT):
         return _unlogged_start(project, held_out, action)
-    if detail and not os.path.isfile(project.disk.path(path)):
+    if detail and project.disk.size(path) is None:
         path = join(path, detail.lstrip("/") if "/" in detail else f"**/{detail}")
-    is_everything = not path or (verb is not Verb.READ and not path.strip("*/"))  # To search that is ordinary work.
-    if is_everything or not (secrets := project.secrets_near(held_out, path)):
-        return None
-    if verb is Verb.LIST:
-        is_aimed = fixed_part(path) in held_out.paths or fixed_part(path) in held_out.results
-    else:  # A shell hands a command every file that its glob matches.
-        is_named = is_glob(path) and "**" not in path and any(glob_matches(path, secret) for secret in secrets)
-        is_aimed = is_named or path in secrets or project.is_aimed_at(secrets, path)
+    is_everything = not path or (verb is not Verb.READ and not path.strip("*/"))
+    if is_everything and verb is not Verb.READ_AS_TEXT and not (sweep and verb is not Verb.READ):
+        return None  # To list or to copy the whole project is ordinary work.
+    near = project.secrets_near(held_out, path)
+    covered = PathSet([path])
+    secrets = [secret for secret in near if secret in covered]
     start = "This run would score nothing, and only show" if verb is Verb.SHOW_IN_RUN else "This would reach"
-    return f"{start} {secrets[0]}, of" if is_aimed else None
+    if secrets and (
+        verb is Verb.READ_AS_TEXT or (not is_everything and _is_aimed(project, held_out, verb, path, secrets))
+    ):
+        return f"{start} {secrets[0]}, of"
+    if near and sweep:
+        from holdout_guard.check.agent.sweeps import first_swept
+
+        if swept := first_swept(project, near, path, sweep):
+            return f"Name a narrower folder, or exclude the set's files. {start} {swept}, of"
+    return None
+
+
+def _is_aimed(project: "Project", held_out: HeldOutSet, verb: Verb, path: str, secrets: list[str]) -> bool:
+    if verb is Verb.LIST:
+        return fixed_part(path) in held_out.paths or fixed_part(path) in held_out.results
+    # A shell hands a command every file that its glob matches.
+    is_named = is_glob(path) and "**" not in path and any(glob_matches(path, secret) for secret in secrets)
+    return is_named or path in secrets or project.is_aimed_at(secrets, path)
 
 
 def _unlogged_start(project: "Project", held_out: HeldOutSet, action: Action) -> str | None:

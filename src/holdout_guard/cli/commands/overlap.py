@@ -7,6 +7,7 @@ if something could not be searched.
 
 import json
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cases.set_reader import SetReader
@@ -78,4 +79,5 @@ def run(arguments: Namespace) -> int:
         written = cleaner.write(survey) if cleaner else None
     report = as_json(survey, written)
     print(json.dumps(report, indent=2)) if arguments.format == "json" else say(*as_text(report, arguments.clean))
+    say(*(f"Warning: {warning}" for warning in (cleaner.warnings if cleaner else ())), stream=sys.stderr)
     return 1 if report["found"] else 3 if report["unchecked"] else 0

@@ -1,0 +1,109 @@
+"""Finds files whose records belong together by their position: a text and its translation, or inputs and labels."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+from holdout_guard.content import tables
+from holdout_guard.content.archives import decompressed, is_archive, plain_name
+from holdout_guard.content.file_types import language_of
+from holdout_guard.content.text import is_binary
+from holdout_guard.core.errors import FormatError
+from holdout_guard.core.files import file_chunks
+
+
+class Groups(NamedTuple):
+    parallel: list[list[str]]  # A file in one of these may not have been searched.
+    shards: list[list[str]]  # They are equally long, and their names differ only by a number.
+
+
+def parallel_files(records: Mapping[str, int], changed: Collection[str]) -> Groups:
+    """The groups that hold a changed file. `records` counts them in each file, or member, that was searched."""
+    groups = Groups([], [])
+    for folder in sorted({os.path.dirname(path) for path in changed}):
+        searched = {path: count for path, count in records.items() if os.path.dirname(path) == folder}
+        own = [path for path in changed if path in searched]
+        for paths in (*_equally_long_texts(folder, searched, own), *_tables_side_by_side(searched)):
+            if len(paths) > 1 and not set(paths).isdisjoint(own):
+                _add(groups, paths)
+    return groups
+
+
+def _add(groups: Groups, paths: list[str]) -> None:
+    """`train.1.en` goes with `train.1.de`, and not with `train.2.de`, if each number has all the same files."""
+    by_number: dict[tuple[str, ...], list[str]] = {}
+    for path in paths:
+        by_number.setdefault(tuple(re.findall(r"\d+", _name(path))), []).append(path)
+    if len(by_number) > 1 and len({frozenset(map(_template, shard)) for shard in by_number.values()}) == 1:
+        groups.shards.append(paths)
+        groups.parallel.extend(shard for shard in by_number.values() if len(shard) > 1)
+    else:
+        groups.parallel.append(paths)
+
+
+def _name(path: str) -> str:
+    return os.path.basename(plain_name(path))
+
+
+def _stem(path: str) -> str:
+    return _name(path).rpartition(".")[0] or _name(path)
+
+
+def _template(path: str) -> str:
+    return re.sub(r"\d+", "0", _name(path))
+
+
+def _equally_long_texts(folder: str, searched: Mapping[str, int], changed: list[str]) -> list[list[str]]:
+    """A file that was not searched counts too, if only the ending of its name differs from a changed file's."""
+    stems = set(map(_stem, changed))
+    beside = (
+        (os.path.join(folder, name) for name in sorted(os.listdir(folder or ".")))
+        if os.path.isdir(folder or ".")
+        else ()
+    )
+    paths = [*searched, *(path for path in beside if path not in searched and _stem(path) in stems)]
+    # The code of a language may be that of a program, as `pl` and `cs` are.
+    texts = [
+        path
+        for path in paths
+        if not tables.table_kind(path) and (language_of(_name(path)) in ("table", "text") or _stem(path) in stems)
+    ]
+    by_length: dict[int, list[str]] = {}
+    for path in texts if len(texts) > 1 else ():
+        if length := _lines_on_disk(path) if os.path.isfile(path) else searched.get(path):
+            by_length.setdefault(length, []).append(path)
+    return list(by_length.values())
+
+
+def _lines_on_disk(path: str) -> int:
+    """As `wc -l` and training scripts count them, to which a stray carriage return ends no line."""
+    count, last = 0, b"\n"
+    with suppress(FormatError, OSError):
+        if not is_archive(path) and not is_binary(next(decompressed(path, file_chunks(path)), b"")):
+            for chunk in filter(None, decompressed(path, file_chunks(path))):
+                count, last = count + chunk.count(b"\n"), chunk
+    return count + (not last.rstrip(b"\0").endswith(b"\n"))
+
+
+def _tables_side_by_side(searched: Mapping[str, int]) -> Iterator[list[str]]:
+    """Such as `X_train.csv` and `y_train.csv`: equally long, with other columns, and names that share a word."""
+    by_length: dict[int, list[str]] = {}
+    for path in (path for path in searched if tables.table_kind(path) and os.path.isfile(path)):
+        by_length.setdefault(searched[path], []).append(path)
+    for paths in (paths for paths in by_length.values() if len(set(map(_template, paths))) > 1):
+        columns = {path: _columns(path) for path in paths}
+        if len(set(columns.values())) > 1:
+            pairs = (pair for pair in combinations(paths, 2) if columns[pair[0]] != columns[pair[1]])
+            yield sorted({path for one, other in pairs if _words(one) & _words(other) for path in (one, other)})
+
+
+def _words(path: str) -> set[str]:
+    return set(re.findall("[a-z]+", _stem(path).lower()))
+
+
+def _columns(path: str) -> frozenset[str]:
+    _, record = next(tables.rows(path, file_chunks(path), gaps=[]), (0, None))
+    return frozenset(record if isinstance(record, dict) else ())
