@@ -374,10 +374,11 @@ def test_of_a_large_json_file_only_the_surroundings_of_the_name_are_read(tmp_pat
     ]
 
 
-def test_a_program_that_would_take_too_long_to_follow_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("holdout_guard.references.evaluation.evaluator._MOST_STEPS", 5)
-    (unread,) = scan(commit(tmp_path, {"a.py": "f(a, b, c, d, e, holdout)"}), held_out())
-    assert isinstance(unread, Unread) and "too intricate" in unread.reason
+@pytest.mark.parametrize("name", [f"a.{end}" for end in ("py", "ts", "go", "sh", "R", "mk", "yaml", "json", "xml")])
+def test_a_file_that_would_take_too_long_to_follow_is_named(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("holdout_guard.references.budget.SECONDS", -1)
+    (unread,) = scan(commit(tmp_path, {name: 'f("holdout", x)\n' * 200}), held_out())
+    assert isinstance(unread, Unread) and "following it takes over" in unread.reason
 
 
 def test_code_lines_blank_comments_and_docstrings():

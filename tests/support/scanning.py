@@ -29,6 +29,11 @@ def commit(folder, files):
 
 
 def scan(repo, the_set):
+    """Without the remarks that a file was read as tokens."""
+    return [found for found in scan_all(repo, the_set) if not getattr(found, "is_partly_read", False)]
+
+
+def scan_all(repo, the_set):
     with Repository(str(repo.path)) as repository:
         tree = repository.head_tree
         return list(ReferenceScanner(tree, Policy([the_set]), the_set).scan(tree.under("")))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from holdout_guard.content.file_types import language_of
 from holdout_guard.content.text import decode_text
+from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Blob, Entry
-from holdout_guard.references import syntax
-from holdout_guard.references.evaluation.evaluator import Project, TooIntricate
+from holdout_guard.references import budget, syntax
+from holdout_guard.references.evaluation.evaluator import Project
 from holdout_guard.references.evaluation.hits import Hits
 from holdout_guard.references.evaluation.relevance import Relevance
 from holdout_guard.references.hints import Hint, is_record, is_stubbed_test
@@ -47,17 +48,19 @@ class Inspector:
             fact = f"links to {match.place}"
             yield Reference(blob.path, blob.entry, None, fact, None, destination, [(0, destination)])
 
-    def file(self, blob: Blob, text: str) -> list[Reference] | None:
-        """None if the evaluation would take too long."""
-        program = self._modules.parse(blob, text)
-        try:
+    def is_in_repository(self, path: str, module: str) -> bool:
+        """For a module that the script at this path imports."""
+        return bool(self._modules.imported(syntax.Import((1, 1), "javascript", module), folder_of(path))[0])
+
+    def file(self, blob: Blob, text: str) -> tuple[list[Reference], bool]:
+        """Also says whether a part was read only as tokens. Raises OverBudget."""
+        with budget.for_one_file():
+            program = self._modules.parse(blob, text)
             try:
                 hits = self._project.hits(blob.path, program.body, self._relevance(blob.path, program))
             except RecursionError:  # An expression is nested too deeply, so the text is searched for paths.
                 hits = self._project.hits(blob.path, read_text(program.text))
-        except TooIntricate:
-            return None
-        return list(self._described(blob, program, hits, 1))
+            return list(self._described(blob, program, hits, 1)), hits.is_partly_unparsed
 
     def _relevance(self, path: str, program: Program) -> Relevance | None:
         """Only where the parser knows each function's lines, and its variables are all declared."""
@@ -71,11 +74,12 @@ class Inspector:
 
     def row(self, blob: Blob, row: str, number: int) -> list[Reference]:
         """One line of a table or of JSON Lines. Its values are data, so none is a setting for a program."""
-        if language_of(blob.path) == "jsonl":
-            body = read_config(blob.path, row.replace("\n", " "), "jsonl", number)
-        else:
-            body = read_line(row, number, table=True)
-        return list(self._described(blob, Program(body, row), self._project.hits(blob.path, body), number))[:1]
+        with budget.for_one_file():
+            if language_of(blob.path) == "jsonl":
+                body = read_config(blob.path, row.replace("\n", " "), "jsonl", number)
+            else:
+                body = read_line(row, number, table=True)
+            return list(self._described(blob, Program(body, row), self._project.hits(blob.path, body), number))[:1]
 
     def _described(self, blob: Blob, program: Program, hits: Hits, first: int) -> Iterator[Reference]:
         is_grep = self._target.held_out.match == "words"
@@ -85,6 +89,7 @@ class Inspector:
         pairs = _pairs(hits) if language_of(blob.path) == "json" else None
         found: list[Reference] = []
         for site, fact, hint, source in hits.found.values():
+            budget.current().spend()
             spans = [site.node.span, *hits.uses.get(source or "", ())]
             former = _FormerTexts(lines, first, spans, pairs)
             spelling = " ".join([*site.slot.label.split(), *syntax.spelling(site.node)])

@@ -11,6 +11,8 @@ from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import folder_of, join
 from holdout_guard.core.tree import Blob, Entry
+from holdout_guard.references import budget
+from holdout_guard.references.bundles import SCRIPTS, is_minified
 from holdout_guard.references.languages.dispatch import Program, parse_file
 from holdout_guard.references.paths import LONGEST_PATH, ROOT, UNKNOWN, normal
 from holdout_guard.references.syntax import Block, Import
@@ -44,7 +46,9 @@ class Modules:
             entry, program = self.tree.entry(path), Program(Block((1, 1)), "")
             for blob in self.tree.blobs([(path, entry)] if entry and not entry.is_symlink else []):
                 if blob.size <= _LARGEST or path in self.sources:
-                    program = self.parse(blob, decode_text(blob.read()))
+                    content = blob.read()
+                    if path in self.sources or not _is_bundle(path, content):
+                        program = self.parse(blob, decode_text(content))
             self._programs[path] = program
         return self._programs[path]
 
@@ -73,12 +77,17 @@ class Modules:
         if key not in self._mentioning:
             if len("".join(words := re.findall(r"[A-Za-z0-9]+", key))) < 2:
                 return []
-            programs = {path: entry for path, entry in self.tree.under("").items() if language_of(path) in PROGRAMS}
-            files = self.tree.narrow(programs, [max(words, key=len).lower().encode()])
-            read = re.compile(rf"(?i)(?:[.\"'({{$-]|, ){'[-_]?'.join(words)}\b(?!\()".encode())
-            blobs = self.tree.blobs(sorted(files.items()))
-            self._mentioning[key] = [blob.path for blob in blobs if blob.size <= _LARGEST and read.search(blob.read())]
+            with budget.current().paused():
+                self._mentioning[key] = list(self._reading(words))
         return self._mentioning[key]
+
+    def _reading(self, words: list[str]) -> Iterator[str]:
+        programs = {path: entry for path, entry in self.tree.under("").items() if language_of(path) in PROGRAMS}
+        files = self.tree.narrow(programs, [max(words, key=len).lower().encode()])
+        read = re.compile(rf"(?i)(?:[.\"'({{$-]|, ){'[-_]?'.join(words)}\b(?!\()".encode())
+        for blob in self.tree.blobs(sorted(files.items())):
+            if blob.size <= _LARGEST and read.search(content := blob.read()) and not _is_bundle(blob.path, content):
+                yield blob.path
 
     def script(self, word: str, folder: str) -> str | None:
         """The program that a command's word names, by its path or as a module."""
@@ -167,6 +176,10 @@ class Modules:
             if files:
                 return [path for path in files if not path.endswith("_test.go")]
         return []
+
+
+def _is_bundle(path: str, content: bytes) -> bool:
+    return language_of(path) in SCRIPTS and is_minified(content)
 
 
 def _bases(folder: str) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """Finds the byte strings that any reference to a set must hold, so that most files need not be parsed."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
 from holdout_guard.core.paths import is_glob
+from holdout_guard.references.bundles import has_in_a_path, imported, is_minified, reaches_out, without_comment_lines
 from holdout_guard.references.hints import is_distinctive
 from holdout_guard.references.targets import Target
 
@@ -32,7 +33,6 @@ _COMMENT_LINES = {
     "bash": rb"(?m)^[ \t]*+# (?![^\n]*?[\"'`$])[^\r\n]*+",
     **dict.fromkeys(("javascript", "typescript", "tsx", "go"), _SLASHES),
 }
-_LONG_LINE = 2000  # A minified script imports nothing of the project's, and hands it no names.
 _LARGEST_SETTINGS = 1 << 17
 
 
@@ -54,6 +54,7 @@ class ReferencePrefilter:
         names, suffixes = target.policy.from_data(target.held_out, target.tree, question, lambda: _of_files(target))
         self._plain = _fewest(map(_searchable, plain))
         self._names = _Names(names)
+        self._symbols = list(map(_searchable, target.held_out.names))
         self._modules = _Names(modules)
         self._parents = [_searchable(name) for name in target.parents]
         self._weak = _fewest(map(_searchable, weak))
@@ -100,14 +101,41 @@ class ReferencePrefilter:
         code, comments = re.subn(_COMMENT_LINES[language], b"", content)
         return not comments or self.occur_in(path, code, language)
 
+    def is_tied(self, path: str, content: bytes, is_ours: Callable[[str], bool]) -> bool:
+        """Whether a script names the set, or has any way to get from a common word to the project's files.
+
+        `is_ours` says whether a module that it imports is a file of the repository.
+        """
+        if self._reads_comments:
+            return True
+        spelled = without_comment_lines(content)
+        content = spelled.lower()
+        if self._names.occur_in(content) or any(name in content for name in self._symbols):
+            return True
+        common = [needle for needle in self._plain if needle.strip(b"/\\\"'`") != needle]
+        if has_in_a_path(content, {*self._plain} - {*common}, in_quotes=False):
+            return True
+        if is_minified(content):
+            return has_in_a_path(content, common, in_quotes=True)
+        if has_in_a_path(content, [*common, *(name + b"/" for name in self._parents)], in_quotes=True):
+            return True
+        if self.on_the_way([path]) or any(template in content for template in self._templates):
+            return True
+        return any(reaches_out(module) or is_ours(module) for module in imported(spelled))
+
+    def _imports_a_source(self, content: bytes) -> bool:
+        """A name that is only a part of a longer word, as `eval` is of `evaluate`, imports nothing."""
+        if not self._modules.occur_in(content):
+            return False
+        return self._modules.is_many or any(_is_word_in(content, name) for name in self._modules.coarse())
+
     def occur_in(self, path: str, content: bytes, language: str) -> bool:
         """`content` is UTF-8."""
         spelled, content = content, content.lower()
         if any(needle in content for needle in self._plain) or self._names.occur_in(content):
             return True
-        is_bundle = language == "javascript" and len(content) > _LONG_LINE * (content.count(b"\n") + 10)
-        is_program = language in PROGRAMS and not is_bundle and (language != "markup" or b"<script" in content)
-        if is_program and (self._modules.occur_in(content) or self._may_select(content, spelled, language)):
+        is_program = language in PROGRAMS and (language != "markup" or b"<script" in content)
+        if is_program and (self._imports_a_source(content) or self._may_select(content, spelled, language)):
             return True
         has_commands = language in CONFIGURATION or language in ("bash", "commands")
         if has_commands and len(content) < _LARGEST_SETTINGS and self._has_word(content, _AS_WORD):
@@ -158,6 +186,12 @@ class ReferencePrefilter:
         return bool(words and re.search(shape % words, content))
 
 
+def _is_word_in(content: bytes, name: bytes) -> bool:
+    if not re.fullmatch(rb"\w+", name):
+        return name in content
+    return re.search(rb"%b(?<![a-z]%b)(?![a-z])" % (name, name), content) is not None
+
+
 def _of_files(target: Target) -> list[list[str]]:
     """The names of the set's files that tell more than its own name does, and their suffixes."""
     names = [name for name in target.file_names if not any(split in name for split in target.splits)]
@@ -168,18 +202,18 @@ class _Names:
     """Any number of file or module names."""
 
     def __init__(self, names: Collection[str]) -> None:
-        self._many = len(names) > _FEW
+        self.is_many = len(names) > _FEW
         joined = "/".join(names).encode("utf-8", "replace").lower()
-        if self._many and re.fullmatch(_WORD, joined.replace(b"/", b"")):  # All are plain words, as is usual.
+        if self.is_many and re.fullmatch(_WORD, joined.replace(b"/", b"")):  # All are plain words, as is usual.
             self._names, self._odd = set(joined.split(b"/")), set[bytes]()
             return
         self._names = {_searchable(name) for name in names}
-        self._odd = {name for name in self._names if not re.fullmatch(_WORD, name)} if self._many else self._names
+        self._odd = {name for name in self._names if not re.fullmatch(_WORD, name)} if self.is_many else self._names
         if len(self._odd) > _FEW:
             self._odd = {b"." + name.rpartition(b".")[2] if b"." in name else name for name in self._odd}
 
     def coarse(self) -> Collection[bytes]:
-        if not self._many:
+        if not self.is_many:
             return self._names
         starts = {name[:5] for name in self._names}
         if len(starts) > _FEW:
@@ -189,7 +223,7 @@ class _Names:
     def occur_in(self, content: bytes) -> bool:
         if any(name in content for name in self._odd):
             return True
-        if not self._many:
+        if not self.is_many:
             return False
         words = set(re.findall(_WORD, content))
         return not self._names.isdisjoint(words.union(*(word.split(b".") for word in words if b"." in word)))

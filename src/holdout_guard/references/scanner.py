@@ -1,5 +1,6 @@
 """Finds the lines of code and configuration that would let a program reach a held-out set."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
@@ -10,6 +11,8 @@ from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import is_junk_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Blob, Entry, File, Tree
+from holdout_guard.references import budget
+from holdout_guard.references.bundles import SCRIPTS
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
 
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a table
 _FEW_FILES = 100  # that are quicker to read than to search
 _WORTH_SHARING = 400  # files that the search has left
+_LIBRARY = 1 << 14  # bytes. A shorter script takes no time to follow.
 _OVERLAP = 1024
 _BY_LINE = ("table", "jsonl")
 
@@ -28,6 +32,7 @@ class Unread(NamedTuple):
 
     path: str
     reason: str
+    is_partly_read: bool = False
 
 
 class ReferenceScanner:
@@ -52,7 +57,11 @@ class ReferenceScanner:
     def scan_versions(self, files: Iterable[File]) -> Iterator["Reference | Unread"]:
         """Versions of files from any commit, judged against the set as this tree has it."""
         for blob in self._tree.blobs(file for file in files if self._is_judged(*file)):
-            yield from self._inspector.link(blob) if blob.entry.is_symlink else self._file(blob)
+            try:
+                yield from self._inspector.link(blob) if blob.entry.is_symlink else self._file(blob)
+            except budget.OverBudget:
+                cause = f"following it takes over {budget.SECONDS:g} seconds"
+                yield Unread(blob.path, f"it may name the set, and {cause}: waive it or split it")
 
     def _is_judged(self, path: str, entry: Entry) -> bool:
         held_out = self._held_out
@@ -104,14 +113,25 @@ class ReferenceScanner:
             content = decode_text(raw).encode("utf-8", "replace") if wide else raw.replace(b"\0", b"")
             if language in _BY_LINE:
                 yield from self._rows(blob, iter([content]))
-            elif self._prefilter.occur_in_code(blob.path, content, language):
+            elif self._may_refer(blob.path, content, language):
                 yield from self._text(blob, decode_text(raw))
 
+    def _may_refer(self, path: str, content: bytes, language: str) -> bool:
+        def is_ours(module: str) -> bool:
+            return self._inspector.is_in_repository(path, module)
+
+        may_be_library = language in SCRIPTS and len(content) > _LIBRARY
+        if may_be_library and not self._prefilter.is_tied(path, content, is_ours):
+            return False
+        return self._prefilter.occur_in_code(path, content, language)
+
     def _text(self, blob: Blob, text: str) -> Iterator["Reference | Unread"]:
-        references = self._inspector.file(blob, text)
-        if references is None:
-            yield Unread(blob.path, "it may name the set, and is too intricate to follow: waive it or split it")
-        yield from references or ()
+        references, is_partly_unparsed = self._inspector.file(blob, text)
+        yield from references
+        if is_partly_unparsed:
+            parser = "Python {}.{}".format(*sys.version_info)
+            missed = "so a path that a loop or a function builds there may be missed"
+            yield Unread(blob.path, f"{parser} cannot parse a part of it, {missed}", is_partly_read=True)
 
     def _rows(self, blob: Blob, chunks: Iterator[bytes]) -> Iterator["Reference | Unread"]:
         """A file whose lines stand alone is streamed, whatever its size."""

@@ -134,6 +134,13 @@ class Later(NamedTuple):
     translated: Callable[[], "Node"]
 
 
+class Unparsed(NamedTuple):
+    """Python that its parser refused. In its tokens, a path that a loop or a function builds does not show."""
+
+    span: Span
+    tokens: "Node"
+
+
 class Class(NamedTuple):
     span: Span
     bases: Sequence["Node"]
@@ -174,7 +181,7 @@ class Setting(NamedTuple):
 
 Node: TypeAlias = (
     Text | Name | Member | Concat | Items | Spread | Fields | Call | Either | Compare | Branch | Loop | Block | Assign
-) | (Exit | Function | Class | Import | Command | Code | Setting | Later)
+) | (Exit | Function | Class | Import | Command | Code | Setting | Later | Unparsed)
 
 
 def call(span: Span, function: str, *arguments: Node) -> Call:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from holdout_guard.core.change import Change
-from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.tree import Entry, File
 
 # What a scan says of one version of one file.
-Scanned = tuple[Entry | None, Finding | Unchecked]
+Scanned = tuple[Entry | None, Outcome]
 Scan = Callable[[list[File]], Iterable[Scanned]]
 
 

@@ -19,7 +19,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from holdout_guard.core.finding import Finding, Outcome, Unchecked
+from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet, is_glob
 from holdout_guard.core.policy import LINE_PREFIX, POLICY_FILE, WARNING_PREFIX, HeldOutSet
 from holdout_guard.core.tree import File
@@ -63,7 +63,8 @@ class Search:
             first, *others = group
             if isinstance(first, Unread):
                 if not any(first.path in waiver.path and waiver.lines is None for waiver in self.held_out.allow):
-                    yield None, Unchecked("reference", f"{first.path}: {first.reason}")
+                    text = f"{first.path}: {first.reason}"
+                    yield None, Note(text) if first.is_partly_read else Unchecked("reference", text)
                 continue
             file, prefix = (first.path, first.entry), WARNING_PREFIX if first.hint else LINE_PREFIX
             own = [first, *(one for one in others if not isinstance(one, Unread))]

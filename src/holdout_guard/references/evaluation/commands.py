@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from holdout_guard.references import tools
+from holdout_guard.references import budget, tools
 from holdout_guard.references.evaluation.settings import POSITIONAL, Keys
 from holdout_guard.references.hints import Role, role_of
 from holdout_guard.references.languages.command_lines import inline_language, program_of
@@ -56,6 +56,7 @@ def arguments(words: Sequence[str], *, is_piped: bool) -> Iterator[Argument]:
         usual = Role.FOLDER if tools.takes_folders(first) else Role.PLAIN
     keys, role, before = POSITIONAL, usual, ""
     for index, word in enumerate(words):
+        budget.current().spend()
         assignment = _ASSIGNMENT.match(word) if usual is not Role.INERT else None
         if before in ("-c", "-e") and " " in word:
             yield Argument(index, 0, keys, role, inline_language(words[:index]) or "bash")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.core.paths import folder_of
-from holdout_guard.references import syntax
+from holdout_guard.references import budget, syntax
 from holdout_guard.references.evaluation import commands
 from holdout_guard.references.evaluation.calls import Calls
 from holdout_guard.references.evaluation.hits import Hits
@@ -41,12 +41,7 @@ from holdout_guard.references.syntax import Node
 from holdout_guard.references.tools import is_tool_file
 
 _DEEPEST_CODE = 4  # levels of code inside code, and of scripts that start scripts
-_MOST_STEPS = 3_000_000
-_UNJUDGED = (syntax.Assign, syntax.Block, syntax.Branch, syntax.Either, syntax.Import, syntax.Setting)
-
-
-class TooIntricate(Exception):
-    pass
+_UNJUDGED = (syntax.Assign, syntax.Block, syntax.Branch, syntax.Either, syntax.Import, syntax.Setting, syntax.Unparsed)
 
 
 class Project:
@@ -89,7 +84,7 @@ class Project:
 class Evaluator(Calls):
     def __init__(self, project: Project, hits: Hits, given: Settings, depth: int = 0) -> None:
         super().__init__(hits, project.modules, given)
-        self.project, self.depth, self.steps = project, depth, 0
+        self.project, self.depth, self._budget = project, depth, budget.current()
         self.declared: list[tuple[Keys, Value, Site]] = []  # a configuration file's settings
         self._enclosing: Site | None = None  # the string that holds the command being read
 
@@ -134,9 +129,7 @@ class Evaluator(Calls):
         self._hand_over(None, [(keys, self.chosen(value, site)) for keys, value, site in given])
 
     def value(self, node: Node, slot: Slot) -> Value:
-        self.steps += 1
-        if self.steps > _MOST_STEPS:
-            raise TooIntricate
+        self._budget.spend()
         return self._METHODS[type(node)](self, node, slot)
 
     def judged(self, node: Node, slot: Slot = Calls.NOWHERE) -> Value:
@@ -146,6 +139,7 @@ class Evaluator(Calls):
     def checked(self, value: Value, node: Node, slot: Slot) -> Value:
         if slot.role is Role.INERT or (len(value) == 1 and isinstance(value[0], Unknown) and not value[0].reach):
             return value
+        self._budget.spend()
         if self._enclosing:
             node, slot = self._enclosing.node, self._enclosing.slot._replace(role=slot.role)
         file = self.frame.scope.file
@@ -190,6 +184,10 @@ class Evaluator(Calls):
 
     def later(self, node: syntax.Later, slot: Slot) -> Value:
         return self.value(node.translated(), slot)
+
+    def unparsed(self, node: syntax.Unparsed, slot: Slot) -> Value:
+        self.hits.is_partly_unparsed |= self.is_home and not self.depth
+        return self.value(node.tokens, slot)
 
     def setting(self, node: syntax.Setting, slot: Slot) -> Value:
         keys = node.keys or ("",)
@@ -249,6 +247,7 @@ class Evaluator(Calls):
                 settings = flat if script else [(keys, value)]
                 key = program, *((keys, *(one.text for one in strings(value))) for keys, value in settings)
                 if program != self.hits.file and key not in self.project.harmless:
+                    self._budget.earn(program)
                     before = self.hits.count
                     Evaluator(self.project, self.hits, Settings(settings), self.depth + 1).program(program)
                     self.project.harmless.update([key] * (self.hits.count == before))
@@ -276,4 +275,5 @@ class Evaluator(Calls):
         syntax.Code: code,
         syntax.Setting: setting,
         syntax.Later: later,
+        syntax.Unparsed: unparsed,
     }

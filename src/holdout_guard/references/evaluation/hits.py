@@ -26,6 +26,7 @@ class Hits:
         self.matcher, self.file = matcher, file
         self.found: dict[Site, Hit] = {}
         self.by_calling: set[Site] = set()  # where the file only calls a function of a source that opens the set
+        self.is_partly_unparsed = False
         self.count = 0  # how often one was added, with repeats
         self.uses: dict[str, set[Span]] = {}  # For each source, the lines that import it or use one of its names.
         self._sites: dict[int, Site] = {}

@@ -5,7 +5,8 @@ import re
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.references.evaluation.evaluator import Evaluator, Project, TooIntricate
+from holdout_guard.references import budget
+from holdout_guard.references.evaluation.evaluator import Evaluator, Project
 from holdout_guard.references.evaluation.hits import Hits
 from holdout_guard.references.evaluation.settings import Settings
 from holdout_guard.references.evaluation.values import Site, String, Value
@@ -25,10 +26,10 @@ def written_by_runners(tree: Tree, policy: Policy, held_out: HeldOutSet) -> list
     project = Project(PathMatcher(target), Modules(target, runners, ()))
     found: set[str] = set()
     for runner in runners:
-        watcher = _Watcher(project)
         try:
-            watcher.program(runner)
-        except (TooIntricate, RecursionError):
+            with budget.for_one_file():
+                (watcher := _Watcher(project)).program(runner)
+        except (budget.OverBudget, RecursionError):
             continue
         found.update(_as_glob(text, runner, tree) for text in watcher.written if SCRATCH not in text)
     return sorted(path for path in found if re.search(r"\w", path.rpartition(".")[0]) and not path.startswith(".."))

@@ -2,7 +2,7 @@
 
 import re
 
-from holdout_guard.references import syntax
+from holdout_guard.references import budget, syntax
 from holdout_guard.references.languages.lexer import Token, tokens, unquoted
 from holdout_guard.references.syntax import Assign, Block, Call, Concat, Member, Name, Node, Span, Text
 
@@ -41,6 +41,7 @@ class _Reader:
         nodes = []
         self.depth += 1
         while self.next is not _END and not (closer and self.next.text in ")]}"):
+            budget.current().spend()
             start = self.at
             if node := self.statement():
                 nodes.append(node)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.syntax import Assign, Block, Command, Concat, Either, Name, Node, Span, Text
 
@@ -26,6 +27,7 @@ def read_command_lines(text: str, first: int = 1) -> Node:
     nodes: list[Node] = []
     words: list[Node] = []
     for number, line in enumerate([*without_comments(text, "commands").split("\n"), ""], first):
+        budget.current().spend()
         span, line = (number, number), line.rstrip()
         continues = line.endswith(("\\", " `", " ^"))
         if re.match(r"(?i)(?:cmd|entrypoint|copy|run) +\[", line):  # A Dockerfile's list of words.
@@ -39,6 +41,7 @@ def read_command_lines(text: str, first: int = 1) -> Node:
         if assignment and found:
             found[0] = f"{assignment[1]}={found[0]}"
         for word in [*found, *[";"] * (not continues)]:
+            budget.current().spend()
             if word not in "|&;<>()`":
                 words.append(read_word(span, word))
             elif words:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from holdout_guard.references import syntax
+from holdout_guard.references import budget, syntax
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.languages.settings import TEMPLATE, Scalar, from_json, from_toml, from_yaml, near
 from holdout_guard.references.syntax import Block, Node, Setting, Span, Text
@@ -33,11 +33,13 @@ def _settings(path: str, scalars: list[Scalar]) -> Iterator[Node]:
     """A path beside its hash is a record of the file, and does not lead to it."""
     hashed = {(one.parent, _subject(one.keys[-1])) for one in scalars if one.keys and _HASH.fullmatch(one.text)}
     for (parent, listed), group in groupby(scalars, lambda one: (one.parent, one.listed)):
+        budget.current().spend()
         members = [one for one in group if not only_lists_paths(path, one.keys)]
         if listed:
             yield from _list(members)
             continue
         for one in members:
+            budget.current().spend()
             key = one.keys[-1] if one.keys else ""
             if hashed and {(parent, ""), (parent, _subject(key))} & hashed:
                 continue
@@ -78,6 +80,7 @@ def _value(scalar: Scalar) -> Node:
 
 def _template(span: Span, text: str) -> Node:
     """`${DATA:-evals/holdout}` and `${oc.env:DATA,evals/holdout}` may be their defaults."""
+    budget.current().spend()
     parts: list[Node] = []
     done = 0
     for field in TEMPLATE.finditer(text):
@@ -100,6 +103,7 @@ def read_text(text: str, first: int = 1) -> Node:
 
 def read_line(line: str, number: int, *, table: bool) -> Node:
     """In a table only a whole field counts, and in a sentence only what is in quotes."""
+    budget.current().spend()
     span, words = (number, number), line.split()
     if _HASH.search(line) or line.lstrip().startswith(("#", "//", ";", "%", "<!--", "-- ")):
         return Block(span)

@@ -7,11 +7,14 @@ from importlib import import_module
 from tree_sitter import Language, Parser
 from tree_sitter import Node as Tree
 
-from holdout_guard.references import syntax
+from holdout_guard.references import budget, syntax
 from holdout_guard.references.languages.lexer import unescaped
 from holdout_guard.references.syntax import Block, Name, Node, Span, Text
 
 __all__ = ["Translator", "Tree", "comment_ranges", "parse", "text_of"]
+
+
+_PIECE = 1024  # bytes
 
 
 @cache
@@ -22,7 +25,19 @@ def _parser(grammar: str) -> Parser:
 
 
 def parse(text: str, grammar: str) -> Tree:
-    return _parser(grammar).parse(text.encode("utf-8", "replace")).root_node
+    """Recovering from syntax errors can take quadratic time, so a long text is fed in only while the budget lasts."""
+    source, allowed = text.encode("utf-8", "replace"), budget.current()
+    if len(source) <= _PIECE:
+        return _parser(grammar).parse(source).root_node
+    is_parsing = True
+
+    def piece(start: int, _: object) -> bytes:
+        return b"" if is_parsing and allowed.is_spent else source[start : start + _PIECE]
+
+    root = _parser(grammar).parse(piece).root_node
+    is_parsing = False  # The nodes get their text in the same way.
+    allowed.check()
+    return root
 
 
 def text_of(tree: Tree | None) -> str:
@@ -44,7 +59,7 @@ class Translator:
     """A subclass translates what is particular to its language, and leaves the rest to `shared`."""
 
     def __init__(self, line: int) -> None:
-        self.first_line = line
+        self.first_line, self._budget = line, budget.current()
 
     def particular(self, tree: Tree, span: Span) -> Node | None:
         raise NotImplementedError
@@ -66,6 +81,7 @@ class Translator:
         return Block(self.span(root), parts)
 
     def span(self, tree: Tree) -> Span:
+        self._budget.spend()
         return tree.start_point[0] + self.first_line, tree.end_point[0] + self.first_line
 
     def node(self, tree: Tree) -> Node:

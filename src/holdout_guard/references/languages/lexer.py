@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from holdout_guard.references import budget
+
 
 class Token(NamedTuple):
     kind: str  # comment, string, name, newline or mark
@@ -75,8 +77,9 @@ def _matches(text: str, language: str) -> Iterator[re.Match[str]]:
 
 def tokens(text: str, language: str, line: int = 1) -> Iterator[Token]:
     """A Python string that stands alone as a statement is given as a comment."""
-    depth, opens_statement = 0, True
+    depth, opens_statement, allowed = 0, True, budget.current()
     for match in _matches(text, language):
+        allowed.spend()
         kind, found = (match.lastgroup or "mark").rpartition("_")[2], match[0]
         if language == "python":
             if kind == "string" and opens_statement and _ENDS_STATEMENT.match(text, match.end()):

@@ -6,18 +6,26 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from holdout_guard.references import syntax
+from holdout_guard.references import budget, syntax
 from holdout_guard.references.languages.code import read_tokens
 from holdout_guard.references.languages.python_outline import outline
 from holdout_guard.references.syntax import Block, Node, Span, Text, call
 
 _LARGEST = 2 << 20  # A syntax tree takes a hundred times the memory of its source.
-_IMPORT = r"(?m)^[ \t]*+((?:from [\w.]++ )?import (?:\([^()]*+\)|[^\n]*+))"
+_IMPORT = r"(?m)^[ \t]*+(?:lazy )?((?:from [\w.]++ )?import (?:\([^()]*+\)|[^\n]*+))"
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def read_python(text: str, line: int = 1) -> Node:
-    return _parsed(text, line, outlined=True) or _parsed(text, line) or _unparsed(text, line)
+    if node := _parsed(text, line, outlined=True) or _parsed(text, line):
+        return node
+    return _parsed(_respelled(text), line, outlined=True) or _unparsed(text, line)
+
+
+def _respelled(text: str) -> str:
+    from holdout_guard.references.languages.python_newer import in_older_syntax
+
+    return in_older_syntax(text) if len(text) <= _LARGEST else text
 
 
 def _unparsed(text: str, line: int) -> Node:
@@ -27,13 +35,14 @@ def _unparsed(text: str, line: int) -> Node:
     for match in re.finditer(_IMPORT, text):
         line, done = line + text.count("\n", done, match.start()), match.start()
         imports.append(_parsed(match[1], line))
-    return Block(tokens.span, [*filter(None, imports), tokens])
+    return syntax.Unparsed(tokens.span, Block(tokens.span, [*filter(None, imports), tokens]))
 
 
 def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> Node | None:
     """With a `depth`, it gives the body of the first statement, or that of the first statement inside that."""
     if len(text) > _LARGEST:
         return None
+    budget.current().spend()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -54,10 +63,14 @@ class _Body:
 
     def __call__(self) -> Node:
         if self._node is None:
-            text, line = self._definition, self._line
-            body = _parsed(f"if 1:\n{text}", line - 1, depth=2) if text[:1].isspace() else _parsed(text, line, depth=1)
-            self._node = body or _unparsed(text, line)
+            text = self._definition
+            self._node = self._of(text) or self._of(_respelled(text)) or _unparsed(text, self._line)
         return self._node
+
+    def _of(self, text: str) -> Node | None:
+        if text[:1].isspace():
+            return _parsed(f"if 1:\n{text}", self._line - 1, depth=2)
+        return _parsed(text, self._line, depth=1)
 
 
 class _Translator:
@@ -71,6 +84,7 @@ class _Translator:
         return [self.node(node) for node in nodes if not isinstance(node, ast.expr_context | ast.operator)]
 
     def node(self, node: ast.AST) -> Node:
+        budget.current().spend()
         span = self.span(node)
         found = self._expression(node, span) if isinstance(node, ast.expr) else self._statement(node, span)
         return found or Block(span, [*self.nodes(ast.iter_child_nodes(node)), Block(span)])
@@ -213,7 +227,11 @@ class _Translator:
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
                 return self._loops(span, node.generators, self.node(node.elt))
             case ast.DictComp():
-                body = syntax.Fields(span, [self.node(node.key)], [self.node(node.value)])
+                key = self.node(node.key)
+                if node.value:
+                    body = syntax.Fields(span, [key], [self.node(node.value)])
+                else:  # Since 3.15: `{**part for part in parts}`.
+                    body = syntax.Fields(span, [Block(span)], [syntax.Spread(span, key)])
                 return self._loops(span, node.generators, body)
         return None
 

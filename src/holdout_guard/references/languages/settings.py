@@ -6,6 +6,7 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from holdout_guard.content.yaml_nodes import events
+from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import unquoted, without_comments
 from holdout_guard.references.syntax import Span
 from holdout_guard.references.tools import holds_commands
@@ -37,6 +38,7 @@ def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Scalar]:
     pending: list[str] = []
     start = line
     for match in _FLOW.finditer(text + "\n"):
+        budget.current().spend()
         token = match[0]
         keys, parent, listed = stack[-1]
         if token in ":=" and not key and not listed:
@@ -67,6 +69,7 @@ def near(needles: Sequence[str], text: str) -> Iterator[tuple[str, int]]:
         places += (match.start() for match in re.finditer(re.escape(needle.encode("ascii", "replace")), lowered))
     windows: list[list[int]] = []
     for place in sorted(places):
+        budget.current().spend()
         if windows and place - _REACH < windows[-1][1]:
             windows[-1][1] = place + _REACH
             continue
@@ -84,6 +87,7 @@ def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
     """A value that opens a bracket, to where it closes, and the place of the next line."""
     taken, depth = [first], 0
     while True:
+        budget.current().spend()
         depth += sum((token in "[{") - (token in "]}") for token in _FLOW.findall(taken[-1]))
         if depth <= 0 or at >= len(lines):
             return "\n".join(taken), at
@@ -96,6 +100,7 @@ def from_toml(text: str) -> Iterator[Scalar]:
     table: tuple[str, ...] = ()
     keys, parent = table, 0
     while at < len(lines):
+        budget.current().spend()
         rest = lines[at].strip()
         at += 1
         number = at
@@ -136,6 +141,7 @@ def from_yaml(text: str) -> tuple[list[Scalar], int | None]:
     key, reached = None, 1
     try:
         for number, event in enumerate(events(masked)):
+            budget.current().spend()
             reached = event.start_mark.line + 1
             outer, parent, listed = stack[-1] if stack else ((), 0, True)
             keys = outer if key is None else (*outer, key)
