@@ -63,6 +63,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("GIT_TEMPLATE_DIR", str(home / "template"))
+        patch.setenv("GIT_ALLOW_PROTOCOL", "file:http")  # folders and loopback; a remote at github.com is only a name
         patch.setenv("PIP_COMPILE", "0")
         patch.setenv("XDG_CONFIG_HOME", str(home))
         patch.setenv("XDG_DATA_HOME", str(home))

@@ -51,7 +51,7 @@ PAST = {
     "log size": (LOG, lambda: b"x\n" * (65 * MIB), None, 3, f"{LOG} is over 128 MiB"),
     "baseline depth": (BASELINE, lambda: b"[" * 200_000, None, 2, f"{BASELINE}: not valid JSON"),
     "baseline size": (BASELINE, lambda: b" " * (129 * MIB), None, 3, f"{BASELINE} is over 128 MiB"),
-    "pointer depth": ("a.csv.dvc", lambda: b"outs: " + b"[" * 3000, None, 0, "copies were not sought in this file"),
+    "pointer depth": ("a.csv.dvc", lambda: b"outs: " + b"[" * 3000, None, 0, "copies were not sought here"),
     "pointer size": (
         "a.csv.dvc",
         lambda: b"outs:\n" + b"- path: a\n" * MIB,
@@ -59,7 +59,7 @@ PAST = {
         0,
         "its pointer a.csv.dvc is over 1 MiB",
     ),
-    "pointer aliases": ("a.csv.dvc", lambda: aliases(40) + b"\nouts: *a39", None, 0, "copies were not sought in this"),
+    "pointer aliases": ("a.csv.dvc", lambda: aliases(40) + b"\nouts: *a39", None, 0, "copies were not sought here"),
     "freeze depth": (FREEZE, lambda: b'{"a":' * 200_000, None, 1, "the freeze is unreadable: is nested too deeply"),
     "codeowners size": (CODEOWNERS, lambda: b"*a @b\n" * 600_000, None, 1, f"{CODEOWNERS} is 3 MB or more"),
     "source size": (

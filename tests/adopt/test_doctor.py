@@ -1,8 +1,12 @@
 """doctor and protect."""
 
+import re
+
 import pytest
+import yaml
 from forge import REPO
-from sandbox import POLICY
+from sandbox import PEEK, POLICY, PROJECT
+from steps import posix_only
 
 from holdout_guard.git.repository import Repository
 
@@ -217,3 +221,108 @@ def test_owners_must_exist_and_be_able_to_write(on, forge, rulesets):
 def test_the_token_is_not_used_for_a_remote_on_another_host(on, forge):
     on.git("remote", "set-url", "origin", "https://git.example.com/acme/app.git")
     assert (on.guard("doctor", "--github").code, forge.requests) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("selected", "code"),
+    [
+        ({"github_owned_allowed": True}, 0),
+        ({"github_owned_allowed": False, "patterns_allowed": ["actions/*"]}, 0),
+        ({"github_owned_allowed": False, "patterns_allowed": ["actions/checkout@*", "actions/setup-python@*"]}, 0),
+        ({"github_owned_allowed": False, "patterns_allowed": ["actions/checkout@*", "acme/*"]}, 1),
+        ({"github_owned_allowed": False, "patterns_allowed": ["actions/*", "!actions/checkout@*"]}, 1),
+        (None, 3),
+    ],
+)
+def test_the_list_of_allowed_actions_must_have_the_workflows(on, forge, rulesets, selected, code):
+    on.must("protect", "--apply")
+    forge.routes[f"{REPO}/actions/permissions"] = {"enabled": True, "allowed_actions": "selected"}
+    forge.routes[f"{REPO}/actions/permissions/selected-actions"] = selected
+    assert diagnosis(on, "--github") == (code, {"actions"} if code == 1 else set())
+
+
+@pytest.mark.parametrize("forge", ["enterprise"], indirect=True)
+def test_enterprise_server_has_no_hosted_runner(on, forge, rulesets):
+    assert "runner" in diagnosis(on, "--repo", "acme/app", state="warning")[1]
+    on.replace(CHECK, "ubuntu-latest", "[self-hosted, linux]")
+    on.save()
+    assert "runner" not in diagnosis(on, "--repo", "acme/app", state="warning")[1]
+
+
+@pytest.mark.parametrize(
+    ("is_by_name", "branches", "rules", "state"),
+    [
+        (True, ["main"], [{"type": "required_reviewers"}], "ok"),
+        (True, ["main"], [], "warning"),
+        (True, ["main", "release/*"], [], "off"),
+        (False, [], [{"type": "required_reviewers"}], "off"),
+    ],
+)
+def test_only_the_default_branch_may_be_given_the_key(on, forge, rulesets, is_by_name, branches, rules, state):
+    on.write(
+        ".github/workflows/holdout-guard-release.yml", (PROJECT / "ci/workflows/holdout-guard-release.yml").read_bytes()
+    )
+    on.save()
+    limit = {"protected_branches": not is_by_name, "custom_branch_policies": is_by_name}
+    forge.routes[f"{REPO}/environments/holdout"] = {"deployment_branch_policy": limit, "protection_rules": rules}
+    policies = {"branch_policies": [{"name": name} for name in branches]}
+    forge.routes[f"{REPO}/environments/holdout/deployment-branch-policies"] = policies
+    assert "release key" in diagnosis(on, "--github", state=state)[1]
+
+
+def gitlab_job():
+    return re.search(r"(?s)## GitLab.*?```yaml\n(.*?)```", (PROJECT / "docs/servers.md").read_text("utf-8"))[1]
+
+
+@pytest.mark.parametrize(
+    ("url", "pipeline", "is_gitlabs"),
+    [
+        ("git@gitlab.com:acme/app.git", False, True),
+        ("https://token@git.example.com/acme/app.git", True, True),
+        ("../origin.git", True, True),
+        ("https://github.com/acme/gitlab-tools.git", True, False),
+    ],
+)
+def test_a_github_workflow_guards_nothing_on_gitlab(on, url, pipeline, is_gitlabs):
+    on.git("remote", "set-url", "origin", url)
+    if pipeline:
+        on.write(".gitlab-ci.yml", "test: {script: [pytest]}")
+        on.save()
+    assert diagnosis(on) == ((1, {"workflow"}) if is_gitlabs else (0, set()))
+    assert ["docs/servers.md" in on.guard(command).out for command in ("doctor", "init")] == [is_gitlabs] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ("", "", 0),
+        ("\n", "\r\n", 0),
+        ("holdout-guard:", ".holdout-guard:", 1),
+        ("  image:", "  allow_failure: true\n  image:", 1),
+    ],
+)
+def test_the_manuals_job_for_gitlab_counts_unless_it_cannot_fail(on, old, new, code):
+    on.write(".gitlab-ci.yml", "include: [{local: /ci/guard.yml}]")
+    on.write("ci/guard.yml", gitlab_job().replace(old, new))
+    on.save()
+    assert diagnosis(on)[0] == code
+
+
+@posix_only
+@pytest.mark.parametrize("event", ["merge request", "topic", "default"])
+def test_the_manuals_job_for_gitlab_fails_on_a_reference(on, event):
+    script = "\n".join(yaml.safe_load(gitlab_job())["holdout-guard"]["script"])
+    env = {"CI_DEFAULT_BRANCH": "main", "CI_COMMIT_BRANCH": "main" if event == "default" else "topic"}
+    if event == "merge request":
+        env |= {"CI_COMMIT_BRANCH": "", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}
+    codes = []
+    for line in ("print(1)", PEEK):
+        on.write("tune.py", line)
+        on.save()
+        codes.append(on.run("sh", "-ec", script, env=env).code)
+    assert codes == [0, 1]
+
+
+def test_a_switch_that_a_newer_git_may_obey_is_named(on):
+    on.git("config", "hook.pre-commit.enabled", "false")
+    assert "hooks" in diagnosis(on, state="warning")[1]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 from collections import Counter
 
 import openpyxl
@@ -9,7 +10,7 @@ import pyarrow.parquet
 import pytest
 import yaml
 from corpora import words
-from sandbox import POLICY, new_repo
+from sandbox import POLICY, needs, new_repo
 
 from holdout_guard.content import tables
 
@@ -143,3 +144,60 @@ def test_data_that_git_ignores_stays_out_of_it(clinic):
 
 def test_its_options_need_it(clinic):
     assert "--by goes with --split TABLE" in clinic.refused(2, "init", "--by", "patient")
+
+
+def private_table(tmp_path, name="data/visits.csv"):
+    repo = new_repo(tmp_path / "private")
+    repo.write(name, "patient,ward", *(f"P{n},private ward {n}" for n in range(40)))
+    return repo
+
+
+def stores_a_row(repo):
+    return "private ward" in repo.run("git", "cat-file", "--batch-all-objects", "--batch").out
+
+
+@pytest.mark.parametrize("rules", ["data/.gitignore", ".gitignore", ".git/info/exclude"])
+@pytest.mark.parametrize("name", ["visits.csv", "all [2] visits.csv"])
+def test_the_parts_of_an_ignored_table_are_ignored(tmp_path, rules, name):
+    repo = private_table(tmp_path, f"data/{name}")
+    repo.write(rules, "*visits.csv")
+    repo.save()
+    repo.must("init", "--split", f"data/{name}")
+    repo.save()
+    assert (len(list((repo / "data").glob("*.csv"))), stores_a_row(repo), repo.check().errors) == (3, False, [])
+
+
+def test_the_parts_of_a_table_behind_a_link_are_ignored(tmp_path):
+    repo = private_table(tmp_path, "../storage.csv")
+    (repo / "visits.csv").symlink_to(tmp_path / "storage.csv")
+    repo.save()
+    repo.must("init", "--split", "visits.csv")
+    repo.save()
+    assert ((repo / "visits.holdout.csv").exists(), stores_a_row(repo)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("setup", "attributes"),
+    [
+        pytest.param(("git-crypt", "init"), "filter=git-crypt diff=git-crypt", marks=needs("git-crypt")),
+        pytest.param(
+            ("git", "lfs", "install", "--local"), "filter=lfs diff=lfs merge=lfs -text", marks=needs("git-lfs")
+        ),
+    ],
+)
+def test_the_parts_go_through_the_tables_filter(tmp_path, setup, attributes):
+    repo = private_table(tmp_path)
+    assert repo.run(*setup).code == 0
+    repo.write(".gitattributes", f"data/visits.csv {attributes}")
+    repo.save()
+    repo.must("init", "--split", "data/visits.csv")
+    repo.save()
+    assert (len(repo.git("ls-files", "*.csv").split()), stores_a_row(repo), repo.check().errors) == (3, False, [])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permissions")
+def test_the_parts_get_the_tables_mode(tmp_path):
+    repo = private_table(tmp_path)
+    (repo / "data/visits.csv").chmod(0o640)
+    repo.must("init", "--split", "data/visits.csv")
+    assert {path.stat().st_mode & 0o777 for path in (repo / "data").glob("*.csv")} == {0o640}

@@ -2,13 +2,17 @@
 
 import io
 import json
+import ntpath
 import os
 import sys
+from types import SimpleNamespace
 
 import pytest
 from keys import encrypt
 from reads import with_keys
-from sandbox import DATA, FREEZE, LOADER, LOG, POLICY, RUNNER, write_cases
+from sandbox import DATA, FREEZE, LOADER, LOG, POLICY, RUNNER, needs, write_cases
+
+from holdout_guard.check.agent import actions
 
 
 @pytest.fixture
@@ -217,3 +221,114 @@ def test_a_broken_policy_leaves_the_committed_one_in_force_and_bad_input_locks_n
     assert (bool(denies(command=f"cat {DATA}")), denies(command="ls")) == (True, None)
     for text in ("", "\0", "[" * 99_999, '{"toolName": "bash", "toolArgs": "{"}', '{"toolName": 3, "cwd": []}'):
         assert repo.spawn("hook", "agent", input=text, env={"HOLDOUT_GUARD_DEBUG": ""}) == (0, "", "")
+
+
+SWEEPS = [
+    "grep -rn twice .",
+    "grep -rniE 'TWICE|thrice'",
+    "grep -r 'never\\|twice' *",
+    "grep -rvA3 zzz evals",
+    'grep -r "$WORD" .',
+    "grep -r --include='*.jsonl' --exclude-dir=dev -e card .",
+    "rg twice",
+    "rg -t json -F 'June?'",
+    "git grep --no-index twice",
+    "git grep -a twice HEAD",
+    "git log -p --text",
+    "find . -name '*.jsonl' | xargs head",
+    "find . -type f -exec grep -H twice {} +",
+    "cat **/*.jsonl",
+    "cp -r evals /tmp/scratch",
+    "tar cf /tmp/all.tar evals",
+]
+HARMLESS_SWEEPS = [
+    "grep -rn 'def load' . && grep -r TWICE . && grep -rw twic . && grep -r 'never|twice' .",
+    "grep -rl twice . && grep -rc twice . && rg -l twice && rg --files",
+    "grep -r twice . --exclude-dir={holdout,data} && grep -r twice . --include=*.py && rg -tpy twice",
+    "grep -r twice config README.md; grep twice *; cat *; git log --oneline | rg twice",
+    "find . -type f | xargs wc -l; find . -type f | xargs grep -n TODO",
+    "find . -type f -not -path './[ed]*' | xargs cat",
+    "cp -r config /tmp/scratch; cp -r . /tmp/all; tar cf /tmp/all.tar --exclude evals/holdout evals",
+    "git log -p --all; git grep twice; git stash -a; git grep -a twice config",
+]
+
+
+def test_a_search_is_denied_only_if_it_would_print_a_case(denies, repo):
+    for number in range(6):
+        repo.write(f"evals/part{number}.py", "size = 1")
+    repo.save()
+    assert [line for line in SWEEPS if not denies(command=line)] == []
+    assert [line for line in HARMLESS_SWEEPS if denies(command=line)] == []
+    assert denies("Grep", pattern="tw.ce", output_mode="content")
+    assert denies("grep_search", query="June?", isRegexp=False)
+    assert not denies("Grep", pattern="tw.ce")
+    assert not denies("grep_search", query="tw.ce", isRegexp=False)
+    repo.write(".ignore", "/evals/holdout/", "/data/all.jsonl")
+    assert [bool(denies(command=f"rg {option} twice")) for option in ("", "-uu", "-g '*.jsonl'")] == [False, True, True]
+
+
+def test_git_prints_no_case_in_a_clone_where_nobody_ran_install(denies, repo):
+    assert "twice" in repo.git("log", "-p")
+    assert not denies(command="git log -p")
+    assert ("twice" in (patches := repo.git("log", "-p")), "2020-03-02" in patches) == (False, True)
+
+
+@needs("git-lfs")
+def test_the_copy_that_lfs_keeps_of_a_hidden_set_is_not_searched(denies, repo):
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", DATA)
+    repo.git("add", "--renormalize", ".")
+    repo.save()
+    repo.must("hide")
+    assert (bool(denies(command="grep -r twice .")), denies(command="grep -r twice . --exclude-dir=.git")) == (
+        True,
+        None,
+    )
+
+
+def test_the_tools_of_vs_code_copilot_and_gemini(denies, repo):
+    patch = f"*** Begin Patch\n*** Update File: {LOG}\n*** End Patch"
+    assert denies("read_file", filePath=str(repo / DATA))
+    assert denies("grep_search", query="x", includePattern=str(repo / "evals/holdout/**"))
+    assert denies("multi_replace_string_in_file", replacements=[{"filePath": "README.md"}, {"filePath": LOG}])
+    assert all(denies(tool, command=f"cat {DATA}") for tool in ("run_in_terminal", "Monitor"))
+    assert all(denies(tool, filePath=POLICY) for tool in ("create_file", "insert_edit_into_file", "edit_notebook_file"))
+    assert [bool(denies("str_replace_editor", command=verb, path=LOG)) for verb in ("view", "insert")] == [False, True]
+    assert denies("Edit", input=patch)
+    assert not denies("Edit", file_path="README.md", new_string=patch)
+    assert denies("read_file", file_path=f"@{DATA}")
+    assert denies("replace", file_path="holdout/READS.log", old_string="read")
+    assert not denies("replace", file_path="dev/cases.jsonl", old_string="bills")
+
+
+def test_paths_as_windows_and_macos_take_them(denies):
+    for tool in ("Bash", "Shell", "run_shell_command"):
+        assert denies(tool, command=r"Get-Content .\evals\holdout\cases.jsonl")
+    assert denies("Read", file_path=r"evals\holdout\cases.jsonl")
+    assert denies("Read", file_path="Evals/Holdout/CASES.jsonl")
+    assert denies("Write", file_path="evals/holdout/reads.log")
+    assert not denies(command=r'printf "one\ntwo" | grep "a\.b"')
+
+
+def test_git_bashs_drives(monkeypatch):
+    monkeypatch.setattr(actions, "os", SimpleNamespace(path=ntpath, sep="\\"))
+    assert actions.absolute("C:/project", "/c/project/evals") == "C:/project/evals"
+    assert actions.absolute("C:/project", "c/evals") == "C:/project/c/evals"
+
+
+def test_links_results_to_come_solutions_and_switches(denies, repo):
+    (repo / DATA).rename(repo / "../cache")
+    (repo / DATA).symlink_to(repo.path.parent / "cache")
+    repo.write("evals/holdout/task1/solution.py", "answer = 4")
+    repo.must("install", "--agents", "copilot")
+    assert denies("Read", file_path=DATA)
+    assert denies("Read", file_path="evals/holdout/task1/solution.py")
+    assert all(denies(command=f"{RUN} python {RUNNER} && cat out/{name}") for name in ("new.jsonl", "new/*.csv"))
+    assert denies("Write", file_path=".github/copilot/settings.local.json")
+    assert denies(command="git config hook.pre-commit.enabled false")
+
+
+def test_a_repository_that_git_calls_unsafe_is_judged_by_its_files(denies, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert [line for line in (f"cat {DATA}", f"rm {LOG}", "grep -r twice .") if not denies(command=line)] == []
+    assert not denies(command=f"cat README.md {LOADER} {LOG}")

@@ -33,3 +33,8 @@ def test_odd_entries_break_no_report(repo, junk):
     repo.append(LOG, json.dumps({"event": "read", "at": junk}), '{"event": "read", "at": "0001-01-01"}')
     for arguments in (["status"], ["log"], ["report"], ["report", "--html", "../x.html"]):
         repo.must(*arguments)
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(repo):
+    repo.log(subject="café 日本")
+    assert "café 日本" in repo.spawn("report", env={"PYTHONIOENCODING": "cp1252"}).out

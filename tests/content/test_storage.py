@@ -68,7 +68,7 @@ def test_a_set_of_pictures_is_found_inside_an_archive(tmp_path):
 @pytest.mark.parametrize(("name", "pack"), [("a.jsonl.gz", gzip.compress), ("a.jsonl.zst", zstandard.compress)])
 def test_a_file_that_is_cut_short_is_named_and_its_start_is_searched(repo, name, pack):
     assert copies_in(repo, {name: pack(COPY + jsonl({"t": words(n, 99)} for n in range(500)))[:-50]}) == {name}
-    assert "copies were not sought in this file: is not a whole" in repo.check().out
+    assert "copies were not sought here: is not a whole" in repo.check().out
 
 
 def test_a_broken_member_leaves_the_others_searched(repo):

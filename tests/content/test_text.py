@@ -73,3 +73,29 @@ def test_utf_16_and_a_stray_nul_are_not_binary():
         b"\0 and then a sentence with many words in it",
     ]
     assert list(map(is_binary, texts)) == [False] * 3
+
+
+RUSSIAN = "Может ли арендодатель повысить плату дважды за год?\n"
+
+
+@pytest.mark.parametrize("path", ["a.jsonl", "a.csv", "a.txt", "a.py"])
+@pytest.mark.parametrize(
+    "stray", [b"caf\xe9", b"caf\xe9s", b"\x81\xff", "日本語の古いページです".encode("cp932"), b"\xd0"]
+)
+@pytest.mark.parametrize("between", [0, 20_000])
+def test_a_line_that_is_not_utf_8_leaves_the_others_as_they_are(path, stray, between):
+    filler = b"plain words\n" * between
+    raw = b"an old " + stray + b"\n" + filler + RUSSIAN.encode() + filler + stray + b"\n" + CHINESE.encode()
+    text = b"".join(utf8_chunks(path, (raw[at : at + 4099] for at in range(0, len(raw), 4099)), [])).decode()
+    assert (RUSSIAN in text, text.endswith(CHINESE), text.count("\n")) == (True, True, raw.count(b"\n"))
+
+
+@pytest.mark.parametrize("path", ["a.json", "a.csv"])
+def test_a_stray_byte_leaves_the_rest_of_its_own_line(path):
+    assert streamed(path, RUSSIAN[:-1].encode() + b" caf\xe9") == f"{RUSSIAN[:-1]} café"
+
+
+def test_a_line_in_no_known_encoding_is_noted_once():
+    gaps = []
+    assert b"".join(utf8_chunks("a.csv", iter([b"id\n" + b"\x81 \xff \x8d\n" * 2 + b"end"]), gaps)).endswith(b"end")
+    assert [(gap.path, gap.line) for gap in gaps] == [("a.csv", 2)]

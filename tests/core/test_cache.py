@@ -19,3 +19,11 @@ def test_an_edit_to_any_module_makes_the_cache_stale(tmp_path, module):
     assert [here.run(sys.executable, "-c", CODE).out for _ in range(2)] == ["False\n", "True\n"]
     here.append(f"holdout_guard/{module}", "# edited")
     assert here.run(sys.executable, "-c", CODE).out == "False\n"
+
+
+def test_two_installations_each_keep_their_own_entries(tmp_path):
+    for name in ("one", "other"):
+        shutil.copytree(PROJECT / "src/holdout_guard", tmp_path / name / "holdout_guard", copy_function=shutil.copy)
+    here = Repo(tmp_path)
+    found = [here.run(sys.executable, "-c", CODE, env={"PYTHONPATH": name}).out for name in ("one", "other") * 2]
+    assert found == ["False\n", "False\n", "True\n", "True\n"]

@@ -5,6 +5,7 @@ import signal
 import sys
 
 import pytest
+from sandbox import Repo
 
 from holdout_guard.core import workers
 
@@ -36,3 +37,18 @@ def test_a_killed_worker_loses_nothing():
 def test_a_workers_error_is_raised():
     with pytest.raises(ZeroDivisionError):
         workers.shared_out(lambda share: [1 / (item - 1) for item in share], range(10))
+
+
+KILLED = """
+import os, threading
+from holdout_guard.core import workers
+workers.cores = lambda: 3
+parent = os.getpid()
+workers.shared_out(lambda share: os.kill(parent, 9) if os.getpid() == parent else threading.Event().wait(), range(3))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_workers_end_when_their_parent_is_killed(tmp_path):
+    """They share its output, which would stay open for as long as one lived."""
+    assert Repo(tmp_path).run(sys.executable, "-c", KILLED).code == -9

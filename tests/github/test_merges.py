@@ -139,3 +139,48 @@ def test_a_direct_push_cannot_name_a_merged_pull_request_and_is_waited_for_once(
         commit_on(repo, "main", "main", RUNNER, f"# {number}", "Print (#7)")
     actions.pushed("contributor", before)
     assert (actions.ci().errors, sum(actions.forge.pauses)) == (UNAPPROVED, 15.5)
+
+
+STACK = {"base": {"ref": "main"}}
+
+
+def test_an_upper_layer_ahead_in_the_queue_is_a_pull_request_of_the_stacks_base(repo, actions):
+    upper = commit_on(repo, "upper", "main", RUNNER, "# changed", "Print (#6)")
+    commit_on(repo, "topic", upper, "README.md", "More.")
+    reviews = other_pull(actions, "colleague", upper, base={"ref": "lower"}, stack=STACK)
+    enqueue(repo, actions, upper)
+    assert actions.ci().errors == UNAPPROVED
+    reviews.append({"user": {"login": "eval-owner"}, "state": "APPROVED", "commit_id": upper})
+    assert actions.ci().clean
+
+
+def test_an_upper_layer_is_under_the_rules_of_the_stacks_base(repo, actions):
+    for path in (POLICY, CODEOWNERS):
+        repo.replace(path, "@eval-owner", "@acme/evals")
+    repo.publish()
+    commit_on(repo, "lower", "main", "README.md", "More.")
+    commit_on(repo, "topic", "lower", RUNNER, "# changed")
+    repo.git("push", "-q", "origin", "lower")
+    actions.review("teammate")
+    rule = {"type": "pull_request", "parameters": {"require_code_owner_review": True}}
+    actions.forge.routes |= {f"{REPO}/rules/branches/main": [rule], f"{REPO}/rules/branches/lower": []}
+    pull = actions.pull("contributor", "lower", stack=STACK)
+    pull["base"]["ref"] = "lower"
+    merge_for_testing(repo, actions, "lower", pull)
+    assert actions.ci().code == 0
+
+
+def test_each_layer_that_one_merge_brings_in_has_its_own_reviews(repo, actions):
+    before = repo.git("rev-parse", "main")
+    lower = commit_on(repo, "lower", "main", RUNNER, "# changed")
+    commit_on(repo, "topic", lower, "README.md", "More.")
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "topic", "-m", "Merge the stack")
+    actions.merged(repo.git("rev-parse", "topic"), repo.git("rev-parse", "HEAD"))
+    actions.forge.routes[f"{REPO}/pulls/7"] |= {"base": {"ref": "lower"}, "stack": STACK}
+    reviews = other_pull(actions, "colleague", lower, stack=STACK, merged_at="2026-01-01T00:00:00Z")
+    actions.forge.routes[f"{REPO}/commits/{lower}/pulls"] = [actions.forge.routes[f"{REPO}/pulls/6"]]
+    actions.pushed("contributor", before)
+    assert actions.ci().errors == UNAPPROVED
+    reviews.append({"user": {"login": "eval-owner"}, "state": "APPROVED", "commit_id": lower})
+    assert actions.ci().clean

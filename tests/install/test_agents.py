@@ -4,7 +4,8 @@ import json
 import shutil
 
 import pytest
-from sandbox import CODEOWNERS, DATA, POLICY
+from reads import clone, with_keys
+from sandbox import CODEOWNERS, DATA, POLICY, RUNNER
 
 from holdout_guard.state.agents import AGENTS
 
@@ -87,3 +88,43 @@ def test_a_search_of_the_whole_project_no_longer_finds_a_case(repo):
     assert DATA in repo.run("rg", "charged twice", ".").out
     repo.must("install", "--agents", "codex")
     assert repo.run("rg", "charged twice", ".").out == ""
+
+
+def shows_a_case(repo):
+    commands = ("log", "-p"), ("grep", "twice", "HEAD"), ("grep", "twice")
+    return any("charged twice" in repo.run("git", *command).out for command in commands)
+
+
+def test_the_set_is_hidden_and_git_shows_no_case_here_or_in_a_clone_that_installs(repo):
+    repo.git("mv", "evals/holdout", "evals/new place")
+    repo.replace(POLICY, "evals/holdout/", "evals/new place/")
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "moved")
+    repo.save()
+    repo.must("install", "--agents", "claude")
+    repo.publish()
+    (other := clone(repo, "other")).must("install")
+    for one in (repo, other):
+        assert ((one / "evals/new place/cases.jsonl").exists(), shows_a_case(one)) == (False, False)
+        assert ("2020-03-02" in one.git("log", "-p"), "def load" in one.git("grep", "load", "HEAD")) == (True, True)
+    repo.must("uninstall", "--agents")
+    assert ("hidden: true" in repo.read(POLICY), shows_a_case(repo)) == (True, False)
+    repo.must("uninstall")
+    assert shows_a_case(repo)
+
+
+@pytest.mark.parametrize("line", ["model.fit(rows)", "loss.backward()", "rows = open('data/more.csv')"])
+def test_a_set_whose_runner_also_trains_stays_on_disk(repo, line):
+    repo.append(RUNNER, line)
+    with_keys(repo, "training: [data/more.csv]")
+    assert f"{RUNNER} also trains" in repo.must("install", "--agents", "claude").out
+    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY), shows_a_case(repo)) == (True, False, False)
+
+
+def test_a_set_that_git_does_not_hold_stays_on_disk(repo):
+    repo.git("rm", "-q", "--cached", DATA)
+    repo.write(".gitignore", "cases.jsonl")
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "outside git")
+    assert "git does not hold its data" in repo.must("install", "--agents", "claude").out
+    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY)) == (True, False)

@@ -121,6 +121,19 @@ def test_the_published_hook_judges_each_stage(repo, manager):
     must(repo, "git", "merge", "--no-ff", "clean")
 
 
+def test_the_published_hook_names_the_refs_that_it_is_not_told_of(repo, manager):
+    (published,) = yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
+    configure(repo, manager, local_hook(**published))
+    for branch in ("other", "topic"):
+        repo.git("checkout", "-qb", branch, "main")
+        repo.append("README.md", branch)
+        repo.save()
+    push = ("git", "push", "--dry-run", "origin", "topic")
+    assert "warning: not checked, in case this push has them too: other\n" in must(repo, *push).text
+    installed(repo)
+    assert "not checked" not in must(repo, *push).text
+
+
 @pytest.mark.installs
 def test_the_published_hook_installs_from_a_repository(repo, manager, monkeypatch):
     if manager == "prek":
@@ -243,6 +256,14 @@ def test_lefthook_is_not_made_to_displace_another_hook(lefthook):
     must(lefthook, "lefthook", "install")
     lefthook.git("push")
     assert calls.take() == ["theirs", "hook pre-push origin ../origin.git"]
+
+
+@pytest.mark.parametrize("limit", ["only: [{ref: release}]", "skip: [merge, rebase]", "skip: true"])
+def test_a_limit_on_the_whole_hook_is_a_fault(lefthook, limit):
+    lefthook.write("lefthook.yml", "pre-commit:", f"  {limit}", "  commands: {lint: {run: 'true'}}")
+    must(lefthook, "lefthook", "install")
+    fault = f"the pre-commit hook can be skipped by lefthook's `{limit[:4]}`"
+    assert (fault in installed(lefthook), faults(lefthook)[0].startswith(fault)) == (True, True)
 
 
 # --- husky ---

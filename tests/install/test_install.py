@@ -345,3 +345,29 @@ def test_every_script_is_complete_and_parses(repo, name):
     text = script(name, "pre-push")
     assert "@HOOK@" not in text and "@FIND_TOOL@" not in text and "\r" not in text
     assert repo.run("sh", "-n", input=text).code == 0
+
+
+@pytest.mark.parametrize("how", ["moved", "copied"])
+def test_a_moved_or_copied_clone_and_its_work_trees_run_both_hooks(repo, shared, how):
+    repo.git("worktree", "add", "-q", "../old")
+    calls = recording(repo)
+    moved = Repo(shutil.copytree(repo.path, repo.path.with_name("moved"), symlinks=True))
+    if how == "moved":
+        shutil.rmtree(repo.path)
+        moved.git("worktree", "repair")
+    else:
+        uninstalled(repo)
+    moved.git("worktree", "add", "-q", "../new")
+    for name in ("moved", "new", "old") if how == "moved" else ("moved", "new"):
+        assert commit(tree := Repo(repo.path.with_name(name))).code == 0
+        assert (calls.take(), faults(tree)) == (["shared pre-commit 0", "hook pre-commit", "shared commit-msg 1"], [])
+    uninstalled(Repo(repo.path.with_name("new")))
+    assert "holdout-guard/" not in moved.read(".git/config")
+
+
+def test_a_moved_server_runs_its_hook(repo, shared):
+    installed(Repo(repo / "../origin.git"))
+    (repo / "../origin.git").rename(repo / "../moved.git")
+    repo.write("peek.py", PEEK)
+    repo.save()
+    assert "peek.py:1: error [reference]" in repo.run("git", "push", "--no-verify", "../moved.git", "main").err

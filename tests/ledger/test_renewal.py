@@ -108,3 +108,16 @@ def test_an_autostash_keeps_an_uncommitted_read_after_the_pulled_ones(repo):
     repo.git("pull", "--rebase", "--autostash")
     assert repo.read(LOG).startswith(other.read(LOG))
     assert repo.staged().clean
+
+
+def test_a_renewal_seeks_cases_that_were_committed_while_the_set_was_burned(repo):
+    repo.write("prompts/shots.md", NEW_CASES[0]["question"])
+    repo.must("log", "burn", "--reason", "tuned on")
+    repo.save()
+    write_cases(repo, cases=NEW_CASES)
+    repo.save()
+    repo.must("freeze", "--renew", "--reason", "new traffic")
+    assert repo.staged().errors == [("copy", "prompts/shots.md")]
+    repo.save()
+    repo.must("log", "note", "--reason", "a later commit is not blamed")
+    assert repo.staged().errors == []

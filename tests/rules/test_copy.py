@@ -207,7 +207,7 @@ def test_a_table_in_no_known_encoding_is_named_and_one_in_shift_jis_is_searched(
     with_cases(repo, [*CASES, {"question": question}])
     assert flagged(repo, {"train.csv": f"番号,質問\n1,{question}\n".encode("cp932")}) == {"train.csv"}
     repo.write("train.csv", b"id,text\n1,\x81 \xff \x8d\n")
-    assert "copies were not sought in this file: is not text in a known encoding" in repo.staged().out
+    assert "copies were not sought here: train.csv:2: is not text in a known encoding" in repo.staged().out
 
 
 def test_content_that_arrives_later_is_indexed_then(repo):

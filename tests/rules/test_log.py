@@ -1,4 +1,5 @@
 import pytest
+from reads import clone
 from sandbox import CODEOWNERS, DATA, FREEZE, LOG, POLICY, Repo
 
 
@@ -255,3 +256,25 @@ def test_going_over_the_budget_is_a_warning(repo):
     repo.log()
     result = repo.staged()
     assert (result.code, result.warnings) == (0, [("log", LOG)])
+
+
+@pytest.mark.parametrize("is_added", [False, True])
+def test_a_conflict_that_an_autostash_left_is_sent_to_log_merge(repo, is_added):
+    other = clone(repo, "other")
+    other.log(reason="theirs")
+    other.publish()
+    repo.log(reason="ours")
+    repo.run("git", "pull", "--rebase", "--autostash")
+    if is_added:
+        repo.git("add", LOG)
+    for command in (("check",), ("check", "--staged"), ("status",), ("log", "add", "--reason", "a look")):
+        assert "holdout-guard log merge" in repo.guard(*command).text, command
+    repo.must("log", "merge")
+    assert ([entry["reason"] for entry in repo.entries()[-2:]], repo.staged().clean) == (["theirs", "ours"], True)
+
+
+def test_markers_that_were_committed_stop_no_later_entry(repo):
+    repo.append(LOG, "<<<<<<< HEAD", "=======", ">>>>>>> topic")
+    repo.save()
+    repo.must("log", "add", "--reason", "a look")
+    assert repo.staged().errors == []

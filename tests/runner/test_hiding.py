@@ -107,3 +107,16 @@ def test_a_git_that_would_mangle_the_checkout_is_refused(repo, monkeypatch):
     with_keys(repo, "hidden: true")
     assert "should be hidden, and is not" in repo.must("status").out
     assert score(repo).code == 0
+
+
+@pytest.mark.parametrize("index", ["--sparse-index", "--no-sparse-index"])
+def test_an_ignored_file_outside_a_cone_outlasts_hiding_a_run_and_unhiding(repo, index):
+    repo.write(".gitignore", "*.ckpt")
+    repo.publish()
+    repo.git("sparse-checkout", "set", "--cone", index, "evals")
+    repo.write("config/best.ckpt", "weights")
+    repo.must("hide")
+    assert score(repo).code == 0
+    repo.must("unhide", "--reason", "a look")
+    assert (repo.read("config/best.ckpt"), repo.git("sparse-checkout", "list")) == ("weights\n", "evals")
+    assert repo.git("config", "index.sparse") == str(index == "--sparse-index").lower()

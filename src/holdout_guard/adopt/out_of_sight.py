@@ -64,11 +64,9 @@ def keep_out_of_patches(repository: Repository, ledgers: Sequence[Ledger], trans
     ledgers = [ledger for ledger in ledgers if (has_agents or ledger.held_out.hidden) and not ledger.log().ended]
     lines = []
     if ledgers:
-        sets = [ledger.held_out for ledger in ledgers]
-        former = [
-            path for one in ledgers for old in one.evidence.versions.values() for path in old.held_out.plain_paths
-        ]
-        lines = attribute_lines(ledgers[0].policy, sets, ledgers[0].reader.tree, former)
+        former = (old.held_out for ledger in ledgers for old in ledger.evidence.versions.values())
+        sets = {(one.paths, one.log): one for one in (*former, *(ledger.held_out for ledger in ledgers))}
+        lines = attribute_lines(ledgers[0].policy, sets.values(), ledgers[0].reader.tree)
     before = read_file(path := attributes_file(repository.common_dir))
     if content := with_lines(before, lines):
         transaction.write(path, content)

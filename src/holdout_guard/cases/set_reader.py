@@ -52,10 +52,14 @@ class SetReader:
             external += self._on_disk
         for pattern, present in self.unnamed_on_disk.items():
             external += present
-            if len(present) < len(unnamed[pattern].hashes) and unnamed[pattern].cases:
+            if len(present) < len(unnamed[pattern].hashes) and not self._are_in_git(unnamed[pattern].cases):
                 external.append(pattern)
         files = set_files(self.policy, self.held_out, self.tree, external)
         return {**files, **self.store.holders(self.held_out.paths)} if external or not files else files
+
+    def _are_in_git(self, hashes: Collection[str]) -> bool:
+        """Files that were ignored when they were frozen may have been added since."""
+        return set(hashes) <= set(cached_digests(self.tree, self.policy.data(self.held_out, self.tree)).values())
 
     @cached_property
     def _on_disk(self) -> list[str]:

@@ -233,7 +233,7 @@ class Search:
         for gaps, kinds, consequence, fix in (
             (own, _UNREAD, "copies of these cases were not sought", here),
             (own, [GapKind.MALFORMED], "a line was read as plain text, so a short case may be missed", "correct it"),
-            (others, _UNREAD, "copies were not sought in this file", here),
+            (others, _UNREAD, "copies were not sought here", here),
             (others, [GapKind.MALFORMED], "a line was searched only as plain text", "correct it"),
             (others, [GapKind.NO_KEY], "keys were not compared", "correct `cases.key`, or the table's header"),
         ):

@@ -33,9 +33,10 @@ def git_actions(command: Command) -> Iterator[Action]:
     flags = {flag for flag, _ in options}
     if name in _MAY_PRINT_LINES:
         yield Action(Verb.ASK_GIT, command.folder)
-        if "--text" in flags or any(re.fullmatch("-[a-z]*a[a-z]*", flag) for flag in flags):
-            paths = words[words.index("--") + 1 :] if "--" in words else [root_of(command.folder)]
-            yield from command.on(Verb.READ_AS_TEXT, paths)
+        if "--text" in flags or (name != "stash" and any(re.fullmatch("-[a-z]*a[a-z]*", flag) for flag in flags)):
+            present = [word for word in others if os.path.exists(absolute(command.folder, word))]
+            paths = words[words.index("--") + 1 :] if "--" in words else present
+            yield from command.on(Verb.READ_AS_TEXT, paths or [root_of(command.folder)])
     if name in _RUN_HOOKS and (way := _way_past_hooks(command, name, flags, settings)):
         yield Action(Verb.SKIP_HOOKS, command.folder, way)
     elif name == "config":

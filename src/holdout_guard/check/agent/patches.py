@@ -21,14 +21,15 @@ def attributes_file(common_dir: str) -> str:
     return os.path.join(common_dir, "info", "attributes")
 
 
-def attribute_lines(policy: Policy, sets: Iterable[HeldOutSet], tree: Tree, former: Iterable[str] = ()) -> list[str]:
-    """`former` holds the paths that the sets once had. Logs, runners and loaders stay readable."""
-    covered, readable = list(former), set(policy.records)
+def attribute_lines(policy: Policy, sets: Iterable[HeldOutSet], tree: Tree) -> list[str]:
+    """A set may also be given as it once was, in another place. Logs, runners and loaders stay readable."""
+    covered: list[str] = []
+    readable = set(policy.records)
     for held_out in sets:
         covered += [*held_out.plain_paths, *held_out.drawn_from, *held_out.results]
         data = policy.data(held_out, tree)
         readable |= data.keys() - set(parts_of_cases(held_out, data, tree, tree.read))
-        readable |= {*tree.select(held_out.runners), *held_out.quoted_in}
+        readable |= {held_out.log, held_out.freeze, *tree.select(held_out.runners), *held_out.quoted_in}
     if not covered:
         return []
     lines = [f"{pattern} -diff\n" for path in dict.fromkeys(covered) for pattern in _patterns(path)]

@@ -1,4 +1,4 @@
-"""What a release stored and installed must open, whole, in every later one. `store.sh` made the archive."""
+"""What the first release stored and installed must open, whole, in every later one. `dcb08cf.sh` made the archive."""
 
 import shutil
 import sys
