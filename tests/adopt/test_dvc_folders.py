@@ -111,3 +111,12 @@ def test_an_earlier_result_is_kept_outside_an_output_folder(repo):
         repo.must("run", "--reason", "release", *python(write))
     assert below(repo, "out") == ["score.txt"]
     assert [path.read_text() for path in (repo / ".git/holdout-guard/results/out").iterdir()] == ["first"]
+
+
+def test_a_clone_that_has_not_pulled_is_told_once_what_is_absent(project):
+    dvc_add(project, "data/holdout")
+    project.must("init", "data/holdout/")
+    project.save()
+    (project / CASES).unlink()
+    (project / "data/holdout").rmdir()
+    assert project.check().out.count("its content is kept outside git") == 1

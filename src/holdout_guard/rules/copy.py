@@ -223,7 +223,9 @@ class Search:
 
     def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:
         """What could not be read is named, and does not pass in silence."""
-        own, others = self.reader.index.gaps, list(dict.fromkeys(gap for gap in found if isinstance(gap, Gap)))
+        # A folder may be absent twice over: as DVC's output, and as the set's path.
+        own = list({(gap.path.rstrip("/"), gap.cause, gap.line): gap for gap in self.reader.index.gaps}.values())
+        others = list(dict.fromkeys(gap for gap in found if isinstance(gap, Gap)))
         whole = [waiver.path for waiver in self.held_out.allow if waiver.lines is None]
         waived = [gap for gap in others if any(gap.path in path for path in whole)]
         others = [gap for gap in others if gap not in waived] if waived else others
