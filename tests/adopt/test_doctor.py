@@ -308,6 +308,17 @@ def test_the_manuals_job_for_gitlab_counts_unless_it_cannot_fail(on, old, new, c
     assert diagnosis(on)[0] == code
 
 
+def test_a_pipeline_that_is_not_yaml_is_named_and_a_file_that_a_job_only_uses_is_not_read(on):
+    on.write("chart.yml", "{{ template }}: [")
+    on.write(".gitlab-ci.yml", "deploy: {script: [helm -f chart.yml]}", "include:", "  - local: guard.yml")
+    on.write("guard.yml", gitlab_job())
+    on.save()
+    assert diagnosis(on) == (0, set())
+    on.replace("guard.yml", "  image:", "\timage:")
+    on.save()
+    assert ("guard.yml:2: not valid YAML" in on.guard("doctor").out, on.guard("init").code) == (True, 0)
+
+
 @posix_only
 @pytest.mark.parametrize("event", ["merge request", "topic", "default"])
 def test_the_manuals_job_for_gitlab_fails_on_a_reference(on, event):

@@ -30,6 +30,16 @@ def test_each_side_loses_the_lines_that_were_found_in_either(repo, names):
     assert (result.code, "parallel files" in result.err) == (1, True)
 
 
+@pytest.mark.parametrize(
+    ("between", "end"), [("\n", ""), ("\n", "\n\n \n"), ("\r\n", "\r\n\r\n"), ("\r", "\r"), ("\r", "")]
+)
+def test_the_sides_may_be_saved_in_different_ways(repo, between, end):
+    repo.write("../in/train.de", (between.join(GERMAN) + end).encode())
+    _, out = cleaned(repo, {"train.en": ENGLISH, "train.fr": ["Un", "Deux", "Trois", ""]})
+    assert out == {"train.en": without(ENGLISH, 2), "train.fr": ["Un", "Trois", ""]}
+    assert (repo / "../out/train.de").read_bytes() == (between.join(without(GERMAN, 2)) + end).encode()
+
+
 def test_shards_are_cleaned_singly_and_named(repo):
     result, out = cleaned(repo, {"part-1.txt": ENGLISH, "part-2.txt": GERMAN})
     assert out == {"part-1.txt": without(ENGLISH, 2), "part-2.txt": GERMAN}

@@ -72,7 +72,7 @@ def documents(text: str, path: str, most: int) -> list[Node]:
                 anchors[anchor] = node
             stack[-1][3].append(node)
     except yaml.YAMLError as error:
-        raise _explained(error, text, path) from None
+        raise explained(error, text, path) from None
     _collection("list", 1, top, path, most)
     return [node for node in top if not node.is_null]
 
@@ -101,7 +101,7 @@ def _collection(kind: str, line: int, children: list[Node], path: str, most: int
     return Node(kind, pairs, line, size=size, depth=depth)
 
 
-def _explained(error: Exception, text: str, path: str) -> FormatError:
+def explained(error: Exception, text: str, path: str) -> FormatError:
     mark = getattr(error, "problem_mark", None)
     if mark is None:
         position = getattr(error, "position", 0)

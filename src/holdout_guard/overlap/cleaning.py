@@ -14,7 +14,7 @@ from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import file_chunks, new_file
 from holdout_guard.core.wording import listing
 from holdout_guard.overlap.corpus import Input
-from holdout_guard.overlap.parallel import parallel_files
+from holdout_guard.overlap.parallel import disagree_on_line_ends, parallel_files
 from holdout_guard.overlap.records import whole_records
 from holdout_guard.overlap.rewriting import write_without
 from holdout_guard.overlap.survey import Survey
@@ -106,7 +106,7 @@ def _why_not_in_step(survey: Survey, group: list[str], unread: Collection[Input 
         return f"{listing(others)} was not given to clean"
     if any(survey.input_of[path] in unread for path in group):
         return "not all of them could be searched"
-    if len({survey.records_by_file[path] for path in group}) > 1:
+    if disagree_on_line_ends(group, survey.records_by_file):
         return "a stray carriage return in one of them may or may not end a line"
     return None
 

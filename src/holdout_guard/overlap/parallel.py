@@ -14,6 +14,13 @@ from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
 
+_TAIL = 4096  # bytes, in which blank lines at a file's end are counted
+
+
+class _Length(NamedTuple):
+    lines: int
+    blank_at_end: int
+
 
 class Groups(NamedTuple):
     parallel: list[list[str]]  # A file in one of these may not have been searched.
@@ -71,21 +78,35 @@ def _equally_long_texts(folder: str, searched: Mapping[str, int], changed: list[
         for path in paths
         if not tables.table_kind(path) and (language_of(_name(path)) in ("table", "text") or _stem(path) in stems)
     ]
+    lengths = {path: _length(path, searched) for path in texts} if len(texts) > 1 else {}
+    # Blank lines at the end belong to the corpus only as far as an equally long file has text there.
+    last_text: dict[int, int] = {}
+    for length in lengths.values():
+        last_text[length.lines] = max(last_text.get(length.lines, 0), length.lines - length.blank_at_end)
     by_length: dict[int, list[str]] = {}
-    for path in texts if len(texts) > 1 else ():
-        if length := _lines_on_disk(path) if os.path.isfile(path) else searched.get(path):
-            by_length.setdefault(length, []).append(path)
+    for path, length in lengths.items():
+        if last_text[length.lines]:
+            by_length.setdefault(last_text[length.lines], []).append(path)
     return list(by_length.values())
 
 
-def _lines_on_disk(path: str) -> int:
-    """As `wc -l` and training scripts count them, to which a stray carriage return ends no line."""
-    count, last = 0, b"\n"
+def disagree_on_line_ends(group: list[str], records: Mapping[str, int]) -> bool:
+    """The search takes a stray carriage return for the end of a line. `wc -l` and training scripts do not."""
+    texts = (path for path in group if not tables.table_kind(path))
+    return len({records[path] - _length(path, records).lines for path in texts}) > 1
+
+
+def _length(path: str, searched: Mapping[str, int]) -> _Length:
+    if not os.path.isfile(path):  # It is a member of an archive.
+        return _Length(searched.get(path, 0), 0)
+    feeds, returns, tail = 0, 0, b""
     with suppress(FormatError, OSError):
         if not is_archive(path) and not is_binary(next(decompressed(path, file_chunks(path)), b"")):
-            for chunk in filter(None, decompressed(path, file_chunks(path))):
-                count, last = count + chunk.count(b"\n"), chunk
-    return count + (not last.rstrip(b"\0").endswith(b"\n"))
+            for chunk in decompressed(path, file_chunks(path)):
+                feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+                tail = (tail + chunk[-_TAIL:])[-_TAIL:].replace(b"\0", b"")
+    is_unended = tail[-1:] not in (b"", b"\n" if feeds else b"\r")
+    return _Length((feeds or returns) + is_unended, len(tail[len(tail.rstrip()) :].splitlines()[1:]))
 
 
 def _tables_side_by_side(searched: Mapping[str, int]) -> Iterator[list[str]]:

@@ -7,6 +7,7 @@ from holdout_guard.adopt.doctor.workflow import workflow_checks
 from holdout_guard.adopt.workflows.faults import CHECK, check_workflow
 from holdout_guard.adopt.workflows.other_ci import Service, job_file
 from holdout_guard.adopt.workflows.source import own_origin
+from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import CLONE_HOOKS, POLICY_FILE, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
@@ -46,7 +47,11 @@ def in_clone(repository: Repository, policy: Policy, service: Service | None) ->
 
 
 def _job(service: Service, tree: Tree) -> Check:
-    if path := job_file(service, tree):
+    try:
+        path = job_file(service, tree)
+    except FormatError as error:
+        return Check("workflow", "off", str(error), f"correct it, since {service.title} cannot read it either")
+    if path:
         return Check("workflow", "ok", f"{path} runs the check on {service.title}")
     detail = f"no job of {service.title}'s CI runs the check, and a GitHub workflow does not run there"
     return Check("workflow", "off", detail, service.advice)

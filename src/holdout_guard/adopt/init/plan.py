@@ -11,7 +11,7 @@ from holdout_guard.adopt.init.proposal import Ask, NoSet, Proposal
 from holdout_guard.adopt.init.splitting import Parts, write_split
 from holdout_guard.adopt.workflows.faults import CHECK, Workflow
 from holdout_guard.adopt.workflows.files import needs_newer_release, planned
-from holdout_guard.adopt.workflows.other_ci import job_file, other_ci
+from holdout_guard.adopt.workflows.other_ci import has_job, other_ci
 from holdout_guard.content import dvc
 from holdout_guard.content.dvc_outputs import DvcOutputs
 from holdout_guard.content.text import appended
@@ -268,7 +268,7 @@ class Plan:
             self.tree, self._read, source, has_owners=has_owners, updates=updates, broken=broken
         )
         self.files |= flows
-        if (service := other_ci(self.repository)) and not job_file(service, self.tree):
+        if (service := other_ci(self.repository)) and not has_job(service, self.tree):
             self.advice = [f"Warning: {service.title} runs no GitHub workflow. To guard its CI, {service.advice}."]
         if not source:
             self.advice += needs_newer_release(self._read(CHECK), self._committed, self.policy)

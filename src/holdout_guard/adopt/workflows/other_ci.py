@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from holdout_guard.content.text import decode_text
+from holdout_guard.content.yaml_nodes import explained
+from holdout_guard.core.errors import FormatError
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 
@@ -37,24 +39,34 @@ def other_ci(repository: Repository) -> Service | None:
     return next((service for service in _SERVICES if service.host in host), None) or next(by_file, None)
 
 
+def has_job(service: Service, tree: Tree) -> bool:
+    try:
+        return job_file(service, tree) is not None
+    except FormatError:
+        return False
+
+
 def job_file(service: Service, tree: Tree) -> str | None:
     """The pipeline, or a file of this repository that it includes, with a job that fails when the check does."""
     paths = [service.pipeline]
     for path in paths:  # The list grows with what is included.
         text = decode_text(tree.read(path) or b"")
-        if any(map(_runs_check, _jobs(text))):
+        if any(map(_runs_check, _jobs(path, text))):
             return path
-        included = (name.lstrip("/") for name in re.findall(r"(?m)^[^#\n]*?([\w./-]+\.ya?ml)\b", text))
+        includes = "".join(re.findall(r"(?m)^include:.*\n?(?:[ #-].*\n?|\n)*", text))
+        included = (name.lstrip("/") for name in re.findall(r"(?m)^[^#\n]*?([\w./-]+\.ya?ml)\b", includes))
         paths += [name for name in dict.fromkeys(included) if name not in paths and tree.entry(name)]
     return None
 
 
-def _jobs(text: str) -> list[dict[str, Any]]:
-    """GitLab runs no job whose name starts with a dot."""
+def _jobs(path: str, text: str) -> list[dict[str, Any]]:
+    """GitLab runs no job whose name starts with a dot, and none at all if a file is not YAML."""
     try:
         documents = [one for one in yaml.load_all(text, yaml.BaseLoader) if isinstance(one, dict)]
-    except (yaml.YAMLError, RecursionError):
-        return []
+    except yaml.YAMLError as error:
+        raise explained(error, text, path) from None
+    except RecursionError:
+        raise FormatError(path, None, "is nested too deeply") from None
     return [job for one in documents for name, job in one.items() if isinstance(job, dict) and not name.startswith(".")]
 
 
