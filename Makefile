@@ -36,7 +36,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/speed.py
 
 schema: $(VENV)/.installed
-	$(BIN)/python -m holdout_guard.state.policy.schema > policy/schema.json
+	$(BIN)/python -m holdout_guard.policy.schema > policy/schema.json
 
 lock: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

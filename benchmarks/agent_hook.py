@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 from harness import DATA, Command, guarded, interleaved, row, shown, stage_five_files
 
-from holdout_guard.check.agent.shell import shell_actions
-from holdout_guard.check.agent.verdict import denial
+from holdout_guard.agents.calls.shell import shell_actions
+from holdout_guard.agents.calls.verdict import denial
 from holdout_guard.references.languages.grammars import parse, text_of
 
 PROJECT = Path(__file__).resolve().parents[1]

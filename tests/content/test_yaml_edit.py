@@ -2,7 +2,8 @@ import pytest
 import yaml
 from sandbox import POLICY
 
-from holdout_guard.content.yaml_edit import Block, Document
+from holdout_guard.content.formats.yaml_edit import Block
+from holdout_guard.content.formats.yaml_edit import Document
 from holdout_guard.core.errors import UsageError
 
 

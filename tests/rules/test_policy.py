@@ -5,7 +5,7 @@ import pytest
 import yaml
 from sandbox import LOG, PEEK, POLICY, PROJECT
 
-from holdout_guard.state.policy.schema import json_schema
+from holdout_guard.policy.schema import json_schema
 
 FULL = """\
 version: 1

@@ -16,7 +16,7 @@ from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.storage import Origin, Source, Store
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.tree import Entry
-from holdout_guard.state.unnamed import storable_name
+from holdout_guard.record.unnamed import storable_name
 
 _WORTH_REMEMBERING = 200  # files
 _SPARE_VERDICTS = 5000  # on files that a scan did not ask about

@@ -12,7 +12,7 @@ from holdout_guard.cases.index import CaseIndex, serialized
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.content import tables
 from holdout_guard.content.gaps import Gap
-from holdout_guard.state.freeze import EncryptedFile
+from holdout_guard.record.freeze import EncryptedFile
 
 _SENTENCE = rb"[^\n]*?(?:(?: [\w\x80-\xff'-]++,?){3}|[\x80-\xff]{12})[^\n]*+"
 _PROSE = re.compile(rb"(?m)^(?:%b(?:\n|\Z))+[^\n]*" % _SENTENCE)  # with the line after, where a wrapped text ends

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 
-from holdout_guard.check.agent.dialects import actions_of, dialect_of
-from holdout_guard.check.agent.verdict import denial
+from holdout_guard.agents.calls.dialects import actions_of
+from holdout_guard.agents.calls.dialects import dialect_of
+from holdout_guard.agents.calls.verdict import denial
 
 
 def run_agent_hook() -> int:

@@ -12,7 +12,7 @@ from holdout_guard.core.change import Change
 from holdout_guard.core.errors import NoPolicy, UsageError
 from holdout_guard.core.finding import Report
 from holdout_guard.git.repository import Repository
-from holdout_guard.runner.leftovers import clear_leftovers
+from holdout_guard.vault.leftovers import clear_leftovers
 
 
 def run_hook(words: list[str]) -> int:

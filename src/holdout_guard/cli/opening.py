@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from holdout_guard.core.keys import Keys
 from holdout_guard.git.repository import Repository
-from holdout_guard.runner.leftovers import clear_leftovers
+from holdout_guard.vault.leftovers import clear_leftovers
 
 
 def open_repository(identity_files: Sequence[str] = ()) -> Repository:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from itertools import chain, islice
 from typing import NamedTuple
 
-from holdout_guard.content import dvc
+from holdout_guard.content.formats import dvc
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
@@ -125,7 +125,7 @@ class Store:
         content = Content(stored.source, path, path, iter(()), Origin.DECRYPTED, stored.gap)
         if stored.gap or not keys or not keys.are_given:
             return content._replace(gap=stored.gap or Gap(stored.file, GapKind.ENCRYPTED, "no key was given"))
-        from holdout_guard.content import age
+        from holdout_guard.content.formats import age
 
         try:
             chunks = age.decrypted(stored.file, stored.chunks, keys.identities)

@@ -15,7 +15,7 @@ from holdout_guard.content.values import MISSING, Field
 from holdout_guard.core.errors import FormatError
 
 if TYPE_CHECKING:
-    from holdout_guard.content.yaml_nodes import Node
+    from holdout_guard.content.formats.yaml_nodes import Node
 
 Row = tuple[int, Any]  # the line on which a record starts (in Parquet, its number), and the record
 
@@ -46,15 +46,16 @@ def rows(
     """
     kind, chunks = table_kind(path), decompressed(path, chunks)
     if kind in BINARY_KINDS:
-        from holdout_guard.content.table_binary import parquet_rows, workbook_rows
+        from holdout_guard.content.formats.table_binary import parquet_rows
+        from holdout_guard.content.formats.table_binary import workbook_rows
 
         return parquet_rows(path, chunks) if kind == "parquet" else workbook_rows(path, chunks, wanted)
     text = text_of(path, chunks, gaps)
     if kind in ("csv", "tsv"):
-        from holdout_guard.content.table_csv import csv_rows
+        from holdout_guard.content.formats.table_csv import csv_rows
 
         return csv_rows(path, text, wanted, tabs=kind == "tsv", gaps=gaps)
-    from holdout_guard.content.table_json import json_values
+    from holdout_guard.content.formats.table_json import json_values
 
     values = _yaml_values(path, text, gaps) if kind == "yaml" else json_values(path, text, gaps)
     return _records(values, [Field(name) for name in wanted], rest=rest, wrapped=kind != "jsonl")
@@ -105,7 +106,7 @@ def _inside(document: dict[str, Any], wanted: list[Field], depth: int) -> list[A
 
 
 def _yaml_values(path: str, text: io.TextIOWrapper, gaps: list[Gap] | None) -> Iterator[tuple[int, Any, bool]]:
-    from holdout_guard.content import yaml_nodes
+    from holdout_guard.content.formats import yaml_nodes
 
     content = text.read(MAX_YAML_BYTES + 1)
     if len(content) > MAX_YAML_BYTES:

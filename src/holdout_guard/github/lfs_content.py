@@ -18,7 +18,7 @@ from holdout_guard.core.wording import listing
 from holdout_guard.git.process import GitError
 from holdout_guard.git.repository import Repository
 from holdout_guard.github.checkout import lfs_token_settings
-from holdout_guard.state.log import Log
+from holdout_guard.record.log import Log
 
 MOST_FETCHED = 1 << 30  # bytes, besides the sets' own cases. GitHub charges for each download.
 _TIME_LIMIT = 600.0  # seconds

@@ -14,7 +14,7 @@ from holdout_guard.install.hook_folder import Hook
 from holdout_guard.install.hooks_path import HooksPath
 from holdout_guard.install.lefthook import Lefthook, in_other_work_trees
 from holdout_guard.install.scripts import append_block, exact_pattern, is_executable, is_ours, remove_blocks, shown
-from holdout_guard.install.transaction import Transaction
+from holdout_guard.git.transaction import Transaction
 
 SERVER_HOOKS = ("pre-receive",)
 _PYTHON = "holdout-guard.python"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.scripts import append_block, exact_pattern, is_ours, remove_blocks, write_script
-from holdout_guard.install.transaction import Transaction
+from holdout_guard.git.transaction import Transaction
 
 _NAME = "holdout-guard"
 _KEY = f"merge.{_NAME}.driver"

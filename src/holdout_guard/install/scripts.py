@@ -8,7 +8,7 @@ from holdout_guard.core.errors import Refused
 from holdout_guard.core.files import decode, encode, read_file
 from holdout_guard.core.resources import resource_text
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.transaction import Transaction
+from holdout_guard.git.transaction import Transaction
 
 EXECUTABLE = 0o755
 _MARK = "# Written by `holdout-guard install`"

@@ -19,13 +19,16 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
 from holdout_guard.ledger.terms import Terms, all_terms, strictest
-from holdout_guard.state.count import count
-from holdout_guard.state.disclosure import Disclosure
-from holdout_guard.state.freeze import freeze_ids
-from holdout_guard.state.identity import SetIdentity
-from holdout_guard.state.log import Log, conflict_line, entry_line, new_entry
-from holdout_guard.state.policy.renamed import following_renames
-from holdout_guard.state.verify import system_differs
+from holdout_guard.record.count import count
+from holdout_guard.record.disclosure import Disclosure
+from holdout_guard.record.freeze import freeze_ids
+from holdout_guard.record.identity import SetIdentity
+from holdout_guard.record.log import Log
+from holdout_guard.record.log import conflict_line
+from holdout_guard.record.log import entry_line
+from holdout_guard.record.log import new_entry
+from holdout_guard.policy.renamed import following_renames
+from holdout_guard.record.verify import system_differs
 
 # Masking a reason takes an index, and that of an encrypted set is never cached. Beyond this, its digests must do.
 _MOST_DECRYPTED = 2 << 20  # bytes
@@ -150,7 +153,7 @@ class Ledger:
             raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
 
     def _refuse_folder_of_dvc(self) -> None:
-        from holdout_guard.content.dvc_outputs import DvcOutputs
+        from holdout_guard.content.formats.dvc_outputs import DvcOutputs
 
         if folder := DvcOutputs(self.repository.work_tree()).owned_folder(self.held_out.log):
             raise Refused(

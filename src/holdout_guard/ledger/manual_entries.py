@@ -11,7 +11,7 @@ from holdout_guard.core.paths import aside_name
 from holdout_guard.core.wording import listing
 from holdout_guard.git.batches import Progress
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.runs import required_results
+from holdout_guard.record.runs import required_results
 
 
 def own_up(ledger: Ledger, reason: str, when: str | None, subject: str | None) -> None:
@@ -51,7 +51,7 @@ def _versions(ledger: Ledger, path: str, files: dict[str, tuple[str, str | None]
 
 def attest(ledger: Ledger, reason: str, progress: Progress) -> list[str]:
     """Logs it whatever history shows, and returns warnings if that contradicts it."""
-    from holdout_guard.check.audit import Audit
+    from holdout_guard.standing.audit import Audit
 
     try:
         report = Audit(ledger.repository, ledger.policy, [ledger.held_out]).report(progress)

@@ -12,7 +12,7 @@ from holdout_guard.core.errors import FormatError, Refused
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import AGE
 from holdout_guard.core.wording import listing
-from holdout_guard.state.freeze import EncryptedFile
+from holdout_guard.record.freeze import EncryptedFile
 
 _LONGEST_DOCUMENT = 4 << 20  # characters. A longer text file gets no digests.
 

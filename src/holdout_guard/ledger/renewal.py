@@ -9,8 +9,8 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.state.freeze import EncryptedFile
-from holdout_guard.state.verify import OutsideGit
+from holdout_guard.record.freeze import EncryptedFile
+from holdout_guard.record.verify import OutsideGit
 
 
 def refuse_old_cases(ledger: Ledger, tree: Tree, encrypted: Mapping[str, EncryptedFile], outside: OutsideGit) -> None:

@@ -25,7 +25,7 @@ from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.rules.context import Context
 from holdout_guard.rules.fingerprints import Fingerprints, FormerWaivers
 from holdout_guard.rules.new_findings import Scanned, attribute
-from holdout_guard.state.policy.load import preset_bans
+from holdout_guard.policy.load import preset_bans
 
 _LARGEST = 64 << 20
 _LONGEST_STATEMENT = 20  # lines

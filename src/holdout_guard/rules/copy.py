@@ -32,8 +32,8 @@ from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import log_lines
-from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.record.log import log_lines
+from holdout_guard.policy.load import valid_policy
 
 _UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
 _NOT_SOUGHT = FindingKind.COPIES_NOT_SOUGHT
@@ -214,7 +214,7 @@ class Search:
 
     def _was_written_by_a_run(self, path: str) -> bool:
         """The time of the file's last change only chooses the advice, and never excuses the copy."""
-        from holdout_guard.state.runs import runs
+        from holdout_guard.record.runs import runs
 
         written = self.change.disk.modified(path) if self.change.disk and not self.scanner.is_training(path) else None
         log = self.context.log(self.held_out)

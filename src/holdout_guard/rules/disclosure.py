@@ -16,8 +16,8 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context
-from holdout_guard.state import disclosure
-from holdout_guard.state.verify import system_differs
+from holdout_guard.record import disclosure
+from holdout_guard.record.verify import system_differs
 
 
 def check(context: Context) -> Iterator[Outcome]:

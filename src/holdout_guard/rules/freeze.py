@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from holdout_guard.content import dvc
+from holdout_guard.content.formats import dvc
 from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
@@ -24,11 +24,19 @@ from holdout_guard.core.policy import AGE, HeldOutSet
 from holdout_guard.core.tree import MANY_FILES, Disk, cached
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
-from holdout_guard.state.log import Log
-from holdout_guard.state.policy.load import valid_policy
-from holdout_guard.state.unnamed import Match, matched
-from holdout_guard.state.verify import Comparison, Frozen, Verdict, locate, supplement
+from holdout_guard.record.freeze import Manifest
+from holdout_guard.record.freeze import freeze_ids
+from holdout_guard.record.freeze import is_all_in_git
+from holdout_guard.record.freeze import parse_manifest
+from holdout_guard.record.log import Log
+from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.unnamed import Match
+from holdout_guard.record.unnamed import matched
+from holdout_guard.record.verify import Comparison
+from holdout_guard.record.verify import Frozen
+from holdout_guard.record.verify import Verdict
+from holdout_guard.record.verify import locate
+from holdout_guard.record.verify import supplement
 
 # A commit hook re-hashes files that the commit leaves alone only while they are few, and this small.
 _QUICK_BYTES = 2 << 20

@@ -17,9 +17,9 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.rules.context import Context
-from holdout_guard.state.identity import SetIdentity
-from holdout_guard.state.log_breaks import LogHistory
-from holdout_guard.state.policy.load import valid_policy
+from holdout_guard.record.identity import SetIdentity
+from holdout_guard.record.log_breaks import LogHistory
+from holdout_guard.policy.load import valid_policy
 
 
 def check(context: Context) -> Iterator[Outcome]:
@@ -63,7 +63,7 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
 
 
 def _records_that_dvc_owns(context: Context) -> Iterator[Finding]:
-    from holdout_guard.content.dvc_outputs import DvcOutputs
+    from holdout_guard.content.formats.dvc_outputs import DvcOutputs
 
     outputs = DvcOutputs(context.tree)
     for held_out in context.policy.sets.values():
@@ -91,7 +91,7 @@ def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
 
 
 def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Finding]:
-    from holdout_guard.state.policy import loosening
+    from holdout_guard.policy import loosening
 
     def warnings(changes: Iterable[str], name: str | None, line: int | None) -> Iterator[Finding]:
         fix = "if that is meant, give the reason in the commit message, for the owners to weigh"

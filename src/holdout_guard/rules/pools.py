@@ -22,7 +22,7 @@ from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.state.gitignore import Ignores
+from holdout_guard.content.formats.gitignore import Ignores
 
 _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
 

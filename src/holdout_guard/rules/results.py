@@ -16,8 +16,8 @@ from holdout_guard.core.change import Mode
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.rules.context import Context
-from holdout_guard.state.log import Log
-from holdout_guard.state.runs import required_results
+from holdout_guard.record.log import Log
+from holdout_guard.record.runs import required_results
 
 
 def check(context: Context) -> Iterator[Outcome]:

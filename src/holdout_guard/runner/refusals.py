@@ -11,9 +11,11 @@ from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.policy import AGE, READS_BRANCH, Cases, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.ledger.standing import Standing, renewal_day
-from holdout_guard.runner.data import DataOnDisk, State
-from holdout_guard.state.freeze import freeze_ids
+from holdout_guard.standing.standing import Standing
+from holdout_guard.standing.standing import renewal_day
+from holdout_guard.vault.data import DataOnDisk
+from holdout_guard.vault.data import State
+from holdout_guard.record.freeze import freeze_ids
 
 
 class Request(NamedTuple):
@@ -183,7 +185,7 @@ def to_state(standing: Standing, data: DataOnDisk, changed: Collection[str], *, 
 def to_ciphertext(ledger: Ledger) -> Iterator[Objection]:
     if ledger.held_out.recipients:
         from holdout_guard.ledger.plaintexts import Unopened
-        from holdout_guard.runner.decrypted import check_before_a_run
+        from holdout_guard.vault.decrypted import check_before_a_run
 
         try:
             check_before_a_run(ledger)

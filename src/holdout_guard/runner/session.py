@@ -9,22 +9,27 @@ from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import remove_file
 from holdout_guard.core.wording import listing
 from holdout_guard.ledger import outcomes
-from holdout_guard.ledger.contamination import contamination
+from holdout_guard.standing.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.sharing import SharedBranch
-from holdout_guard.ledger.standing import Standing
-from holdout_guard.runner import hiding, refusals, thresholdout
-from holdout_guard.runner.data import DataOnDisk, State
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault import hiding
+from holdout_guard.runner import refusals
+from holdout_guard.runner import thresholdout
+from holdout_guard.vault.data import DataOnDisk
+from holdout_guard.vault.data import State
 from holdout_guard.runner.harnesses.result import Result
 from holdout_guard.runner.harnesses.source import ResultSource
 from holdout_guard.runner.refusals import Objection, Request
 from holdout_guard.runner.results.figures import Figures, figures_of
 from holdout_guard.runner.results.files import ResultFiles, WithheldFiles
 from holdout_guard.runner.uncommitted import uncommitted_code
-from holdout_guard.state.log import entry_line
-from holdout_guard.state.runs import CAVEATS, Run, figure
-from holdout_guard.state.unnamed import storable_name
+from holdout_guard.record.log import entry_line
+from holdout_guard.record.runs import CAVEATS
+from holdout_guard.record.runs import Run
+from holdout_guard.record.runs import figure
+from holdout_guard.record.unnamed import storable_name
 
 
 def _progress_path(ledger: Ledger, read: str) -> str:
@@ -92,7 +97,7 @@ class Session:
                 self._open.enter_context(hiding.revealed(ledger, self.id))
                 self.data, self._hidden = self.data.now(), False
             if ledger.held_out.recipients:
-                from holdout_guard.runner.decrypted import private_folder
+                from holdout_guard.vault.decrypted import private_folder
 
                 self.folder = self._open.enter_context(private_folder(ledger, self.id))
                 self.data = DataOnDisk(ledger.reader, ledger.disk.at(self.folder))

@@ -3,7 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.check.audit import Audit
+from holdout_guard.standing.audit import Audit
 from holdout_guard.cli.arguments import add_format, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import progress_bar, say

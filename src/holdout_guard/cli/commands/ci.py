@@ -12,7 +12,7 @@ from holdout_guard.cli.commands.check import add_report_options
 from holdout_guard.cli.output.actions import summary
 from holdout_guard.cli.output.sarif import sarif
 from holdout_guard.cli.reporting import attempt, scope, show
-from holdout_guard.content.markdown import escaped
+from holdout_guard.content.formats.markdown import escaped
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Report
 from holdout_guard.git.repository import Repository

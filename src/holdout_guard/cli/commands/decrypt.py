@@ -11,8 +11,8 @@ from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.ledger import need_reason
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.ledger.standing import Standing
-from holdout_guard.runner.decrypted import decrypt
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault.decrypted import decrypt
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from holdout_guard.adopt.demo import play
+from holdout_guard.setup.demo import play
 from holdout_guard.cli.output.terminal import paint, say
 
 

@@ -6,7 +6,8 @@ It freezes and stages the result. The budget and the standing carry over.
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.adopt.encryption import Options, encrypt
+from holdout_guard.vault.encryption import Options
+from holdout_guard.vault.encryption import encrypt
 from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say

@@ -9,7 +9,7 @@ from holdout_guard.cli.arguments import add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.runner.hiding import hide
+from holdout_guard.vault.hiding import hide
 
 
 def configure(parser: ArgumentParser) -> None:

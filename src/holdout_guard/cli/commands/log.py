@@ -24,7 +24,7 @@ from holdout_guard.ledger import manual_entries, merge, repair, sync
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.opening import open_ledger, open_ledgers, working_policy
 from holdout_guard.ledger.sharing import share
-from holdout_guard.ledger.standing import Standing
+from holdout_guard.standing.standing import Standing
 
 _VERBS = ("add", "result", "note", "attest", "burn", "retire", "repair", "sync", "merge")
 _OPTIONS = {"at": "add", "subject": "add", "drop": "note", "from": "repair", "read": "result", "result": "result"}

@@ -8,7 +8,7 @@ from holdout_guard.cli.output.account import Account
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
 from holdout_guard.ledger.opening import open_ledgers
-from holdout_guard.ledger.standing import Standing
+from holdout_guard.standing.standing import Standing
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,11 +10,14 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from functools import partial
 
-from holdout_guard.adopt.init.baseline import Baseline, presets
-from holdout_guard.adopt.init.options import InitOptions, check_options
-from holdout_guard.adopt.rollout.changes import Rollout
-from holdout_guard.adopt.rollout.targets import Fleet
-from holdout_guard.adopt.workflows.source import own_origin, warnings_about
+from holdout_guard.setup.init.baseline import Baseline
+from holdout_guard.setup.init.baseline import presets
+from holdout_guard.setup.init.options import InitOptions
+from holdout_guard.setup.init.options import check_options
+from holdout_guard.fleet.rollout import Rollout
+from holdout_guard.fleet.targets import Fleet
+from holdout_guard.github.workflows.source import own_origin
+from holdout_guard.github.workflows.source import warnings_about
 from holdout_guard.cli.arguments import add_format, add_source
 from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting, table
@@ -57,7 +60,8 @@ def run(arguments: Namespace) -> int:
 
 
 def _status(fleet: Fleet, arguments: Namespace) -> int:
-    from holdout_guard.adopt.rollout.survey import Survey, survey
+    from holdout_guard.fleet.survey import Survey
+    from holdout_guard.fleet.survey import survey
     from holdout_guard.cli.output import fleet as output
     from holdout_guard.cli.output.fleet_page import page
     from holdout_guard.cli.output.status import status_data

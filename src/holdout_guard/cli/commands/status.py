@@ -8,8 +8,8 @@ from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.status import hooks_warning, status_data, status_lines
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.opening import open_ledgers
-from holdout_guard.ledger.standing import Standing
-from holdout_guard.runner.hiding import keep_hidden
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault.hiding import keep_hidden
 
 
 def configure(parser: ArgumentParser) -> None:

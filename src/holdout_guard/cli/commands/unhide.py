@@ -8,8 +8,8 @@ from holdout_guard.cli.output.terminal import say
 from holdout_guard.ledger.ledger import need_reason
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.ledger.sharing import share
-from holdout_guard.ledger.standing import Standing
-from holdout_guard.runner.hiding import unhide
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault.hiding import unhide
 
 
 def configure(parser: ArgumentParser) -> None:

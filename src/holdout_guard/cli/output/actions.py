@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from holdout_guard.cli.output.text import place
-from holdout_guard.content import markdown
+from holdout_guard.content.formats import markdown
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.wording import plural, printable
 from holdout_guard.rules import RULES

@@ -8,7 +8,7 @@ from html import escape
 from holdout_guard.cli.output.account import Event
 from holdout_guard.content.dates import period_end, period_start
 from holdout_guard.core.policy import Budget
-from holdout_guard.state.runs import figure
+from holdout_guard.record.runs import figure
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 860, 52, 24, 34, 30
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from holdout_guard.adopt.rollout.survey import Survey
-from holdout_guard.adopt.rollout.trust import Verdict
+from holdout_guard.fleet.survey import Survey
+from holdout_guard.standing.trust import Verdict
 from holdout_guard.cli.output.fleet import COLUMNS, Row, headline, rows, without_sets
 from holdout_guard.cli.output.markup import document, text
 from holdout_guard.core.wording import plural

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import Any, NamedTuple
 
-from holdout_guard.content.yaml_nodes import events
+from holdout_guard.content.formats.yaml_nodes import events
 from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import unquoted, without_comments
 from holdout_guard.references.syntax import Span

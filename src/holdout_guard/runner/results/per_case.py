@@ -30,7 +30,7 @@ def _has_items(ledger: Ledger, path: str, n: int) -> bool:
         return True
     try:
         if tables.table_kind(path) == "json":
-            from holdout_guard.content.json_select import select
+            from holdout_guard.content.formats.json_select import select
 
             return _longest(select(path, chunks, lambda place: True)) >= n
         items = (

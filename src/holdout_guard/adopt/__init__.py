@@ -1,1 +1,0 @@
-"""Brings repositories under guard."""

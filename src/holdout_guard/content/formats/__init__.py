@@ -1,0 +1,1 @@
+"""One reader or editor for each format that another program defines."""

@@ -1,0 +1,1 @@
+"""Says who owns a guarded path, and writes that into CODEOWNERS."""

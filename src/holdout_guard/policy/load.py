@@ -1,0 +1,187 @@
+"""Reads `.holdout-guard.yaml` into a Policy."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+from zlib import crc32
+
+from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
+from holdout_guard.core.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
+from holdout_guard.core.policy import (
+    AGE,
+    BASELINE_FILE,
+    POLICY_FILE,
+    Ban,
+    Budget,
+    Cases,
+    HeldOutSet,
+    Policy,
+    Pool,
+    Prompts,
+    View,
+    Waiver,
+)
+from holdout_guard.core.resources import resource_text
+from holdout_guard.core.tree import Cache, Tree
+from holdout_guard.policy import LINE
+
+LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
+Fields = dict[str, Any]
+
+
+def read_policy(tree: Tree, *, with_baseline: bool = True) -> Policy | None:
+    """None if the tree has no policy; UsageError if it has a faulty one."""
+    entry = tree.entry(POLICY_FILE)
+    if entry and entry.is_symlink:
+        raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
+    if entry is None:
+        return None
+    policy = _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
+    return _with_baseline(policy, tree.read(BASELINE_FILE) if with_baseline else None)
+
+
+def _with_baseline(policy: Policy, raw: bytes | None) -> Policy:
+    if raw is None:
+        return policy
+    from holdout_guard.policy.baseline_file import parse_baseline
+
+    bulk = parse_baseline(raw)
+    sets = (one._replace(allow=(*one.allow, *bulk.sets.get(one.name, ()))) for one in policy.sets.values())
+    bans = (one._replace(allow=(*one.allow, *bulk.banned.get(one.subject, ()))) for one in policy.banned)
+    return Policy(sets, policy.pools.values(), bans)
+
+
+def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> Fields:
+    """Cached, since loading the YAML parser would be a quarter of a commit's check."""
+    if stored := cache.get("policy", key):
+        fields: Fields = json.loads(bytes(stored))
+        return fields
+    fields = _checked(content(), path)
+    cache.put("policy", key, json.dumps(fields).encode())
+    return fields
+
+
+def _checked(raw: bytes, path: str) -> Fields:
+    from holdout_guard.policy.validate import checked_fields
+
+    return checked_fields(raw, path)
+
+
+def valid_policy(tree: Tree) -> Policy | None:
+    """Treats an invalid policy, or baseline file, as none. This is for old commits, which cannot be corrected."""
+    for with_baseline in (True, False):
+        with suppress(UsageError):
+            return read_policy(tree, with_baseline=with_baseline)
+    return None
+
+
+def parse_policy(raw: bytes, tree: Tree, baseline: bytes | None) -> Policy:
+    from hashlib import sha256
+
+    fields = _fields(sha256(raw).hexdigest(), lambda: raw, POLICY_FILE, tree.cache)
+    return _with_baseline(_build(fields, tree), baseline)
+
+
+def _build(fields: Fields, tree: Tree) -> Policy:
+    policy = Policy(
+        (build_set(name, values, tree) for name, values in fields.get("sets", {}).items()),
+        (_pool(name, values) for name, values in fields.get("pools", {}).items()),
+        (build_ban(values) for values in fields.get("banned", ())),
+    )
+    if problems := list(_shared_records(policy)):
+        raise InvalidPolicy(POLICY_FILE, problems)
+    return policy
+
+
+def _shared_records(policy: Policy) -> Iterator[tuple[int, str]]:
+    users = {POLICY_FILE: "the policy"}
+    for held_out in policy.sets.values():
+        for key, path in (("log", held_out.log), ("freeze", held_out.freeze)):
+            if user := users.get(path.lower()):
+                yield held_out.line, f"sets.{held_out.name}: {path} is already {user}; give this set its own '{key}'"
+            users[path.lower()] = f"the {key} of {held_out.name}"
+
+
+def home_folder(pattern: str, tree: Tree) -> str:
+    """The folder of a set's path, where its log and freeze go by default."""
+    if tree.entry(pattern.rstrip("/")):  # a file, or a submodule, which cannot hold our files
+        return folder_of(pattern.rstrip("/"))
+    if pattern.endswith("/") or is_glob(pattern):
+        return fixed_part(pattern)
+    is_folder = ("." not in pattern.rpartition("/")[2] and not tree.entry(pattern + AGE)) or tree.under(pattern)
+    return pattern if is_folder else folder_of(pattern)
+
+
+def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
+    home = home_folder(values["paths"][0], tree)
+    recipients = tuple(values.get("encrypted", {}).get("recipients", ()))
+    ciphertexts = [path + AGE for path in values["paths"] if recipients and not path.endswith(("/", "*", AGE))]
+    return HeldOutSet(
+        name=name,
+        paths=PathSet([*values["paths"], *ciphertexts]),
+        log=values.get("log", join(home, LOG_NAME)),
+        freeze=values.get("freeze", join(home, FREEZE_NAME)),
+        runners=PathSet(values.get("runners", ())),
+        owners=tuple(values.get("owners", ())),
+        system=PathSet(values.get("system", ())),
+        names=tuple(values.get("names", ())),
+        match=values.get("match", "code"),
+        allow=_waivers(values),
+        budget=Budget(**{key: value for key, value in values.get("budget", {}).items() if key != LINE}),
+        once=values.get("once", False),
+        tolerance=values.get("thresholdout", {}).get("tolerance"),
+        cases=_cases(values.get("cases", {})),
+        results=ResultPaths(values.get("results", ())),
+        quoted_in=tuple(values.get("quoted_in", ())),
+        training=PathSet(values.get("training", ())),
+        drawn_from=PathSet(values.get("drawn_from", ())),
+        metric=values.get("metric"),
+        reveal=values.get("reveal", "all"),
+        hidden=values.get("hidden", False),
+        recipients=recipients,
+        line=values[LINE],
+    )
+
+
+def _waivers(values: Fields) -> tuple[Waiver, ...]:
+    return tuple(
+        Waiver(PathSet([w["path"]]), w["reason"], frozenset(w["lines"]) if "lines" in w else None, w[LINE])
+        for w in values.get("allow", ())
+    )
+
+
+def _cases(values: Fields) -> Cases:
+    label, classes, least = values.get("label"), tuple(values.get("classes", ())), values.get("min_support", 1)
+    views = tuple(
+        View(
+            name=name,
+            where=view.get("where", {}),
+            files=PathSet(view.get("files", ())),
+            label=view.get("label", label),
+            # The set's classes are values of the set's label, and say nothing of another field.
+            classes=tuple(view.get("classes", classes if view.get("label", label) == label else ())),
+            min_support=view.get("min_support", least),
+        )
+        for name, view in values.get("views", {}).items()
+    )
+    return Cases(values.get("text"), label, classes, least, views, values.get("key"))
+
+
+def _pool(name: str, values: Fields) -> Pool:
+    given = values.get("prompts")
+    prompts = given and Prompts(PathSet(given["paths"]), given.get("time"), given.get("cut"), given.get("target"))
+    members = {member: PathSet(paths) for member, paths in values["members"].items()}
+    return Pool(name, members, values["key"], tuple(values.get("owners", ())), prompts, values[LINE])
+
+
+def preset_bans(name: str, cache: Cache) -> list[Ban]:
+    path = f"policy/banned/{name}.yaml"
+    raw = resource_text(path).encode()
+    return [build_ban(ban) for ban in _fields(f"{name}-{crc32(raw)}", lambda: raw, path, cache)["banned"]]
+
+
+def build_ban(values: Fields) -> Ban:
+    paths = PathSet(values.get("paths", [""]))
+    reason = values.get("reason", "")
+    return Ban(values.get("pattern"), values.get("preset"), paths, reason, _waivers(values), values[LINE])

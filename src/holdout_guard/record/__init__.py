@@ -1,0 +1,1 @@
+"""Reads logs and freezes, and adds them up."""

@@ -1,0 +1,108 @@
+"""Files that git ignores, whose names nothing of ours may store: in medical data, they hold patients' ids.
+
+A freeze keeps the hash of each such file, and one digest of all their names. That digest is made from the files'
+bytes too, so that someone who has only the freeze cannot try names until one fits.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from holdout_guard.core.files import encode
+from holdout_guard.core.paths import PathSet, folder_of
+from holdout_guard.core.policy import HeldOutSet, Policy
+from holdout_guard.core.tree import Disk, Tree
+from holdout_guard.record.freeze import Unnamed
+
+
+class Hashed(NamedTuple):
+    sha256: str
+    with_name: bytes  # the hash of the content followed by the path
+
+
+class Match(NamedTuple):
+    """How the files on disk compare with those that were frozen."""
+
+    same: list[str]
+    changed: list[str]  # A file that is new cannot be told from one that took the place of an absent one.
+    absent: int
+    is_renamed: bool  # All the content is there, under other names.
+
+
+def covering_pattern(path: str, patterns: Iterable[str]) -> str | None:
+    """The most exact one, which is the path itself where the policy spells that."""
+    covering = (pattern for pattern in patterns if path in PathSet([pattern]))
+    return max(covering, key=lambda pattern: (pattern == path, len(pattern), pattern), default=None)
+
+
+def stand_in(pattern: str, sha256: str) -> str:
+    """What an ignored file is called where its name cannot be."""
+    return f"{pattern} (ignored file {sha256[:12]})"
+
+
+def storable_name(path: str, sha256: str, patterns: Iterable[str]) -> str:
+    pattern = covering_pattern(path, patterns) or folder_of(path)
+    return path if pattern == path else stand_in(pattern, sha256)
+
+
+def data_outside_git(policy: Policy, held_out: HeldOutSet, tree: Tree, disk: Disk | None) -> list[str]:
+    """The set's files on disk that the tree does not hold, either itself or through a link or a submodule."""
+
+    def is_held(path: str) -> bool:
+        while path and not tree.entry(path):
+            path = folder_of(path)
+        return bool(path)
+
+    if disk is None:
+        return []
+    found = (path for path in disk.walk(held_out.paths) if policy.is_data(held_out, path) and not is_held(path))
+    return sorted({path for path in found if disk.size(path) is not None})
+
+
+def by_pattern(paths: Iterable[str], patterns: Collection[str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {pattern: [] for pattern in patterns}
+    for path in paths:
+        if pattern := covering_pattern(path, patterns):
+            groups[pattern].append(path)
+    return groups
+
+
+def hashed_files(disk: Disk, paths: Iterable[str]) -> dict[str, Hashed]:
+    files = {}
+    for path in paths:
+        digest = hashlib.sha256()
+        for chunk in disk.chunks(path):
+            digest.update(chunk)
+        of_content = digest.hexdigest()
+        digest.update(b"\0" + encode(path))
+        files[path] = Hashed(of_content, digest.digest())
+    return files
+
+
+def described(files: Mapping[str, Hashed], cases: Collection[str]) -> Unnamed:
+    """The hashes are sorted, since the order of the names would tell something about them."""
+    return Unnamed(
+        names=_names_digest(files.values()),
+        cases=sorted(file.sha256 for path, file in files.items() if path in cases),
+        others=sorted(file.sha256 for path, file in files.items() if path not in cases),
+    )
+
+
+def _names_digest(files: Iterable[Hashed]) -> str:
+    return hashlib.sha256(b"".join(sorted(file.with_name for file in files))).hexdigest()
+
+
+def matched(frozen: Unnamed, disk: Disk | None, paths: Iterable[str]) -> Match:
+    files = hashed_files(disk, paths) if disk else {}
+    wanted = Counter(frozen.hashes)
+    same, unknown = [], []
+    for path, file in files.items():
+        if wanted[file.sha256]:
+            wanted[file.sha256] -= 1
+            same.append(path)
+        else:
+            unknown.append(path)
+    if missing := wanted.total():
+        return Match(same, unknown, max(0, missing - len(unknown)), is_renamed=False)
+    return Match(same, [], 0, is_renamed=_names_digest(files[path] for path in same) != frozen.names)

@@ -1,0 +1,1 @@
+"""Brings one repository under guard, and says whether the guard is on."""

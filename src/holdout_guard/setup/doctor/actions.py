@@ -1,0 +1,89 @@
+"""Checks that GitHub Actions can start the workflow, and that only the default branch is given the set's key."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from typing import Any
+
+from holdout_guard.setup.doctor.check import Check
+from holdout_guard.github.workflows.faults import Workflow
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.wording import listing
+from holdout_guard.github.client import field, optional, route
+from holdout_guard.github.project import Project
+
+SEE_MORE = "use a token with `Administration: read`"
+_IN_SETTINGS = "change that under Settings, Actions, General"
+_ENVIRONMENT = "holdout"
+
+
+def actions_checks(project: Project, workflow: Workflow, branch: str) -> Iterator[Check]:
+    settings, text = project.find(f"{project.path}/actions/permissions"), decode_text(workflow.raw)
+    if settings is not None and not field(settings, "enabled", bool):
+        yield Check("actions", "off", "GitHub Actions is turned off for this repository", _IN_SETTINGS)
+        return
+    yield from _allowed_actions(project, optional(settings or {}, "allowed_actions", str), text)
+    hosted = re.search(r"""(?m)^[^#\n]*runs-on:[ \["']*((?:ubuntu|windows|macos)-[\w.-]+)""", text)
+    if hosted and project.client.is_enterprise_server:
+        detail = f"{workflow.path} has `runs-on: {hosted[1]}`, and Enterprise Server has no hosted runners"
+        fix = "unless one of your own runners has that label, name one that does, or the check waits for ever"
+        yield Check("runner", "warning", detail, fix)
+    yield from _is_enabled(project, workflow.path, settings, branch)
+
+
+def _allowed_actions(project: Project, allowed: str | None, workflow: str) -> Iterator[Check]:
+    if allowed == "local_only":
+        detail = "this repository may not use GitHub's own actions, which the workflow needs"
+        yield Check("actions", "off", detail, _IN_SETTINGS)
+    if allowed != "selected":
+        return
+    selected = project.find(f"{project.path}/actions/permissions/selected-actions")
+    if selected is None:
+        yield Check("actions", "unknown", "the token cannot see which actions are allowed", SEE_MORE)
+    elif not optional(selected, "github_owned_allowed", bool):
+        used = re.findall(r"""(?m)^[^#\n]*uses: *["']?(actions/[^\s"']+)""", workflow)
+        patterns = optional(selected, "patterns_allowed", list) or []
+        if barred := [action.partition("@")[0] for action in used if not _is_allowed(action, patterns)]:
+            detail = f"the list of allowed actions leaves out {listing(barred)}, so the workflow cannot start"
+            yield Check("actions", "off", detail, f"allow actions created by GitHub: {_IN_SETTINGS}")
+
+
+def _is_allowed(action: str, patterns: list[str]) -> bool:
+    """A pattern that starts with `!` bars what it matches."""
+    matching = [one for one in patterns if fnmatch(action.lower(), one.lower().removeprefix("!"))]
+    return bool(matching) and not any(one.startswith("!") for one in matching)
+
+
+def _is_enabled(project: Project, workflow: str, settings: Any, branch: str) -> Iterator[Check]:
+    """GitHub disables a public repository's scheduled workflow after 60 days without activity."""
+    name = "actions"
+    document = project.find(project.path + route("actions", "workflows", workflow.rpartition("/")[2]))
+    if document is None:
+        detail = f"GitHub shows the token no {workflow}, so whether it is enabled is not known"
+        yield Check(name, "unknown", detail, f"use a token with `Actions: read`, once the workflow is on {branch}")
+    elif (state := field(document, "state", str)) != "active":
+        yield Check(name, "off", f"GitHub does not run {workflow}: it is {state}", "enable it on the Actions tab")
+    elif settings is None:
+        yield Check(name, "warning", f"{workflow} is enabled; the token cannot see whether Actions is", SEE_MORE)
+    else:
+        yield Check(name, "ok", f"GitHub Actions is on, and {workflow} is enabled")
+
+
+def release_environment(project: Project, branch: str) -> Check:
+    """Whoever can push a branch that may deploy can edit the job there, and print the key."""
+    name, path = "release key", project.path + route("environments", _ENVIRONMENT)
+    fix = f'under Settings, Environments, {_ENVIRONMENT}: choose "Selected branches and tags", and list {branch} alone'
+    if (environment := project.find(path)) is None:
+        return Check(name, "warning", f'GitHub shows the token no environment "{_ENVIRONMENT}"', fix)
+    if not optional(environment, "deployment_branch_policy.custom_branch_policies", bool):
+        return Check(name, "off", f'the environment "{_ENVIRONMENT}" is not limited to {branch} by name', fix)
+    if (listed := project.find(f"{path}/deployment-branch-policies")) is None:
+        return Check(name, "unknown", "the token cannot see which branches may deploy", "use one with `Actions: read`")
+    if others := [
+        one for one in (field(rule, "name", str) for rule in field(listed, "branch_policies", list)) if one != branch
+    ]:
+        return Check(name, "off", f"the key is also given to {listing(others)}", fix)
+    rules = optional(environment, "protection_rules", list) or []
+    if not any(optional(rule, "type", str) == "required_reviewers" for rule in rules):
+        return Check(name, "warning", "nobody has to approve a read", f'give "{_ENVIRONMENT}" required reviewers')
+    return Check(name, "ok", f"only an approved job on {branch} is given it")

@@ -1,1 +1,0 @@
-"""Reads what a repository stores: the policy, logs, freezes and CODEOWNERS."""

@@ -1,0 +1,1 @@
+"""Keeps a set out of reach, hidden or encrypted, and opens it for a read."""

@@ -1,0 +1,130 @@
+"""`install --agents`. No real agent is run."""
+
+import json
+import shutil
+
+import pytest
+from reads import clone, with_keys
+from sandbox import CODEOWNERS, DATA, POLICY, RUNNER
+
+from holdout_guard.core.agents import AGENTS
+
+CLAUDE, GEMINI = AGENTS["claude"].settings, AGENTS["gemini"].settings
+THEIRS = [
+    b'{"permissions": {"allow": ["Bash(ls)"]}}',
+    b'{\n\t"hooks": {\n\t\t"Stop": []\n\t},\n\t"x": 1.50\n}\n',
+    '\ufeff{\r\n  "hooks": {"PreToolUse": [{"matcher": "é", "hooks": [{"command": "a"}]}]}\r\n}\r\n'.encode(),
+    '{\r\n    "a": "]}"\r\n}\r\n'.encode("utf-16"),
+]
+
+
+@pytest.mark.parametrize("theirs", THEIRS)
+def test_settings_keep_every_byte_through_install_and_uninstall(repo, theirs):
+    repo.write(CLAUDE, theirs)
+    repo.write("AGENTS.md", b"# Ours\r\n\r\nRun the tests.\r\n")
+    repo.save()
+    repo.must("install", "--agents")
+    settings = json.loads((repo / CLAUDE).read_bytes())
+    assert settings["hooks"]["PreToolUse"][-1] == {
+        "hooks": [{"type": "command", "command": "holdout-guard hook agent; exit 0"}]
+    }
+    assert repo.staged().clean
+    repo.must("install", "--agents")
+    assert repo.git("diff") == ""
+    repo.must("uninstall", "--agents")
+    repo.git("add", "-A")
+    assert repo.git("status", "--porcelain") == f"M  {CODEOWNERS}\nM  {POLICY}"
+    assert (repo / ".git/hooks/pre-commit").exists()
+
+
+def test_comments_are_kept_where_the_agent_allows_them(repo):
+    repo.write(GEMINI, "// ours {", "{", '  "url": "http://a/*b", /* } */', '  "theme": "dark" // why', "}")
+    repo.must("install", "--agents", "gemini")
+    assert all(text in repo.read(GEMINI) for text in ("// ours {", "/* } */", "// why", '"BeforeTool"'))
+    repo.must("uninstall", "--agents", "gemini")
+    assert repo.lines(GEMINI) == ["// ours {", "{", '  "url": "http://a/*b", /* } */', '  "theme": "dark" // why', "}"]
+
+
+@pytest.mark.parametrize("text", ['{\n"a": 1,}', "{\n// no\n}", '{\n"hooks": []}', '{"hooks":\n{"PreToolUse": 3}}'])
+def test_a_file_that_does_not_parse_is_named_and_nothing_changes(repo, text):
+    repo.write(CLAUDE, text)
+    repo.save()
+    assert f"{CLAUDE}:2: " in repo.refused(2, "install", "--agents", "codex", "claude")
+    assert repo.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_the_names_must_be_known_or_found(repo):
+    assert "name those that you use" in repo.refused(2, "install", "--agents")
+    assert "there is no agent 'aider'" in repo.refused(2, "install", "--agents", "aider")
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
+@pytest.mark.parametrize("name", AGENTS)
+def test_each_agents_command_denies_and_is_harmless_where_the_tool_is_missing(repo, name):
+    repo.must("install", "--agents", name)
+    (hook,) = json.loads(repo.read(AGENTS[name].settings))["hooks"][AGENTS[name].event]
+    command = hook.get("hooks", [hook])[0]["command"]
+    call = json.dumps({"toolName": "view", "toolArgs": {"path": DATA}})
+    assert "deny" in repo.run("sh", "-c", command, input=call).out
+    missing = repo.run(shutil.which("sh"), "-c", command, input=call, env={"PATH": "nowhere"})
+    assert (missing.code, missing.out) == (name == "cursor", "")
+    assert repo.staged().clean
+    repo.append(CODEOWNERS, f"/{AGENTS[name].settings} @anyone")
+    assert repo.staged().errors == [("owners", AGENTS[name].settings)]
+
+
+def test_the_notes_stay_until_the_last_agent_goes(repo):
+    repo.write("CLAUDE.md", "# Ours")
+    (repo / "AGENTS.md").symlink_to("CLAUDE.md")
+    repo.must("install", "--agents", "Claude,cursor")
+    repo.must("uninstall", "--agents", "cursor")
+    assert ("holdout-guard run" in repo.read("CLAUDE.md"), (repo / ".cursor").exists()) == (True, False)
+    repo.must("uninstall", "--agents")
+    assert (repo.read("AGENTS.md"), (repo / ".ignore").exists()) == ("# Ours\n", False)
+
+
+@pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
+def test_a_search_of_the_whole_project_no_longer_finds_a_case(repo):
+    assert DATA in repo.run("rg", "charged twice", ".").out
+    repo.must("install", "--agents", "codex")
+    assert repo.run("rg", "charged twice", ".").out == ""
+
+
+def shows_a_case(repo):
+    commands = ("log", "-p"), ("grep", "twice", "HEAD"), ("grep", "twice")
+    return any("charged twice" in repo.run("git", *command).out for command in commands)
+
+
+def test_the_set_is_hidden_and_git_shows_no_case_here_or_in_a_clone_that_installs(repo):
+    repo.git("mv", "evals/holdout", "evals/new place")
+    repo.replace(POLICY, "evals/holdout/", "evals/new place/")
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "moved")
+    repo.save()
+    repo.must("install", "--agents", "claude")
+    repo.publish()
+    (other := clone(repo, "other")).must("install")
+    for one in (repo, other):
+        assert ((one / "evals/new place/cases.jsonl").exists(), shows_a_case(one)) == (False, False)
+        assert ("2020-03-02" in one.git("log", "-p"), "def load" in one.git("grep", "load", "HEAD")) == (True, True)
+    repo.must("uninstall", "--agents")
+    assert ("hidden: true" in repo.read(POLICY), shows_a_case(repo)) == (True, False)
+    repo.must("uninstall")
+    assert shows_a_case(repo)
+
+
+@pytest.mark.parametrize("line", ["model.fit(rows)", "loss.backward()", "rows = open('data/more.csv')"])
+def test_a_set_whose_runner_also_trains_stays_on_disk(repo, line):
+    repo.append(RUNNER, line)
+    with_keys(repo, "training: [data/more.csv]")
+    assert f"{RUNNER} also trains" in repo.must("install", "--agents", "claude").out
+    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY), shows_a_case(repo)) == (True, False, False)
+
+
+def test_a_set_that_git_does_not_hold_stays_on_disk(repo):
+    repo.git("rm", "-q", "--cached", DATA)
+    repo.write(".gitignore", "cases.jsonl")
+    repo.git("add", "-A")
+    repo.must("freeze", "--reason", "outside git")
+    assert "git does not hold its data" in repo.must("install", "--agents", "claude").out
+    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY)) == (True, False)
