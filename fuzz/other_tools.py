@@ -8,19 +8,16 @@ import zipfile
 from io import BytesIO
 from types import SimpleNamespace
 
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import judged
-from holdout_guard.github.workflows.source import source_in
-from holdout_guard.github.workflows.source import with_source
-from holdout_guard.github.workflows.update import updated
-from holdout_guard.agents.calls.dialects import actions_of
-from holdout_guard.agents.calls.dialects import dialect_of
+from holdout_guard.agents.calls.dialects import actions_of, dialect_of
 from holdout_guard.agents.calls.shell import shell_actions
+from holdout_guard.agents.json_edit import JsonDocument
 from holdout_guard.content.formats import dvc
 from holdout_guard.content.hashes import lfs_oid
-from holdout_guard.agents.json_edit import JsonDocument
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.resources import resource_text
+from holdout_guard.github.workflows.faults import CHECK, judged
+from holdout_guard.github.workflows.source import source_in, with_source
+from holdout_guard.github.workflows.update import updated
 from holdout_guard.runner.harnesses.result import NoResult
 from holdout_guard.runner.harnesses.source import read_result
 from holdout_guard.runner.results.figures import figures_of

@@ -17,19 +17,16 @@ from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.policy import Cases
 from holdout_guard.core.tree import Blob, Entry, Tree
-from holdout_guard.references.languages.comments import code_lines
-from holdout_guard.references.scanner import ReferenceScanner
-from holdout_guard.record import disclosure
 from holdout_guard.owners.codeowners import CodeOwners
+from holdout_guard.policy.baseline_file import baseline_content, parse_baseline
+from holdout_guard.policy.load import parse_policy
+from holdout_guard.record import disclosure
 from holdout_guard.record.count import count
 from holdout_guard.record.freeze import parse_manifest
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.log import log_lines
-from holdout_guard.policy.baseline_file import baseline_content
-from holdout_guard.policy.baseline_file import parse_baseline
-from holdout_guard.policy.load import parse_policy
+from holdout_guard.record.log import Log, entry_line, log_lines
 from holdout_guard.record.verify import locate
+from holdout_guard.references.languages.comments import code_lines
+from holdout_guard.references.scanner import ReferenceScanner
 
 POLICY = b"""\
 version: 1

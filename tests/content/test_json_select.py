@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdout_guard.content.formats import json_select
-from holdout_guard.content.formats.json_select import places
-from holdout_guard.content.formats.json_select import select
+from holdout_guard.content.formats.json_select import places, select
 from holdout_guard.core.errors import FormatError
 
 VALUES = st.recursive(

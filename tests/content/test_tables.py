@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from holdout_guard.content.formats import table_json
 from holdout_guard.content import tables
+from holdout_guard.content.formats import table_json
 from holdout_guard.content.values import Field, canonical
 from holdout_guard.core.errors import FormatError
 

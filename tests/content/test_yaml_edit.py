@@ -2,8 +2,7 @@ import pytest
 import yaml
 from sandbox import POLICY
 
-from holdout_guard.content.formats.yaml_edit import Block
-from holdout_guard.content.formats.yaml_edit import Document
+from holdout_guard.content.formats.yaml_edit import Block, Document
 from holdout_guard.core.errors import UsageError
 
 

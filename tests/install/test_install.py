@@ -23,8 +23,8 @@ from sandbox import LOG, PEEK, Repo
 
 from holdout_guard.core.errors import CannotCheck, GuardError, Refused, UsageError
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.scripts import script
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.scripts import script
 
 
 def test_the_real_tool_blocks_a_commit_with_a_bare_path_and_a_decoy_package(repo):

@@ -7,9 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdout_guard.core.policy import Budget
-from holdout_guard.record.count import Freeze
-from holdout_guard.record.count import Overlap
-from holdout_guard.record.count import count
+from holdout_guard.record.count import Freeze, Overlap, count
 from holdout_guard.record.log import Log
 
 NOW = datetime(2020, 6, 15, tzinfo=UTC)

@@ -1,8 +1,6 @@
 import pytest
 
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.log import parse_entry
+from holdout_guard.record.log import Log, entry_line, parse_entry
 
 
 @pytest.mark.parametrize(

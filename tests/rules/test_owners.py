@@ -3,9 +3,7 @@ import json
 import pytest
 from sandbox import CODEOWNERS, DATA, POLICY, RUNNER, SHARED
 
-from holdout_guard.owners.codeowners import CodeOwners
-from holdout_guard.owners.codeowners import Pattern
-from holdout_guard.owners.codeowners import pattern_for
+from holdout_guard.owners.codeowners import CodeOwners, Pattern, pattern_for
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from pathlib import Path
 from sandbox import LOG
 
 from holdout_guard.git.repository import Repository
+from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.clone import hook_faults, install, uninstall
 from holdout_guard.install.merge_driver import driver_faults
-from holdout_guard.git.transaction import Transaction
 
 HOOK = ".git/hooks/pre-commit"
 BARE_PATH = {"PATH": os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath])}

@@ -8,16 +8,14 @@ from typing import Any
 from holdout_guard.agents.json_edit import JsonDocument
 from holdout_guard.content.formats.markdown import code
 from holdout_guard.content.text import appended, decode_text, rewritten
+from holdout_guard.core.agents import AGENTS, HOOK_COMMAND, Agent
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.policy import POLICY_FILE, Policy
 from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
-from holdout_guard.owners.keeping import give_to_owners
-from holdout_guard.install.scripts import append_block, remove_blocks
 from holdout_guard.git.transaction import Transaction
-from holdout_guard.core.agents import AGENTS
-from holdout_guard.core.agents import HOOK_COMMAND
-from holdout_guard.core.agents import Agent
+from holdout_guard.install.scripts import append_block, remove_blocks
+from holdout_guard.owners.keeping import give_to_owners
 
 _NOTES, _IGNORE = "AGENTS.md", ".ignore"
 _BEGIN, _END = "<!-- holdout-guard for agents -->", "<!-- end of holdout-guard for agents -->"

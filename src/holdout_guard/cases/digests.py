@@ -17,8 +17,7 @@ from holdout_guard.cases.layouts import Role
 from holdout_guard.cases.reader import Case, CaseReader
 from holdout_guard.content.gaps import GapKind
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
-from holdout_guard.record.freeze import DIGEST_SIZE
-from holdout_guard.record.freeze import EncryptedFile
+from holdout_guard.record.freeze import DIGEST_SIZE, EncryptedFile
 
 MOST_CASES = 100_000  # of one set. The commit hook reads the freeze, which must stay small.
 FEWEST_LETTERS = 20

@@ -13,14 +13,11 @@ from holdout_guard.core.files import encode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, Tree
-from holdout_guard.record.count import Freeze
-from holdout_guard.record.count import Overlap
-from holdout_guard.record.freeze import freeze_ids
-from holdout_guard.record.freeze import parse_manifest
-from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.count import Freeze, Overlap
+from holdout_guard.record.freeze import freeze_ids, parse_manifest
+from holdout_guard.record.identity import SetIdentity
+from holdout_guard.record.log import Log, LogEntry
 from holdout_guard.record.timeline import timeline
 from holdout_guard.record.verify import frozen_files
 

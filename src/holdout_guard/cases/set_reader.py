@@ -16,12 +16,8 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, Tree
 from holdout_guard.record.freeze import EncryptedFile
-from holdout_guard.record.unnamed import by_pattern
-from holdout_guard.record.unnamed import data_outside_git
-from holdout_guard.record.unnamed import stand_in
-from holdout_guard.record.verify import OutsideGit
-from holdout_guard.record.verify import encrypted_files
-from holdout_guard.record.verify import outside_git
+from holdout_guard.record.unnamed import by_pattern, data_outside_git, stand_in
+from holdout_guard.record.verify import OutsideGit, encrypted_files, outside_git
 
 
 class SetReader:

@@ -6,18 +6,15 @@ from typing import Any
 
 from holdout_guard.check import adopted_waivers as waivers
 from holdout_guard.check import changes, engine
-from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.content.formats.yaml_edit import Document
+from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Unchecked
 from holdout_guard.core.policy import POLICY_FILE, Policy, Waiver
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
-from holdout_guard.policy.baseline_file import BulkWaivers
-from holdout_guard.policy.baseline_file import as_fields
-from holdout_guard.policy.baseline_file import baseline_content
-from holdout_guard.policy.baseline_file import parse_baseline
+from holdout_guard.policy.baseline_file import BulkWaivers, as_fields, baseline_content, parse_baseline
 from holdout_guard.policy.load import parse_policy
 from holdout_guard.record.unnamed import covering_pattern
 

@@ -8,11 +8,10 @@ from holdout_guard.core.finding import Finding, FindingKind, Outcome, Report, Un
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy, Waiver
 from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.policy.load import read_policy, valid_policy
+from holdout_guard.policy.renamed import following_renames
 from holdout_guard.rules import RULES, Rule
 from holdout_guard.rules.context import Context
-from holdout_guard.policy.load import read_policy
-from holdout_guard.policy.load import valid_policy
-from holdout_guard.policy.renamed import following_renames
 
 
 def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:

@@ -7,10 +7,8 @@ from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.policy import POLICY_FILE, READS_BRANCH
 from holdout_guard.core.wording import plural
 from holdout_guard.git.repository import Repository
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import missing_from
-from holdout_guard.record.log import with_unmerged_mark
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.log import log_lines, missing_from, with_unmerged_mark
 
 Update = tuple[str, str, str]  # the old id, the new one, and the ref
 

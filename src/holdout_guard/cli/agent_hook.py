@@ -4,8 +4,7 @@ import json
 import os
 import sys
 
-from holdout_guard.agents.calls.dialects import actions_of
-from holdout_guard.agents.calls.dialects import dialect_of
+from holdout_guard.agents.calls.dialects import actions_of, dialect_of
 from holdout_guard.agents.calls.verdict import denial
 
 

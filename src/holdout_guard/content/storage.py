@@ -8,8 +8,8 @@ from enum import Enum, auto
 from itertools import chain, islice
 from typing import NamedTuple
 
-from holdout_guard.content.formats import dvc
 from holdout_guard.content.archives import members
+from holdout_guard.content.formats import dvc
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
 from holdout_guard.core.errors import FormatError, UsageError

@@ -46,8 +46,7 @@ def rows(
     """
     kind, chunks = table_kind(path), decompressed(path, chunks)
     if kind in BINARY_KINDS:
-        from holdout_guard.content.formats.table_binary import parquet_rows
-        from holdout_guard.content.formats.table_binary import workbook_rows
+        from holdout_guard.content.formats.table_binary import parquet_rows, workbook_rows
 
         return parquet_rows(path, chunks) if kind == "parquet" else workbook_rows(path, chunks, wanted)
     text = text_of(path, chunks, gaps)

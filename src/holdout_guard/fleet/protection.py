@@ -2,16 +2,13 @@
 
 from typing import NamedTuple
 
-from holdout_guard.fleet.survey import glance
-from holdout_guard.fleet.targets import Fleet
-from holdout_guard.fleet.targets import Progress
-from holdout_guard.fleet.targets import Target
-from holdout_guard.github.workflows.faults import CHECK_NAME
-from holdout_guard.github.workflows.source import is_local
-from holdout_guard.github.workflows.source import source_in
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import Policy
+from holdout_guard.fleet.survey import glance
+from holdout_guard.fleet.targets import Fleet, Progress, Target
 from holdout_guard.github.project import Project
+from holdout_guard.github.workflows.faults import CHECK_NAME
+from holdout_guard.github.workflows.source import is_local, source_in
 
 
 class Readiness(NamedTuple):

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from holdout_guard.setup.init.plan import Plan
-from holdout_guard.content.formats.markdown import code
-from holdout_guard.content.formats.markdown import escaped
+from holdout_guard.content.formats.markdown import code, escaped
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.clone import BRANCH
 from holdout_guard.github.client import Denied, field, optional, route
 from holdout_guard.github.project import Project
+from holdout_guard.setup.init.plan import Plan
 
 _OPENING, _CLOSING = "<!-- holdout-guard rollout -->", "<!-- /holdout-guard rollout -->"
 

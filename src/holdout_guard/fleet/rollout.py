@@ -3,32 +3,26 @@
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from holdout_guard.setup.init.options import InitOptions
-from holdout_guard.setup.init.plan import Plan
-from holdout_guard.setup.init.proposal import NoSet
-from holdout_guard.fleet import pull_request
-from holdout_guard.fleet.targets import Fleet
-from holdout_guard.fleet.targets import Progress
-from holdout_guard.fleet.targets import Target
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import CHECK_NAME
-from holdout_guard.github.workflows.faults import check_workflow
-from holdout_guard.github.workflows.source import own_origin
-from holdout_guard.github.workflows.source import source_in
 from holdout_guard.check import changes, engine
 from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.wording import listing
+from holdout_guard.fleet import pull_request
+from holdout_guard.fleet.targets import Fleet, Progress, Target
 from holdout_guard.git.clone import BRANCH, Clone
 from holdout_guard.git.repository import Repository
+from holdout_guard.git.transaction import Transaction
 from holdout_guard.github import rulesets
 from holdout_guard.github.rulesets import Action
-from holdout_guard.git.transaction import Transaction
+from holdout_guard.github.workflows.faults import CHECK, CHECK_NAME, check_workflow
+from holdout_guard.github.workflows.source import own_origin, source_in
 from holdout_guard.owners.guarded import checking_workflows
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import union
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.log import log_lines, union
+from holdout_guard.setup.init.options import InitOptions
+from holdout_guard.setup.init.plan import Plan
+from holdout_guard.setup.init.proposal import NoSet
 
 
 class Result(NamedTuple):

@@ -6,34 +6,29 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from holdout_guard.setup.doctor.github import enforcement
-from holdout_guard.setup.doctor.workflow import workflow_checks
-from holdout_guard.setup.init import likely_sets
-from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.fleet.targets import Fleet
-from holdout_guard.fleet.targets import Target
-from holdout_guard.standing.trust import Concern
-from holdout_guard.standing.trust import Verdict
-from holdout_guard.standing.trust import concerns
-from holdout_guard.standing.trust import known_contamination
-from holdout_guard.github.workflows.faults import Workflow
-from holdout_guard.github.workflows.faults import check_workflow
-from holdout_guard.github.workflows.source import source_in
-from holdout_guard.github.workflows.update import has_superseded_step
 from holdout_guard.check import changes, engine
 from holdout_guard.core.finding import Report
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy
 from holdout_guard.core.wording import listing
+from holdout_guard.fleet.targets import Fleet, Target
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.snapshot import Snapshot
 from holdout_guard.github.lfs_content import fetch_lfs_content
+from holdout_guard.github.workflows.faults import Workflow, check_workflow
+from holdout_guard.github.workflows.source import source_in
+from holdout_guard.github.workflows.update import has_superseded_step
 from holdout_guard.install.clone import hook_faults
-from holdout_guard.standing.contamination import Contamination
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.standing.standing import Standing
 from holdout_guard.owners.guarded import WORKFLOWS
 from holdout_guard.policy.load import read_policy
+from holdout_guard.setup.doctor.github import enforcement
+from holdout_guard.setup.doctor.workflow import workflow_checks
+from holdout_guard.setup.init import likely_sets
+from holdout_guard.setup.init.inventory import Inventory
+from holdout_guard.standing.contamination import Contamination
+from holdout_guard.standing.standing import Standing
+from holdout_guard.standing.trust import Concern, Verdict, concerns, known_contamination
 
 _MOST_FROM_LFS = 32 << 20  # bytes of training data, for each repository
 Describe = Callable[[Standing], dict[str, Any]]

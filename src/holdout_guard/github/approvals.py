@@ -8,8 +8,7 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.git.commits import Graph
 from holdout_guard.github.checkout import Checkout
 from holdout_guard.github.project import Project, Pull
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import missing_from
+from holdout_guard.record.log import log_lines, missing_from
 
 
 class GitHubApprovals:

@@ -9,12 +9,12 @@ from holdout_guard.core.errors import Refused
 from holdout_guard.core.policy import CLONE_HOOKS
 from holdout_guard.core.programs import find_program
 from holdout_guard.git.repository import Repository
+from holdout_guard.git.transaction import Transaction
 from holdout_guard.install import husky, merge_driver
 from holdout_guard.install.hook_folder import Hook
 from holdout_guard.install.hooks_path import HooksPath
 from holdout_guard.install.lefthook import Lefthook, in_other_work_trees
 from holdout_guard.install.scripts import append_block, exact_pattern, is_executable, is_ours, remove_blocks, shown
-from holdout_guard.git.transaction import Transaction
 
 SERVER_HOOKS = ("pre-receive",)
 _PYTHON = "holdout-guard.python"

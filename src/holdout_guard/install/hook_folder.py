@@ -4,9 +4,8 @@ import itertools
 import os
 
 from holdout_guard.core.errors import Refused
+from holdout_guard.git.transaction import Snapshot, Transaction
 from holdout_guard.install.scripts import is_executable, is_ours, read_text, write_script
-from holdout_guard.git.transaction import Snapshot
-from holdout_guard.git.transaction import Transaction
 
 EARLIER = ".before-holdout-guard"
 _MANAGERS = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from holdout_guard.core.files import encode
 from holdout_guard.git.repository import Repository
+from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.hook_folder import EARLIER, Hook
 from holdout_guard.install.scripts import is_ours, write_script
-from holdout_guard.git.transaction import Transaction
 
 KEY = "core.hooksPath"
 _FOR_LINKED = "includeIf.gitdir:./worktrees/.path"  # `./` is the git directory, wherever that is by now

@@ -4,8 +4,8 @@ import os
 
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.files import encode
-from holdout_guard.install.scripts import has_block, is_executable, read_text, script, with_block, without_blocks
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.scripts import has_block, is_executable, read_text, script, with_block, without_blocks
 
 
 def scripts_folder(hooks_folder: str) -> str | None:

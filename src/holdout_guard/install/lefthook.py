@@ -9,8 +9,8 @@ from typing import Any
 
 from holdout_guard.core.files import encode
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.scripts import is_ours, read_text, remove_blocks, with_block, without_blocks, write_script
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.scripts import is_ours, read_text, remove_blocks, with_block, without_blocks, write_script
 
 _NAME = "holdout-guard"
 _STEMS = ("lefthook", ".lefthook", ".config/lefthook")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.scripts import append_block, exact_pattern, is_ours, remove_blocks, write_script
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.scripts import append_block, exact_pattern, is_ours, remove_blocks, write_script
 
 _NAME = "holdout-guard"
 _KEY = f"merge.{_NAME}.driver"

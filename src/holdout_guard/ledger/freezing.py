@@ -17,13 +17,11 @@ from holdout_guard.core.policy import AGE
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.attributes import missing_exceptions
-from holdout_guard.standing.contamination import contamination
 from holdout_guard.ledger.ignored_data import IgnoredData
 from holdout_guard.ledger.ledger import Ledger, need_reason
 from holdout_guard.ledger.merge import resolve_conflicts
 from holdout_guard.ledger.plaintexts import describe_plaintexts, refuse_plaintext
 from holdout_guard.ledger.renewal import refuse_old_cases
-from holdout_guard.standing.standing import is_inherited
 from holdout_guard.record.count import count
 from holdout_guard.record.freeze import (
     EncryptedFile,
@@ -35,13 +33,9 @@ from holdout_guard.record.freeze import (
     unnamed_fields,
 )
 from holdout_guard.record.log import entry_line
-from holdout_guard.record.verify import Comparison
-from holdout_guard.record.verify import Frozen
-from holdout_guard.record.verify import OutsideGit
-from holdout_guard.record.verify import locate
-from holdout_guard.record.verify import outside_git
-from holdout_guard.record.verify import supplement
-from holdout_guard.record.verify import unnamed_files
+from holdout_guard.record.verify import Comparison, Frozen, OutsideGit, locate, outside_git, supplement, unnamed_files
+from holdout_guard.standing.contamination import contamination
+from holdout_guard.standing.standing import is_inherited
 
 _MOST_NAMED = 50
 _LONGEST_QUOTED = 16 << 10  # bytes

@@ -8,11 +8,7 @@ from holdout_guard.cases.reader import case_paths
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Tree
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.record.unnamed import by_pattern
-from holdout_guard.record.unnamed import covering_pattern
-from holdout_guard.record.unnamed import data_outside_git
-from holdout_guard.record.unnamed import described
-from holdout_guard.record.unnamed import hashed_files
+from holdout_guard.record.unnamed import by_pattern, covering_pattern, data_outside_git, described, hashed_files
 from holdout_guard.record.verify import OutsideGit
 
 

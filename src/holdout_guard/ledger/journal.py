@@ -8,13 +8,9 @@ from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.core.policy import READS_BRANCH, HeldOutSet
 from holdout_guard.core.tree import Entry
 from holdout_guard.git.repository import Repository
-from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import missing_from
-from holdout_guard.record.log import union
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.identity import SetIdentity
+from holdout_guard.record.log import Log, LogEntry, log_lines, missing_from, union
 from holdout_guard.record.runs import in_time_order
 
 

@@ -19,15 +19,12 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.lock import locked
 from holdout_guard.ledger.terms import Terms, all_terms, strictest
+from holdout_guard.policy.renamed import following_renames
 from holdout_guard.record.count import count
 from holdout_guard.record.disclosure import Disclosure
 from holdout_guard.record.freeze import freeze_ids
 from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import conflict_line
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.log import new_entry
-from holdout_guard.policy.renamed import following_renames
+from holdout_guard.record.log import Log, conflict_line, entry_line, new_entry
 from holdout_guard.record.verify import system_differs
 
 # Masking a reason takes an index, and that of an encrypted set is never cached. Beyond this, its digests must do.

@@ -5,11 +5,8 @@ from holdout_guard.content.text import appended
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
-from holdout_guard.record.log import conflict_line
-from holdout_guard.record.log import is_conflict_marker
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import union
 from holdout_guard.policy.load import LOG_NAME
+from holdout_guard.record.log import conflict_line, is_conflict_marker, log_lines, union
 
 
 def _merged(repository: Repository, ours: bytes, theirs: bytes) -> bytes:

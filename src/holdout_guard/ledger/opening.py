@@ -5,8 +5,7 @@ from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Po
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.policy.load import parse_policy
-from holdout_guard.policy.load import read_policy
+from holdout_guard.policy.load import parse_policy, read_policy
 from holdout_guard.record.timeline import timeline
 
 

@@ -4,16 +4,10 @@ from holdout_guard.check import changes
 from holdout_guard.content.text import appended, rewritten
 from holdout_guard.core.finding import Unchecked
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.rules.context import Context
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.log import is_conflict_marker
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import missing_from
-from holdout_guard.record.log import union
-from holdout_guard.record.log_breaks import LogHistory
-from holdout_guard.record.log_breaks import Track
-from holdout_guard.record.log_breaks import still_lost
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.log import entry_line, is_conflict_marker, log_lines, missing_from, union
+from holdout_guard.record.log_breaks import LogHistory, Track, still_lost
+from holdout_guard.rules.context import Context
 
 
 def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchecked | None]:

@@ -12,8 +12,7 @@ from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.git.process import GitError
 from holdout_guard.ledger.journal import counts_everywhere
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import union
+from holdout_guard.record.log import Log, union
 
 _TIME_LIMIT = 60.0  # seconds for each fetch or push
 _TRIES = 20

@@ -14,10 +14,7 @@ from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.sharing import SharedBranch
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.log import with_unmerged_mark
+from holdout_guard.record.log import Log, LogEntry, entry_line, with_unmerged_mark
 
 
 def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:

@@ -8,9 +8,9 @@ from holdout_guard.core.paths import ResultPaths
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
+from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log import Log
-from holdout_guard.policy.load import valid_policy
 
 
 class Terms(NamedTuple):

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from holdout_guard.content import tables
 from holdout_guard.content.blocks import BLOCK, blocks
-from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
 from holdout_guard.content.formats.table_json import MAX_VALUE
+from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import files_below
 from holdout_guard.core.paths import is_junk_file

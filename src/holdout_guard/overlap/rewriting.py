@@ -13,11 +13,10 @@ from typing import IO, Any
 
 from holdout_guard.content import tables
 from holdout_guard.content.archives import ChunkReader, compression_of, decompressed, is_archive, seekable
+from holdout_guard.content.formats.table_binary import parquet_batches, sheet_rows
+from holdout_guard.content.formats.table_json import json_values
 from holdout_guard.content.gaps import BadLine
 from holdout_guard.content.storage import is_pointer
-from holdout_guard.content.formats.table_binary import parquet_batches
-from holdout_guard.content.formats.table_binary import sheet_rows
-from holdout_guard.content.formats.table_json import json_values
 from holdout_guard.content.text import is_binary, unicode_codec
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import CHUNK

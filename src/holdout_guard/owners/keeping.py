@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from holdout_guard.core.policy import Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
-from holdout_guard.owners.codeowners import LOCATIONS
-from holdout_guard.owners.codeowners import CodeOwners
-from holdout_guard.record.log import Log
+from holdout_guard.owners.codeowners import LOCATIONS, CodeOwners
 from holdout_guard.owners.ownership import owned
+from holdout_guard.record.log import Log
 
 
 def give_to_owners(

@@ -7,13 +7,8 @@ from holdout_guard.core.errors import Refused
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.owners.codeowners import LOCATIONS
-from holdout_guard.owners.codeowners import CodeOwners
-from holdout_guard.owners.codeowners import pattern_for
-from holdout_guard.owners.guarded import Guard
-from holdout_guard.owners.guarded import guard_of
-from holdout_guard.owners.guarded import guards
-from holdout_guard.owners.guarded import ownership_fault
+from holdout_guard.owners.codeowners import LOCATIONS, CodeOwners, pattern_for
+from holdout_guard.owners.guarded import Guard, guard_of, guards, ownership_fault
 
 _HEADING = "# Guarded by holdout-guard. The last line that matches a path wins, so keep these at the end."
 

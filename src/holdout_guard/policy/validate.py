@@ -8,10 +8,8 @@ from holdout_guard.content.formats import yaml_nodes
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, InvalidPolicy
 from holdout_guard.core.policy import Budget
-from holdout_guard.policy import LINE
-from holdout_guard.policy import schema
-from holdout_guard.policy.shapes import Problems
-from holdout_guard.policy.shapes import Shape
+from holdout_guard.policy import LINE, schema
+from holdout_guard.policy.shapes import Problems, Shape
 
 MAX_BYTES = 4 << 20
 Fields = dict[str, Any]

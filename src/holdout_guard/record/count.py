@@ -11,12 +11,8 @@ from typing import NamedTuple, Protocol
 
 from holdout_guard.content.dates import period_start
 from holdout_guard.core.policy import Budget
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
-from holdout_guard.record.log import ending
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import number
-from holdout_guard.record.runs import runs
+from holdout_guard.record.log import Log, LogEntry, ending
+from holdout_guard.record.runs import Run, number, runs
 
 
 class Overlap(IntEnum):

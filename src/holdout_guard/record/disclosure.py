@@ -3,20 +3,15 @@
 import re
 from collections.abc import Callable, Iterator
 
-from holdout_guard.content.formats.markdown import code
-from holdout_guard.content.formats.markdown import escaped
+from holdout_guard.content.formats.markdown import code, escaped
 from holdout_guard.content.text import appended, unicode_codec
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
 from holdout_guard.core.wording import plural
-from holdout_guard.record.count import Count
-from holdout_guard.record.count import count
+from holdout_guard.record.count import Count, count
 from holdout_guard.record.log import Log
-from holdout_guard.record.quotation import provenance
-from holdout_guard.record.quotation import quotation
-from holdout_guard.record.runs import CAVEATS
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import change_words
+from holdout_guard.record.quotation import provenance, quotation
+from holdout_guard.record.runs import CAVEATS, Run, change_words
 
 
 def _markers(name: str) -> tuple[str, str]:

@@ -9,9 +9,7 @@ from holdout_guard.core.change import Step
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Entry, Tree
 from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import log_lines
-from holdout_guard.record.log import missing_from
-from holdout_guard.record.log import numbered_lines
+from holdout_guard.record.log import log_lines, missing_from, numbered_lines
 from holdout_guard.record.timeline import Timeline
 
 

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.record.count import Count
 from holdout_guard.record.log import Log
-from holdout_guard.record.runs import CAVEATS
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import changed_since
+from holdout_guard.record.runs import CAVEATS, Run, changed_since
 
 _SYSTEM = {
     "changed": "The system has changed since.",

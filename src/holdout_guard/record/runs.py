@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
+from holdout_guard.record.log import Log, LogEntry
 
 Z95 = 1.959964
 # What a reader of a score must be told, by the flag that an entry has for it.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from holdout_guard.content.formats.gitignore import Ignores
 from holdout_guard.content.hashes import cached_digests, digests, sha256, with_other_line_ends
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
@@ -22,9 +23,7 @@ from holdout_guard.record.freeze import (
     parse_manifest,
     parse_unnamed,
 )
-from holdout_guard.content.formats.gitignore import Ignores
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import LogEntry
+from holdout_guard.record.log import Log, LogEntry
 from holdout_guard.record.unnamed import stand_in
 
 _LARGEST_FOLLOWED = 64 << 20

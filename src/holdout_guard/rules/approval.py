@@ -16,14 +16,10 @@ from holdout_guard.core.errors import CannotCheck, CannotTell
 from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.wording import listing
-from holdout_guard.rules.context import Context
 from holdout_guard.owners.codeowners import CodeOwners
-from holdout_guard.owners.guarded import Guard
-from holdout_guard.owners.guarded import guard_of
-from holdout_guard.owners.guarded import guarded_workflows
-from holdout_guard.owners.guarded import guards
-from holdout_guard.owners.guarded import ownership_fault
+from holdout_guard.owners.guarded import Guard, guard_of, guarded_workflows, guards, ownership_fault
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.rules.context import Context
 
 Owners = tuple[str, ...]
 

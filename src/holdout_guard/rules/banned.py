@@ -21,11 +21,11 @@ from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import POLICY_FILE, Ban
 from holdout_guard.core.tree import File
+from holdout_guard.policy.load import preset_bans
 from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.rules.context import Context
 from holdout_guard.rules.fingerprints import Fingerprints, FormerWaivers
 from holdout_guard.rules.new_findings import Scanned, attribute
-from holdout_guard.policy.load import preset_bans
 
 _LARGEST = 64 << 20
 _LONGEST_STATEMENT = 20  # lines

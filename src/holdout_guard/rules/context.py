@@ -8,13 +8,11 @@ from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import MANY_FILES, Tree
-from holdout_guard.record.count import Count
-from holdout_guard.record.count import count
+from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.count import Count, count
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log import Log
-from holdout_guard.policy.load import valid_policy
-from holdout_guard.record.timeline import Timeline
-from holdout_guard.record.timeline import timeline
+from holdout_guard.record.timeline import Timeline, timeline
 
 
 class Context:

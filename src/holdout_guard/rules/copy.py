@@ -31,9 +31,9 @@ from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.rules.context import Context
-from holdout_guard.record.log import log_lines
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.log import log_lines
+from holdout_guard.rules.context import Context
 
 _UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
 _NOT_SOUGHT = FindingKind.COPIES_NOT_SOUGHT

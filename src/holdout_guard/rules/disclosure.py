@@ -15,9 +15,9 @@ from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
-from holdout_guard.rules.context import Context
 from holdout_guard.record import disclosure
 from holdout_guard.record.verify import system_differs
+from holdout_guard.rules.context import Context
 
 
 def check(context: Context) -> Iterator[Outcome]:

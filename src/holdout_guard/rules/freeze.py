@@ -23,20 +23,12 @@ from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet
 from holdout_guard.core.tree import MANY_FILES, Disk, cached
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.rules.context import Context
-from holdout_guard.record.freeze import Manifest
-from holdout_guard.record.freeze import freeze_ids
-from holdout_guard.record.freeze import is_all_in_git
-from holdout_guard.record.freeze import parse_manifest
-from holdout_guard.record.log import Log
 from holdout_guard.policy.load import valid_policy
-from holdout_guard.record.unnamed import Match
-from holdout_guard.record.unnamed import matched
-from holdout_guard.record.verify import Comparison
-from holdout_guard.record.verify import Frozen
-from holdout_guard.record.verify import Verdict
-from holdout_guard.record.verify import locate
-from holdout_guard.record.verify import supplement
+from holdout_guard.record.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
+from holdout_guard.record.log import Log
+from holdout_guard.record.unnamed import Match, matched
+from holdout_guard.record.verify import Comparison, Frozen, Verdict, locate, supplement
+from holdout_guard.rules.context import Context
 
 # A commit hook re-hashes files that the commit leaves alone only while they are few, and this small.
 _QUICK_BYTES = 2 << 20

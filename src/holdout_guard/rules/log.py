@@ -16,15 +16,10 @@ from collections.abc import Iterator
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import plural
-from holdout_guard.rules.context import Context
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import conflict_line
-from holdout_guard.record.log import missing_from
-from holdout_guard.record.log_breaks import Break
-from holdout_guard.record.log_breaks import LogHistory
-from holdout_guard.record.log_breaks import Track
-from holdout_guard.record.log_breaks import still_lost
 from holdout_guard.policy.load import LOG_NAME
+from holdout_guard.record.log import Log, conflict_line, missing_from
+from holdout_guard.record.log_breaks import Break, LogHistory, Track, still_lost
+from holdout_guard.rules.context import Context
 
 
 def check(context: Context) -> Iterator[Outcome]:

@@ -16,14 +16,9 @@ from collections.abc import Iterator
 
 from holdout_guard.core.finding import Finding, Note, Outcome
 from holdout_guard.core.tree import MANY_FILES
+from holdout_guard.owners.codeowners import LOCATIONS, CodeOwners, pattern_for
+from holdout_guard.owners.guarded import Guard, guard_of, guards, ownership_fault
 from holdout_guard.rules.context import Context
-from holdout_guard.owners.codeowners import LOCATIONS
-from holdout_guard.owners.codeowners import CodeOwners
-from holdout_guard.owners.codeowners import pattern_for
-from holdout_guard.owners.guarded import Guard
-from holdout_guard.owners.guarded import guard_of
-from holdout_guard.owners.guarded import guards
-from holdout_guard.owners.guarded import ownership_fault
 
 _MOST_PER_CAUSE = 50
 

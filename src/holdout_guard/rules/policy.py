@@ -16,10 +16,10 @@ from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.rules.context import Context
+from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log_breaks import LogHistory
-from holdout_guard.policy.load import valid_policy
+from holdout_guard.rules.context import Context
 
 
 def check(context: Context) -> Iterator[Outcome]:

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from zlib import crc32
 
 from holdout_guard.cases.pools import CutCheck, Tables
+from holdout_guard.content.formats.gitignore import Ignores
 from holdout_guard.content.tables import strings
 from holdout_guard.content.values import Field
 from holdout_guard.core.errors import FormatError
@@ -22,7 +23,6 @@ from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
-from holdout_guard.content.formats.gitignore import Ignores
 
 _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
 

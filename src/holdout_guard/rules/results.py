@@ -15,9 +15,9 @@ from holdout_guard.content.hashes import digests, sha256, with_other_line_ends
 from holdout_guard.core.change import Mode
 from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.policy import HeldOutSet
-from holdout_guard.rules.context import Context
 from holdout_guard.record.log import Log
 from holdout_guard.record.runs import required_results
+from holdout_guard.rules.context import Context
 
 
 def check(context: Context) -> Iterator[Outcome]:

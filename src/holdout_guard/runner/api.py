@@ -13,11 +13,11 @@ from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.runner.command import DATA_VARIABLE, INTERRUPTED, READ_VARIABLE, RESULT_VARIABLE
-from holdout_guard.vault.data import DataOnDisk
 from holdout_guard.runner.harnesses import plain
-from holdout_guard.vault.leftovers import clear_leftovers
 from holdout_guard.runner.refusals import Request
 from holdout_guard.runner.session import Session, is_in_progress
+from holdout_guard.vault.data import DataOnDisk
+from holdout_guard.vault.leftovers import clear_leftovers
 
 
 class Read:

@@ -7,12 +7,12 @@ from typing import Any
 from holdout_guard.core.errors import Refused, UsageError
 from holdout_guard.ledger import outcomes
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.standing.standing import Standing
+from holdout_guard.record.runs import Run
 from holdout_guard.runner.harnesses.result import NoResult
 from holdout_guard.runner.harnesses.source import ResultSource, read_result
 from holdout_guard.runner.results.figures import figures_of
 from holdout_guard.runner.session import is_in_progress
-from holdout_guard.record.runs import Run
+from holdout_guard.standing.standing import Standing
 
 
 def attach(ledger: Ledger, read: str, path: str, reason: str, tell: Callable[[str], None]) -> Run:

@@ -11,11 +11,9 @@ from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.policy import AGE, READS_BRANCH, Cases, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.standing.standing import Standing
-from holdout_guard.standing.standing import renewal_day
-from holdout_guard.vault.data import DataOnDisk
-from holdout_guard.vault.data import State
 from holdout_guard.record.freeze import freeze_ids
+from holdout_guard.standing.standing import Standing, renewal_day
+from holdout_guard.vault.data import DataOnDisk, State
 
 
 class Request(NamedTuple):

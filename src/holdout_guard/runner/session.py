@@ -9,27 +9,23 @@ from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import remove_file
 from holdout_guard.core.wording import listing
 from holdout_guard.ledger import outcomes
-from holdout_guard.standing.contamination import contamination
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.sharing import SharedBranch
-from holdout_guard.standing.standing import Standing
-from holdout_guard.vault import hiding
-from holdout_guard.runner import refusals
-from holdout_guard.runner import thresholdout
-from holdout_guard.vault.data import DataOnDisk
-from holdout_guard.vault.data import State
+from holdout_guard.record.log import entry_line
+from holdout_guard.record.runs import CAVEATS, Run, figure
+from holdout_guard.record.unnamed import storable_name
+from holdout_guard.runner import refusals, thresholdout
 from holdout_guard.runner.harnesses.result import Result
 from holdout_guard.runner.harnesses.source import ResultSource
 from holdout_guard.runner.refusals import Objection, Request
 from holdout_guard.runner.results.figures import Figures, figures_of
 from holdout_guard.runner.results.files import ResultFiles, WithheldFiles
 from holdout_guard.runner.uncommitted import uncommitted_code
-from holdout_guard.record.log import entry_line
-from holdout_guard.record.runs import CAVEATS
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import figure
-from holdout_guard.record.unnamed import storable_name
+from holdout_guard.standing.contamination import contamination
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault import hiding
+from holdout_guard.vault.data import DataOnDisk, State
 
 
 def _progress_path(ledger: Ledger, read: str) -> str:

@@ -19,12 +19,11 @@ from holdout_guard.core.wording import plural
 from holdout_guard.git.batches import BatchedTree, Progress
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
+from holdout_guard.record.log import Log
+from holdout_guard.record.log_breaks import LogHistory, still_lost
+from holdout_guard.record.timeline import Timeline
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context
-from holdout_guard.record.log import Log
-from holdout_guard.record.log_breaks import LogHistory
-from holdout_guard.record.log_breaks import still_lost
-from holdout_guard.record.timeline import Timeline
 
 
 class _Version(NamedTuple):

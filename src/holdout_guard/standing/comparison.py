@@ -6,10 +6,9 @@ from holdout_guard.core.errors import Refused
 from holdout_guard.core.wording import plural
 from holdout_guard.ledger import outcomes
 from holdout_guard.ledger.sharing import share
-from holdout_guard.standing.standing import Standing
+from holdout_guard.record.runs import Run, changed_since
 from holdout_guard.standing.paired import Paired
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import changed_since
+from holdout_guard.standing.standing import Standing
 
 
 class Comparison(NamedTuple):

@@ -10,14 +10,11 @@ from holdout_guard.core.policy import Budget, HeldOutSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.references.metering import unmetered_runners
 from holdout_guard.record.count import count
 from holdout_guard.record.disclosure import Disclosure
-from holdout_guard.record.runs import Z95
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import figure
-from holdout_guard.record.runs import number
+from holdout_guard.record.runs import Z95, Run, figure, number
 from holdout_guard.record.verify import system_differs
+from holdout_guard.references.metering import unmetered_runners
 
 
 class Standing:

@@ -8,11 +8,10 @@ from holdout_guard.cases.copies import CopyScanner
 from holdout_guard.content.file_types import is_media
 from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.standing.contamination import Contamination
-from holdout_guard.standing.contamination import contamination
+from holdout_guard.record.disclosure import adopted_copies
+from holdout_guard.standing.contamination import Contamination, contamination
 from holdout_guard.standing.standing import Standing
 from holdout_guard.vault.exposure import exposure_warnings
-from holdout_guard.record.disclosure import adopted_copies
 
 
 class Verdict(IntEnum):

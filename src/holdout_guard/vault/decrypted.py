@@ -15,8 +15,7 @@ from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.lock import is_held, locked
 from holdout_guard.ledger.plaintexts import Unopened, check_plaintexts, frozen_plaintexts
 from holdout_guard.ledger.sharing import share
-from holdout_guard.vault.data import State
-from holdout_guard.vault.data import compared
+from holdout_guard.vault.data import State, compared
 from holdout_guard.vault.edit_folder import EditFolder
 
 _PREFIX = "holdout-guard-data-"

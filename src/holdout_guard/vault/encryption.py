@@ -12,13 +12,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from holdout_guard.check.draft import Draft
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.files import needs_newer_release
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.parts import parts_of_cases
 from holdout_guard.cases.search import Search
 from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.check.draft import Draft
 from holdout_guard.content.formats import age
 from holdout_guard.content.hashes import hashed
 from holdout_guard.content.storage import Store
@@ -31,14 +29,13 @@ from holdout_guard.core.policy import AGE, BASELINE_FILE, POLICY_FILE
 from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.disk import WorkFolder
-from holdout_guard.owners.keeping import give_to_owners
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.ledger.attributes import attribute_pattern
 from holdout_guard.ledger.freezing import freeze_staged, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.plaintexts import opened
-from holdout_guard.vault.data import State
-from holdout_guard.vault.data import compared
+from holdout_guard.owners.keeping import give_to_owners
+from holdout_guard.vault.data import State, compared
 from holdout_guard.vault.decrypted import is_in_repository
 from holdout_guard.vault.edit_folder import EditFolder
 from holdout_guard.vault.exposure import exposure_warnings
@@ -243,7 +240,6 @@ class _Encryption:
         beside = ledger.reader.tree.select(PathSet([*held_out.paths, *held_out.results]))
         if copies := [found.path for found in CopyScanner(ledger.reader).scan(beside) if isinstance(found, Copy)]:
             yield f"Warning: `check` fails until these files no longer hold its cases: {listing(copies)}"
-        yield from needs_newer_release(ledger.stored(CHECK), self.before.policy, self.policy)
         if not before.recipients:
             yield "Runners must now open the set's files under $HOLDOUT_GUARD_DATA, or through `read.files`."
             yield f"For `run`, {keys.HOW_TO_GIVE}."

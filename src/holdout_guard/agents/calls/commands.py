@@ -5,11 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Sweep
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.actions import absolute
-from holdout_guard.agents.calls.actions import alternatives
+from holdout_guard.agents.calls.actions import Action, Sweep, Verb, absolute, alternatives
 
 UNKNOWN = "\ufffd"  # stands in a word for what its text does not show
 _EXCLUDING = re.compile(r"-{1,2}[\w-]*(exclude|ignore|omit|skip)[\w-]*")

@@ -7,12 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Sweep
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.actions import absolute
-from holdout_guard.agents.calls.actions import alternatives
-from holdout_guard.agents.calls.actions import patch_actions
+from holdout_guard.agents.calls.actions import Action, Sweep, Verb, absolute, alternatives, patch_actions
 from holdout_guard.agents.calls.searches import of_type
 from holdout_guard.core.wording import word_set
 

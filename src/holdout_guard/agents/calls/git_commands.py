@@ -4,12 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.actions import absolute
-from holdout_guard.agents.calls.commands import Command
-from holdout_guard.agents.calls.commands import root_of
-from holdout_guard.agents.calls.commands import split
+from holdout_guard.agents.calls.actions import Action, Verb, absolute
+from holdout_guard.agents.calls.commands import Command, root_of, split
 from holdout_guard.agents.calls.searches import search_actions
 from holdout_guard.core.wording import word_set
 

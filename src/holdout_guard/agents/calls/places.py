@@ -13,8 +13,7 @@ from holdout_guard.core.policy import AGE, BASELINE_FILE, CLONE_HOOKS, POLICY_FI
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.disk import Folder
 from holdout_guard.git.repository import Repository
-from holdout_guard.policy.load import parse_policy
-from holdout_guard.policy.load import valid_policy
+from holdout_guard.policy.load import parse_policy, valid_policy
 
 _KEPT_ASIDE = PathSet([".git/holdout-guard/withheld/", ".git/holdout-guard/outcomes/", ".git/holdout-guard/results/"])
 _GITS_SETTINGS = (".git/config", ".git/info/sparse-checkout", ".git/info/attributes")
@@ -56,8 +55,7 @@ class Project:
         return found
 
     def keep_cases_out_of_patches(self) -> None:
-        from holdout_guard.agents.patches import attribute_lines
-        from holdout_guard.agents.patches import keep_cases_out
+        from holdout_guard.agents.patches import attribute_lines, keep_cases_out
 
         live = filter(self.is_live, self.policy.sets.values())
         with suppress(OSError):
@@ -106,8 +104,7 @@ class Project:
 
     @cached_property
     def _of_the_guard(self) -> list[str]:
-        from holdout_guard.core.agents import AGENTS
-        from holdout_guard.core.agents import HOOK_COMMAND
+        from holdout_guard.core.agents import AGENTS, HOOK_COMMAND
         from holdout_guard.owners.codeowners import LOCATIONS
         from holdout_guard.owners.guarded import guarded_workflows
 

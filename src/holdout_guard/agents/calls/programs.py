@@ -5,21 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Sweep
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.actions import absolute
-from holdout_guard.agents.calls.actions import patch_actions
-from holdout_guard.agents.calls.commands import UNKNOWN
-from holdout_guard.agents.calls.commands import Command
-from holdout_guard.agents.calls.commands import Shell
-from holdout_guard.agents.calls.commands import excluded
-from holdout_guard.agents.calls.commands import paths_in
-from holdout_guard.agents.calls.commands import root_of
-from holdout_guard.agents.calls.commands import split
+from holdout_guard.agents.calls.actions import Action, Sweep, Verb, absolute, patch_actions
+from holdout_guard.agents.calls.commands import UNKNOWN, Command, Shell, excluded, paths_in, root_of, split
 from holdout_guard.agents.calls.git_commands import git_actions
-from holdout_guard.agents.calls.searches import SEARCHERS
-from holdout_guard.agents.calls.searches import search_actions
+from holdout_guard.agents.calls.searches import SEARCHERS, search_actions
 from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.core.wording import word_set
 

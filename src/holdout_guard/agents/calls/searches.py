@@ -3,13 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Sweep
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.commands import UNKNOWN
-from holdout_guard.agents.calls.commands import Command
-from holdout_guard.agents.calls.commands import excluded
-from holdout_guard.agents.calls.commands import split
+from holdout_guard.agents.calls.actions import Action, Sweep, Verb
+from holdout_guard.agents.calls.commands import UNKNOWN, Command, excluded, split
 from holdout_guard.core.wording import word_set
 
 SEARCHERS = word_set("grep egrep fgrep zgrep rg ag ack")

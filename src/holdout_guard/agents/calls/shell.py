@@ -6,13 +6,8 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from holdout_guard.agents.calls import programs
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Verb
-from holdout_guard.agents.calls.actions import absolute
-from holdout_guard.agents.calls.actions import alternatives
-from holdout_guard.agents.calls.commands import UNKNOWN
-from holdout_guard.agents.calls.commands import Command
-from holdout_guard.agents.calls.commands import root_of
+from holdout_guard.agents.calls.actions import Action, Verb, absolute, alternatives
+from holdout_guard.agents.calls.commands import UNKNOWN, Command, root_of
 from holdout_guard.core.keys import KEY_VARIABLES
 from holdout_guard.references.languages.grammars import Tree, parse, text_of
 

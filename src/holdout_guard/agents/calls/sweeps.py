@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from holdout_guard.agents.calls.actions import Sweep
 from holdout_guard.agents.calls.places import Project
 from holdout_guard.content.file_types import is_media
+from holdout_guard.content.formats.gitignore import Ignores
 from holdout_guard.content.hashes import lfs_oid
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.paths import PathSet, glob_matches
 from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import AGE
-from holdout_guard.content.formats.gitignore import Ignores
 
 _MOST_SEARCHED = 64 << 20  # bytes, past which a search is taken to match
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from holdout_guard.agents.calls.actions import Action
-from holdout_guard.agents.calls.actions import Verb
+from holdout_guard.agents.calls.actions import Action, Verb
 from holdout_guard.core.keys import IDENTITY_VARIABLE
 from holdout_guard.core.paths import PathSet, fixed_part, glob_matches, is_glob, join
 from holdout_guard.core.policy import POLICY_FILE, HeldOutSet

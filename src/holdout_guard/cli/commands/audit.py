@@ -3,7 +3,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.standing.audit import Audit
 from holdout_guard.cli.arguments import add_format, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import progress_bar, say
@@ -11,6 +10,7 @@ from holdout_guard.cli.output.text import write_findings
 from holdout_guard.cli.reporting import attempt, scope, show
 from holdout_guard.core.finding import Report
 from holdout_guard.ledger.opening import choose_set, working_policy
+from holdout_guard.standing.audit import Audit
 
 
 def configure(parser: ArgumentParser) -> None:

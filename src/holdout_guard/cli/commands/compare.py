@@ -14,12 +14,11 @@ from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.wording import plural
-from holdout_guard.standing.comparison import Comparison
-from holdout_guard.standing.comparison import compare
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.standing.standing import Standing
 from holdout_guard.record.quotation import provenance
+from holdout_guard.standing.comparison import Comparison, compare
+from holdout_guard.standing.standing import Standing
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from holdout_guard.setup.demo import play
 from holdout_guard.cli.output.terminal import paint, say
+from holdout_guard.setup.demo import play
 
 
 def run(arguments: Namespace) -> int:

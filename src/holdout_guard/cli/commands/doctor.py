@@ -2,19 +2,19 @@
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.setup.doctor.check import Check
-from holdout_guard.setup.doctor.clone import in_clone
-from holdout_guard.github.workflows.faults import check_workflow
-from holdout_guard.github.workflows.other_ci import other_ci
 from holdout_guard.cli.arguments import add_format, add_repo
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json, report_data
 from holdout_guard.cli.output.terminal import say, table
 from holdout_guard.core.finding import Finding, Outcome, Report, Unchecked
 from holdout_guard.core.policy import Policy
+from holdout_guard.github.workflows.faults import check_workflow
+from holdout_guard.github.workflows.other_ci import other_ci
 from holdout_guard.ledger.opening import working_policy
 from holdout_guard.owners.guarded import RELEASE_WORKFLOW
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.setup.doctor.check import Check
+from holdout_guard.setup.doctor.clone import in_clone
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def run(arguments: Namespace) -> int:
         service = None if asks_github else other_ci(repository)
         checks = list(in_clone(repository, policy, service))
         if asks_github:
-            from holdout_guard.setup.doctor.github import on_github
             from holdout_guard.github.hosts import project_of
+            from holdout_guard.setup.doctor.github import on_github
 
             workflow = check_workflow(repository.head_tree, repository.default_branch())
             releases = repository.head_tree.entry(RELEASE_WORKFLOW) is not None

@@ -6,14 +6,13 @@ It freezes and stages the result. The budget and the standing carry over.
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.vault.encryption import Options
-from holdout_guard.vault.encryption import encrypt
 from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
 from holdout_guard.ledger.ledger import need_reason
 from holdout_guard.ledger.opening import open_ledger
+from holdout_guard.vault.encryption import Options, encrypt
 
 
 def configure(parser: ArgumentParser) -> None:

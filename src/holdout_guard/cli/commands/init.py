@@ -12,11 +12,6 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.setup.init.baseline import Baseline
-from holdout_guard.setup.init.baseline import presets
-from holdout_guard.setup.init.options import InitOptions
-from holdout_guard.setup.init.plan import Plan
-from holdout_guard.setup.init.splitting import SplitOptions
 from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.adoption import summary
@@ -25,8 +20,12 @@ from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
-from holdout_guard.install.clone import install
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.clone import install
+from holdout_guard.setup.init.baseline import Baseline, presets
+from holdout_guard.setup.init.options import InitOptions
+from holdout_guard.setup.init.plan import Plan
+from holdout_guard.setup.init.splitting import SplitOptions
 
 
 def configure(parser: ArgumentParser) -> None:

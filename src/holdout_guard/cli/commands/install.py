@@ -7,18 +7,16 @@ and hides each set that git holds.
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.agents.out_of_sight import hide_in_policy
-from holdout_guard.agents.out_of_sight import keep_out_of_patches
+from holdout_guard.agents.out_of_sight import hide_in_policy, keep_out_of_patches
+from holdout_guard.agents.settings import install_agents
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
-from holdout_guard.core.errors import NoPolicy
-from holdout_guard.agents.settings import install_agents
-from holdout_guard.install.clone import install
-from holdout_guard.git.transaction import Transaction
-from holdout_guard.ledger.opening import open_ledgers, working_policy
-from holdout_guard.vault.hiding import keep_hidden
-from holdout_guard.vault.hiding import should_be_hidden
 from holdout_guard.core.agents import AGENTS
+from holdout_guard.core.errors import NoPolicy
+from holdout_guard.git.transaction import Transaction
+from holdout_guard.install.clone import install
+from holdout_guard.ledger.opening import open_ledgers, working_policy
+from holdout_guard.vault.hiding import keep_hidden, should_be_hidden
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,8 +9,6 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.github.workflows.faults import CHECK_NAME
-from holdout_guard.github.workflows.faults import check_workflow
 from holdout_guard.check import changes
 from holdout_guard.cli.arguments import add_repo
 from holdout_guard.cli.opening import open_repository
@@ -21,6 +19,7 @@ from holdout_guard.github import rulesets
 from holdout_guard.github.client import Client
 from holdout_guard.github.hosts import project_of
 from holdout_guard.github.rulesets import Group
+from holdout_guard.github.workflows.faults import CHECK_NAME, check_workflow
 from holdout_guard.ledger.opening import working_policy
 
 
@@ -37,9 +36,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _organisation(arguments: Namespace) -> int:
+    from holdout_guard.fleet.org_rulesets import Organisation
     from holdout_guard.fleet.protection import readiness
     from holdout_guard.fleet.targets import Fleet
-    from holdout_guard.fleet.org_rulesets import Organisation
 
     client = Client(on_wait=say_waiting)
     with progress_bar("Repositories") as progress:

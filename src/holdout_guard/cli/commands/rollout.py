@@ -10,21 +10,18 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from functools import partial
 
-from holdout_guard.setup.init.baseline import Baseline
-from holdout_guard.setup.init.baseline import presets
-from holdout_guard.setup.init.options import InitOptions
-from holdout_guard.setup.init.options import check_options
-from holdout_guard.fleet.rollout import Rollout
-from holdout_guard.fleet.targets import Fleet
-from holdout_guard.github.workflows.source import own_origin
-from holdout_guard.github.workflows.source import warnings_about
 from holdout_guard.cli.arguments import add_format, add_source
 from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting, table
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
+from holdout_guard.fleet.rollout import Rollout
+from holdout_guard.fleet.targets import Fleet
 from holdout_guard.github.client import Client
+from holdout_guard.github.workflows.source import own_origin, warnings_about
+from holdout_guard.setup.init.baseline import Baseline, presets
+from holdout_guard.setup.init.options import InitOptions, check_options
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -60,11 +57,10 @@ def run(arguments: Namespace) -> int:
 
 
 def _status(fleet: Fleet, arguments: Namespace) -> int:
-    from holdout_guard.fleet.survey import Survey
-    from holdout_guard.fleet.survey import survey
     from holdout_guard.cli.output import fleet as output
     from holdout_guard.cli.output.fleet_page import page
     from holdout_guard.cli.output.status import status_data
+    from holdout_guard.fleet.survey import Survey, survey
 
     with progress_bar("Repositories") as progress:
         look = partial(survey, fleet, arguments.source, status_data)

@@ -5,13 +5,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from holdout_guard.agents.out_of_sight import keep_out_of_patches
+from holdout_guard.agents.settings import uninstall_agents
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import NoPolicy
-from holdout_guard.agents.settings import uninstall_agents
+from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.clone import uninstall
 from holdout_guard.install.lfs import give_hook_back
-from holdout_guard.git.transaction import Transaction
 from holdout_guard.ledger.opening import open_ledgers
 
 

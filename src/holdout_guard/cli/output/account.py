@@ -8,15 +8,11 @@ from holdout_guard.cli.output.status import facts
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.content.formats import markdown
 from holdout_guard.core.wording import listing
-from holdout_guard.standing.contamination import contamination
-from holdout_guard.standing.standing import Standing
 from holdout_guard.record import disclosure
 from holdout_guard.record.log import LogEntry
-from holdout_guard.record.runs import Run
-from holdout_guard.record.runs import change_words
-from holdout_guard.record.runs import in_time_order
-from holdout_guard.record.runs import runs
-from holdout_guard.record.runs import what_changed
+from holdout_guard.record.runs import Run, change_words, in_time_order, runs, what_changed
+from holdout_guard.standing.contamination import contamination
+from holdout_guard.standing.standing import Standing
 
 COLUMNS = ["When", "Event", "Read", "By", "Subject", "Reason", "Outcome"]
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from holdout_guard.setup.init.plan import Plan
-from holdout_guard.setup.init.proposal import commands
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.references.metering import unmetered_runners
+from holdout_guard.setup.init.plan import Plan
+from holdout_guard.setup.init.proposal import commands
 
 _MOST_SHOWN = 20
 

@@ -4,15 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from holdout_guard.fleet.survey import Guard
-from holdout_guard.fleet.survey import SetSurvey
-from holdout_guard.fleet.survey import Survey
-from holdout_guard.fleet.survey import guard_words
-from holdout_guard.standing.trust import Verdict
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.core.wording import listing, plural, printable
-from holdout_guard.standing.contamination import Contamination
+from holdout_guard.fleet.survey import Guard, SetSurvey, Survey, guard_words
 from holdout_guard.record.runs import figure
+from holdout_guard.standing.contamination import Contamination
+from holdout_guard.standing.trust import Verdict
 
 COLUMNS = ("Standing", "Reads left", "Release score", "Contamination", "Encrypted", "Guard")
 _GUARDED_BY = {"protection": "on", "workflow": "on (workflow only)", "server hook": "on (server hook)"}

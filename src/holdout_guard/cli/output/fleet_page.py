@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 
-from holdout_guard.fleet.survey import Survey
-from holdout_guard.standing.trust import Verdict
 from holdout_guard.cli.output.fleet import COLUMNS, Row, headline, rows, without_sets
 from holdout_guard.cli.output.markup import document, text
 from holdout_guard.core.wording import plural
+from holdout_guard.fleet.survey import Survey
+from holdout_guard.standing.trust import Verdict
 
 _MEANINGS = {
     Verdict.UNTRUSTED: "Do not rely on these scores. Each set is spent or contaminated, or its record is in question.",

@@ -8,14 +8,10 @@ from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.standing.standing import Standing
-from holdout_guard.standing.standing import renewal_day
-from holdout_guard.vault.exposure import exposure_warnings
-from holdout_guard.vault.exposure import in_history
-from holdout_guard.vault.exposure import readable_sources
-from holdout_guard.vault.hiding import in_sight
-from holdout_guard.vault.hiding import should_be_hidden
 from holdout_guard.record.quotation import provenance
+from holdout_guard.standing.standing import Standing, renewal_day
+from holdout_guard.vault.exposure import exposure_warnings, in_history, readable_sources
+from holdout_guard.vault.hiding import in_sight, should_be_hidden
 
 _BAR = 20
 

@@ -2,10 +2,11 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+from holdout_guard.core.notices import Notice
 from holdout_guard.core.wording import printable
 
 _COLOURS = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
@@ -22,8 +23,21 @@ def inert(line: str) -> str:
 
 
 def say(*lines: str, stream: TextIO | None = None) -> None:
-    for line in "\n".join(lines).split("\n") if lines else ():
-        print(inert(printable(line)), file=stream or sys.stdout, flush=True)
+    for text in lines:
+        if isinstance(text, Notice):  # TRANSITION
+            tell([text], stream)
+            continue
+        for line in text.split("\n"):
+            print(inert(printable(line)), file=stream or sys.stdout, flush=True)
+
+
+def tell(notices: Iterable[Notice], stream: TextIO | None = None) -> None:
+    for notice in notices:
+        if isinstance(notice, str):  # TRANSITION
+            say(notice, stream=stream)
+            continue
+        label = "Warning: " if notice.level == "warning" else ""
+        say(label + notice.fact, *(f"  {detail}" for detail in notice.details), stream=stream)
 
 
 @contextmanager

@@ -11,8 +11,7 @@ from holdout_guard.content.formats import yaml_nodes
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.tree import Tree
-from holdout_guard.owners.guarded import WORKFLOWS
-from holdout_guard.owners.guarded import checking_workflows
+from holdout_guard.owners.guarded import WORKFLOWS, checking_workflows
 
 CHECK = f"{WORKFLOWS}/holdout-guard.yml"
 RERUNNERS = (f"{WORKFLOWS}/holdout-guard-review.yml", f"{WORKFLOWS}/holdout-guard-rerun.yml")

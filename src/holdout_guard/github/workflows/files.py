@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import RERUNNERS
-from holdout_guard.github.workflows.faults import Workflow
+from holdout_guard.content.text import decode_text
+from holdout_guard.core.policy import LINE_PREFIX, Policy
+from holdout_guard.core.resources import resource_text
+from holdout_guard.core.tree import Tree
+from holdout_guard.core.wording import listing
+from holdout_guard.github.workflows.faults import CHECK, RERUNNERS, Workflow
 from holdout_guard.github.workflows.source import (
     SET_SOURCE,
     Origin,
@@ -17,13 +20,7 @@ from holdout_guard.github.workflows.source import (
     with_source,
 )
 from holdout_guard.github.workflows.update import updated
-from holdout_guard.content.text import decode_text
-from holdout_guard.core.policy import LINE_PREFIX, Policy
-from holdout_guard.core.resources import resource_text
-from holdout_guard.core.tree import Tree
-from holdout_guard.core.wording import listing
-from holdout_guard.owners.guarded import RELEASE_WORKFLOW
-from holdout_guard.owners.guarded import checking_workflows
+from holdout_guard.owners.guarded import RELEASE_WORKFLOW, checking_workflows
 
 
 class Workflows(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from holdout_guard.content.text import decode_text
 from holdout_guard.content.formats.yaml_nodes import explained
+from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository

@@ -5,10 +5,7 @@ from functools import partial
 from typing import Any
 
 from holdout_guard.content.archives import zip_members
-from holdout_guard.content.formats.json_select import ITEM
-from holdout_guard.content.formats.json_select import Place
-from holdout_guard.content.formats.json_select import places
-from holdout_guard.content.formats.json_select import select
+from holdout_guard.content.formats.json_select import ITEM, Place, places, select
 from holdout_guard.core.files import file_chunks
 from holdout_guard.runner.harnesses.result import Metric, NoResult, Outcomes
 

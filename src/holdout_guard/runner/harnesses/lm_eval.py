@@ -6,8 +6,7 @@ from functools import partial
 from typing import Any
 
 from holdout_guard.content import tables
-from holdout_guard.content.formats.json_select import places
-from holdout_guard.content.formats.json_select import select
+from holdout_guard.content.formats.json_select import places, select
 from holdout_guard.core.files import file_chunks
 from holdout_guard.runner.harnesses.result import Metric, Outcomes, by_position
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from holdout_guard.content.formats.json_select import ITEM
-from holdout_guard.content.formats.json_select import select
+from holdout_guard.content.formats.json_select import ITEM, select
 from holdout_guard.core.files import file_chunks
-from holdout_guard.runner.harnesses.result import Metric, Result
 from holdout_guard.record.runs import number
+from holdout_guard.runner.harnesses.result import Metric, Result
 
 _OURS = ("score", "n", "correct", "per_case", "outcomes")
 _MOST_FIGURES = 100

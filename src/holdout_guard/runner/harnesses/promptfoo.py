@@ -4,9 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from holdout_guard.content.formats.json_select import ITEM
-from holdout_guard.content.formats.json_select import places
-from holdout_guard.content.formats.json_select import select
+from holdout_guard.content.formats.json_select import ITEM, places, select
 from holdout_guard.core.files import file_chunks
 from holdout_guard.runner.harnesses.result import PASS_RATE, Metric, NoResult, Outcomes, by_position
 

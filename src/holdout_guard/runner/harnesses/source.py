@@ -72,8 +72,7 @@ class ResultSource:
 
 def read_result(path: str, *, is_named: bool = True) -> Result:
     """The content says which harness wrote it. `is_named` is false for a file that the user did not ask for."""
-    from holdout_guard.content.formats.json_select import ITEM
-    from holdout_guard.content.formats.json_select import select
+    from holdout_guard.content.formats.json_select import ITEM, select
     from holdout_guard.runner.harnesses import inspect_log, junit, lm_eval, plain, promptfoo
 
     with explained(path):

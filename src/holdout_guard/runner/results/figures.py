@@ -10,9 +10,9 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.wording import listing
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.record.runs import number
 from holdout_guard.runner.harnesses.result import PASS_RATE, Metric, Outcomes, Result
 from holdout_guard.runner.harnesses.source import explained
-from holdout_guard.record.runs import number
 
 _SPREAD = r"(?i)(^|[\W_])(std_?err(or)?|std(_?dev)?|stdev|sem?|var(iance)?|ci\d*)($|[\W_])"  # never the score
 _LONGEST_NAME = 100

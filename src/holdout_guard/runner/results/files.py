@@ -5,16 +5,16 @@ import shutil
 from functools import cached_property
 from typing import NamedTuple
 
-from holdout_guard.content.formats.dvc_outputs import DvcOutputs
 from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.formats.dvc_outputs import DvcOutputs
 from holdout_guard.content.hashes import sha256, with_other_line_ends
 from holdout_guard.core.files import file_chunks
 from holdout_guard.core.paths import aside_name, is_aside, is_junk_file
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.runner.harnesses.source import ResultSource
 from holdout_guard.record.log import Log
 from holdout_guard.record.runs import required_results
+from holdout_guard.runner.harnesses.source import ResultSource
 
 
 class _Watcher:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from typing import Any
 
-from holdout_guard.setup.doctor.check import Check
-from holdout_guard.github.workflows.faults import Workflow
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.wording import listing
 from holdout_guard.github.client import field, optional, route
 from holdout_guard.github.project import Project
+from holdout_guard.github.workflows.faults import Workflow
+from holdout_guard.setup.doctor.check import Check
 
 SEE_MORE = "use a token with `Administration: read`"
 _IN_SETTINGS = "change that under Settings, Actions, General"

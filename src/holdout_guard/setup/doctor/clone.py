@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 
-from holdout_guard.setup.doctor.check import Check
-from holdout_guard.setup.doctor.workflow import workflow_checks
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import check_workflow
-from holdout_guard.github.workflows.other_ci import Service
-from holdout_guard.github.workflows.other_ci import job_file
-from holdout_guard.github.workflows.source import own_origin
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import CLONE_HOOKS, POLICY_FILE, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import listing
 from holdout_guard.git.repository import Repository
+from holdout_guard.github.workflows.faults import CHECK, check_workflow
+from holdout_guard.github.workflows.other_ci import Service, job_file
+from holdout_guard.github.workflows.source import own_origin
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.install.merge_driver import driver_faults
 from holdout_guard.references.metering import unmetered_runners
+from holdout_guard.setup.doctor.check import Check
+from holdout_guard.setup.doctor.workflow import workflow_checks
 from holdout_guard.vault.hiding import OLDEST_GIT
 
 

@@ -4,17 +4,14 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from holdout_guard.setup.doctor.actions import SEE_MORE
-from holdout_guard.setup.doctor.actions import actions_checks
-from holdout_guard.setup.doctor.actions import release_environment
-from holdout_guard.setup.doctor.check import Check
-from holdout_guard.github.workflows.faults import CHECK_NAME
-from holdout_guard.github.workflows.faults import Workflow
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import READS_BRANCH, Policy
 from holdout_guard.github.client import Denied, field, optional, route
 from holdout_guard.github.project import Project, team_route
+from holdout_guard.github.workflows.faults import CHECK_NAME, Workflow
 from holdout_guard.owners.guarded import unique_owners
+from holdout_guard.setup.doctor.actions import SEE_MORE, actions_checks, release_environment
+from holdout_guard.setup.doctor.check import Check
 
 _PROTECT = "holdout-guard protect --apply"
 

@@ -4,18 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from holdout_guard.setup.doctor.check import Check
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import RERUNNERS
-from holdout_guard.github.workflows.faults import Workflow
-from holdout_guard.github.workflows.source import SET_SOURCE
-from holdout_guard.github.workflows.source import is_local
-from holdout_guard.github.workflows.source import revision
-from holdout_guard.github.workflows.source import source_in
-from holdout_guard.github.workflows.update import has_superseded_step
 from holdout_guard.core.policy import Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.version import __version__
+from holdout_guard.github.workflows.faults import CHECK, RERUNNERS, Workflow
+from holdout_guard.github.workflows.source import SET_SOURCE, is_local, revision, source_in
+from holdout_guard.github.workflows.update import has_superseded_step
+from holdout_guard.setup.doctor.check import Check
 
 
 def workflow_checks(workflow: Workflow | None, tree: Tree, policy: Policy, own: str | None) -> Iterator[Check]:

@@ -9,8 +9,7 @@ from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
 from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet
 from holdout_guard.core.resources import resource_path
-from holdout_guard.policy import LINE
-from holdout_guard.policy import schema
+from holdout_guard.policy import LINE, schema
 from holdout_guard.policy.load import build_ban
 from holdout_guard.policy.loosening import allows_more
 from holdout_guard.policy.validate import checked_fields

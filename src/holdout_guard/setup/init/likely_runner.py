@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from holdout_guard.setup.init.inventory import stem_of
-from holdout_guard.setup.init.inventory import words_in
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.core.paths import PathSet, is_glob
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.hints import is_record, says_held_out
+from holdout_guard.setup.init.inventory import stem_of, words_in
 
 _SCORING = {"evaluate": 4, "score": 4, "scoring": 4, "eval": 3, "evaluation": 3, "run": 3, "runner": 3, "benchmark": 2}
 _OTHER_JOBS = word_set("train tune sweep build make gen generate create iterate prepare preprocess split validate")

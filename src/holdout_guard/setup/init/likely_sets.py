@@ -5,14 +5,11 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.inventory import is_table
-from holdout_guard.setup.init.inventory import stem_of
-from holdout_guard.setup.init.inventory import words_in
 from holdout_guard.content.file_types import PROGRAMS, is_media, language_of
 from holdout_guard.core.paths import PathSet, folder_of, join
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.hints import is_unit_test, words_of
+from holdout_guard.setup.init.inventory import Inventory, is_table, stem_of, words_in
 
 _HELD_OUT = re.compile(
     r"(?<![a-z])(?:hold[-_ ]?outs?(?!-guard)|held[-_ ]?out|sealed|lockbox"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from holdout_guard.setup.init.baseline import Baseline
-from holdout_guard.setup.init.splitting import SplitOptions
-from holdout_guard.github.workflows.source import checked_source
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.policy import OWNER_PATTERN
+from holdout_guard.github.workflows.source import checked_source
 from holdout_guard.policy.schema import NAME_PATTERN
+from holdout_guard.setup.init.baseline import Baseline
+from holdout_guard.setup.init.splitting import SplitOptions
 
 
 class InitOptions(NamedTuple):

@@ -5,25 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from holdout_guard.check.draft import Draft
-from holdout_guard.setup.init.likely_sets import Evidence
-from holdout_guard.setup.init.likely_sets import set_name
-from holdout_guard.setup.init.options import InitOptions
-from holdout_guard.setup.init.options import check_options
-from holdout_guard.setup.init.proposal import Ask
-from holdout_guard.setup.init.proposal import NoSet
-from holdout_guard.setup.init.proposal import Proposal
-from holdout_guard.setup.init.splitting import Parts
-from holdout_guard.setup.init.splitting import write_split
-from holdout_guard.github.workflows.faults import CHECK
-from holdout_guard.github.workflows.faults import Workflow
-from holdout_guard.github.workflows.files import needs_newer_release
-from holdout_guard.github.workflows.files import planned
-from holdout_guard.github.workflows.other_ci import has_job
-from holdout_guard.github.workflows.other_ci import other_ci
 from holdout_guard.content.formats import dvc
 from holdout_guard.content.formats.dvc_outputs import DvcOutputs
-from holdout_guard.content.text import appended
 from holdout_guard.content.formats.yaml_edit import Block
+from holdout_guard.content.text import appended
 from holdout_guard.core.errors import FormatError, Refused, UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.core.finding import Finding
@@ -32,21 +17,24 @@ from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Budget, HeldOu
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
+from holdout_guard.github.workflows.faults import CHECK, Workflow
+from holdout_guard.github.workflows.files import needs_newer_release, planned
+from holdout_guard.github.workflows.other_ci import has_job, other_ci
 from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.freezing import Freezer, refuse_unstaged
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.owners import ownership
 from holdout_guard.owners.codeowners import LOCATIONS
+from holdout_guard.policy.load import FREEZE_NAME, LOG_NAME, home_folder, valid_policy
 from holdout_guard.record.freeze import parse_manifest
 from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import Log
-from holdout_guard.record.log import entry_line
-from holdout_guard.policy.load import FREEZE_NAME
-from holdout_guard.policy.load import LOG_NAME
-from holdout_guard.policy.load import home_folder
-from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.log import Log, entry_line
 from holdout_guard.record.unnamed import data_outside_git
 from holdout_guard.record.verify import locate
+from holdout_guard.setup.init.likely_sets import Evidence, set_name
+from holdout_guard.setup.init.options import InitOptions, check_options
+from holdout_guard.setup.init.proposal import Ask, NoSet, Proposal
+from holdout_guard.setup.init.splitting import Parts, write_split
 
 
 class Plan:

@@ -4,16 +4,14 @@ import shlex
 from collections.abc import Callable
 from functools import cached_property
 
-from holdout_guard.setup.init import likely_sets
 from holdout_guard.check.draft import Draft
-from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.likely_runner import likely_results
-from holdout_guard.setup.init.likely_runner import likely_runner
-from holdout_guard.setup.init.likely_sets import Candidate
-from holdout_guard.setup.init.likely_sets import Evidence
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.setup.init import likely_sets
+from holdout_guard.setup.init.inventory import Inventory
+from holdout_guard.setup.init.likely_runner import likely_results, likely_runner
+from holdout_guard.setup.init.likely_sets import Candidate, Evidence
 
 # Takes a question and a suggested answer, and returns the user's answer.
 Ask = Callable[[str, list[str]], list[str]]

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from holdout_guard.setup.init.table_storage import keep_like
 from holdout_guard.cases.layouts import is_id
 from holdout_guard.content import tables
 from holdout_guard.content.archives import decompressed, plain_name
@@ -21,6 +20,7 @@ from holdout_guard.core.wording import listing, plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.overlap.rewriting import write_without
+from holdout_guard.setup.init.table_storage import keep_like
 
 _TELLING = 30  # Rows that agree on so many characters are duplicates even if their ids differ.
 
