@@ -1,4 +1,4 @@
-"""One set's log in a work tree: the only code that appends to it."""
+"""One set's log in a work tree: reads it, and saves what `entries.py` appends to it, under a lock."""
 
 import errno
 import os
@@ -10,13 +10,13 @@ from typing import Any
 
 from holdout_guard.cases.set_history import SetHistory
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content.text import appended
 from holdout_guard.core.errors import GuardError, Refused, UsageError
 from holdout_guard.core.keys import without_keys
 from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
+from holdout_guard.ledger.entries import NewEntry, new_entry, with_entries, with_lines
 from holdout_guard.ledger.lock import locked
 from holdout_guard.ledger.terms import Terms, all_terms, strictest
 from holdout_guard.policy.renamed import following_renames
@@ -24,7 +24,7 @@ from holdout_guard.record.count import count
 from holdout_guard.record.disclosure import Disclosure
 from holdout_guard.record.freeze import freeze_ids
 from holdout_guard.record.identity import SetIdentity
-from holdout_guard.record.log import Log, conflict_line, entry_line, new_entry
+from holdout_guard.record.log import Log, conflict_line
 from holdout_guard.record.verify import system_differs
 
 # Masking a reason takes an index, and that of an encrypted set is never cached. Beyond this, its digests must do.
@@ -129,13 +129,11 @@ class Ledger:
             fields["freeze"] = freeze_ids(freeze)[0]
         return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
 
-    def append(self, *entries: dict[str, Any]) -> None:
-        self.append_lines(map(entry_line, entries))
-
-    def append_lines(self, lines: Iterable[str]) -> None:
+    def append(self, *entries: NewEntry, copied: Iterable[str] = ()) -> None:
+        """Appends the lines that were `copied` from another version of the log, and then the new entries."""
         with self.lock():
             self.need_writable()
-            self.replace(appended(self.raw(), lines))
+            self.replace(with_entries(with_lines(self.raw(), copied), *entries))
 
     def is_in_conflict(self) -> bool:
         return conflict_line(self.raw(), map(self.repository.head_tree.read, [self.held_out.log])) is not None

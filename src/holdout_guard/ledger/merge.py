@@ -1,10 +1,10 @@
 """Joins two branches' versions of a log."""
 
 from holdout_guard.check import changes
-from holdout_guard.content.text import appended
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
+from holdout_guard.ledger.entries import with_lines
 from holdout_guard.policy.load import LOG_NAME
 from holdout_guard.record.log import conflict_line, is_conflict_marker, log_lines, union
 
@@ -41,7 +41,7 @@ def resolve_conflicts(repository: Repository, logs: set[str]) -> list[str]:
         merged = _merged(repository, ours, theirs)
         known = set(log_lines(merged))
         typed = [x for x in log_lines(disk.read(path)) if x not in known and not is_conflict_marker(x)]
-        disk.write(path, appended(merged, typed))
+        disk.write(path, with_lines(merged, typed))
     marked = [path for path in sorted(logs - sides.keys()) if _remove_markers(repository, path)]
     repository.index.stage([*sides, *marked])
     return [*sides, *marked]

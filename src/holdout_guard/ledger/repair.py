@@ -1,11 +1,12 @@
 """Appends the lines that a log has lost."""
 
 from holdout_guard.check import changes
-from holdout_guard.content.text import appended, rewritten
+from holdout_guard.content.text import rewritten
 from holdout_guard.core.finding import Unchecked
+from holdout_guard.ledger.entries import with_entries, with_lines
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.policy.load import valid_policy
-from holdout_guard.record.log import entry_line, is_conflict_marker, log_lines, missing_from, union
+from holdout_guard.record.log import is_conflict_marker, log_lines, missing_from, union
 from holdout_guard.record.log_breaks import LogHistory, Track, still_lost
 from holdout_guard.rules.context import Context
 
@@ -26,12 +27,12 @@ def repair(ledger: Ledger, reason: str, sources: list[str]) -> tuple[int, Unchec
                 raw = union(raw, broken.before)
             raw = union(raw, [line for line in found if line in kept or not is_conflict_marker(line)])
         for _, missing in still_lost(track, log_lines(raw)):
-            raw = appended(raw, missing)
+            raw = with_lines(raw, missing)
         for tree in map(repository.tree, commits):
             there = ledger.identity.find_in(valid_policy(tree), tree, taken=ledger.policy.records) or held_out
             raw = union(raw, log_lines(tree.read(there.log)))
         restored = len(missing_from(found, log_lines(raw)))
-        ledger.replace(appended(raw, [entry_line(ledger.entry("repair", reason=reason, restored=restored))]))
+        ledger.replace(with_entries(raw, ledger.entry("repair", reason=reason, restored=restored)))
         repository.index.stage([held_out.log])
     gap = context.change.history.gap(past=True)
     return restored, Unchecked("log", gap) if gap else None

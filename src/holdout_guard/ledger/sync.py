@@ -14,7 +14,7 @@ from holdout_guard.git.history import GitHistory
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.sharing import SharedBranch
-from holdout_guard.record.log import Log, LogEntry, entry_line, with_unmerged_mark
+from holdout_guard.record.log import Log, LogEntry, with_unmerged_mark
 
 
 def sync(ledgers: Sequence[Ledger]) -> Iterator[str]:
@@ -36,10 +36,10 @@ def _sync(ledger: Ledger) -> list[str]:
     entries += [read for read in waiting if read.key not in unmerged]
     lines = [with_unmerged_mark(entry.line, entry.key in unmerged) for entry in entries]
     # The files of these results are on another branch or machine, so they are not required here.
-    if foreign := [entry.id for entry in entries if entry.hashes("files")]:
-        lines.append(entry_line(ledger.entry("note", reason="log sync", synced=foreign)))
+    foreign = [entry.id for entry in entries if entry.hashes("files")]
+    notes = [ledger.entry("note", reason="log sync", synced=foreign)] if foreign else []
     if lines or (ledger.repository.head_tree.entry(path) and ledger.disk.read(path) is None):
-        ledger.append_lines(lines)
+        ledger.append(*notes, copied=lines)
     if not entries:
         return [f"{path} has every known read."]
     said = [f"Appended {plural(len(entries), 'entry', 'entries')} to {path}: commit it."]

@@ -1,7 +1,6 @@
 """READS.log: its lines and its entries. `count.py` adds them up."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +8,7 @@ from datetime import UTC, datetime, time
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-from holdout_guard.content.dates import leading_date, parse_date, stamp
+from holdout_guard.content.dates import leading_date, parse_date
 from holdout_guard.content.text import appended, decode_text
 
 UNMERGED = "unmerged"  # marks a read that `log sync` copied from a branch that was not merged
@@ -34,11 +33,6 @@ def missing_from(have: Iterable[str], wanted: Iterable[str]) -> list[str]:
         if stock[line] < 0:
             missing.append(line)
     return missing
-
-
-def new_entry(event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
-    given = {key: value for key, value in fields.items() if value is not None}
-    return {"at": stamp(at or datetime.now(UTC)), "event": event, "id": os.urandom(6).hex(), **given}
 
 
 def entry_line(entry: Mapping[str, Any]) -> str:
