@@ -162,7 +162,7 @@ class CopyScanner:
             data = policy.data(self._held_out, tree).items()
             return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
 
-        return policy.from_data(self._held_out, tree, "originals", by_id)
+        return policy.data_summary(self._held_out, tree, "originals", by_id)
 
     @cached_property
     def _by_hash(self) -> dict[str, str]:

@@ -151,7 +151,7 @@ class SetReader:
         held_out, holders = self.held_out, self.store.holders(PathSet(self.held_out.paths.roots))
         records = self.tree.entry(held_out.freeze), self.tree.entry(held_out.log)
         question = "files", held_out.runners, bool(held_out.recipients), records, holders
-        return self.policy.from_data(held_out, self.tree, question, listed)
+        return self.policy.data_summary(held_out, self.tree, question, listed)
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -4,7 +4,8 @@ import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from holdout_guard.core.tree import Entry, Tree, cached
+from holdout_guard.core.cache import cached
+from holdout_guard.core.tree import Entry, Tree
 
 _LFS_POINTER = (
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"

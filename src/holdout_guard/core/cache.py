@@ -1,40 +1,52 @@
-"""Caches work in the git directory. An entry that is stale or damaged counts as absent."""
+"""Caches work in the git directory. An entry that is stale or damaged counts as absent.
 
+An entry is known by its kind and its inputs. The inputs are any value whose repr holds all that the entry depends on,
+such as the ids of the blobs that it is made from. The files are not encrypted, so no entry may hold anything of an
+encrypted set's plaintext.
+"""
+
+import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from typing import TypeVar, cast
 from zlib import crc32
 
 from holdout_guard.core.files import replace_file
 
+Json = TypeVar("Json")
+
 _KEPT = {"policy": 64, "searches": 32, "listings": 64}
 _USUALLY_KEPT = 12  # of each kind
-_HEAD = 8
+_CHECKSUM_BYTES = 8
 
 
 class FileCache:
+    """Most work goes through `cached`. `get` and `put` are for entries that are not JSON, or that each use adds to."""
+
     def __init__(self, folder: str | None) -> None:
         self._folder = None if os.environ.get("HOLDOUT_GUARD_NO_CACHE") else folder
 
-    def get(self, kind: str, key: str) -> memoryview | None:
+    def get(self, kind: str, inputs: object) -> memoryview | None:
         if self._folder is None:
             return None
+        name = _entry_name(inputs)
         try:
-            with open(_place(self._folder, kind, key), "rb") as file:
+            with open(os.path.join(self._folder, kind, name), "rb") as file:
                 stored = memoryview(file.read())
         except OSError:
             return None
-        return stored[_HEAD:] if stored[:_HEAD] == _checksum(kind, key, stored[_HEAD:]) else None
+        checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        return content if checksum == _checksum(kind, name, content) else None
 
-    def put(self, kind: str, key: str, content: bytes) -> None:
+    def put(self, kind: str, inputs: object, content: bytes) -> None:
         if self._folder is None:
             return
-        with suppress(OSError):  # a read-only repository is checked all the same
-            replace_file(_place(self._folder, kind, key), _checksum(kind, key, content) + content, durable=False)
-            for old in sorted(os.scandir(os.path.join(self._folder, kind)), key=lambda f: f.stat().st_mtime)[
-                : -_KEPT.get(kind, _USUALLY_KEPT)
-            ]:
-                os.unlink(old)
+        folder, name = os.path.join(self._folder, kind), _entry_name(inputs)
+        with suppress(OSError):  # A read-only repository is checked all the same.
+            replace_file(os.path.join(folder, name), _checksum(kind, name, content) + content, durable=False)
+            _keep_newest(folder, _KEPT.get(kind, _USUALLY_KEPT))
 
     def drop(self, kind: str) -> None:
         import shutil
@@ -43,22 +55,61 @@ class FileCache:
             shutil.rmtree(os.path.join(self._folder, kind), ignore_errors=True)
 
 
-def _place(folder: str, kind: str, key: str) -> str:
-    """Each installation has its own entries, since pre-commit runs a copy of its own beside the user's."""
-    return os.path.join(folder, kind, f"{key}-{_code_stamp():08x}")
+def cached(
+    cache: FileCache,
+    kind: str,
+    inputs: object,
+    compute: Callable[[], Json],
+    *,
+    keep: Callable[[Json], bool] = lambda value: True,
+) -> Json:
+    """Returns what `compute` gave for the same inputs before, or else calls it and stores the value.
+
+    The value is stored as JSON, so a tuple comes back as a list. It is not stored if `keep` says no.
+    """
+    stored = cache.get(kind, inputs)
+    if stored is not None:
+        return cast(Json, json.loads(bytes(stored)))
+    value = compute()
+    if keep(value):
+        cache.put(kind, inputs, json.dumps(value).encode())
+    return value
+
+
+def digest_of(inputs: object) -> str:
+    """Returns a short text that stands for the inputs, for where they are large or are needed often."""
+    import hashlib
+
+    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+
+def _entry_name(inputs: object) -> str:
+    """Names an entry's file. Each installation has its own, since pre-commit runs a copy beside the user's."""
+    return f"{digest_of(inputs)}-{_code_stamp():08x}"
+
+
+def _checksum(kind: str, name: str, content: bytes | memoryview) -> bytes:
+    """Ties the content to its name, and so to its inputs and the code that made it, and shows damage."""
+    return b"%08x" % crc32(content, crc32(f"{kind} {name} {len(content)}".encode()))
+
+
+def _keep_newest(folder: str, count: int) -> None:
+    newest_first = sorted(os.scandir(folder), key=lambda file: file.stat().st_mtime, reverse=True)
+    for file in newest_first[count:]:
+        os.unlink(file)
 
 
 @cache
 def _code_stamp() -> int:
-    """Changes whenever the installed code does, even if its version number stays the same."""
+    """Returns a number that changes whenever the installed code does, even if its version stays the same."""
     package = os.path.dirname(os.path.dirname(__file__))
     if os.path.isdir(os.path.join(package, "data")):  # A wheel's files are replaced together, so one stands for all.
         status = os.stat(__file__)
         return crc32(ascii((__file__, status.st_ino, status.st_mtime_ns)).encode())
-    paths = [os.path.join(top, name) for top, _, names in os.walk(package) for name in names if name.endswith(".py")]
-    return crc32(ascii(sorted((status.st_size, status.st_mtime) for status in map(os.stat, paths))).encode())
-
-
-def _checksum(kind: str, key: str, content: bytes | memoryview) -> bytes:
-    """Ties the content to its name and to the code that made it, and shows damage."""
-    return b"%08x" % crc32(content, crc32(f"{_code_stamp()} {kind} {key} {len(content)}".encode()))
+    stamps = []
+    for folder, _, names in os.walk(package):
+        for name in names:
+            if name.endswith(".py"):
+                status = os.stat(os.path.join(folder, name))
+                stamps.append((status.st_size, status.st_mtime))
+    return crc32(ascii(sorted(stamps)).encode())

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from holdout_guard.core.cache import Json, cached
 from holdout_guard.core.paths import PathSet, is_junk_file
-from holdout_guard.core.tree import Entry, Json, Tree
+from holdout_guard.core.tree import Entry, Tree
 
 POLICY_FILE = ".holdout-guard.yaml"
 BASELINE_FILE = ".holdout-guard.baseline.json"
@@ -16,6 +17,7 @@ WARNING_PREFIX = "maybe-"  # a reference that is only a warning
 AGE = ".age"  # ends the name of an encrypted file
 CLONE_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")
 READS_BRANCH = "holdout-guard/reads"
+MANY_FILES = 300  # More than this are too slow for a hook to list, or to look at, unless they have changed.
 
 
 class Waiver(NamedTuple):
@@ -178,10 +180,22 @@ class Policy:
             self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
         return self._data[key]
 
-    def from_data(self, held_out: HeldOutSet, tree: Tree, question: object, answer: Callable[[], Json]) -> Json:
-        """An answer that depends only on the set's data files and on the question, from the cache if they are many."""
-        unfrozen = sorted(self.records), held_out.results, held_out.quoted_in
-        return tree.remembered(held_out.paths, (question, unfrozen), answer)
+    def data_summary(self, held_out: HeldOutSet, tree: Tree, inputs: object, compute: Callable[[], Json]) -> Json:
+        """Returns what `compute` works out from the set's data files and from `inputs`, and from nothing else.
+
+        A set of one file a case is slow to list, so its summaries are cached by the ids of its folders.
+        """
+        folder_ids = tree.stamp(held_out.paths)
+        if folder_ids is None:
+            return compute()
+        not_data = sorted(self.records), held_out.results, held_out.quoted_in
+        return cached(
+            tree.cache,
+            "listings",
+            (folder_ids, held_out.paths, not_data, inputs),
+            compute,
+            keep=lambda _: len(tree.select(held_out.paths)) > MANY_FILES,
+        )
 
     def system(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
         files = tree.select(held_out.system).items()

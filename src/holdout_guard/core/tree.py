@@ -1,16 +1,15 @@
 """The files of a commit, the index or the work tree, as the rules see them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol, TypeVar, cast
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, Protocol
 
+from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.keys import Keys
 from holdout_guard.core.paths import PathSet
 
 MAX_HELD = 128 << 20  # bytes
-MANY_FILES = 300  # A commit hook looks at all of a set's files only while they are this few.
-Json = TypeVar("Json")
 
 
 class Entry(NamedTuple):
@@ -43,34 +42,13 @@ class Blob(NamedTuple):
         return b"".join(self.chunks)
 
 
-class Cache(Protocol):
-    def get(self, kind: str, key: str) -> memoryview | None: ...
-
-    def put(self, kind: str, key: str, content: bytes) -> None: ...
-
-    def drop(self, kind: str) -> None: ...
-
-
-def cached(
-    cache: Cache, kind: str, question: object, answer: Callable[[], Json], keep: Callable[[], bool] = lambda: True
-) -> Json:
-    """The question's repr must hold all on which the answer depends."""
-    import hashlib
-    import json
-
-    key = hashlib.sha256(ascii(question).encode()).hexdigest()
-    if (stored := cache.get(kind, key)) is not None:
-        return cast(Json, json.loads(bytes(stored)))
-    found = answer()
-    if keep():
-        cache.put(kind, key, json.dumps(found).encode())
-    return found
+Cache = FileCache
 
 
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
 
-    cache: Cache
+    cache: FileCache
     sparse: Collection[str] = ()  # of a work tree: the files that a sparse checkout keeps off the disk
 
     @abstractmethod
@@ -102,16 +80,6 @@ class Tree(ABC):
     def stamp(self, patterns: PathSet) -> str | None:
         """Changes whenever a file that may match does, and takes no listing of them. None if there is no such thing."""
         return None
-
-    def remembered(self, patterns: PathSet, question: object, answer: Callable[[], Json]) -> Json:
-        """What `answer` works out from the files that match, which a set of one file a case makes slow to list.
-
-        The question's repr must hold all else on which that depends.
-        """
-        if (stamp := self.stamp(patterns)) is None:
-            return answer()
-        question = stamp, patterns, question
-        return cached(self.cache, "listings", question, answer, lambda: len(self.select(patterns)) > MANY_FILES)
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(path)

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Self
 
+from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import CHUNK, decode
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.tree import Blob, Cache, Entry, File, Tree
+from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.process import Git
 
@@ -34,7 +35,7 @@ def _how_to_resolve(path: str) -> str:
 class StoredTree(Tree):
     commit: str | None = None
 
-    def __init__(self, git: Git, objects: Objects, cache: Cache) -> None:
+    def __init__(self, git: Git, objects: Objects, cache: FileCache) -> None:
         self.git, self.objects, self.cache = git, objects, cache
 
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
@@ -73,7 +74,7 @@ class CommitTree(StoredTree):
 
     commit: str
 
-    def __init__(self, git: Git, objects: Objects, cache: Cache, commit: str) -> None:
+    def __init__(self, git: Git, objects: Objects, cache: FileCache, commit: str) -> None:
         super().__init__(git, objects, cache)
         self.commit = commit
         self._folders: dict[str, dict[str, Entry]] = {}

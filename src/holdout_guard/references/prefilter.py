@@ -51,7 +51,7 @@ class ReferencePrefilter:
                     plain.update(f"{folder}/{start}" for start in "*?[{")
                     plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
         question = "names", bool(target.held_out.recipients), sorted(target.splits)
-        names, suffixes = target.policy.from_data(target.held_out, target.tree, question, lambda: _of_files(target))
+        names, suffixes = target.policy.data_summary(target.held_out, target.tree, question, lambda: _of_files(target))
         self._plain = _fewest(map(_searchable, plain))
         self._names = _Names(names)
         self._symbols = list(map(_searchable, target.held_out.names))

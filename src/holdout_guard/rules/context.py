@@ -6,8 +6,8 @@ from functools import cached_property
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
-from holdout_guard.core.tree import MANY_FILES, Tree
+from holdout_guard.core.policy import MANY_FILES, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.tree import Tree
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.count import Count, count
 from holdout_guard.record.identity import SetIdentity
@@ -63,7 +63,9 @@ class Context:
         return self._readers[held_out.name]
 
     def file_count(self, held_out: HeldOutSet) -> int:
-        return self.policy.from_data(held_out, self.tree, "count", lambda: len(self.policy.data(held_out, self.tree)))
+        return self.policy.data_summary(
+            held_out, self.tree, "count", lambda: len(self.policy.data(held_out, self.tree))
+        )
 
     def passes_over(self, held_out: HeldOutSet) -> bool:
         """Whether this is a hook that need not look at the set's files, since they are many and left alone."""

@@ -16,12 +16,13 @@ from functools import cached_property
 from typing import Any
 
 from holdout_guard.content.formats import dvc
+from holdout_guard.core.cache import cached
 from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import AGE, HeldOutSet
-from holdout_guard.core.tree import MANY_FILES, Disk, cached
+from holdout_guard.core.policy import AGE, MANY_FILES, HeldOutSet
+from holdout_guard.core.tree import Disk
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest

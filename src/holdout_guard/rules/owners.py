@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from holdout_guard.core.finding import Finding, Note, Outcome
-from holdout_guard.core.tree import MANY_FILES
+from holdout_guard.core.policy import MANY_FILES
 from holdout_guard.owners.codeowners import LOCATIONS, CodeOwners, pattern_for
 from holdout_guard.owners.guarded import Guard, guard_of, guards, ownership_fault
 from holdout_guard.rules.context import Context
