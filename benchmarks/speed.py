@@ -57,7 +57,8 @@ def plain_code(noise: random.Random, number: int) -> str:
         f'{a}{noise.randrange(99)} = {b}("{c}", {noise.randrange(99_999)})\n'
         for a, b, c in zip(*[words] * 3, strict=True)
     )
-    return "# This has nothing to do with the holdout.\n" * (number % 200 == 100) + "".join(lines)
+    comment = "# This has nothing to do with the holdout.\n" if number % 200 == 100 else ""
+    return comment + "".join(lines)
 
 
 def history(folder: Path, files: int, commits: int) -> Iterator[bytes]:

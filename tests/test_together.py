@@ -41,7 +41,8 @@ def elsewhere(team, kind):
     if kind == "linked":
         team.git("worktree", "add", "-q", "../other", "-b", "topic")
         return Repo(team.path.parent / "other")
-    team.git("clone", "-q", *["--depth=1"] * (kind == "shallow"), team.git("remote", "get-url", "origin"), "../other")
+    depth = ["--depth=1"] if kind == "shallow" else []
+    team.git("clone", "-q", *depth, team.git("remote", "get-url", "origin"), "../other")
     other = Repo(team.path.parent / "other")
     other.git("lfs", "install", "--local")
     other.git("lfs", "pull")

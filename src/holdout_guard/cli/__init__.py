@@ -74,7 +74,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
-    name, *rest = words or [""]
+    if not words:
+        print(_overview())
+        return 2
+    name, *rest = words
     if words[:2] == ["hook", "agent"]:
         from holdout_guard.cli.agent_hook import run_agent_hook
 
@@ -89,16 +92,17 @@ def _dispatch(words: list[str]) -> int:
         return check_staged()
     if name == "help" and rest:
         name, rest = rest[0], [*rest[1:], "--help"]
-    if name in ("", "-h", "--help", "help"):
+    if name in ("-h", "--help", "help"):
         print(_overview())
-        return 0 if name else 2
+        return 0
     if name in ("-V", "--version"):
         print(f"holdout-guard {__version__}")
         return 0
     if name not in SUMMARIES:
         from difflib import get_close_matches
 
-        guess = "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, SUMMARIES, n=1))
+        near = get_close_matches(name, SUMMARIES, n=1)
+        guess = f" Did you mean `{near[0]}`?" if near else ""
         raise UsageError(f"there is no command {name!r}.{guess} `holdout-guard --help` lists them")
     from holdout_guard.cli.arguments import parse
 

@@ -17,6 +17,7 @@ def parse(name: str, module: ModuleType, words: list[str]) -> Namespace:
         module.configure(parser)
     if parser.get_default("command") is None:
         return parser.parse_intermixed_args(words)
+    # The command starts another one, whose words follow `--` and are not ours to parse.
     split = words.index("--") if "--" in words else len(words)
     arguments = parser.parse_intermixed_args(words[:split])
     arguments.command = words[split + 1 :]
@@ -46,6 +47,7 @@ def add_source(parser: ArgumentParser) -> None:
 
 
 def from_root(repository: Repository, path: str) -> str:
+    """Turns a path that the user typed into one from the repository's root."""
     folder, name = os.path.split(os.path.abspath(path.replace("\\", "/")))
     relative = os.path.relpath(os.path.join(os.path.realpath(folder), name), repository.root).replace(os.sep, "/")
     if relative == "." or relative.split("/")[0] == "..":

@@ -18,8 +18,11 @@ def attempt(check: Callable[[], Report]) -> Report:
 
 
 def scope(report: Report, kind: str = "file", kinds: str | None = None) -> str:
-    commits = report.commits if kind != "staged file" else 0
-    return plural(report.files, kind, kinds) + (f" and {plural(commits, 'commit')}" if commits else "")
+    """Says what was examined, as in "5 files and 2 commits"."""
+    files = plural(report.files, kind, kinds)
+    if report.commits and kind != "staged file":
+        return f"{files} and {plural(report.commits, 'commit')}"
+    return files
 
 
 def show(report: Report, format: str, examined: str) -> int:

@@ -13,13 +13,16 @@ _COLOURS = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;
 
 
 def paint(text: str, colour: str, stream: TextIO | None = None) -> str:
-    wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return f"\033[{_COLOURS[colour]}m{text}\033[0m" if wanted else text
+    if not (stream or sys.stdout).isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return f"\033[{_COLOURS[colour]}m{text}\033[0m"
 
 
 def inert(line: str) -> str:
-    """A CI runner obeys a log line that starts with `::` or holds `##[`, even one that is only a file's name."""
-    return ("./" + line if line.lstrip().startswith("::") else line).replace("##[", "##\\[")
+    """Keeps a CI runner from obeying the line, as it would one that starts with `::` or holds `##[`."""
+    if line.lstrip().startswith("::"):
+        line = f"./{line}"
+    return line.replace("##[", "##\\[")
 
 
 def say(*lines: str, stream: TextIO | None = None) -> None:
@@ -42,7 +45,7 @@ def tell(notices: Iterable[Notice], stream: TextIO | None = None) -> None:
 
 @contextmanager
 def progress_bar(label: str, unit: str = "") -> Iterator[Callable[[int, int], None]]:
-    """Shown on a terminal alone, and wiped at the end."""
+    """Yields a function that draws the progress. The bar is shown on a terminal alone, and wiped at the end."""
 
     def show(done: int, total: int) -> None:
         if sys.stderr.isatty():
@@ -54,15 +57,18 @@ def progress_bar(label: str, unit: str = "") -> Iterator[Callable[[int, int], No
     try:
         yield show
     finally:
-        if sys.stderr.isatty():
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+        _wipe_line()
+
+
+def _wipe_line() -> None:
+    if sys.stderr.isatty():
+        print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 
 def say_waiting(seconds: float) -> None:
     """Tells an admin why nothing moves."""
     if seconds >= 5:
-        if sys.stderr.isatty():
-            print("\r\033[K", end="", file=sys.stderr)
+        _wipe_line()
         say(f"GitHub's rate limit was reached. All requests wait {seconds:.0f} seconds.", stream=sys.stderr)
 
 
