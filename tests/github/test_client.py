@@ -79,12 +79,14 @@ def test_a_slow_forge_is_given_up_on(approved, monkeypatch, trickles):
         if trickles:
             send(handler, 200, {"Content-Length": "100000"}, b"[")
         while not approved.forge.stopping.wait(0.02):
-            handler.wfile.write(b" " * trickles)
+            if trickles:
+                handler.wfile.write(b" ")
 
     monkeypatch.setattr(client, "TIME_LIMIT", 0.3)
     approved.forge.faults[REVIEWS] = [dawdle] * 5
     result = approved.ci()
-    assert (result.code, f"did not answer GET {REVIEWS}: timed out" in result.out) == (3, True)
+    assert result.code == 3
+    assert f"did not answer GET {REVIEWS}: timed out" in result.out
 
 
 def test_a_forge_that_is_down(approved, monkeypatch):
@@ -97,10 +99,8 @@ def test_a_forge_that_is_down(approved, monkeypatch):
 def test_the_token_is_never_sent_elsewhere(approved, header):
     with Forge() as elsewhere:
         target = elsewhere.url + REVIEWS
-        fault = (
-            (307, {header: target}, b"") if header == "Location" else (200, {header: f'<{target}>; rel="next"'}, b"[]")
-        )
-        approved.forge.faults[REVIEWS] = [fault]
+        faults = {"Location": (307, {header: target}, b""), "Link": (200, {header: f'<{target}>; rel="next"'}, b"[]")}
+        approved.forge.faults[REVIEWS] = [faults[header]]
         assert approved.ci().code == 3
         assert elsewhere.requests == []
 
@@ -115,7 +115,8 @@ def test_a_moved_repository_is_followed(approved):
 def test_a_malformed_token_is_not_shown(approved, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "first\nsecond")
     result = approved.ci()
-    assert (result.code, "second" in result.text) == (2, False)
+    assert result.code == 2
+    assert "second" not in result.text
 
 
 def test_git_sends_the_token_to_the_server_alone(repo, forge):

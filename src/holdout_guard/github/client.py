@@ -1,28 +1,26 @@
 """GitHub's API, with time limits, paging and retries. The token goes to one origin and into no message."""
 
-import http.client
 import json
 import os
 import re
-import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.version import __version__
 from holdout_guard.core.wording import without_credentials
 from holdout_guard.github.pace import Pace
+from holdout_guard.github.retries import Retries, is_passing
+from holdout_guard.github.transport import NoReply, Reply, Transport, origin_of
 
 T = TypeVar("T")
 
 TIME_LIMIT = 40.0  # Seconds of waiting in all, so that a failing server means exit 3 within a minute.
-_LONGEST_RATE_LIMIT = 3700.0  # seconds that a patient client waits. A token's allowance renews every hour.
-_ONE_TRY = 15.0
-_TRIES = 5
-_MOST_PAGES, _MOST_BYTES = 300, 32 << 20
+_MOST_PAGES = 300
+_NEXT_PAGE = re.compile(r'<([^<>]*)>\s*;[^<>,]*rel="?next\b')  # in a Link header
 
 
 class ForgeError(CannotCheck):
@@ -36,20 +34,19 @@ class Denied(ForgeError):
         super().__init__(message)
         self.status = status
 
-
-class Reply(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
+    @property
+    def is_out_of_sight(self) -> bool:
+        """Whether there is no such thing, or the token may not see it."""
+        return self.status in (403, 404)
 
 
 def route(*segments: object) -> str:
-    """A path whose segments stay single segments, whatever they hold."""
+    """Returns a path whose segments stay single segments, whatever they hold."""
     return "".join(f"/{quote(str(segment), safe='')}" for segment in segments)
 
 
 def field(document: Any, path: str, kind: type[T]) -> T:
-    """A required field. A reply that lacks it is an error, and must never be taken to mean "no"."""
+    """Returns a required field. A reply that lacks it is an error, and must never be taken to mean "no"."""
     value = optional(document, path, kind)
     if value is None:
         raise ForgeError(f"GitHub's data lacks `{path}`")
@@ -57,10 +54,12 @@ def field(document: Any, path: str, kind: type[T]) -> T:
 
 
 def optional(document: Any, path: str, kind: type[T]) -> T | None:
+    """Returns the value at a dotted path, or None if it is absent. A value of another type is an error."""
     for key in path.split("."):
         if not isinstance(document, dict):
             raise ForgeError(f"GitHub's data has nothing in which `{path}` could be")
-        if (document := document.get(key)) is None:
+        document = document.get(key)
+        if document is None:
             return None
     if not isinstance(document, kind):
         raise ForgeError(f"GitHub's data has the wrong type in `{path}`")
@@ -79,181 +78,141 @@ class Client:
         """
         self.base = (os.environ.get("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
         self.token = environment_token()
-        self._origin = _origin(self.base)
-        if self._origin is None:
+        origin = origin_of(self.base)
+        if origin is None:
             raise UsageError("GITHUB_API_URL must be an http or https URL, with no credentials in it")
         if not re.fullmatch(r"[!-~]*", self.token):
             raise UsageError("GITHUB_TOKEN holds white space or characters that no token has")
-        self._shares_time_limit, self._waited = shares_time_limit, 0.0
-        self.pace, self._is_patient = Pace(on_wait), on_wait is not None
+        self.is_local = origin.is_local
         self.is_enterprise_server = urlsplit(self.base).path.endswith("/api/v3")
-        # No redirect handler and no error handler: every status comes back to `_call`.
-        self._opener = urllib.request.OpenerDirector()
-        self.is_local = self._origin[1] in ("localhost", "127.0.0.1", "::1")
-        self._opener.add_handler(urllib.request.ProxyHandler({} if self.is_local else None))
-        secure = self._origin[0] == "https"
-        self._opener.add_handler(urllib.request.HTTPSHandler() if secure else urllib.request.HTTPHandler())
+        self.pace = Pace(on_wait)
+        self._origin = origin
+        self._transport = Transport(origin, _headers(self.token))
+        self._shares_time_limit = shares_time_limit
+        self._time_spent = 0.0  # by earlier calls, if they share the limit
 
     def get(self, path: str, **query: object) -> Any:
-        return self._json(path, self._call("GET", self._url(path, query)))
+        return _document(path, self._call("GET", self._url(path, query)))
 
     def find(self, path: str, **query: object) -> Any:
-        """None where there is no such thing, or the token may not see it."""
+        """Returns what `get` does, or None where there is no such thing or the token may not see it."""
         try:
-            return field({"the reply": self.get(path, **query)}, "the reply", object)
+            document = self.get(path, **query)
         except Denied as denied:
-            if denied.status in (403, 404):
+            if denied.is_out_of_sight:
                 return None
             raise
+        if document is None:
+            raise ForgeError("GitHub's data lacks `the reply`")
+        return document
 
     def pages(self, path: str, **query: object) -> Iterator[Any]:
+        """Yields the items of every page of a list."""
         url = self._url(path, {"per_page": 100, **query})
         seen: set[str] = set()
         while url not in seen and len(seen) < _MOST_PAGES:
             seen.add(url)
             reply = self._call("GET", url)
-            items = self._json(path, reply)
+            items = _document(path, reply)
             if not isinstance(items, list):
                 raise ForgeError(f"GitHub's answer to GET {path} is not a list")
             yield from items
-            following = re.search(r'<([^<>]*)>\s*;[^<>,]*rel="?next\b', reply.headers.get("link", ""))
-            if not following:
+            next_page = _NEXT_PAGE.search(reply.headers.get("link", ""))
+            if not next_page:
                 return
-            url = self._same_origin(url, following[1])
+            url = self._followed(url, next_page[1])
         raise ForgeError(f"GitHub's pages of {path} do not end")
 
     def send(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
-        return self._json(path, self._call(method, self._url(path, {}), json.dumps(body).encode(), writes=True))
+        return _document(path, self._call(method, self.base + path, json.dumps(body).encode(), writes=True))
 
     def query(self, query: str, **variables: str) -> Any:
-        """Asks the GraphQL API. None where the token may not see the answer."""
+        """Returns the data that the GraphQL API gives, or None where the token may not see it."""
         url = os.environ.get("GITHUB_GRAPHQL_URL", "")
-        if _origin(url) != self._origin:
+        if origin_of(url) != self._origin:
             url = f"{self.base.removesuffix('/v3')}/graphql"
         try:
             reply = self._call("POST", url, json.dumps({"query": query, "variables": variables}).encode())
         except Denied as denied:
-            if denied.status in (403, 404):
+            if denied.is_out_of_sight:
                 return None
             raise
-        return optional(self._json("/graphql", reply), "data", dict)
+        return optional(_document("/graphql", reply), "data", dict)
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         return f"{self.base}{path}?{urlencode(query)}" if query else self.base + path
 
-    def _same_origin(self, url: str, target: str) -> str:
-        try:
-            if _origin(following := urljoin(url, target)) == self._origin:
-                return following
-        except ValueError:
-            pass
+    def _followed(self, url: str, target: str) -> str:
+        """Returns the URL that a redirect or a link from `url` leads to, and refuses one that leaves the origin."""
+        with suppress(ValueError):
+            followed = urljoin(url, target)
+            if origin_of(followed) == self._origin:
+                return followed
         raise ForgeError("GitHub's answer points to another host, to which the token is not sent")
-
-    def _json(self, path: str, reply: Reply) -> Any:
-        try:
-            return json.loads(reply.body)
-        except (ValueError, RecursionError):
-            raise ForgeError(f"GitHub's answer for {path} is not JSON") from None
 
     def _call(self, method: str, url: str, body: bytes | None = None, *, writes: bool = False) -> Reply:
         started = time.monotonic()
+        retries = Retries(self.pace, method, writes=writes, seconds=TIME_LIMIT - self._time_spent)
         try:
-            return self._persist(method, url, body, writes)
+            return self._try_until_answered(method, url, body, retries)
         finally:
             if self._shares_time_limit:
-                self._waited += time.monotonic() - started
+                self._time_spent += time.monotonic() - started
 
-    def _persist(self, method: str, url: str, body: bytes | None, writes: bool) -> Reply:
-        what, trouble = f"{method} {urlsplit(url).path}", "no time was left to ask"
-        left, limit = TIME_LIMIT - self._waited, None
-        for attempt in range(_TRIES if left > 0 else 0):
-            with self.pace.turn(writes=writes) as turn:
-                started = time.monotonic()
-                reply = self._once(method, url, body, min(left, _ONE_TRY))
-            left, limit = left - (time.monotonic() - started), None
-            if isinstance(reply, str):
-                trouble = reply
-            elif reply.status < 300:
-                return reply
-            elif reply.status < 400:
-                url, trouble = self._same_origin(url, reply.headers.get("location", "")), "too many redirects"
-                continue
-            else:
-                trouble, limit = f"{reply.status} {_message(reply)}".strip(), _rate_limit(reply, attempt)
-                if limit is None and reply.status < 500:
-                    hint = "" if self.token else "; no GITHUB_TOKEN is set"
-                    raise Denied(self._redacted(f"GitHub refused {what}: {trouble}{hint}"), reply.status)
-            if method == "POST" and writes and (isinstance(reply, str) or reply.status >= 500):
-                break  # The request may have taken effect, so repeating it is not safe.
-            pause, is_free = 0.25 * 2**attempt if limit is None else limit, self._is_patient and limit is not None
-            if pause >= (_LONGEST_RATE_LIMIT if is_free else left) or attempt + 1 == _TRIES:
-                break
-            left -= 0 if is_free else pause
-            self.pace.sleep(pause) if limit is None else self.pace.wait_out(pause, turn)
-        trouble += f"; it asks for a wait of {limit:.0f} seconds" if limit else ""
-        failure = self._redacted(f"GitHub did not answer {what}: {trouble}. Try again later")
-        if limit:
-            self.pace.give_up(limit, failure)
-        raise ForgeError(failure)
-
-    def _once(self, method: str, url: str, body: bytes | None, seconds: float) -> Reply | str:
-        """Runs in a thread, since a socket's time-out covers neither name look-up nor a reply that trickles in."""
-        headers = {
-            "Accept": "application/vnd.github+json",
-            "Content-Type": "application/json",
-            "User-Agent": f"holdout-guard/{__version__}",
-            "X-GitHub-Api-Version": "2022-11-28",
-            **({"Authorization": f"Bearer {self.token}"} if self.token else {}),
-        }
-        outcome: list[Reply | str] = []
-
-        def ask() -> None:
+    def _try_until_answered(self, method: str, url: str, body: bytes | None, retries: Retries) -> Reply:
+        request = f"{method} {urlsplit(url).path}"
+        trouble = "no time was left to ask"
+        while retries.may_try:
             try:
-                request = urllib.request.Request(url, body, headers, method=method)
-                with self._opener.open(request, timeout=seconds) as response:
-                    received = {name.lower(): value for name, value in response.headers.items()}
-                    outcome.append(Reply(response.status, received, response.read(_MOST_BYTES)))
-            except (OSError, ValueError, http.client.HTTPException) as error:
-                outcome.append(str(getattr(error, "reason", error))[:200] or type(error).__name__)
+                with retries.next_try() as seconds:
+                    reply = self._transport.exchange(method, url, body, seconds)
+            except NoReply as no_reply:
+                trouble = str(no_reply)
+                retries.after_error(no_reply.error)
+                continue
+            if reply.status < 300:
+                return reply
+            if reply.status < 400:
+                url = self._followed(url, reply.headers.get("location", ""))
+                trouble = "too many redirects"
+                retries.after_redirect()
+                continue
+            trouble = f"{reply.status} {reply.explanation()}".strip()
+            if not is_passing(reply):
+                hint = "" if self.token else "; no GITHUB_TOKEN is set"
+                raise Denied(self._redacted(f"GitHub refused {request}: {trouble}{hint}"), reply.status)
+            retries.after_failure(reply)
+        raise self._give_up(request, trouble, retries.rate_limit)
 
-        thread = threading.Thread(target=ask, daemon=True)
-        thread.start()
-        thread.join(seconds)
-        return outcome[0] if outcome else "timed out"
+    def _give_up(self, request: str, trouble: str, rate_limit: float | None) -> ForgeError:
+        """Returns the error for this request. While a rate limit lasts, later requests fail in the same words."""
+        if rate_limit:
+            trouble += f"; it asks for a wait of {rate_limit:.0f} seconds"
+        failure = self._redacted(f"GitHub did not answer {request}: {trouble}. Try again later")
+        if rate_limit:
+            self.pace.give_up(rate_limit, failure)
+        return ForgeError(failure)
 
     def _redacted(self, text: str) -> str:
-        return without_credentials(text.replace(self.token, "***") if self.token else text)[:500]
+        if self.token:
+            text = text.replace(self.token, "***")
+        return without_credentials(text)[:500]
 
 
-def _origin(url: str) -> tuple[str, str, int] | None:
+def _headers(token: str) -> dict[str, str]:
+    headers = {
+        "Accept": "application/vnd.github+json",
+        "Content-Type": "application/json",
+        "User-Agent": f"holdout-guard/{__version__}",
+        "X-GitHub-Api-Version": "2022-11-28",
+    }
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    return headers
+
+
+def _document(path: str, reply: Reply) -> Any:
     try:
-        parts = urlsplit(url)
-        usual = {"http": 80, "https": 443}.get(parts.scheme)
-        if not usual or not parts.hostname or "@" in parts.netloc:
-            return None
-        return parts.scheme, parts.hostname, parts.port or usual
-    except ValueError:
-        return None
-
-
-def _message(reply: Reply) -> str:
-    try:
-        document = json.loads(reply.body)
-        details = [
-            error.get("message", "") if isinstance(error, dict) else error for error in document.get("errors", ())
-        ]
-        return " ".join(map(str, [document.get("message", ""), *details]))
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return ""
-
-
-def _rate_limit(reply: Reply, attempt: int) -> float | None:
-    """How long GitHub wants us to wait; None if it does not say that this is a rate limit."""
-    after, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
-    if reply.status not in (403, 429) and reply.status < 500:
-        return None
-    if re.fullmatch(r"[0-9]{1,9}", after):
-        return float(after)
-    if reply.headers.get("x-ratelimit-remaining") == "0" and re.fullmatch(r"[0-9]{1,12}", reset):
-        return max(0.0, int(reset) - time.time()) + 1
-    return 60.0 * (1 << attempt) if reply.status == 429 or "rate limit" in _message(reply).lower() else None
+        return json.loads(reply.body)
+    except (ValueError, RecursionError):
+        raise ForgeError(f"GitHub's answer for {path} is not JSON") from None

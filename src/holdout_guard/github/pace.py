@@ -14,10 +14,18 @@ class Pace:
     def __init__(self, on_wait: Callable[[float], None] | None = None) -> None:
         """`on_wait` is told how many seconds a wait for a rate limit will take."""
         self._on_wait = on_wait
-        self._gate, self._writing, self._stopping = threading.Lock(), threading.Lock(), threading.Event()
-        self._waits = 0
+        self._gate = threading.Lock()  # held during a wait for a rate limit
+        self._writing = threading.Lock()
+        self._stopping = threading.Event()
+        self._waits_made = 0
         self._next_write = 0.0
-        self._refusal: tuple[float, str] | None = None
+        self._refused_until = float("-inf")
+        self._refusal = ""
+
+    @property
+    def is_patient(self) -> bool:
+        """Whether a rate limit is waited for beyond a call's time limit, which takes someone to tell of the wait."""
+        return self._on_wait is not None
 
     def sleep(self, seconds: float) -> None:
         if self._stopping.wait(seconds):
@@ -34,8 +42,9 @@ class Pace:
             yield self._admit()
             return
         with self._writing:
-            if (early := self._next_write - time.monotonic()) > 0:
-                self.sleep(early)
+            pause = self._next_write - time.monotonic()
+            if pause > 0:
+                self.sleep(pause)
             try:
                 yield self._admit()
             finally:
@@ -43,19 +52,20 @@ class Pace:
 
     def _admit(self) -> int:
         with self._gate:
-            if self._refusal and time.monotonic() < self._refusal[0]:
-                raise CannotCheck(self._refusal[1])
-            return self._waits
+            if time.monotonic() < self._refused_until:
+                raise CannotCheck(self._refusal)
+            return self._waits_made
 
     def wait_out(self, seconds: float, turn: int) -> None:
         """Holds every request back. Requests that met the same limit share one wait."""
         with self._gate:
-            if turn == self._waits:
+            if turn == self._waits_made:
                 if self._on_wait:
                     self._on_wait(seconds)
                 self.sleep(seconds)
-                self._waits += 1
+                self._waits_made += 1
 
     def give_up(self, seconds: float, reason: str) -> None:
-        """For a limit that is too long to wait for. Until it ends, requests fail without being sent."""
-        self._refusal = time.monotonic() + seconds, reason
+        """Makes requests fail without being sent, until a limit that is too long to wait for has ended."""
+        self._refusal = reason
+        self._refused_until = time.monotonic() + seconds
