@@ -129,15 +129,19 @@ def test_other_events_get_the_whole_tree(repo, actions, name):
 def test_a_shallow_checkout_is_exit_3(repo, actions, event):
     before = repo.git("rev-parse", "HEAD")
     branch(repo, "x = 1")
-    {"push": lambda: actions.pushed("x", before), "pull_request": actions.open_pull}.get(
-        event, lambda: actions.event(event)
-    )()
+    if event == "push":
+        actions.pushed("x", before)
+    elif event == "pull_request":
+        actions.open_pull()
+    else:
+        actions.event(event)
     repo.git("push", "-q", "origin", "HEAD:refs/heads/run")
     shallow = new_repo(repo.path.parent / "shallow")
     shallow.git("remote", "add", "origin", (repo.path.parent / "origin.git").as_uri())
     shallow.git("fetch", "-q", "--depth=1", "origin", "run")
     result = shallow.guard("ci")
-    assert (result.code, "fetch-depth: 0" in result.out) == (3, True)
+    assert result.code == 3
+    assert "fetch-depth: 0" in result.out
 
 
 def test_no_event_and_a_broken_one(repo, actions):

@@ -22,10 +22,12 @@ _LFS_HELPER = """!f() {
 
 
 def token_settings(server: str) -> dict[str, str]:
-    """Environment that makes git send the token to this server alone. It is in no argument and no file."""
-    if not (token := environment_token()):
+    """Returns variables that make git send the token to this server alone. It is in no argument and no file."""
+    token = environment_token()
+    if not token:
         return {}
-    header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
+    credentials = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+    header = f"Authorization: Basic {credentials}"
     scope = f"http.{server.rstrip('/')}/"
     # The empty value drops a header that a checkout left, since GitHub refuses a request that has two.
     settings = [(f"{scope}.extraheader", ""), (f"{scope}.extraheader", header), (f"{scope}.followRedirects", "false")]
@@ -34,8 +36,13 @@ def token_settings(server: str) -> dict[str, str]:
 
 @contextmanager
 def lfs_token_settings() -> Iterator[dict[str, str]]:
-    """The same for git-lfs, which would add a header to its downloads' own. So it gets the token when it asks."""
-    if not (token := environment_token()) or not (server := os.environ.get("GITHUB_SERVER_URL")):
+    """Gives variables with which git-lfs gets the token when it asks for a password.
+
+    A fixed header would not do, since git-lfs would add it to the one that each download has of its own.
+    """
+    token = environment_token()
+    server = os.environ.get("GITHUB_SERVER_URL")
+    if not token or not server:
         yield {}
         return
     helper = f"credential.{server.rstrip('/')}.helper"
@@ -45,7 +52,9 @@ def lfs_token_settings() -> Iterator[dict[str, str]]:
 
 
 def _as_environment(settings: list[tuple[str, str]]) -> dict[str, str]:
-    first = int(count) if (count := os.environ.get("GIT_CONFIG_COUNT", "")).isdigit() else 0
+    """Returns the variables that give git these settings, after any that the environment gives already."""
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    first = int(count) if count.isdigit() else 0
     env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
     for number, (key, value) in enumerate(settings, first):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
@@ -58,7 +67,7 @@ class Checkout:
         self._time_left = _TIME_LIMIT
 
     def commit(self, oid: str, role: str) -> str:
-        """The commit, fetched if need be. Fetching moves no ref."""
+        """Returns the commit's id, and first fetches it if need be, which moves no ref. `role` is for messages."""
         if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", oid):
             raise CannotCheck(f"what GitHub gives as {role} is not a commit id")
         if found := self.repository.find(oid):
@@ -77,8 +86,9 @@ class Checkout:
         return self.repository.resolve(oid)
 
     def branch_tips(self, name: str) -> list[str]:
-        """The remote's, and then the checkout's own."""
-        return [tip for place in ("remotes/origin", "heads") if (tip := self.repository.find(f"refs/{place}/{name}"))]
+        """Returns the remote's tip of the branch, and then the checkout's own, as far as they exist."""
+        tips = [self.repository.find(f"refs/{place}/{name}") for place in ("remotes/origin", "heads")]
+        return [tip for tip in tips if tip]
 
     def branch_tip(self, name: str) -> str | None:
         return next(iter(self.branch_tips(name)), None)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
 from typing import NamedTuple
 
 from holdout_guard.cases.set_history import SetHistory
@@ -22,68 +21,99 @@ from holdout_guard.record.log import Log
 
 MOST_FETCHED = 1 << 30  # bytes, besides the sets' own cases. GitHub charges for each download.
 _TIME_LIMIT = 600.0  # seconds
+_POINTER_LIMIT = 1024  # A pointer has fewer bytes than this.
 
 
-class Pointer(NamedTuple):
+class LfsPointer(NamedTuple):
+    """Pointers sort by the size of their content."""
+
     size: int
     path: str
-    blob: str
-    content: str
+    blob: str  # git's id of the pointer
+    content: str  # LFS's id of the content
 
 
 def fetch_lfs_content(
     repository: Repository, change: Change, policy: Policy, most: int | None = None
 ) -> list[Unchecked]:
-    """Cases that cannot be fetched leave the change unchecked. The rules warn of any other file that stays absent."""
-    tree, has_key = change.after, repository.disk.keys.are_given
+    """Fetches the sets' cases, and up to `most` bytes of the other files that the rules read.
+
+    Cases that cannot be fetched leave the change unchecked. The rules warn of any other file that stays absent.
+    """
+    tree = change.after
     live = [held_out for held_out in policy.sets.values() if not Log.parse(tree.read(held_out.log)).ended]
     readers = [SetReader(policy, held_out, tree, None) for held_out in live]
+    own = {file for reader in readers for file in _present(reader.files)}
 
-    def absent(files: set[File]) -> list[Pointer]:
-        wanted = [file for file in files if has_key or not file[0].endswith(AGE)]
-        return sorted(pointer for pointer in _pointers(tree, wanted) if not repository.lfs.stored(pointer.content))
-
-    own = {file for reader in readers for file in _stored(reader.files)}
     # A picture has no text, so a copy of it is found by the hash in its pointer.
-    needed = absent({file for file in own if not is_media(file[0])})
-    others = absent(own | {file for file in _useful(change, policy, readers) if not is_media(file[0])})
-    others = sorted(set(others).difference(needed))
-    totals = accumulate(pointer.size for pointer in others)
-    blobs = {p.blob for p in needed} | {
-        p.blob for p, total in zip(others, totals, strict=True) if total <= (most or MOST_FETCHED)
-    }
-    reason = "the server did not send it"
-    try:
-        if blobs:
-            with lfs_token_settings() as env:
-                repository.lfs.fetch("origin", blobs, timeout=_TIME_LIMIT, env=env)
-    except GitError as error:
-        reason = " ".join(error.detail.split())[:300] if repository.lfs.is_installed else "git-lfs is not installed"
-    if lacking := [pointer.path for pointer in needed if not repository.lfs.stored(pointer.content)]:
-        fix = "If it was never uploaded, run `git lfs push --all origin` in a clone that has it"
-        return [Unchecked("copy", f"the LFS content of {listing(lacking)} could not be fetched ({reason}). {fix}")]
-    return []
+    texts = {file for file in own if not is_media(file[0])}
+    useful = {file for file in _useful_files(change, policy, readers) if not is_media(file[0])}
+    needed = _unfetched(repository, tree, texts)
+    optional = _unfetched(repository, tree, (own | useful) - texts)
+
+    reason = _fetch(repository, [*needed, *_within(most or MOST_FETCHED, optional)]) or "the server did not send it"
+    lacking = [pointer.path for pointer in needed if not repository.lfs.stored(pointer.content)]
+    if not lacking:
+        return []
+    fix = "If it was never uploaded, run `git lfs push --all origin` in a clone that has it"
+    return [Unchecked("copy", f"the LFS content of {listing(lacking)} could not be fetched ({reason}). {fix}")]
 
 
-def _useful(change: Change, policy: Policy, readers: list[SetReader]) -> Iterator[File]:
-    """Training data, pools, both sides of what the change touches, and the cases that a renewal replaced."""
+def _useful_files(change: Change, policy: Policy, readers: list[SetReader]) -> Iterator[File]:
+    """Yields training data, pools, both sides of what the change touches, and the cases that a renewal replaced."""
     paths = [path for pool in policy.pools.values() for path in pool.paths]
     for reader in readers:
         held_out = reader.held_out
-        paths += [*held_out.training, *(path for view in held_out.cases.views for path in view.files)]
+        paths += held_out.training
+        for view in held_out.cases.views:
+            paths += view.files
         if Log.parse(change.after.read(held_out.log)).renewals:
             for earlier in SetHistory(reader, change.history).versions.values():
-                yield from _stored(earlier.files)
+                yield from _present(earlier.files)
     yield from change.after.select(PathSet(paths)).items()
-    for tree in (change.after, *change.parents) if readers and change.parents else ():
-        yield from _stored({path: tree.entry(path) for path in change.touched})
+    if readers and change.parents:
+        for tree in (change.after, *change.parents):
+            yield from _present({path: tree.entry(path) for path in change.touched})
 
 
-def _stored(files: Mapping[str, Entry | None]) -> Iterator[File]:
+def _present(files: Mapping[str, Entry | None]) -> Iterator[File]:
     return ((path, entry) for path, entry in files.items() if entry)
 
 
-def _pointers(tree: Tree, files: list[File]) -> Iterator[Pointer]:
-    for blob in tree.blobs(file for file, size in zip(files, tree.sizes(files), strict=True) if size < 1024):
-        if content := lfs_oid(text := blob.read()):
-            yield Pointer(int(re.findall(rb"\d+", text)[-1]), blob.path, blob.entry.oid, content)
+def _unfetched(repository: Repository, tree: Tree, files: set[File]) -> list[LfsPointer]:
+    """Returns the pointers whose content this clone lacks, smallest first. Ciphertexts count only with a key."""
+    has_key = repository.disk.keys.are_given
+    readable = [(path, entry) for path, entry in files if has_key or not path.endswith(AGE)]
+    return sorted(pointer for pointer in _pointers(tree, readable) if not repository.lfs.stored(pointer.content))
+
+
+def _pointers(tree: Tree, files: list[File]) -> Iterator[LfsPointer]:
+    small = [file for file, size in zip(files, tree.sizes(files), strict=True) if size < _POINTER_LIMIT]
+    for blob in tree.blobs(small):
+        text = blob.read()
+        if content := lfs_oid(text):
+            size = int(re.findall(rb"\d+", text)[-1])  # The last line is `size N`.
+            yield LfsPointer(size, blob.path, blob.entry.oid, content)
+
+
+def _within(most: int, pointers: list[LfsPointer]) -> Iterator[LfsPointer]:
+    total = 0
+    for pointer in pointers:
+        total += pointer.size
+        if total > most:
+            return
+        yield pointer
+
+
+def _fetch(repository: Repository, pointers: list[LfsPointer]) -> str | None:
+    """Fetches the pointers' content, and returns the reason if that fails."""
+    if not pointers:
+        return None
+    try:
+        with lfs_token_settings() as env:
+            repository.lfs.fetch("origin", {pointer.blob for pointer in pointers}, timeout=_TIME_LIMIT, env=env)
+    except GitError as error:
+        if not repository.lfs.is_installed:
+            return "git-lfs is not installed"
+        return " ".join(error.detail.split())[:300]
+    return None

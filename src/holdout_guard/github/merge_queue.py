@@ -1,7 +1,7 @@
 """Which pull request each commit of a merge group came from."""
 
 import re
-from collections.abc import Mapping
+from typing import NamedTuple
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.git.repository import Repository
@@ -10,14 +10,20 @@ from holdout_guard.github.project import Project, Pull, number_in_subject
 QUEUE = "gh-readonly-queue/"
 
 
-def _entry(ref: str) -> tuple[str, int] | None:
-    """The branch that a queue's ref leads to, and its pull request."""
+class _QueueEntry(NamedTuple):
+    branch: str  # that the queue leads to
+    number: int  # of the pull request
+
+
+def _entry(ref: str) -> _QueueEntry | None:
     named = re.search(rf"/{QUEUE}(.+)/pr-(\d{{1,9}})-[0-9a-f]+$", f"/{ref}")
-    return (named[1], int(named[2])) if named else None
+    return _QueueEntry(named[1], int(named[2])) if named else None
 
 
 def queued_for(ref: str) -> str | None:
-    return entry[0] if (entry := _entry(ref)) else None
+    """Returns the branch that a merge queue's ref leads to, or None for any other ref."""
+    entry = _entry(ref)
+    return entry.branch if entry else None
 
 
 class MergeGroup:
@@ -25,19 +31,28 @@ class MergeGroup:
 
     def __init__(self, repository: Repository, project: Project, ref: str, start: str, base: str) -> None:
         """`start` is where the queue leaves its branch, and `base` is where the last entry begins."""
-        self._repository, self._project, self._ref = repository, project, ref
+        self._repository = repository
+        self._project = project
+        self._last = _entry(ref)
         self.earlier = list(repository.commits.graph([base], [start], first_parent=True))
-        refs = repository.refs(f"refs/remotes/origin/{QUEUE}")
-        self._tips: Mapping[str, int] = {tip: entry[1] for name, tip in refs.items() if (entry := _entry(name))}
+        self._numbers_by_tip: dict[str, int] = {}
+        for name, tip in repository.refs(f"refs/remotes/origin/{QUEUE}").items():
+            if entry := _entry(name):
+                self._numbers_by_tip[tip] = entry.number
 
     def pull_of(self, commit: str) -> Pull | None:
-        if (entry := _entry(self._ref)) is None:
+        if self._last is None:
             raise CannotCheck("the merge group does not say which pull request it holds")
-        branch, number = entry
         if commit not in self.earlier:
-            return self._project.pull(number)
-        tips = (self._tips[later] for later in self.earlier[self.earlier.index(commit) :] if later in self._tips)
-        named = next(tips, None) or number_in_subject(self._repository.commits.subject(commit))
-        pull = self._project.pull(named or number)
+            return self._project.pull(self._last.number)
+        number = self._number_in_refs(commit) or number_in_subject(self._repository.commits.subject(commit))
+        pull = self._project.pull(number or self._last.number)
         is_waiting = not pull.is_merged or pull.merge_commit in self.earlier
-        return pull if pull.lands_on == branch and is_waiting else None
+        return pull if pull.lands_on == self._last.branch and is_waiting else None
+
+    def _number_in_refs(self, commit: str) -> int | None:
+        """Returns the pull request of the first entry whose ref is at this commit or after it."""
+        for later in self.earlier[self.earlier.index(commit) :]:
+            if later in self._numbers_by_tip:
+                return self._numbers_by_tip[later]
+        return None

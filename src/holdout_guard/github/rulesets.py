@@ -12,14 +12,20 @@ from holdout_guard.github.project import Project
 
 Ruleset = dict[str, Any]
 _ADMIN_ROLE = 5
-_KEYS: dict[str, type] = {"name": str, "target": str, "enforcement": str}
-_KEYS |= {"conditions": dict, "bypass_actors": list, "rules": list}
+_WRITABLE_KEYS: dict[str, type] = {
+    "name": str,
+    "target": str,
+    "enforcement": str,
+    "conditions": dict,
+    "bypass_actors": list,
+    "rules": list,
+}
 
 
 def sole_owners(policy: Policy) -> list[str]:
-    """The owners who have no co-owner, so that nobody could approve their own pull requests."""
+    """Returns the owners who have no co-owner, so that nobody could approve their own pull requests."""
     groups = [{owner.lower() for owner in owners} for owners in policy.owner_groups]
-    return sorted({owner for group in groups if len(group) == 1 for owner in group})
+    return sorted({group.pop() for group in groups if len(group) == 1})
 
 
 class Group(Enum):
@@ -33,7 +39,9 @@ class Group(Enum):
     def of(cls, policy: Policy, project: Project) -> "Group":
         if not policy.owner_groups:
             return cls.NO_OWNERS
-        return cls.SOLE_OWNER if any(_is_one_person(owner, project) for owner in sole_owners(policy)) else cls.OWNERS
+        if any(_is_one_person(owner, project) for owner in sole_owners(policy)):
+            return cls.SOLE_OWNER
+        return cls.OWNERS
 
 
 def default_branch_ruleset(client: Client | None, *, has_owners: bool) -> Ruleset:
@@ -55,30 +63,42 @@ def reads_ruleset() -> Ruleset:
 
 
 def wanted(policy: Policy, project: Project | None) -> list[Ruleset]:
-    """The rulesets as they should be. With no project, whatever only GitHub can tell is left at its default."""
+    """Returns the rulesets as they should be. With no project, what only GitHub can tell is left at its default."""
     main = default_branch_ruleset(project.client if project else None, has_owners=bool(policy.owner_groups))
     users = dict.fromkeys(_user_id(owner, project) for owner in sole_owners(policy) if _is_one_person(owner, project))
     return [main | {"bypass_actors": list(map(bypass, users))}, reads_ruleset()]
 
 
 def bypass(user: int | None = None) -> dict[str, Any]:
-    """Lets that user, or else administrators, merge a pull request. They still cannot push or force-push."""
+    """Returns an entry that lets the user, or else administrators, merge a pull request, but not push or force-push."""
     kind = "User" if user else "RepositoryRole"
     return {"actor_id": user or _ADMIN_ROLE, "actor_type": kind, "bypass_mode": "pull_request"}
 
 
 def _is_one_person(owner: str, project: Project | None) -> bool:
-    return "/" not in owner or (project is not None and len(project.members(owner) or ()) == 1)
+    is_team = "/" in owner
+    if not is_team:
+        return True
+    return project is not None and len(project.members(owner) or ()) == 1
 
 
 def _user_id(owner: str, project: Project | None) -> int | None:
     if project is None or project.client.is_enterprise_server:  # That has no bypass for a single user.
         return None
+    login = _login(owner, project)
+    if not login:
+        return None
+    return optional(project.find(route("users", login)) or {}, "id", int)
+
+
+def _login(owner: str, project: Project) -> str | None:
+    """Returns the account of an owner that is one person: a team of one, an @user or an address."""
     if "/" in owner:
-        login = next(iter(project.members(owner) or ()), None)
-    else:
-        login = owner[1:] if owner.startswith("@") else project.account_of(owner)
-    return optional(project.find(route("users", login)) or {}, "id", int) if login else None
+        members = project.members(owner)
+        return members[0] if members else None
+    if owner.startswith("@"):
+        return owner.removeprefix("@")
+    return project.account_of(owner)
 
 
 class Action(Enum):
@@ -104,29 +124,36 @@ class Difference(NamedTuple):
 
 
 def differences(project: Project, policy: Policy) -> Iterator[Difference]:
-    """A ruleset that the repository has from `protect --org` stands in for one of its own."""
-    client, path = project.client, f"{project.path}/rulesets"
-    ids, inherited = {}, set()
+    """Yields how each of our rulesets differs. One that comes from `protect --org` stands in for the repository's."""
+    client = project.client
+    path = f"{project.path}/rulesets"
+    own_ids = {}
+    inherited = set()
     for listed in client.pages(path, includes_parents="true"):
         if optional(listed, "source_type", str) in (None, "Repository"):
-            ids[field(listed, "name", str)] = field(listed, "id", int)
+            own_ids[field(listed, "name", str)] = field(listed, "id", int)
         elif optional(listed, "enforcement", str) == "active":
             inherited.add(field(listed, "name", str))
     main, reads = wanted(policy, project)
-    for ruleset, theirs in ((main, Group.of(policy, project).value), (reads, reads["name"])):
-        if (number := ids.get(ruleset["name"])) is not None:
-            present = stored_ruleset(client, path, number)
-            yield Difference.between(present, at_least(present, ruleset), number)
+    for ruleset, inherited_name in ((main, Group.of(policy, project).value), (reads, reads["name"])):
+        name = ruleset["name"]
+        if name in own_ids:
+            present = stored_ruleset(client, path, own_ids[name])
+            yield Difference.between(present, at_least(present, ruleset), own_ids[name])
+        elif inherited_name in inherited:
+            yield Difference(name, Action.NONE, ruleset)
         else:
-            yield Difference(ruleset["name"], Action.NONE if theirs in inherited else Action.CREATE, ruleset)
+            yield Difference(name, Action.CREATE, ruleset)
 
 
 def stored_ruleset(client: Client, path: str, number: int) -> Ruleset:
     document = client.get(path + route(number))
-    return {key: value for key, kind in _KEYS.items() if (value := optional(document, key, kind)) is not None}
+    values = {key: optional(document, key, kind) for key, kind in _WRITABLE_KEYS.items()}
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def at_least(present: Ruleset, needed: Ruleset) -> Ruleset:
+    """Returns the present ruleset with all that is needed, switched on and with no branch left out."""
     merged: Ruleset = _merged(present, needed) | {"enforcement": "active"}
     merged["conditions"]["ref_name"]["exclude"] = []
     if "bypass_actors" not in present:  # only those who may edit a ruleset are shown them
@@ -139,18 +166,31 @@ def _merged(present: Any, needed: Any) -> Any:
     if type(present) is not type(needed):
         return needed
     if isinstance(needed, dict):
-        return {**present, **{key: _merged(present.get(key), value) for key, value in needed.items()}}
+        return present | {key: _merged(present.get(key), value) for key, value in needed.items()}
     if isinstance(needed, list):
-        items = {_identity(item): item for item in present}
-        return list((items | {_identity(i): _merged(items.get(_identity(i)), i) for i in needed}).values())
-    if isinstance(needed, bool) or needed == 0:
+        return _merged_lists(present, needed)
+    if isinstance(needed, bool):
+        return present or needed
+    if needed == 0:  # a number of approvals
         return max(present, needed)
-    return present if needed == "pull_request" else needed
+    if needed == "pull_request":  # a bypass mode, which an admin may have chosen otherwise
+        return present
+    return needed
+
+
+def _merged_lists(present: list[Any], needed: list[Any]) -> list[Any]:
+    items = {_identity(item): item for item in present}
+    for item in needed:
+        identity = _identity(item)
+        items[identity] = _merged(items.get(identity), item)
+    return list(items.values())
 
 
 def _identity(item: Any) -> str:
-    keys = ("type", "context", "actor_type", "actor_id")
-    return repr([item.get(key) for key in keys] if isinstance(item, dict) else item)
+    """Returns what tells an item from the others in its list, whatever its settings."""
+    if isinstance(item, dict):
+        return repr([item.get(key) for key in ("type", "context", "actor_type", "actor_id")])
+    return repr(item)
 
 
 def apply(project: Project, policy: Policy) -> Iterator[Difference]:
@@ -159,7 +199,7 @@ def apply(project: Project, policy: Policy) -> Iterator[Difference]:
 
 
 def write(client: Client, path: str, found: Callable[[], Iterable[Difference]], needs: str) -> Iterator[Difference]:
-    """`needs` is said if GitHub refuses the token."""
+    """Creates or updates each ruleset that differs, and yields all. `needs` is said if GitHub refuses the token."""
     try:
         for difference in list(found()):
             if difference.action is Action.UPDATE:
@@ -168,4 +208,4 @@ def write(client: Client, path: str, found: Callable[[], Iterable[Difference]], 
                 field(client.send("POST", path, difference.body), "id", int)
             yield difference
     except Denied as denied:
-        raise ForgeError(f"{denied}\n{needs}" if denied.status in (403, 404) else str(denied)) from None
+        raise ForgeError(f"{denied}\n{needs}" if denied.is_out_of_sight else str(denied)) from None

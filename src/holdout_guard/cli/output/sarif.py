@@ -14,8 +14,9 @@ _MOST_RESULTS = 25_000  # GitHub refuses a run with more
 
 
 def _message(text: str) -> dict[str, str]:
-    """In SARIF, square brackets make a link and braces a placeholder."""
-    return {"text": re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text)).replace("{", "{{").replace("}", "}}")}
+    """Returns a message that stays plain text. In SARIF, square brackets make a link and braces a placeholder."""
+    without_links = re.sub(r"[\\\[\]]", r"\\\g<0>", printable(text))
+    return {"text": without_links.replace("{", "{{").replace("}", "}}")}
 
 
 def _result(finding: Finding) -> dict[str, Any]:
@@ -32,18 +33,27 @@ def _result(finding: Finding) -> dict[str, Any]:
     }
 
 
+def _notifications(report: Report) -> list[dict[str, Any]]:
+    errors = [f"not checked ({rule}): {reason}" for rule, reason in report.unchecked]
+    notes = list(report.notes)
+    if len(report.errors) + len(report.warnings) > _MOST_RESULTS:
+        notes.append(f"only the first {_MOST_RESULTS} findings are listed")
+    return [
+        *({"level": "error", "message": _message(error)} for error in errors),
+        *({"level": "note", "message": _message(note)} for note in notes),
+    ]
+
+
 def sarif(report: Report) -> dict[str, Any]:
     rules = [
         {"id": rule.name, "shortDescription": _message(rule.why), "help": {"text": rule.explanation}}
         for rule in RULES.values()
     ]
     findings = report.errors + report.warnings
-    notices = [{"level": "error", "message": _message(f"not checked ({r}): {why}")} for r, why in report.unchecked]
-    notes = report.notes + ([f"only the first {_MOST_RESULTS} findings are listed"] if findings[_MOST_RESULTS:] else [])
-    notices += [{"level": "note", "message": _message(note)} for note in notes]
+    invocation = {"executionSuccessful": not report.unchecked, "toolExecutionNotifications": _notifications(report)}
     run = {
         "tool": {"driver": {"name": "holdout-guard", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not report.unchecked, "toolExecutionNotifications": notices}],
+        "invocations": [invocation],
         "results": [_result(finding) for finding in findings[:_MOST_RESULTS]],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
