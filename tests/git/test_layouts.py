@@ -93,7 +93,12 @@ def split_index(repo):
 def test_findings_are_the_same_with_and_without_ripgrep_the_prefilter_and_the_caches(repo, arrange, monkeypatch):
     expected = fill(repo) | (arrange(repo) or set())
     searched, search = [], ripgrep.text_files_without
-    monkeypatch.setattr(ripgrep, "text_files_without", lambda *given: searched.append(1) or search(*given))
+
+    def counted_search(*given):
+        searched.append(given)
+        return search(*given)
+
+    monkeypatch.setattr(ripgrep, "text_files_without", counted_search)
     monkeypatch.setattr(prefilter, "_BUDGET", 10**12)
     cold, warm = repo.check(), repo.check()
     assert (set(cold.errors), len(searched)) == (expected, 1)
@@ -124,7 +129,8 @@ def test_a_file_that_changes_during_the_search_is_not_remembered_as_clear(repo, 
 
     def meanwhile(*given):
         repo.write("lib/peek.py", "pass")
-        repo.git("add", "lib/peek.py" if staged else "README.md", *["--dry-run"] * (not staged))
+        if staged:
+            repo.git("add", "lib/peek.py")
         return search(*given)
 
     with monkeypatch.context() as patch:
@@ -219,7 +225,5 @@ def test_audit_goes_on_past_blobs_that_a_partial_clone_cannot_get(repo):
     clone.git("log", "-p", "--", "evals")
     clone.git("remote", "set-url", "origin", "../gone")
     result = clone.guard("audit", "--format", "json")
-    assert (result.errors, "such as a version of gone.txt" in result.json["unchecked"][0]["reason"]) == (
-        [("reference", "peek.py")],
-        True,
-    )
+    assert result.errors == [("reference", "peek.py")]
+    assert "such as a version of gone.txt" in result.json["unchecked"][0]["reason"]

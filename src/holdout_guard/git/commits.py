@@ -1,28 +1,32 @@
 """Lists, compares and writes commits."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
 from holdout_guard.core.files import decode, replace_file
 from holdout_guard.core.tree import Entry
 from holdout_guard.git.objects import Objects
-from holdout_guard.git.process import Git, identity
+from holdout_guard.git.process import Git, identity, newline_terminated
 from holdout_guard.git.trees import RAW_DIFF, new_entry
 
 Graph = dict[str, list[str]]  # each commit's parents, oldest commit first
+FileChange = tuple[str, str, Entry | None]  # the commit, the path, and the new entry unless the file is removed
 _BUFFERED = {"GIT_FLUSH": "0"}  # Otherwise git makes one write to a pipe for each commit.
 
 
 class Commits:
     def __init__(self, git: Git, objects: Objects) -> None:
-        self._git, self._objects = git, objects
+        self._git = git
+        self._objects = objects
 
     def graph(self, tips: Sequence[str], bases: Sequence[str] = (), *, first_parent: bool = False) -> Graph:
-        """The commits that the tips have and the bases lack."""
+        """Returns the commits that the tips have and the bases lack."""
         if not tips:
             return {}
-        wanted = "".join([*(f"{tip}\n" for tip in tips), *(f"^{base}\n" for base in bases)]).encode()
-        options = ["--parents", "--topo-order", "--reverse", *["--first-parent"] * first_parent]
+        wanted = newline_terminated([*tips, *(f"^{base}" for base in bases)])
+        options = ["--parents", "--topo-order", "--reverse"]
+        if first_parent:
+            options.append("--first-parent")
         lines = self._git.text("rev-list", *options, "--stdin", input=wanted, env=_BUFFERED)
         return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
 
@@ -31,20 +35,30 @@ class Commits:
         listed = self._git.later("rev-list", "--full-history", *tips, "--", *paths, separator="\n")
         return lambda: set(listed())
 
-    def brought_in(self, graph: Graph) -> Iterator[tuple[str, str, Entry | None]]:
-        """(commit, path, new entry) for each change. A merge brings in only what differs from all of its parents."""
+    def newest_touching(self, tips: Sequence[str], paths: Sequence[str]) -> Generator[str, None, None]:
+        """Yields the commits that change these paths, newest first. Closing it ends git's search.
+
+        It asks for the full history, since git would skip a merged branch on which a file both came and went.
+        """
+        # There may be too many paths for a command line, but standard input cannot take one with a line break.
+        with_breaks = [path for path in paths if "\n" in path or "\r" in path]
+        others = newline_terminated(["--", *(path for path in paths if path not in with_breaks)])
+        return self._git.lines("rev-list", "--full-history", "--stdin", *tips, "--", *with_breaks, input=others)
+
+    def brought_in(self, graph: Graph) -> Iterator[FileChange]:
+        """Yields what each commit changes. A merge brings in only what differs from all of its parents."""
         return self._changes(list(graph), "-c")
 
-    def first_parent_changes(self, graph: Graph, paths: Iterable[str] = ()) -> Iterator[tuple[str, str, Entry | None]]:
-        """(commit, path, new entry) for each difference between a commit and its first parent."""
-        return self._changes([" ".join([commit, *parents[:1]]) for commit, parents in graph.items()], "--", *paths)
+    def first_parent_changes(self, graph: Graph, paths: Iterable[str] = ()) -> Iterator[FileChange]:
+        """Yields each difference between a commit and its first parent."""
+        requests = [f"{commit} {parents[0]}" if parents else commit for commit, parents in graph.items()]
+        return self._changes(requests, "--", *paths)
 
-    def _changes(self, requests: list[str], *options: str) -> Iterator[tuple[str, str, Entry | None]]:
+    def _changes(self, requests: list[str], *options: str) -> Iterator[FileChange]:
         if not requests:
             return
-        wanted = ("\n".join(requests) + "\n").encode()
         command = ("diff-tree", "--stdin", "--root", *RAW_DIFF, *options)
-        records = iter(self._git.records(*command, input=wanted, env=_BUFFERED))
+        records = iter(self._git.records(*command, input=newline_terminated(requests), env=_BUFFERED))
         commit = ""
         for record in records:
             if record.startswith(":"):
@@ -53,24 +67,23 @@ class Commits:
                 commit = record.split()[0]
 
     def first_to_touch(self, path: str, tip: str) -> str | None:
-        return next(iter(self._git.text("rev-list", "--topo-order", "--reverse", tip, "--", path).split()), None)
-
-    def last_to_touch(self, path: str, tips: Sequence[str]) -> str | None:
-        return (self._git.text("rev-list", "-1", *tips, "--", path) or None) if tips else None
+        commits = self._git.text("rev-list", "--topo-order", "--reverse", tip, "--", path).split()
+        return commits[0] if commits else None
 
     def ever_added(self, roots: Sequence[str]) -> set[str]:
-        """Each file at or below these paths that any branch's history has had."""
+        """Returns each file at or below these paths that any branch's history has had."""
         listing = ("--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--diff-merges=separate")
         options = ("--all", "--full-history", "--root", "--no-show-signature", *listing)
         return set(self._git.records("log", *options, "--", *(root or "." for root in roots))) - {""}
 
     def parents(self, commit: str) -> list[str]:
-        """Read from the commit itself, so they are right where a shallow clone's history stops too."""
+        """Reads the parents from the commit itself, so that they are right where a shallow clone stops too."""
         header = self._objects.read(commit).partition(b"\n\n")[0]
-        return [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+        return [line.removeprefix(b"parent ").decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
     def subject(self, commit: str) -> str:
-        return decode(self._objects.read(commit).partition(b"\n\n")[2].partition(b"\n")[0])
+        message = self._objects.read(commit).partition(b"\n\n")[2]
+        return decode(message.partition(b"\n")[0])
 
     def messages(self, commits: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         wanted = list(commits)
@@ -78,7 +91,7 @@ class Commits:
             yield commit, b"".join(chunks).partition(b"\n\n")[2]
 
     def with_file(self, parent: str | None, path: str, content: bytes, message: str, author: tuple[str, str]) -> str:
-        """Write a commit that changes one file. No ref moves, and the index and the work tree stay as they are."""
+        """Writes a commit that changes one file. No ref moves, and the index and the work tree stay as they are."""
         import tempfile
 
         blob = self._git.text("hash-object", "-w", "--stdin", input=content)
@@ -92,7 +105,7 @@ class Commits:
         return self._git.text("commit-tree", tree, *parents, "-m", message, env=identity(*author))
 
     def merged_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-        """Git's three-way merge of one file. None if the two sides conflict, or are not text."""
+        """Returns git's three-way merge of one file, or None if the two sides conflict or are not text."""
         import tempfile
 
         with tempfile.TemporaryDirectory() as folder:

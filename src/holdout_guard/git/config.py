@@ -1,6 +1,6 @@
 """Git's settings."""
 
-from holdout_guard.git.process import Git
+from holdout_guard.git.process import Git, split_records
 
 
 class Config:
@@ -14,7 +14,7 @@ class Config:
         return self._git.optional("config", "--type=bool", key) == "true"
 
     def scoped_paths(self, key: str) -> list[tuple[str, str]]:
-        """Each (scope, value) of a setting that holds a path, in the order in which git reads them."""
+        """Returns each (scope, value) of a setting that holds a path, in the order in which git reads them."""
         fields = self._values("--show-scope", "--type=path", "--get-all", key)
         return list(zip(fields[::2], fields[1::2], strict=True))
 
@@ -26,8 +26,11 @@ class Config:
             return
         if not values:
             self._git.run("config", "--local", "--unset-all", key)
-        for position, value in enumerate(values):
-            self._git.run("config", "--local", "--add" if position else "--replace-all", key, value)
+            return
+        first, *others = values
+        self._git.run("config", "--local", "--replace-all", key, first)
+        for value in others:
+            self._git.run("config", "--local", "--add", key, value)
 
     def _values(self, *arguments: str) -> list[str]:
-        return (self._git.optional("config", "-z", *arguments) or "").split("\0")[:-1]
+        return split_records(self._git.optional("config", "-z", *arguments) or "")

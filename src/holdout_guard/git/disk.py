@@ -22,7 +22,7 @@ class Folder:
         self.root = root
 
     def path(self, name: str) -> str:
-        """Where a path of the repository lies on disk."""
+        """Returns where a path of the repository lies on disk."""
         return os.path.join(self.root, *name.split("/"))
 
     def size(self, path: str) -> int | None:
@@ -36,7 +36,10 @@ class Folder:
         found = []
         for root in patterns.roots:
             top = self.path(root)
-            found += [root] if os.path.isfile(top) else [join(root, name) for name in files_below(top)]
+            if os.path.isfile(top):
+                found.append(root)
+            else:
+                found += [join(root, name) for name in files_below(top)]
         return [path for path in found if path in patterns]
 
     def read(self, path: str) -> bytes | None:
@@ -44,16 +47,20 @@ class Folder:
 
 
 class WorkFolder(Folder):
+    """A work tree with the stores beside it: those of LFS, of DVC and of submodules."""
+
     def __init__(
         self, git: Git, lfs: Lfs, index: Index, open_submodule: Callable[[str, str], tuple[Tree, Disk] | None]
     ) -> None:
         super().__init__(git.folder)
-        self._git, self._lfs, self._index = git, lfs, index
+        self._git = git
+        self._lfs = lfs
+        self._index = index
         self._open_submodule = open_submodule
         self.keys = Keys()
 
     def at(self, folder: str) -> "WorkFolder":
-        """For reading files that lie by the same paths under another folder."""
+        """Returns a view for reading files that lie by the same paths under another folder."""
         other = WorkFolder(self._git, self._lfs, self._index, self._open_submodule)
         other.root = folder
         return other
@@ -89,18 +96,25 @@ class WorkFolder(Folder):
         while folder and not os.path.isdir(self.path(join(folder, ".dvc"))):
             folder = folder_of(folder)
         cache = _dvc_cache(self.path(join(folder, ".dvc")))
-        places = (os.path.join(cache, *layout, md5[:2], md5[2:]) for layout in (("files", "md5"), ()))  # DVC 3, and 2
-        return next((file_chunks(place) for place in places if os.path.isfile(place)), None)
+        for store in (os.path.join(cache, "files", "md5"), cache):  # of DVC 3, and of DVC 2
+            place = os.path.join(store, md5[:2], md5[2:])
+            if os.path.isfile(place):
+                return file_chunks(place)
+        return None
 
     def smudged(self, path: str, entry: Entry) -> Iterator[bytes]:
         status, content, _ = self._git.attempt("cat-file", "--filters", f"--path={path}", entry.oid)
-        return (content[at : at + CHUNK] for at in range(0, 0 if status else len(content) or 1, CHUNK))
+        if status:
+            return iter(())
+        if not content:
+            return iter([b""])  # One empty chunk tells an empty file from a failure.
+        return (content[at : at + CHUNK] for at in range(0, len(content), CHUNK))
 
     def submodule(self, path: str, commit: str) -> tuple[Tree, Disk] | None:
         return self._open_submodule(path, commit)
 
     def writable_path(self, path: str) -> str:
-        """Refuses symbolic links, with which a repository could send our writes elsewhere."""
+        """Returns where the path lies. It refuses symbolic links, which could send our writes elsewhere."""
         place = self.path(path)
         if os.path.normcase(os.path.realpath(place)) != os.path.normcase(place):
             raise Refused(f"{path} is, or lies behind, a symbolic link: make it an ordinary file of the repository")
@@ -116,4 +130,5 @@ def _dvc_cache(project: str) -> str:
     settings = RawConfigParser(strict=False)
     with suppress(Error, UnicodeError):
         settings.read([os.path.join(project, name) for name in ("config", "config.local")], "utf-8")
-    return os.path.join(project, os.path.expanduser(settings.get("cache", "dir", fallback="cache").strip("\"'")))
+    folder = settings.get("cache", "dir", fallback="cache").strip("\"'")
+    return os.path.join(project, os.path.expanduser(folder))

@@ -1,6 +1,6 @@
-"""The commits of a change, read in two processes however many they are."""
+"""The commits of a change, read in a few processes however many they are."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from holdout_guard.core.change import Step
@@ -22,10 +22,12 @@ class GitHistory:
     ) -> None:
         """The change is the commits from `bases` (None: no commits) to the tip, then `pending` on top of the tips."""
         self._repository = repository
-        self._tips, self._bases = tips, bases
-        self._pending, self._replaced, self._squashed = pending, replaced, squashed
+        self._tips = tips
+        self._bases = bases
+        self._pending = pending
+        self._replaced = replaced
+        self._squashed = squashed
         self._steps: dict[tuple[frozenset[str], bool], list[Step]] = {}
-        self._removals: list[tuple[Tree, Tree]] = []  # One commit often removes many files.
         self.examined = 0
 
     @cached_property
@@ -55,86 +57,123 @@ class GitHistory:
         return ((commit, path, entry) for commit, path, entry in changes if entry)
 
     def removal(self, path: str) -> tuple[Tree, Tree] | None:
-        repository = self._repository
-        pending = [(repository.tree(tip), self._pending) for tip in self._tips if self._pending is not None]
-        for before, after in (*pending, *self._removals):
-            if before.entry(path) and not after.entry(path):
-                return before, after
-        commit = repository.commits.last_to_touch(path, self._tips)
-        if commit is None or commit in repository.shallow:
+        return self.removals([path]).get(path)
+
+    def removals(self, paths: Collection[str]) -> dict[str, tuple[Tree, Tree]]:
+        """Returns the trees before and after each file last went away, for those that history shows to have gone."""
+        found = {path: trees for path in paths if (trees := self._pending_removal(path))}
+        others = [path for path in paths if path not in found]
+        if others and self._tips:
+            from holdout_guard.git.removals import find_removals
+
+            found |= find_removals(self._repository, self._tips, others)
+        return found
+
+    def _pending_removal(self, path: str) -> tuple[Tree, Tree] | None:
+        if self._pending is None or self._pending.entry(path):
             return None
-        for before in map(repository.tree, repository.commits.parents(commit)):
+        for before in map(self._repository.tree, self._tips):
             if before.entry(path):
-                self._removals.append((before, repository.tree(commit)))
-                return self._removals[-1]
+                return before, self._pending
         return None
 
     def trees(self, commits: Sequence[str]) -> Mapping[str, Tree]:
-        ids = [commit for commit in commits if len(commit) in (40, 64) and not commit.strip("0123456789abcdef")]
-        return {
-            commit: self._repository.tree(commit)
-            for commit in self._repository.objects.look_up(ids, "commit")
-            if commit
-        }
+        ids = [commit for commit in commits if _is_whole_id(commit)]
+        present = filter(None, self._repository.objects.look_up(ids, "commit"))
+        return {commit: self._repository.tree(commit) for commit in present}
 
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
         for (known, with_past), steps in self._steps.items():
             if with_past == past and known.issuperset(paths):
                 return steps
+        watched = frozenset(paths)
+        builder = _StepBuilder(watched, self._tree)
+        self._add_commits(builder, past)
+        self._add_ending(builder)
+        self._steps[watched, past] = builder.steps
+        return builder.steps
+
+    def _graph_and_suspects(self, paths: Sequence[str], past: bool) -> tuple[Graph, Graph]:
+        """Returns the commits, and those of them that may change the paths or join two lines of history."""
+        if not past or not self._tips:
+            graph = self._graph(past)
+            return graph, graph
         # All of history takes long to compare, so a second process picks out the commits that are worth it meanwhile.
-        touching = self._repository.commits.touching(self._tips, sorted(paths)) if past and self._tips else None
-        graph = suspects = self._graph(past)
-        if touching:
-            found = touching()
-            suspects = {commit: parents for commit, parents in graph.items() if len(parents) != 1 or commit in found}
-        steps = self._steps[frozenset(paths), past] = self._walk(frozenset(paths), graph, suspects)
-        return steps
+        wait_for_touching = self._repository.commits.touching(self._tips, paths)
+        graph = self._graph(past)
+        touching = wait_for_touching()
+        return graph, {commit: parents for commit, parents in graph.items() if len(parents) != 1 or commit in touching}
 
-    def _walk(self, paths: frozenset[str], graph: Graph, suspects: Graph) -> list[Step]:
+    def _add_commits(self, builder: "_StepBuilder", past: bool) -> None:
+        """Adds a step for each commit that changes a watched file or joins different steps. Others share a parent's."""
+        paths = sorted(builder.paths)
+        graph, suspects = self._graph_and_suspects(paths, past)
         changed: dict[str, dict[str, Entry | None]] = {}
-        for commit, path, entry in self._repository.commits.first_parent_changes(suspects, sorted(paths)):
+        for commit, path, entry in self._repository.commits.first_parent_changes(suspects, paths):
             changed.setdefault(commit, {})[path] = entry
-
-        steps: list[Step] = []
-        standing: dict[str, Step] = {}  # the step that stands for each commit
-
-        def add(
-            commit: str | None, files: Mapping[str, Entry], parents: list[Step], inside: bool, merges: bool
-        ) -> Step:
-            tree = partial(self._tree, commit)
-            steps.append(Step(commit, files, list(dict.fromkeys(parents)), tree, inside=inside, merges=merges))
-            return steps[-1]
-
-        def step_at(commit: str) -> Step:
-            if commit not in standing:
-                standing[commit] = add(commit, _watched(self._tree(commit), paths), [], False, False)
-            return standing[commit]
 
         for commit, parent_ids in graph.items():
             if commit not in suspects:
-                standing[commit] = step_at(parent_ids[0])
+                builder.step_of[commit] = builder.step_at(parent_ids[0])
                 continue
-            parents = [step_at(parent) for parent in parent_ids]
+            parents = [builder.step_at(parent) for parent in parent_ids]
             if commit not in changed and len(set(parents)) == 1:
-                standing[commit] = parents[0]
+                builder.step_of[commit] = parents[0]
                 continue
-            files = {**(parents[0].files if parents else {}), **changed.get(commit, {})}
-            inside = commit in self._own
+            files = _after_changes(parents[0].files if parents else {}, changed.get(commit, {}))
             merges = len(parents) > 1 or commit in self._squashed
-            standing[commit] = add(commit, {p: e for p, e in files.items() if e}, parents, inside, merges)
+            builder.step_of[commit] = builder.add(commit, files, parents, inside=commit in self._own, merges=merges)
 
-        tips = [step_at(tip) for tip in self._tips]
+    def _add_ending(self, builder: "_StepBuilder") -> None:
+        """Adds the step that follows the tips, if there is one."""
+        tips = [builder.step_at(tip) for tip in self._tips]
         if self._pending is not None:
-            add(None, _watched(self._pending, paths), tips, True, len(tips) > 1)
+            builder.add(None, builder.watched_files(None), tips, inside=True, merges=len(tips) > 1)
         elif self._replaced:
             # A force-push is judged like a merge with the tip that it replaces.
-            replaced = add(self._replaced, _watched(self._tree(self._replaced), paths), [], False, False)
-            add(self._tips[0], tips[0].files, [tips[0], replaced], True, True)
-        return steps
+            replaced = builder.add_outside(self._replaced)
+            builder.add(self._tips[0], tips[0].files, [tips[0], replaced], inside=True, merges=True)
 
     def _tree(self, commit: str | None) -> Tree:
-        return self._pending if commit is None and self._pending is not None else self._repository.tree(commit)
+        if commit is None and self._pending is not None:
+            return self._pending
+        return self._repository.tree(commit)
 
 
-def _watched(tree: Tree, paths: Collection[str]) -> dict[str, Entry]:
-    return {path: entry for path in paths if (entry := tree.entry(path))}
+class _StepBuilder:
+    """Collects the steps of some watched paths, oldest first. The commit None is the pending one."""
+
+    def __init__(self, paths: Collection[str], tree_of: Callable[[str | None], Tree]) -> None:
+        self.paths = paths
+        self._tree_of = tree_of
+        self.steps: list[Step] = []
+        self.step_of: dict[str, Step] = {}  # the step that stands for each commit
+
+    def add(
+        self, commit: str | None, files: Mapping[str, Entry], parents: list[Step], *, inside: bool, merges: bool
+    ) -> Step:
+        distinct_parents = list(dict.fromkeys(parents))
+        step = Step(commit, files, distinct_parents, partial(self._tree_of, commit), inside=inside, merges=merges)
+        self.steps.append(step)
+        return step
+
+    def add_outside(self, commit: str) -> Step:
+        """Adds a step for a commit whose own history is not followed."""
+        return self.add(commit, self.watched_files(commit), [], inside=False, merges=False)
+
+    def step_at(self, commit: str) -> Step:
+        if commit not in self.step_of:
+            self.step_of[commit] = self.add_outside(commit)
+        return self.step_of[commit]
+
+    def watched_files(self, commit: str | None) -> dict[str, Entry]:
+        tree = self._tree_of(commit)
+        return {path: entry for path in self.paths if (entry := tree.entry(path))}
+
+
+def _after_changes(files: Mapping[str, Entry], changes: Mapping[str, Entry | None]) -> dict[str, Entry]:
+    return {path: entry for path, entry in {**files, **changes}.items() if entry}
+
+
+def _is_whole_id(name: str) -> bool:
+    return len(name) in (40, 64) and set(name) <= set("0123456789abcdef")

@@ -1,47 +1,53 @@
 """The index, and how the work tree differs from it. A root of "" means the whole tree."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from holdout_guard.core.files import decode
-from holdout_guard.git.process import Git, GitError, nul_terminated
+from holdout_guard.git.process import Git, GitError, nul_terminated, split_records
 
 _AS_THEY_ARE = ("-c", "core.bigFileThreshold=1m", "-c", "core.compression=0", "-c", "core.sparseCheckout=false")
+# The tags that `ls-files -v` gives to files marked assume-unchanged, skip-worktree or both.
+_UNWATCHED_TAGS = "hSs"
 
 
 class Index:
     def __init__(self, git: Git, git_dir: str) -> None:
-        self._git, self._git_dir = git, git_dir
+        self._git = git
+        self._git_dir = git_dir
         self.path = os.path.join(git.folder, git.env.get("GIT_INDEX_FILE") or os.path.join(git_dir, "index"))
 
     def stamp(self) -> object:
-        """Changes whenever the index does."""
-        status = os.stat(self.path) if os.path.exists(self.path) else None
-        return status and (status.st_mtime_ns, status.st_size, status.st_ino)
+        """Returns a value that changes whenever the index does."""
+        if not os.path.exists(self.path):
+            return None
+        status = os.stat(self.path)
+        return status.st_mtime_ns, status.st_size, status.st_ino
 
     def tracked(self, *roots: str) -> list[str]:
         return self._list(roots, "ls-files", "--cached")
 
     def untracked(self, *roots: str) -> list[str]:
-        """Leaves out what git ignores."""
+        """Returns the untracked files that git does not ignore."""
         return self._list(roots, "ls-files", "--others", "--exclude-standard")
 
     def ignored(self, *roots: str) -> list[str]:
         return self._list(roots, "ls-files", "--others", "--ignored", "--exclude-standard")
 
     def all_files(self, *roots: str) -> list[str]:
-        """Tracked, untracked and ignored."""
+        """Returns tracked, untracked and ignored files."""
         return self._list(roots, "ls-files", "--cached", "--others")
 
     def uncommitted(self, *roots: str) -> list[str]:
-        """Staged, unstaged and untracked."""
-        return [record[3:] for record in self._list(roots, "status", "--porcelain", "--no-renames", "-uall")]
+        """Returns the files with staged or unstaged changes, and untracked ones."""
+        records = self._list(roots, "status", "--porcelain", "--no-renames", "-uall")
+        return [record[len("XY ") :] for record in records]
 
     def unstaged(self) -> list[str]:
         return self._list([""], "diff", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=dirty")
 
     def conflicts(self) -> dict[str, dict[int, str]]:
-        """For each path in conflict, the blob of each stage: 1 is the base, 2 is ours and 3 is theirs."""
+        """Returns, for each path in conflict, the blob of each stage: 1 is the base, 2 is ours and 3 is theirs."""
         stages: dict[str, dict[int, str]] = {}
         for record in self._list([""], "ls-files", "--unmerged"):
             facts, _, path = record.partition("\t")
@@ -54,38 +60,44 @@ class Index:
         return dict(zip(fields[::3], fields[2::3], strict=True))
 
     def attributes(self, path: str) -> list[str]:
-        """All that the file has, as `.gitattributes` would spell them."""
+        """Returns all the attributes that the file has, as `.gitattributes` would spell them."""
         fields = self._git.records("check-attr", "-z", "--all", "--stdin", input=nul_terminated([path]))
         pairs = zip(fields[1::3], fields[2::3], strict=True)
-        return [{"set": name, "unset": f"-{name}"}.get(value, f"{name}={value}") for name, value in pairs]
+        return [_spelled_attribute(name, value) for name, value in pairs]
 
     def would_ignore(self, paths: Iterable[str]) -> list[str]:
-        """Those that `git add` would pass over. They need not exist."""
-        names, env = nul_terminated(f"./{path}" for path in paths), {"GIT_LITERAL_PATHSPECS": "0"}
+        """Returns the paths that `git add` would pass over. They need not exist."""
+        # `check-ignore` refuses literal pathspecs, so `./` keeps a leading colon from being read as magic.
+        names = nul_terminated(f"./{path}" for path in paths)
+        env = {"GIT_LITERAL_PATHSPECS": "0"}
         status, found, stderr = self._git.attempt("check-ignore", "-z", "--stdin", input=names, env=env)
         if status > 1:
             raise GitError(["check-ignore"], stderr)
-        return [path.removeprefix("./") for path in decode(found).split("\0")[:-1]]
+        return [path.removeprefix("./") for path in split_records(decode(found))]
 
     def stage(self, paths: Iterable[str], source: str | None = None) -> None:
-        """Add to the index, past ignore rules and outside a sparse checkout too.
+        """Adds to the index, past ignore rules and outside a sparse checkout too.
 
         With `source`, the files are ciphertexts under that folder. They are streamed, and not compressed.
         """
         wanted = set(paths)
-        listed = self._git.records("ls-files", "-z", "-v") if wanted else []
-        trusted = [record[2:] for record in listed if record[0] in "hSs" and record[2:] in wanted]
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if trusted else ():
-            self._git.run("update-index", flag, "-z", "--stdin", input=nul_terminated(trusted))
-        git, options = self._git, _AS_THEY_ARE if source else ()
+        if wanted:
+            self._watch_again(wanted)
+        names = nul_terminated(sorted(wanted))
+        update = ("update-index", "--add", "--remove", "-z", "--stdin")
         if source:
-            git = Git(
-                source, git.env | {"GIT_DIR": self._git_dir, "GIT_WORK_TREE": source, "GIT_INDEX_FILE": self.path}
-            )
-        git.run(*options, "update-index", "--add", "--remove", "-z", "--stdin", input=nul_terminated(sorted(wanted)))
+            locations = {"GIT_DIR": self._git_dir, "GIT_WORK_TREE": source, "GIT_INDEX_FILE": self.path}
+            Git(source, self._git.env | locations).run(*_AS_THEY_ARE, *update, input=names)
+        else:
+            self._git.run(*update, input=names)
+
+    def _watch_again(self, paths: set[str]) -> None:
+        records = self._git.records("ls-files", "-z", "-v")  # Each is `TAG PATH`.
+        unwatched = [record[2:] for record in records if record[0] in _UNWATCHED_TAGS]
+        clear_marks(self._git, [path for path in unwatched if path in paths])
 
     def unstage(self, paths: Iterable[str]) -> None:
-        """Remove from the index, whatever is on disk."""
+        """Removes from the index, whatever is on disk."""
         self._git.run("update-index", "--force-remove", "-z", "--stdin", input=nul_terminated(paths))
 
     def refresh(self) -> None:
@@ -95,3 +107,19 @@ class Index:
     def _list(self, roots: Iterable[str], command: str, *options: str) -> list[str]:
         pathspecs = [root or "." for root in roots]
         return self._git.records(command, "-z", *options, "--", *pathspecs) if pathspecs else []
+
+
+def clear_marks(git: Git, paths: Sequence[str], *settings: str) -> None:
+    """Clears assume-unchanged and skip-worktree, either of which keeps git from looking at a file on disk."""
+    if not paths:
+        return
+    for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+        git.run(*settings, "update-index", flag, "-z", "--stdin", input=nul_terminated(paths))
+
+
+def _spelled_attribute(name: str, value: str) -> str:
+    if value == "set":
+        return name
+    if value == "unset":
+        return f"-{name}"
+    return f"{name}={value}"

@@ -10,7 +10,8 @@ from holdout_guard.git.process import Git, git_program, identity
 
 class Lfs:
     def __init__(self, git: Git, common_dir: str) -> None:
-        self._git, self._common_dir = git, common_dir
+        self._git = git
+        self._common_dir = common_dir
 
     @cached_property
     def _store(self) -> str:
@@ -18,7 +19,7 @@ class Lfs:
         return os.path.join(self._common_dir, storage or "lfs", "objects")
 
     def stored(self, oid: str) -> str | None:
-        """The file that holds this content, if the store has it."""
+        """Returns the file that holds this content, if the store has it."""
         path = os.path.join(self._store, oid[:2], oid[2:4], oid)
         return path if os.path.isfile(path) else None
 
@@ -29,18 +30,20 @@ class Lfs:
 
     @property
     def is_installed(self) -> bool:
-        return not self._git.attempt("lfs", "version")[0]
+        return self._git.succeeds("lfs", "version")
 
     def is_used_by(self, commit: str) -> bool:
+        """Returns whether the commit gives any file to LFS. A search that fails counts as yes."""
         search = ("grep", "--quiet", "--fixed-strings", "filter=lfs", commit, "--", "*.gitattributes")
-        return self._git.attempt(*search, env={"GIT_LITERAL_PATHSPECS": "0"})[0] != 1
+        status, _, _ = self._git.attempt(*search, env={"GIT_LITERAL_PATHSPECS": "0"})
+        return status != 1
 
     def upload(self, arguments: Sequence[str], refs: bytes) -> bool:
         """Does the work of git-lfs's pre-push hook. It keeps the user's terminal, for progress and passwords."""
-        return not subprocess.run([git_program(), "lfs", "pre-push", *arguments], input=refs).returncode
+        return subprocess.run([git_program(), "lfs", "pre-push", *arguments], input=refs).returncode == 0
 
     def install_hooks(self) -> bool:
-        return not self._git.attempt("lfs", "update")[0]
+        return self._git.succeeds("lfs", "update")
 
     def fetch(self, remote: str, pointers: Collection[str], *, timeout: float, env: Mapping[str, str]) -> None:
         """Fetches the content of these blobs and of no others, through a commit that holds them alone."""

@@ -2,16 +2,15 @@
 
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from operator import length_hint
 from typing import IO, cast
 
 from holdout_guard.core.files import CHUNK
 from holdout_guard.git.partial import Prefetcher
-from holdout_guard.git.process import Git, GitError
+from holdout_guard.git.process import Git, GitError, newline_terminated, stop
 
 _BATCH = 48  # This many ids fit the smallest pipe, so writing them never blocks.
-_BULK = 2000
+_BULK = 2000  # From this many objects on, a process of their own reads all the ids from a file.
 _WORTH_A_RESTART = 32  # With this many chunks of a blob left unread, a new process is quicker than skipping them.
 # Without these, git maps a whole pack and inflates a whole blob before it writes a byte.
 _STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m", "-c", "core.bigFileThreshold=1m")
@@ -19,12 +18,13 @@ _STREAMING = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32
 
 class Objects:
     def __init__(self, git: Git, prefetcher: Prefetcher | None = None) -> None:
-        self._git, self._prefetcher = git, prefetcher
+        self._git = git
+        self._prefetcher = prefetcher
         self._idle: list[subprocess.Popen[bytes]] = []
         self._sizes: dict[str, int] = {}
 
     def stream(self, oids: Sequence[str]) -> Iterator[tuple[int, Iterator[bytes]]]:
-        """The size and the chunks of each object, in order. Calls may be nested."""
+        """Yields the size and the chunks of each object, in order. Calls may be nested."""
         self._prefetch(oids)
         done = 0
         while done < len(oids):
@@ -42,14 +42,18 @@ class Objects:
             for number, oid in enumerate(oids):
                 if not bulk and number % _BATCH == 0:
                     _ask(process, oids[number : number + _BATCH])
-                size = self._sizes[oid] = _size(process, replies.readline(), oid)
+                header = replies.readline()
+                if not header:
+                    raise _died(process)
+                size = self._sizes[oid] = _size(header, oid)
                 if size <= CHUNK:
                     data = _exactly(process, size)
-                    replies.read(1)
+                    replies.read(1)  # the line break after each object
+                    # The caller may never come back after the last object.
                     reusable = not bulk and number + 1 == len(oids)
                     yield size, iter((data,))
                 else:
-                    offsets = iter(range(0, size, CHUNK))
+                    offsets = iter(range(0, size, CHUNK))  # It shows afterwards how far the caller has read.
                     yield size, _chunks(process, size, offsets)
                     if length_hint(offsets) > _WORTH_A_RESTART:
                         return
@@ -69,25 +73,28 @@ class Objects:
     def sizes(self, oids: Sequence[str]) -> list[int]:
         unknown = [oid for oid in dict.fromkeys(oids) if oid not in self._sizes]
         facts = zip(unknown, self._describe(unknown), strict=True)
-        self._sizes.update((oid, _size(None, line, oid)) for oid, line in facts)
+        self._sizes.update((oid, _size(line, oid)) for oid, line in facts)
         return [self._sizes[oid] for oid in oids]
 
     def present(self, oids: Sequence[str]) -> dict[str, int]:
-        """The size of each object that this clone has, or can fetch."""
+        """Returns the size of each object that this clone has, or can fetch."""
         absent = self._prefetcher.unobtainable(oids) if self._prefetcher else set()
         oids = [oid for oid in oids if oid not in absent]
-        facts = zip(oids, self._describe(oids), strict=True)
-        return {oid: int(size) for oid, line in facts if (size := line.rpartition(b" ")[2]).isdigit()}
+        sizes = zip(oids, map(_size_in, self._describe(oids)), strict=True)
+        return {oid: size for oid, size in sizes if size is not None}
 
     def look_up(self, names: Sequence[str], kind: str = "blob") -> list[str | None]:
-        """The id of the object that each name, such as `COMMIT:PATH`, stands for, if there is one of that kind."""
-        facts = (line.decode(errors="replace").split() for line in self._describe(names))
-        return [fields[0] if fields[1:-1] == [kind] and fields[2].isdigit() else None for fields in facts]
+        """Returns the id of the object that each name, such as `COMMIT:PATH`, stands for, if it is of that kind."""
+        return [_id_in(header, kind) for header in self._describe(names)]
 
     def _describe(self, names: Sequence[str]) -> list[bytes]:
+        """Returns git's line for each name, or an empty one where it gave none."""
+        if not names:
+            return []
         self._prefetch(names)
-        listed = self._git.run("cat-file", "--batch-check", "--buffer", input=_lines(names)) if names else b""
-        return (listed.split(b"\n") + [b""] * len(names))[: len(names)]
+        lines = self._git.run("cat-file", "--batch-check", "--buffer", input=newline_terminated(names)).split(b"\n")
+        padding = [b""] * (len(names) - len(lines))
+        return lines[: len(names)] + padding
 
     def _prefetch(self, oids: Sequence[str]) -> None:
         if self._prefetcher:
@@ -103,7 +110,8 @@ class Objects:
 
     def _take(self) -> subprocess.Popen[bytes]:
         while self._idle:
-            if (process := self._idle.pop()).poll() is None:
+            process = self._idle.pop()
+            if process.poll() is None:
                 return process
             stop(process)  # Ctrl-C, for one, ends the whole process group.
         return self._git.start(*_STREAMING, "cat-file", "--batch")
@@ -112,39 +120,37 @@ class Objects:
         import tempfile
 
         with tempfile.TemporaryFile() as requests:
-            requests.write(_lines(oids))
+            requests.write(newline_terminated(oids))
             requests.seek(0)
             return self._git.start("-c", "core.bigFileThreshold=1m", "cat-file", "--batch", "--buffer", stdin=requests)
-
-
-def stop(process: subprocess.Popen[bytes]) -> None:
-    process.kill()
-    for pipe in (process.stdin, process.stdout, process.stderr):
-        if pipe:
-            with suppress(OSError):
-                pipe.close()
-    process.wait()
-
-
-def _lines(oids: Sequence[str]) -> bytes:
-    return ("\n".join(oids) + "\n").encode()
 
 
 def _ask(process: subprocess.Popen[bytes], oids: Sequence[str]) -> None:
     requests = cast(IO[bytes], process.stdin)
     try:
-        requests.write(_lines(oids))
+        requests.write(newline_terminated(oids))
         requests.flush()
     except OSError:
         raise _died(process) from None
 
 
-def _size(process: subprocess.Popen[bytes] | None, header: bytes, oid: str) -> int:
+def _size_in(header: bytes) -> int | None:
+    """Returns the size in git's `ID KIND SIZE`, or None for any other line, such as `NAME missing`."""
     fields = header.split()
-    if len(fields) == 3 and fields[2].isdigit():
-        return int(fields[2])
-    if process and not header:
-        raise _died(process)
+    return int(fields[2]) if len(fields) == 3 and fields[2].isdigit() else None
+
+
+def _id_in(header: bytes, kind: str) -> str | None:
+    if _size_in(header) is None:
+        return None
+    oid, found_kind, _ = header.split()
+    return oid.decode() if found_kind == kind.encode() else None
+
+
+def _size(header: bytes, oid: str) -> int:
+    size = _size_in(header)
+    if size is not None:
+        return size
     raise GitError(["cat-file"], f"object {oid} is missing: fetch it, or look for damage with `git fsck`".encode())
 
 

@@ -4,14 +4,15 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from holdout_guard.git.process import QUIET_FETCH, Git
+from holdout_guard.git.process import QUIET_FETCH, Git, newline_terminated
 
 WORTH_ASKING = 8  # objects
 
 
 class Prefetcher:
     def __init__(self, git: Git, common_dir: str) -> None:
-        self._git, self._packs = git, os.path.join(common_dir, "objects", "pack")
+        self._git = git
+        self._packs = os.path.join(common_dir, "objects", "pack")
 
     @property
     def is_partial(self) -> bool:
@@ -26,13 +27,13 @@ class Prefetcher:
         if not self.is_partial or self._git.env.get("GIT_NO_LAZY_FETCH") == "1":
             return set()
         listed = self._git.text("rev-list", "--objects", "--all", "--quiet", "--missing=print")
-        return {line[1:] for line in listed.split()}
+        return {line.removeprefix("?") for line in listed.split()}
 
     def lacks(self, oid: str) -> bool:
         return oid in self._absent
 
     def unobtainable(self, oids: Sequence[str]) -> set[str]:
-        """Those that are still absent once they have been asked for."""
+        """Returns the objects that are still absent once they have been asked for."""
         if self._absent.isdisjoint(oids):
             return set()
         self.fetch(oids, least=1)
@@ -40,11 +41,18 @@ class Prefetcher:
         return self._absent.intersection(oids)
 
     def fetch(self, oids: Sequence[str], least: int = WORTH_ASKING) -> None:
-        """A failure is ignored here, because reading the objects then reports it."""
-        if len(oids) < least or not (wanted := self._absent.intersection(oids)):
+        """Fetches the absent ones among `least` or more objects. A failure shows only when they are then read."""
+        if len(oids) < least:
+            return
+        wanted = self._absent.intersection(oids)
+        if not wanted:
             return
         self._absent.difference_update(wanted)
-        promisor = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$") or "remote.origin.promisor"
-        remote = promisor.split()[0].removeprefix("remote.").removesuffix(".promisor")
-        command = ("-c", "fetch.negotiationAlgorithm=noop", *QUIET_FETCH, "--filter=blob:none", "--stdin", remote)
-        self._git.attempt(*command, input="".join(f"{oid}\n" for oid in wanted).encode())
+        command = ("-c", "fetch.negotiationAlgorithm=noop", *QUIET_FETCH, "--filter=blob:none", "--stdin")
+        self._git.attempt(*command, self._promisor_remote(), input=newline_terminated(wanted))
+
+    def _promisor_remote(self) -> str:
+        settings = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$")
+        if not settings:
+            return "origin"
+        return settings.split()[0].removeprefix("remote.").removesuffix(".promisor")

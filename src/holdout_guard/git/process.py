@@ -2,8 +2,9 @@
 
 import os
 import subprocess
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import IO
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import IO, cast
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.files import decode, encode
@@ -41,7 +42,7 @@ def git_program() -> str:
 
 
 def identity(name: str, email: str) -> dict[str, str]:
-    """The environment that makes this person the author and the committer."""
+    """Returns the environment that makes this person the author and the committer."""
     fields = {"NAME": name, "EMAIL": email}
     return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
 
@@ -50,27 +51,55 @@ def nul_terminated(paths: Iterable[str]) -> bytes:
     return b"".join(encode(path) + b"\0" for path in paths)
 
 
+def newline_terminated(lines: Iterable[str]) -> bytes:
+    return encode("\n".join([*lines, ""]))
+
+
+def split_records(text: str, terminator: str = "\0") -> list[str]:
+    """Returns the records of a text in which each ends with the terminator."""
+    records = text.split(terminator)
+    records.pop()
+    return records
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            with suppress(OSError):
+                pipe.close()
+    process.wait()
+
+
 class Git:
     """Runs git in one folder. The caller's GIT_INDEX_FILE and quarantine variables are kept."""
 
     def __init__(self, folder: str, env: Mapping[str, str | None] | None = None) -> None:
         """A variable that is None in `env` is unset."""
-        self.folder, self._program = folder, git_program()
+        self.folder = folder
+        self._program = git_program()
         self.env = {name: value for name, value in {**os.environ, **_FIXED, **(env or {})}.items() if value is not None}
 
     def start(
         self, *arguments: str, stdin: int | IO[bytes] = subprocess.PIPE, env: Mapping[str, str] | None = None
     ) -> subprocess.Popen[bytes]:
         try:
-            command, pipe, env = [self._program, *arguments], subprocess.PIPE, {**self.env, **env} if env else self.env
-            return subprocess.Popen(command, _BUFFER, stdin=stdin, stdout=pipe, stderr=pipe, cwd=self.folder, env=env)
+            return subprocess.Popen(
+                [self._program, *arguments],
+                bufsize=_BUFFER,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.folder,
+                env={**self.env, **env} if env else self.env,
+            )
         except OSError as error:
             raise CannotCheck(f"git could not be started ({error.strerror}): is it installed and on PATH?") from None
 
     def attempt(
         self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
     ) -> tuple[int, bytes, bytes]:
-        """The exit status, standard output and standard error, whatever the outcome."""
+        """Returns the exit status, standard output and standard error, whatever the outcome."""
         process = self.start(*arguments, env=env)
         try:
             stdout, stderr = process.communicate(input, timeout)
@@ -79,6 +108,10 @@ class Git:
             process.wait()
             raise GitError(arguments, f"no answer in {timeout:g} seconds".encode()) from None
         return process.returncode, stdout, stderr
+
+    def succeeds(self, *arguments: str) -> bool:
+        status, _, _ = self.attempt(*arguments)
+        return status == 0
 
     def run(
         self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
@@ -92,24 +125,38 @@ class Git:
         return decode(self.run(*arguments, input=input, env=env)).rstrip("\r\n")
 
     def optional(self, *arguments: str) -> str | None:
-        """For commands whose exit status 1 means "there is none"."""
+        """Returns the output, or None for exit status 1, with which some commands say that there is none."""
         status, stdout, stderr = self.attempt(*arguments)
         if status not in (0, 1):
             raise GitError(arguments, stderr)
         return None if status else decode(stdout).rstrip("\r\n")
 
     def records(self, *arguments: str, input: bytes = b"", env: Mapping[str, str] | None = None) -> list[str]:
-        """The NUL-terminated records of a command that was given -z."""
-        return decode(self.run(*arguments, input=input, env=env)).split("\0")[:-1]
+        """Returns the NUL-terminated records of a command that was given -z."""
+        return split_records(decode(self.run(*arguments, input=input, env=env)))
+
+    def lines(self, *arguments: str, input: bytes) -> Generator[str, None, None]:
+        """Yields lines as a command writes them, once it has read all its input. Closing this ends the command."""
+        process = self.start(*arguments)
+        try:
+            with suppress(OSError), cast(IO[bytes], process.stdin) as stdin:  # If git has died, its status says so.
+                stdin.write(input)
+            for line in cast(IO[bytes], process.stdout):
+                yield decode(line).rstrip("\r\n")
+            stderr = cast(IO[bytes], process.stderr).read()
+            if process.wait():
+                raise GitError(arguments, stderr)
+        finally:
+            stop(process)
 
     def later(self, *arguments: str, magic: bool = False, separator: str = "\0") -> Callable[[], list[str]]:
-        """Start a command now and get its records when they are wanted. `magic` lets pathspecs be more than paths."""
+        """Starts a command, and returns a way to wait for its records. `magic` lets pathspecs be more than paths."""
         process = self.start(*arguments, env={"GIT_LITERAL_PATHSPECS": "0"} if magic else None)
 
         def finish() -> list[str]:
             stdout, stderr = process.communicate()
             if process.returncode:
                 raise GitError(arguments, stderr)
-            return decode(stdout).split(separator)[:-1]
+            return split_records(decode(stdout), separator)
 
         return finish

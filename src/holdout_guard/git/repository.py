@@ -45,13 +45,14 @@ class Repository:
             raise UsageError(f"{folder} is not in a git repository: go into one, or make one with `git init`")
         if status not in (0, 1) or len(lines) < len(_FACTS):
             raise GitError(arguments, stderr)
-        self.git_dir = os.path.normpath(lines[0])
-        self.common_dir = os.path.normpath(os.path.join(folder, lines[1]))
-        self.bare = lines[2] != "true"  # also true inside the git directory of a clone
-        self.is_server = lines[4] == "true"
-        self.hash_name = lines[3]
+        # HEAD's id comes last, if it has one. Before it, in a work tree, is the way up to the root.
         self.head: str | None = lines.pop() if status == 0 else None  # None before the first commit
-        self.root = folder if self.bare else os.path.normpath(os.path.join(folder, *lines[5:6]))
+        git_dir, common_dir, is_inside_work_tree, self.hash_name, is_bare_repository, *way_up = lines
+        self.git_dir = os.path.normpath(git_dir)
+        self.common_dir = os.path.normpath(os.path.join(folder, common_dir))
+        self.bare = is_inside_work_tree != "true"  # also true inside the git directory of a clone
+        self.is_server = is_bare_repository == "true"
+        self.root = folder if self.bare else os.path.normpath(os.path.join(folder, *way_up))
         self._git = Git(self.root, env)
         if self.root != folder:
             self._keep_locations(folder)
@@ -73,7 +74,7 @@ class Repository:
             raise CannotCheck("HEAD names neither a commit nor a branch: look for damage with `git fsck`")
 
     def _keep_locations(self, folder: str) -> None:
-        """Relative locations in the environment must mean the same after moving to the root."""
+        """Makes the locations in the environment absolute, so that they mean the same from the root."""
         for name in _LOCATIONS:
             if name in self._git.env and name != "GIT_INDEX_FILE":  # git reads that one from the root
                 self._git.env[name] = os.path.join(folder, self._git.env[name])
@@ -88,21 +89,21 @@ class Repository:
 
     @property
     def revealed_folder(self) -> str:
-        """Exists while a run has brought a hidden set into this work tree, or was killed before hiding it."""
+        """The folder that exists while a run has revealed a hidden set here, or was killed before hiding it."""
         return os.path.join(self.git_dir, "holdout-guard-revealed")
 
     @property
     def hiding_state(self) -> str:
-        """Exists while a set is hidden in this work tree."""
+        """The file that exists while a set is hidden in this work tree."""
         return os.path.join(self.git_dir, "holdout-guard-hidden.json")
 
     @property
     def decrypted_marks(self) -> str:
-        """Exists while a run has a set's plaintext on disk, or was killed before removing it."""
+        """The folder that exists while a run has a set's plaintext on disk, or was killed before removing it."""
         return self.private_path("decrypted")
 
     def private_path(self, *names: str) -> str:
-        """A place of ours in the git directory, shared by all linked worktrees."""
+        """Returns a place of ours in the git directory, shared by all linked worktrees."""
         return os.path.join(self.common_dir, "holdout-guard", *names)
 
     def need_work_tree(self, what: str) -> None:
@@ -110,7 +111,7 @@ class Repository:
             raise UsageError(f"{what} needs a work tree, and {self.root} is a git directory without one")
 
     def work_trees(self) -> list[str]:
-        """The root of each, this one included."""
+        """Returns the root of each work tree, this one included."""
         lines = self._git.text("worktree", "list", "--porcelain").splitlines()
         return [os.path.realpath(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
 
@@ -118,7 +119,9 @@ class Repository:
         return self._git.text("version")
 
     def git_version_number(self) -> tuple[int, ...]:
-        return tuple(map(int, self.git_version().split()[2].split(".")[:2]))
+        """Returns the major and the minor number."""
+        number = self.git_version().split()[2]  # as in `git version 2.35.1.windows.2`
+        return tuple(map(int, number.split(".")[:2]))
 
     # --- Trees and commits ---
 
@@ -134,7 +137,7 @@ class Repository:
         return self.tree(self.head)
 
     def index_tree(self, *, conflicts_allowed: bool = False) -> StoredTree:
-        """What is staged now. A path in conflict, if that is allowed, counts as it is in HEAD."""
+        """Returns what is staged. A path in conflict, if that is allowed, counts as it is in HEAD."""
         return IndexTree(self.head_tree, conflicts_allowed=conflicts_allowed)
 
     def work_tree(self) -> Tree:
@@ -151,19 +154,22 @@ class Repository:
         return (inner.tree(commit), inner.disk) if inner.find(commit) else None
 
     def find(self, revision: str) -> str | None:
-        """The id of the commit that `revision` names, if this clone has it."""
+        """Returns the id of the commit that `revision` names, if this clone has it."""
         status, stdout, stderr = self._git.attempt(
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
         )
-        if status and "@{" not in revision and status != 1:  # git dies on @{upstream} where there is none
-            raise GitError(["rev-parse"], stderr)
-        return None if status else decode(stdout).strip()
+        if status == 0:
+            return decode(stdout).strip()
+        if status == 1 or "@{" in revision:  # git dies on @{upstream} where there is none
+            return None
+        raise GitError(["rev-parse"], stderr)
 
     def resolve(self, revision: str) -> str:
         commit = self.find(revision)
         if commit:
             return commit
-        if self.shallow or (len(revision) >= 40 and revision.isalnum()):
+        looks_like_an_id = len(revision) >= 40 and revision.isalnum()
+        if self.shallow or looks_like_an_id:
             raise CannotCheck(f"this clone has no commit {revision}: fetch it (`git fetch --unshallow` if shallow)")
         raise UsageError(f"{revision!r} names no commit in this repository")
 
@@ -182,38 +188,47 @@ class Repository:
         return frozenset(_words(os.path.join(self.common_dir, "shallow")))
 
     def merging(self) -> list[str]:
-        """The commits being merged into HEAD. A clean merge names them in its hook's environment alone."""
-        named = _words(os.path.join(self.git_dir, "MERGE_HEAD"))
-        return named or sorted(name[8:].lower() for name in self._git.env if name.startswith("GITHEAD_"))
+        """Returns the commits being merged into HEAD. A clean merge names them in its hook's environment alone."""
+        if named := _words(os.path.join(self.git_dir, "MERGE_HEAD")):
+            return named
+        return sorted(name.removeprefix("GITHEAD_").lower() for name in self._git.env if name.startswith("GITHEAD_"))
 
     # --- Refs ---
 
     def branch(self) -> str | None:
-        """HEAD's branch as a whole ref name; None when detached."""
+        """Returns HEAD's branch as a whole ref name, or None when detached."""
         return self._git.optional("symbolic-ref", "--quiet", "HEAD")
 
     def refs(self, *prefixes: str) -> dict[str, str]:
         lines = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).splitlines()
-        return {name: oid for name, _, oid in (line.rpartition(" ") for line in lines)}
+        return dict(line.rsplit(" ", 1) for line in lines)
 
     @cached_property
     def team_remote(self) -> str | None:
-        """The whole team must use one remote, so the remote that the current branch follows is not consulted."""
+        """The remote that the team shares. All must use the same, so the current branch's remote is not consulted."""
         remotes = self.remotes.names()
-        preferred = [self.config.get("holdout-guard.remote"), "origin", *remotes[: len(remotes) == 1]]
-        return next((name for name in preferred if name in remotes), None)
+        for name in (self.config.get("holdout-guard.remote"), "origin"):
+            if name in remotes:
+                return name
+        return remotes[0] if len(remotes) == 1 else None
 
     def default_branch(self, remote: str = "origin") -> str | None:
-        """The default branch's short name, as far as this clone can tell."""
+        """Returns the default branch's short name, as far as this clone can tell."""
         if self.bare:
-            return (self.branch() or "").removeprefix("refs/heads/") or None
+            branch = self.branch()
+            return branch.removeprefix("refs/heads/") if branch else None
         prefix = f"refs/remotes/{remote}/"
-        status, target, _ = self._git.attempt("symbolic-ref", "--quiet", f"{prefix}HEAD")
+        status, stdout, _ = self._git.attempt("symbolic-ref", "--quiet", f"{prefix}HEAD")
+        target = decode(stdout).strip()
         refs = self.refs(prefix, "refs/heads/")
-        if status == 0 and decode(target).strip() in refs:
-            return decode(target).strip().removeprefix(prefix)
+        if status == 0 and target in refs:
+            return target.removeprefix(prefix)
         usual = [self.config.get("init.defaultBranch") or "main", "main", "master", "trunk"]
-        return next((name for place in (prefix, "refs/heads/") for name in usual if place + name in refs), None)
+        for place in (prefix, "refs/heads/"):
+            for name in usual:
+                if place + name in refs:
+                    return name
+        return None
 
 
 def _words(path: str) -> list[str]:

@@ -2,10 +2,11 @@
 
 import os
 import subprocess
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from holdout_guard.core.files import decode
 from holdout_guard.core.programs import find_program
+from holdout_guard.git.process import newline_terminated, split_records
 
 _OPTIONS = ("--no-config", "--no-messages", "--hidden", "--glob=!.git", "--encoding=none", "--no-unicode", "--no-mmap")
 _LONGEST_COMMAND = 30_000  # characters, which is what Windows allows
@@ -16,7 +17,7 @@ def available() -> bool:
 
 
 def text_files_without(root: str, needles: Collection[bytes]) -> set[str]:
-    """Files that were searched and hold no needle. One that ripgrep skips or fails on is simply not named.
+    """Returns the files that were searched and hold no needle. One that ripgrep skips or fails on is not named.
 
     It skips any file with a NUL. So the needles' UTF-16 spellings, which would halve its speed, are left out.
     """
@@ -24,33 +25,57 @@ def text_files_without(root: str, needles: Collection[bytes]) -> set[str]:
 
 
 def other_files_without(root: str, needles: Collection[bytes], paths: Iterable[str]) -> set[str]:
-    """The same for these files, whatever they hold. Only regular files are named, since a pipe would never end."""
-    batches: list[list[str]] = []
-    room = 0
-    for path in (path for path in paths if os.path.isfile(os.path.join(root, path))):
-        if (room := room - len(path) - 5) < 0:
-            batches.append([])
-            room = _LONGEST_COMMAND - len(path)
-        batches[-1].append(f"./{path}")
-    return set().union(*(_search(root, map(_shortened, needles), ["--text", *batch]) for batch in batches))
+    """Returns those of the files, text or not, that hold no needle. It opens only regular ones: a pipe never ends."""
+    regular = (path for path in paths if os.path.isfile(os.path.join(root, path)))
+    shortened = [_shortened(needle) for needle in needles]
+    clear: set[str] = set()
+    for batch in _command_lines(regular):
+        clear |= _search(root, shortened, ["--text", *batch])
+    return clear
+
+
+def _command_lines(paths: Iterable[str]) -> Iterator[list[str]]:
+    """Yields the paths as arguments, in batches that each fit a command line."""
+    batch: list[str] = []
+    length = 0
+    for path in paths:
+        argument = f"./{path}"
+        width = len(argument) + len(' ""')
+        if batch and length + width > _LONGEST_COMMAND:
+            yield batch
+            batch = []
+            length = 0
+        batch.append(argument)
+        length += width
+    if batch:
+        yield batch
 
 
 def _shortened(needle: bytes) -> bytes:
-    """Cuts UTF-16 needles to a few letters, because long ones make ripgrep give up its quickest search."""
+    """Cuts UTF-16 and UTF-32 needles to a few letters, because long ones make ripgrep give up its quickest search."""
     start = needle.find(b"\0")
-    return needle if start < 0 else needle[start : start + (8 if b"\0\0\0" in needle else 6)]
+    if start < 0:
+        return needle
+    is_utf32 = b"\0\0\0" in needle
+    length = 8 if is_utf32 else 6
+    return needle[start : start + length]
+
+
+def _pattern(needle: bytes) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in needle)
 
 
 def _search(root: str, needles: Iterable[bytes], arguments: Sequence[str]) -> set[str]:
-    patterns = "".join("".join(f"\\x{byte:02x}" for byte in needle) + "\n" for needle in sorted(set(needles)))
-    if not patterns or not (program := find_program("rg")):
+    patterns = newline_terminated(map(_pattern, sorted(set(needles))))
+    program = find_program("rg")
+    if not patterns or not program:
         return set()
     command = [program, *_OPTIONS, "--ignore-case", "--files-without-match", "--null", "-f", "-", *arguments]
     try:
-        done = subprocess.run(command, cwd=root, input=patterns.encode(), capture_output=True)
+        done = subprocess.run(command, cwd=root, input=patterns, capture_output=True)
     except OSError:
         return set()
-    if done.returncode not in (0, 1, 2):
+    if done.returncode not in (0, 1, 2):  # 2 means that some file could not be read.
         return set()
-    names = ("\0" + decode(done.stdout).replace(os.sep, "/")).replace("\0./", "\0")
-    return set(names.split("\0")[1:-1])
+    names = split_records(decode(done.stdout).replace(os.sep, "/"))
+    return {name.removeprefix("./") for name in names}

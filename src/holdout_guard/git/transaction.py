@@ -14,11 +14,14 @@ from holdout_guard.git.repository import Repository
 
 
 class Snapshot(NamedTuple):
+    """A file or a symbolic link, as it was at one moment."""
+
     content: bytes  # of a symbolic link, its target
     mode: int | None  # None for a symbolic link
 
     @classmethod
     def of(cls, path: str) -> Self | None:
+        """Returns what is at the path, or None if nothing is."""
         if os.path.islink(path):
             return cls(os.fsencode(os.readlink(path)), None)
         try:
@@ -26,6 +29,10 @@ class Snapshot(NamedTuple):
                 return cls(file.read(), stat.S_IMODE(os.fstat(file.fileno()).st_mode))
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    def is_file_with(self, content: bytes, mode: int | None) -> bool:
+        """Returns whether this is a regular file with that content, and with that mode if one is given."""
+        return self.mode is not None and self.content == content and mode in (None, self.mode)
 
 
 class Transaction:
@@ -41,7 +48,12 @@ class Transaction:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        while error is not None and self._undo:
+        if error is not None:
+            self._roll_back()
+        self._undo.clear()
+
+    def _roll_back(self) -> None:
+        while self._undo:
             try:
                 self._undo[-1]()
             except KeyboardInterrupt:
@@ -49,25 +61,24 @@ class Transaction:
             except (OSError, GuardError) as failure:
                 print(f"holdout-guard: a change could not be taken back: {failure}", file=sys.stderr)
             self._undo.pop()
-        self._undo.clear()
 
     def on_rollback(self, callback: Callable[[], object]) -> None:
-        """Callbacks run newest first, in turn with the other steps. One that is interrupted is run again."""
+        """Adds a step of undoing. Such steps run newest first, and one that is interrupted is run again."""
         self._undo.append(callback)
 
     def keep(self, *paths: str) -> None:
-        """Whatever changes these files, they are put back."""
+        """Notes these files as they are, so that a rollback puts them back whatever changes them."""
         for path in paths:
             self.on_rollback(partial(_put, path, Snapshot.of(path)))
 
     def commit(self) -> None:
-        """Nothing so far will be taken back."""
+        """Makes the changes so far final."""
         self._undo.clear()
 
     def write(self, path: str, content: bytes, mode: int | None = None) -> None:
-        """With no mode, a file keeps the one that it has."""
+        """Writes the file unless it is so already. With no mode, it keeps the one that it has."""
         before = Snapshot.of(path)
-        if before and before.mode is not None and before.content == content and mode in (None, before.mode):
+        if before and before.is_file_with(content, mode):
             return
         self._make_folder(os.path.dirname(path))
         self.on_rollback(partial(_put, path, before))
@@ -78,18 +89,17 @@ class Transaction:
         if wanted is None:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), source)
         self._make_folder(os.path.dirname(target))
-        self.on_rollback(partial(_put, target, Snapshot.of(target)))
+        self.keep(target)
         _put(target, wanted)
 
     def remove(self, path: str) -> None:
-        """A file that is not there is no error."""
-        self.on_rollback(partial(_put, path, Snapshot.of(path)))
+        """Removes the file, if it is there."""
+        self.keep(path)
         _put(path, None)
 
     def rename(self, source: str, target: str) -> None:
         self._make_folder(os.path.dirname(target))
-        self.on_rollback(partial(_put, target, Snapshot.of(target)))
-        self.on_rollback(partial(_put, source, Snapshot.of(source)))
+        self.keep(target, source)
         os.replace(source, target)
 
     def remove_if_empty(self, folder: str) -> None:
@@ -98,8 +108,9 @@ class Transaction:
             os.rmdir(folder)
 
     def set_config(self, repository: Repository, key: str, value: str | None) -> None:
-        """Set a key of the clone's own configuration, or with None unset it."""
-        before, wanted = repository.config.local(key), [] if value is None else [value]
+        """Sets a key of the clone's own configuration, or with None unsets it."""
+        before = repository.config.local(key)
+        wanted = [] if value is None else [value]
         if before != wanted:
             self.on_rollback(partial(repository.config.set_local, key, before))
             repository.config.set_local(key, wanted)
@@ -114,6 +125,7 @@ class Transaction:
 
 
 def _put(path: str, wanted: Snapshot | None) -> None:
+    """Makes the path hold what is wanted, in one atomic step. None removes it."""
     if Snapshot.of(path) == wanted:
         return
     if wanted is None:
