@@ -8,7 +8,6 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import BASELINE_FILE, Waiver
 
-_PARTS = ("sets", "banned")
 _WAIVER = 'must be {"path": …, "reason": …, "lines": […]}, with a file\'s path and a list of fingerprints'
 
 
@@ -29,12 +28,13 @@ def parse_baseline(raw: bytes | None) -> BulkWaivers:
         raise FormatError(BASELINE_FILE, None, "not valid JSON in UTF-8") from None
     if not isinstance(document, dict) or document.get("version") != 1:
         raise FormatError(BASELINE_FILE, 1, 'must be an object with "version": 1; a later one needs a newer release')
-    if unknown := sorted(document.keys() - {"version", *_PARTS}):
+    if unknown := sorted(document.keys() - {"version", "sets", "banned"}):
         raise FormatError(BASELINE_FILE, None, f"has the unknown key {unknown[0]!r}")
-    return BulkWaivers(*(_part(part, document.get(part, {})) for part in _PARTS))
+    return BulkWaivers(sets=_part(document, "sets"), banned=_part(document, "banned"))
 
 
-def _part(part: str, owners: Any) -> dict[str, list[Waiver]]:
+def _part(document: dict[str, Any], part: str) -> dict[str, list[Waiver]]:
+    owners = document.get(part, {})
     if not isinstance(owners, dict) or not all(isinstance(listed, list) for listed in owners.values()):
         raise FormatError(BASELINE_FILE, None, f'"{part}" must be an object with a list of waivers under each name')
     return {
@@ -56,17 +56,23 @@ def as_fields(waiver: Waiver) -> dict[str, object]:
 
 
 def baseline_content(bulk: BulkWaivers) -> bytes:
-    """One waiver a line, in order, so that a diff is easy to review and two branches seldom conflict."""
+    """Returns the file. It has one waiver a line, in order, so that a diff is easy to read and seldom conflicts."""
+    members = ['"version": 1', f'"sets": {_part_text(bulk.sets)}', f'"banned": {_part_text(bulk.banned)}']
+    return (_block("{}", members, indent="") + "\n").encode()
 
-    def block(brackets: str, lines: Sequence[str], indent: str) -> str:
-        inside = ",\n".join(f"{indent}  {line}" for line in lines)
-        return f"{brackets[0]}\n{inside}\n{indent}{brackets[1]}" if lines else brackets
 
-    def listed(waivers: Sequence[Waiver]) -> str:
-        return block("[]", sorted(json.dumps(as_fields(waiver)) for waiver in waivers), "    ")
+def _part_text(owners: Mapping[str, Sequence[Waiver]]) -> str:
+    members = []
+    for name in sorted(owners):
+        lines = sorted(json.dumps(as_fields(waiver)) for waiver in owners[name])
+        members.append(f"{json.dumps(name)}: {_block('[]', lines, indent='    ')}")
+    return _block("{}", members, indent="  ")
 
-    parts = [
-        f'"{part}": ' + block("{}", [f"{json.dumps(name)}: {listed(owners[name])}" for name in sorted(owners)], "  ")
-        for part, owners in zip(_PARTS, bulk, strict=True)
-    ]
-    return (block("{}", ['"version": 1', *parts], "") + "\n").encode()
+
+def _block(brackets: str, items: Sequence[str], indent: str) -> str:
+    """Returns a JSON list or object with each item on a line of its own."""
+    if not items:
+        return brackets
+    opening, closing = brackets[0], brackets[1]
+    inside = ",\n".join(f"{indent}  {item}" for item in items)
+    return f"{opening}\n{inside}\n{indent}{closing}"

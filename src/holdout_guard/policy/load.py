@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 from zlib import crc32
 
 from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
@@ -24,21 +23,22 @@ from holdout_guard.core.policy import (
 )
 from holdout_guard.core.resources import resource_text
 from holdout_guard.core.tree import Cache, Tree
-from holdout_guard.policy import LINE
+from holdout_guard.policy import LINE, PolicyFields
 
-LOG_NAME, FREEZE_NAME = "READS.log", "FREEZE.json"
-Fields = dict[str, Any]
+LOG_NAME = "READS.log"
+FREEZE_NAME = "FREEZE.json"
 
 
 def read_policy(tree: Tree, *, with_baseline: bool = True) -> Policy | None:
-    """None if the tree has no policy; UsageError if it has a faulty one."""
+    """Returns the tree's policy, or None if it has none. A faulty one is a UsageError."""
     entry = tree.entry(POLICY_FILE)
-    if entry and entry.is_symlink:
-        raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
     if entry is None:
         return None
-    policy = _build(_fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache), tree)
-    return _with_baseline(policy, tree.read(BASELINE_FILE) if with_baseline else None)
+    if entry.is_symlink:
+        raise FormatError(POLICY_FILE, None, "is a symbolic link; the policy must be a file of its own")
+    fields = _fields(entry.oid, lambda: tree.content(POLICY_FILE, entry), POLICY_FILE, tree.cache)
+    policy = _build(fields, tree)
+    return _with_baseline(policy, tree.read(BASELINE_FILE)) if with_baseline else policy
 
 
 def _with_baseline(policy: Policy, raw: bytes | None) -> Policy:
@@ -52,24 +52,24 @@ def _with_baseline(policy: Policy, raw: bytes | None) -> Policy:
     return Policy(sets, policy.pools.values(), bans)
 
 
-def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> Fields:
-    """Cached, since loading the YAML parser would be a quarter of a commit's check."""
+def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> PolicyFields:
+    """Returns a file's validated fields. They are cached, as loading YAML's parser would be a quarter of a check."""
     if stored := cache.get("policy", key):
-        fields: Fields = json.loads(bytes(stored))
+        fields: PolicyFields = json.loads(bytes(stored))
         return fields
     fields = _checked(content(), path)
     cache.put("policy", key, json.dumps(fields).encode())
     return fields
 
 
-def _checked(raw: bytes, path: str) -> Fields:
+def _checked(raw: bytes, path: str) -> PolicyFields:
     from holdout_guard.policy.validate import checked_fields
 
     return checked_fields(raw, path)
 
 
 def valid_policy(tree: Tree) -> Policy | None:
-    """Treats an invalid policy, or baseline file, as none. This is for old commits, which cannot be corrected."""
+    """Reads the policy of an old commit. That cannot be corrected, so a faulty policy or baseline counts as none."""
     for with_baseline in (True, False):
         with suppress(UsageError):
             return read_policy(tree, with_baseline=with_baseline)
@@ -83,7 +83,7 @@ def parse_policy(raw: bytes, tree: Tree, baseline: bytes | None) -> Policy:
     return _with_baseline(_build(fields, tree), baseline)
 
 
-def _build(fields: Fields, tree: Tree) -> Policy:
+def _build(fields: PolicyFields, tree: Tree) -> Policy:
     policy = Policy(
         (build_set(name, values, tree) for name, values in fields.get("sets", {}).items()),
         (_pool(name, values) for name, values in fields.get("pools", {}).items()),
@@ -95,6 +95,7 @@ def _build(fields: Fields, tree: Tree) -> Policy:
 
 
 def _shared_records(policy: Policy) -> Iterator[tuple[int, str]]:
+    """Yields a problem for each log or freeze whose file, whatever its letter case, is something else too."""
     users = {POLICY_FILE: "the policy"}
     for held_out in policy.sets.values():
         for key, path in (("log", held_out.log), ("freeze", held_out.freeze)):
@@ -104,22 +105,27 @@ def _shared_records(policy: Policy) -> Iterator[tuple[int, str]]:
 
 
 def home_folder(pattern: str, tree: Tree) -> str:
-    """The folder of a set's path, where its log and freeze go by default."""
+    """Returns the folder of a set's path, where its log and freeze go by default."""
     if tree.entry(pattern.rstrip("/")):  # a file, or a submodule, which cannot hold our files
         return folder_of(pattern.rstrip("/"))
     if pattern.endswith("/") or is_glob(pattern):
         return fixed_part(pattern)
-    is_folder = ("." not in pattern.rpartition("/")[2] and not tree.entry(pattern + AGE)) or tree.under(pattern)
-    return pattern if is_folder else folder_of(pattern)
+    has_extension = "." in pattern.rpartition("/")[2]
+    looks_like_file = has_extension or tree.entry(pattern + AGE) is not None
+    if looks_like_file and not tree.under(pattern):
+        return folder_of(pattern)
+    return pattern
 
 
-def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
+def build_set(name: str, values: PolicyFields, tree: Tree) -> HeldOutSet:
     home = home_folder(values["paths"][0], tree)
     recipients = tuple(values.get("encrypted", {}).get("recipients", ()))
-    ciphertexts = [path + AGE for path in values["paths"] if recipients and not path.endswith(("/", "*", AGE))]
+    paths = list(values["paths"])
+    if recipients:
+        paths += [path + AGE for path in values["paths"] if not path.endswith(("/", "*", AGE))]
     return HeldOutSet(
         name=name,
-        paths=PathSet([*values["paths"], *ciphertexts]),
+        paths=PathSet(paths),
         log=values.get("log", join(home, LOG_NAME)),
         freeze=values.get("freeze", join(home, FREEZE_NAME)),
         runners=PathSet(values.get("runners", ())),
@@ -144,33 +150,46 @@ def build_set(name: str, values: Fields, tree: Tree) -> HeldOutSet:
     )
 
 
-def _waivers(values: Fields) -> tuple[Waiver, ...]:
-    return tuple(
-        Waiver(PathSet([w["path"]]), w["reason"], frozenset(w["lines"]) if "lines" in w else None, w[LINE])
-        for w in values.get("allow", ())
+def _waivers(values: PolicyFields) -> tuple[Waiver, ...]:
+    return tuple(map(_waiver, values.get("allow", ())))
+
+
+def _waiver(values: PolicyFields) -> Waiver:
+    lines = frozenset(values["lines"]) if "lines" in values else None
+    return Waiver(PathSet([values["path"]]), values["reason"], lines, values[LINE])
+
+
+def _cases(values: PolicyFields) -> Cases:
+    return Cases(
+        text=values.get("text"),
+        label=values.get("label"),
+        classes=tuple(values.get("classes", ())),
+        min_support=values.get("min_support", 1),
+        views=tuple(_view(name, view, values) for name, view in values.get("views", {}).items()),
+        key=values.get("key"),
     )
 
 
-def _cases(values: Fields) -> Cases:
-    label, classes, least = values.get("label"), tuple(values.get("classes", ())), values.get("min_support", 1)
-    views = tuple(
-        View(
-            name=name,
-            where=view.get("where", {}),
-            files=PathSet(view.get("files", ())),
-            label=view.get("label", label),
-            # The set's classes are values of the set's label, and say nothing of another field.
-            classes=tuple(view.get("classes", classes if view.get("label", label) == label else ())),
-            min_support=view.get("min_support", least),
-        )
-        for name, view in values.get("views", {}).items()
+def _view(name: str, values: PolicyFields, cases: PolicyFields) -> View:
+    """Builds a view, which takes what it does not say from the set's `cases`."""
+    label = values.get("label", cases.get("label"))
+    inherited_support: int = cases.get("min_support", 1)
+    # The set's classes are values of the set's label, and say nothing of another field.
+    inherited_classes: list[str] = cases.get("classes", []) if label == cases.get("label") else []
+    return View(
+        name=name,
+        where=values.get("where", {}),
+        files=PathSet(values.get("files", ())),
+        label=label,
+        classes=tuple(values.get("classes", inherited_classes)),
+        min_support=values.get("min_support", inherited_support),
     )
-    return Cases(values.get("text"), label, classes, least, views, values.get("key"))
 
 
-def _pool(name: str, values: Fields) -> Pool:
-    given = values.get("prompts")
-    prompts = given and Prompts(PathSet(given["paths"]), given.get("time"), given.get("cut"), given.get("target"))
+def _pool(name: str, values: PolicyFields) -> Pool:
+    prompts = None
+    if given := values.get("prompts"):
+        prompts = Prompts(PathSet(given["paths"]), given.get("time"), given.get("cut"), given.get("target"))
     members = {member: PathSet(paths) for member, paths in values["members"].items()}
     return Pool(name, members, values["key"], tuple(values.get("owners", ())), prompts, values[LINE])
 
@@ -178,10 +197,11 @@ def _pool(name: str, values: Fields) -> Pool:
 def preset_bans(name: str, cache: Cache) -> list[Ban]:
     path = f"policy/banned/{name}.yaml"
     raw = resource_text(path).encode()
-    return [build_ban(ban) for ban in _fields(f"{name}-{crc32(raw)}", lambda: raw, path, cache)["banned"]]
+    fields = _fields(f"{name}-{crc32(raw)}", lambda: raw, path, cache)
+    return [build_ban(ban) for ban in fields["banned"]]
 
 
-def build_ban(values: Fields) -> Ban:
+def build_ban(values: PolicyFields) -> Ban:
     paths = PathSet(values.get("paths", [""]))
     reason = values.get("reason", "")
     return Ban(values.get("pattern"), values.get("preset"), paths, reason, _waivers(values), values[LINE])

@@ -10,11 +10,22 @@ _DAYS = {"week": 7, "month": 30.4, "quarter": 91.3, "year": 365.25, "ever": floa
 
 
 def allows_more(new: Budget, old: Budget) -> bool:
-    """More reads at once, or more in the long run."""
+    """Returns whether the new budget allows more reads at once, or more in the long run."""
     return new.reads > old.reads or new.reads / _DAYS[new.per] > old.reads / _DAYS[old.per]
 
 
 def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
+    yield from _coverage(old, new)
+    yield from _owners(old.owners, new.owners)
+    yield from _waivers(old.allow, new.allow)
+    if (old.match, new.match) == ("words", "code"):
+        yield "match goes from words to code"
+    yield from _budget(old.budget, new.budget)
+    yield from _terms_of_reads(old, new)
+    yield from _cases(old.cases, new.cases)
+
+
+def _coverage(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _named("paths no longer covers", _uncovered(PathSet(old.plain_paths), new.paths))
     yield from _named("system no longer covers", _uncovered(old.system, new.system))
     yield from _named("runners gains", _uncovered(new.runners, old.runners))
@@ -25,16 +36,18 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _named("drawn_from no longer covers", _uncovered(old.drawn_from, new.drawn_from))
     yield from _named("names loses", _gone(old.names, new.names))
     yield from _named("quoted_in loses", _gone(old.quoted_in, new.quoted_in))
-    yield from _owners(old.owners, new.owners)
-    yield from _waivers(old.allow, new.allow)
-    if (old.match, new.match) == ("words", "code"):
-        yield "match goes from words to code"
-    if allows_more(new.budget, old.budget):
-        yield f"budget goes from {old.budget.reads} to {new.budget.reads} reads, per {new.budget.per}"
-    if new.budget.reserve < old.budget.reserve:
-        yield f"budget.reserve goes from {old.budget.reserve} to {new.budget.reserve}"
-    if old.budget.shared and not new.budget.shared:
+
+
+def _budget(old: Budget, new: Budget) -> Iterator[str]:
+    if allows_more(new, old):
+        yield f"budget goes from {old.reads} to {new.reads} reads, per {new.per}"
+    if new.reserve < old.reserve:
+        yield f"budget.reserve goes from {old.reserve} to {new.reserve}"
+    if old.shared and not new.shared:
         yield "budget.shared is switched off"
+
+
+def _terms_of_reads(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     if old.metric and old.metric != new.metric:
         yield f"metric goes from {old.metric} to {new.metric}" if new.metric else "metric is removed"
     if (old.reveal, new.reveal) == ("score", "all"):
@@ -49,15 +62,21 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
         yield "once is switched off"
     if old.tolerance and (new.tolerance or 0) < old.tolerance:
         yield "thresholdout gets a lower tolerance, and so less noise" if new.tolerance else "thresholdout is removed"
-    if old.cases.text != new.cases.text and new.cases.text:
-        yield f"cases.text now seeks copies of the field {new.cases.text} alone"
-    if old.cases.key and old.cases.key != new.cases.key:
-        yield f"cases.key is {'changed' if new.cases.key else 'removed'}"
-    yield from _support("cases", old.cases, new.cases)
-    views = {view.name: view for view in new.cases.views}
-    for view in old.cases.views:
+
+
+def _cases(old: Cases, new: Cases) -> Iterator[str]:
+    if new.text and old.text != new.text:
+        yield f"cases.text now seeks copies of the field {new.text} alone"
+    if old.key and old.key != new.key:
+        yield f"cases.key is {'changed' if new.key else 'removed'}"
+    yield from _support("cases", old, new)
+    new_views = {view.name: view for view in new.views}
+    for view in old.views:
         where = f"cases.views.{view.name}"
-        yield from _support(where, view, views[view.name]) if view.name in views else [f"{where} is removed"]
+        if view.name in new_views:
+            yield from _support(where, view, new_views[view.name])
+        else:
+            yield f"{where} is removed"
 
 
 def of_pool(old: Pool, new: Pool) -> Iterator[str]:
@@ -77,15 +96,21 @@ def of_pool(old: Pool, new: Pool) -> Iterator[str]:
 
 def of_bans(old: Sequence[Ban], new: Sequence[Ban]) -> Iterator[str]:
     for ban in old:
-        heirs = [other for other in new if (other.pattern, other.preset) == (ban.pattern, ban.preset)]
+        heirs = _on_same_practice(ban, new)
         name = f"the ban on {ban.preset or ban.pattern}"
         if not heirs:
             yield f"{name} is removed"
             continue
         covered = PathSet(path for heir in heirs for path in heir.paths)
         yield from _named(f"{name} no longer covers", _uncovered(ban.paths, covered))
-        waived = [waiver for other in old if other[:2] == ban[:2] for waiver in other.allow]
-        yield from (f"{name}: {change}" for heir in heirs for change in _waivers(waived, heir.allow))
+        waived = [waiver for earlier in _on_same_practice(ban, old) for waiver in earlier.allow]
+        for heir in heirs:
+            for change in _waivers(waived, heir.allow):
+                yield f"{name}: {change}"
+
+
+def _on_same_practice(ban: Ban, bans: Sequence[Ban]) -> list[Ban]:
+    return [other for other in bans if (other.pattern, other.preset) == (ban.pattern, ban.preset)]
 
 
 def _support(where: str, old: Cases | View, new: Cases | View) -> Iterator[str]:
@@ -116,6 +141,7 @@ def _waivers(old: Sequence[Waiver], new: Sequence[Waiver]) -> Iterator[str]:
 
 
 def _uncovered(these: PathSet, those: PathSet) -> list[str]:
+    """Returns the patterns of `these` that lie outside `those`."""
     return [pattern or "." for pattern in these if pattern.rstrip("/") not in those]
 
 

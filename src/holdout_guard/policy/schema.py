@@ -3,82 +3,100 @@
 from typing import Any
 
 from holdout_guard.core.policy import OWNER_PATTERN
-from holdout_guard.policy import shapes as s
+from holdout_guard.policy.shapes import (
+    Choice,
+    FixedKeys,
+    ListOf,
+    MapOf,
+    NodeShape,
+    OneOrMore,
+    PositiveNumber,
+    PublicKey,
+    Regex,
+    RepositoryPath,
+    SingleValue,
+    SomeText,
+    TrueOrFalse,
+    Version,
+    WholeNumber,
+)
 
 NAME_PATTERN = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 PERIODS = ("week", "month", "quarter", "year", "ever")
 
-_NAME = s.Text(NAME_PATTERN, "made of letters, digits, '_', '.' and '-'")
-_PATHS = s.ListOf(s.RepositoryPath())
-_SOME_PATHS = s.ListOf(s.RepositoryPath(), least=1)
-_FILE = s.RepositoryPath(one_file=True)
-_OWNERS = s.ListOf(s.Text(OWNER_PATTERN, '"@user", "@org/team" or an e-mail address'))
+_NAME = SomeText(NAME_PATTERN, "made of letters, digits, '_', '.' and '-'")
+_PATHS = ListOf(RepositoryPath())
+_SOME_PATHS = ListOf(RepositoryPath(), least=1)
+_FILE = RepositoryPath(one_file=True)
+_OWNERS = ListOf(SomeText(OWNER_PATTERN, '"@user", "@org/team" or an e-mail address'))
 
-_WAIVERS = s.ListOf(
-    s.Record(
+_WAIVERS = ListOf(
+    FixedKeys(
         {
-            "path": (s.RepositoryPath(), "The file, folder or glob that is waived."),
-            "reason": (s.Text(), "Why."),
-            "lines": (s.ListOf(s.Scalar()), "Fingerprints of the only lines that are waived."),
+            "path": (RepositoryPath(), "The file, folder or glob that is waived."),
+            "reason": (SomeText(), "Why."),
+            "lines": (ListOf(SingleValue()), "Fingerprints of the only lines that are waived."),
         },
         required=("path", "reason"),
     )
 )
 
-_SUPPORT: dict[str, tuple[s.Shape, str]] = {
-    "label": (s.Text(), "The field that holds a case's class, or a list of classes."),
-    "classes": (s.ListOf(s.Scalar()), "The classes that must be present."),
-    "min_support": (s.Count(), "The fewest cases that a class may have."),
+_SUPPORT: dict[str, tuple[NodeShape, str]] = {
+    "label": (SomeText(), "The field that holds a case's class, or a list of classes."),
+    "classes": (ListOf(SingleValue()), "The classes that must be present."),
+    "min_support": (WholeNumber(), "The fewest cases that a class may have."),
 }
 
-_VIEW = s.Record(
+_VIEW = FixedKeys(
     {
-        "where": (s.MapOf(s.Text(), s.OneOrMore(s.Scalar(), least=1)), "The values that a case must have."),
-        "files": (s.OneOrMore(s.RepositoryPath()), "The view's own files."),
+        "where": (MapOf(SomeText(), OneOrMore(SingleValue(), least=1)), "The values that a case must have."),
+        "files": (OneOrMore(RepositoryPath()), "The view's own files."),
         **_SUPPORT,
     }
 )
 
-SET_FIELDS: dict[str, tuple[s.Shape, str]] = {
+SET_FIELDS: dict[str, tuple[NodeShape, str]] = {
     "paths": (_SOME_PATHS, "The set's folders, files or globs, from the root."),
     "runners": (_PATHS, "The only code that may name the set."),
     "owners": (_OWNERS, "Who approves changes. None: a solo project."),
     "log": (_FILE, "The append-only record. Default: READS.log in the first path's folder."),
     "freeze": (_FILE, "The manifest of hashes. Default: FREEZE.json in the first path's folder."),
     "system": (_PATHS, "The system under test, frozen along with the data."),
-    "names": (s.ListOf(s.Text()), "Further symbols that mean this set."),
-    "match": (s.Choice("code", "words"), "With `words`, any mention outside prose files is a reference."),
+    "names": (ListOf(SomeText()), "Further symbols that mean this set."),
+    "match": (Choice("code", "words"), "With `words`, any mention outside prose files is a reference."),
     "allow": (_WAIVERS, "Waivers of the reference and copy rules."),
     "budget": (
-        s.Record(
+        FixedKeys(
             {
-                "reads": (s.Count(), "Reads in each period. Default: 20."),
-                "per": (s.Choice(*PERIODS), "The period, in UTC. Default: quarter."),
-                "reserve": (s.Count(), "How many of those reads are kept for releases."),
-                "shared": (s.Flag(), "Every read is first pushed to the remote, as with --push."),
+                "reads": (WholeNumber(), "Reads in each period. Default: 20."),
+                "per": (Choice(*PERIODS), "The period, in UTC. Default: quarter."),
+                "reserve": (WholeNumber(), "How many of those reads are kept for releases."),
+                "shared": (TrueOrFalse(), "Every read is first pushed to the remote, as with --push."),
             }
         ),
         "How often the set may be read.",
     ),
-    "once": (s.Flag(), "A locked set: each read after the first needs --rerun-reason."),
-    "metric": (s.Text(), "The figure that is the score, where a result has several, such as acc or TASK/acc."),
-    "reveal": (s.Choice("all", "score"), "With `score`, a run shows its figures and withholds its output and files."),
-    "hidden": (s.Flag(), "Every clone keeps the data out of its work tree, except during a read."),
+    "once": (TrueOrFalse(), "A locked set: each read after the first needs --rerun-reason."),
+    "metric": (SomeText(), "The figure that is the score, where a result has several, such as acc or TASK/acc."),
+    "reveal": (Choice("all", "score"), "With `score`, a run shows its figures and withholds its output and files."),
+    "hidden": (TrueOrFalse(), "Every clone keeps the data out of its work tree, except during a read."),
     "encrypted": (
-        s.Record({"recipients": (s.ListOf(s.PublicKey(), least=1), "Whose keys open it.")}, ("recipients",)),
+        FixedKeys({"recipients": (ListOf(PublicKey(), least=1), "Whose keys open it.")}, ("recipients",)),
         "Each file of cases is stored as FILE.age. `holdout-guard encrypt` sets this.",
     ),
     "thresholdout": (
-        s.Record({"tolerance": (s.Positive(), "The gap from the dev score that is worth a read.")}, ("tolerance",)),
+        FixedKeys(
+            {"tolerance": (PositiveNumber(), "The gap from the dev score that is worth a read.")}, ("tolerance",)
+        ),
         "Answer through Thresholdout, not with the true score.",
     ),
     "cases": (
-        s.Record(
+        FixedKeys(
             {
-                "text": (s.Text(), "The field that holds a case's text."),
-                "key": (s.Text(), "The field, such as a patient's id, whose values no training file may have."),
+                "text": (SomeText(), "The field that holds a case's text."),
+                "key": (SomeText(), "The field, such as a patient's id, whose values no training file may have."),
                 **_SUPPORT,
-                "views": (s.MapOf(s.Text(), _VIEW), "Subsets that are scored apart."),
+                "views": (MapOf(SomeText(), _VIEW), "Subsets that are scored apart."),
             }
         ),
         "What a case looks like.",
@@ -89,48 +107,48 @@ SET_FIELDS: dict[str, tuple[s.Shape, str]] = {
         "The tables that the set was split from. They may hold its cases, and code may not use them.",
     ),
     "results": (_PATHS, "Where runs write. These files may name the set and quote its cases."),
-    "quoted_in": (s.ListOf(_FILE), "Documents that carry the disclosure block."),
+    "quoted_in": (ListOf(_FILE), "Documents that carry the disclosure block."),
 }
 
-_PROMPTS = s.Record(
+_PROMPTS = FixedKeys(
     {
         "paths": (_SOME_PATHS, "The prompt tables."),
-        "time": (s.Text(), "The field that says when a row happened."),
-        "cut": (s.Text(), "The field that says where the prompt must end."),
-        "target": (s.Regex(), "A regular expression for what no prompt may show."),
+        "time": (SomeText(), "The field that says when a row happened."),
+        "cut": (SomeText(), "The field that says where the prompt must end."),
+        "target": (Regex(), "A regular expression for what no prompt may show."),
     },
     required=("paths",),
 )
 
-_POOL = s.Record(
+_POOL = FixedKeys(
     {
-        "members": (s.MapOf(s.Text(), s.OneOrMore(s.RepositoryPath(), least=1), least=2), "Each pool's tables."),
-        "key": (s.Text(), "The field that identifies an example."),
+        "members": (MapOf(SomeText(), OneOrMore(RepositoryPath(), least=1), least=2), "Each pool's tables."),
+        "key": (SomeText(), "The field that identifies an example."),
         "owners": (_OWNERS, "Who approves changes to the members and the policy."),
         "prompts": (_PROMPTS, "Prompts that must stop before the event."),
     },
     required=("members", "key"),
 )
 
-BANNED = s.ListOf(
-    s.Record(
+BANNED = ListOf(
+    FixedKeys(
         {
-            "pattern": (s.Regex(), "A regular expression that no line of code may match."),
-            "preset": (s.Choice("no-holdout"), "A ready list of patterns, in place of `pattern`."),
-            "paths": (s.ListOf(s.RepositoryPath(root_allowed=True), least=1), "Where. Default: everywhere."),
-            "reason": (s.Text(), "Why, as told to whoever is blocked. Needed with `pattern`."),
+            "pattern": (Regex(), "A regular expression that no line of code may match."),
+            "preset": (Choice("no-holdout"), "A ready list of patterns, in place of `pattern`."),
+            "paths": (ListOf(RepositoryPath(root_allowed=True), least=1), "Where. Default: everywhere."),
+            "reason": (SomeText(), "Why, as told to whoever is blocked. Needed with `pattern`."),
             "allow": (_WAIVERS, "Waivers of this ban."),
         }
     )
 )
 
-VERSION = (s.Version(), "The format's version.")
+VERSION = (Version(), "The format's version.")
 
-POLICY = s.Record(
+POLICY = FixedKeys(
     {
         "version": VERSION,
-        "sets": (s.MapOf(_NAME, s.Record(SET_FIELDS, required=("paths",))), "The held-out sets, by name."),
-        "pools": (s.MapOf(_NAME, _POOL), "Evaluations with no hold-out, by name."),
+        "sets": (MapOf(_NAME, FixedKeys(SET_FIELDS, required=("paths",))), "The held-out sets, by name."),
+        "pools": (MapOf(_NAME, _POOL), "Evaluations with no hold-out, by name."),
         "banned": (BANNED, "Practices that code may not contain."),
     },
     required=("version",),
@@ -138,8 +156,8 @@ POLICY = s.Record(
 
 
 _OF_ONE_SET = ("paths", "log", "freeze", "encrypted")
-_DEFAULTS = s.Record({key: field for key, field in SET_FIELDS.items() if key not in _OF_ONE_SET})
-BASELINE = s.Record(
+_DEFAULTS = FixedKeys({key: field for key, field in SET_FIELDS.items() if key not in _OF_ONE_SET})
+BASELINE = FixedKeys(
     {"version": VERSION, "defaults": (_DEFAULTS, "Keys of every set."), "banned": POLICY.fields["banned"]},
     required=("version",),
 )

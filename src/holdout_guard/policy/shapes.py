@@ -2,6 +2,7 @@
 
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,36 +17,44 @@ class Wrong(ValueError):
     """A scalar does not fit; with no text of its own, the shape's `expected` says why."""
 
 
-class Shape:
+class NodeShape(ABC):
     kind = "scalar"
     expected = "text"
 
     def check(self, node: Node, where: str, problems: Problems) -> Any:
-        """The node's value, or None once its faults have been added to `problems`."""
+        """Returns the node's value, or None once its faults have been added to `problems`."""
         try:
             if node.kind != self.kind or node.is_null:
                 raise Wrong
             return self.convert(node, where, problems)
         except Wrong as wrong:
-            problems.append((node.line, f"{where} {str(wrong) or f'must be {self.expected}, not {_shown(node)}'}"))
+            fault = str(wrong) or f"must be {self.expected}, not {_shown(node)}"
+            problems.append((node.line, f"{where} {fault}"))
             return None
 
+    @abstractmethod
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
-        raise NotImplementedError
+        """Returns the value of a node that is of the right kind, or raises Wrong."""
 
-    def schema(self) -> dict[str, Any]:
-        raise NotImplementedError
+    @abstractmethod
+    def schema(self) -> dict[str, Any]: ...
 
 
 def _shown(node: Node) -> str:
+    if node.kind == "list":
+        return "a list"
     if node.kind != "scalar":
-        return "a list" if node.kind == "list" else "a mapping"
-    return "empty" if node.is_null else repr(node.value[:60]) + ("" if node.plain else " in quotes")
+        return "a mapping"
+    if node.is_null:
+        return "empty"
+    start = repr(node.value[:60])
+    return start if node.plain else f"{start} in quotes"
 
 
-class Text(Shape):
+class SomeText(NodeShape):
     def __init__(self, pattern: str | None = None, expected: str = "text") -> None:
-        self.pattern, self.expected = pattern, expected
+        self.pattern = pattern
+        self.expected = expected
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         text = node.value.strip()
@@ -57,8 +66,8 @@ class Text(Shape):
         return {"type": "string", "pattern": f"^({self.pattern})$" if self.pattern else r"\S"}
 
 
-class PublicKey(Text):
-    """A wrong value is never quoted, since it may be the secret."""
+class PublicKey(SomeText):
+    """An age or SSH key, less its comment. A wrong value is never quoted, since it may be the secret."""
 
     def __init__(self) -> None:
         super().__init__(r"age1[0-9a-z]+|ssh-(ed25519|rsa) [A-Za-z0-9+/=]+( .*)?")
@@ -70,7 +79,7 @@ class PublicKey(Text):
             raise Wrong("must be a public key, which starts with age1, ssh-ed25519 or ssh-rsa") from None
 
 
-class Scalar(Shape):
+class SingleValue(NodeShape):
     """A value to compare with a table's cell, kept as it was written."""
 
     expected = "a single value"
@@ -82,12 +91,13 @@ class Scalar(Shape):
         return {"type": ["string", "number", "boolean"]}
 
 
-class Regex(Text):
+class Regex(SomeText):
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         import warnings
 
         super().convert(node, where, problems)
-        if math.prod(int(count) or 1 for count in re.findall(r"\{(\d{1,12})", node.value)) > 1_000_000:
+        counts = [max(int(count), 1) for count in re.findall(r"\{(\d{1,12})", node.value)]
+        if math.prod(counts) > 1_000_000:
             raise Wrong("repeats too much: its counts in braces multiply to over a million")
         try:
             with warnings.catch_warnings():
@@ -98,15 +108,18 @@ class Regex(Text):
         return node.value
 
 
-class RepositoryPath(Text):
+class RepositoryPath(SomeText):
     def __init__(self, *, one_file: bool = False, root_allowed: bool = False) -> None:
         super().__init__(expected="a path from the repository's root")
-        self.one_file, self.root_allowed = one_file, root_allowed
+        self.one_file = one_file
+        self.root_allowed = root_allowed
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         text = super().convert(node, where, problems).replace("\\", "/")
         names = [name for name in text.split("/") if name not in ("", ".")]
-        if ".." in names or text[1:3] == ":/" or text.startswith("~/") or "\0" in text or "\n" in text:
+        has_drive = text[1:3] == ":/"
+        leads_outside = ".." in names or has_drive or text.startswith("~/")
+        if leads_outside or "\0" in text or "\n" in text:
             raise Wrong(f"must stay inside the repository and start from its root, not {text!r}")
         if any(name.lower() == ".git" for name in names):
             raise Wrong(f"cannot be inside .git: {text!r}")
@@ -114,23 +127,26 @@ class RepositoryPath(Text):
             raise Wrong("cannot be the whole repository")
         if self.one_file and (text.endswith("/") or "*" in text):
             raise Wrong(f"must name one file, not {text!r}")
-        return "/".join(names) + ("/" if names and text.endswith("/") else "")
+        path = "/".join(names)
+        return f"{path}/" if path and text.endswith("/") else path
 
 
-class Choice(Shape):
+class Choice(NodeShape):
     def __init__(self, *choices: str) -> None:
-        self.choices, self.expected = choices, f"one of {', '.join(choices)}"
+        self.choices = choices
+        self.expected = f"one of {', '.join(choices)}"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
-        if node.value.strip().lower() not in self.choices:
+        choice = node.value.strip().lower()
+        if choice not in self.choices:
             raise Wrong
-        return node.value.strip().lower()
+        return choice
 
     def schema(self) -> dict[str, Any]:
         return {"enum": list(self.choices)}
 
 
-class Flag(Shape):
+class TrueOrFalse(NodeShape):
     expected = "true or false"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
@@ -142,22 +158,22 @@ class Flag(Shape):
         return {"type": "boolean"}
 
 
-class Count(Shape):
-    def __init__(self, least: int = 0) -> None:
-        self.least, self.expected = least, f"a whole number from {least} up"
+class WholeNumber(NodeShape):
+    expected = "a whole number from 0 up"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
-        if not node.plain or not re.fullmatch(r"\+?[0-9]{1,15}(\.0*)?", node.value) or float(node.value) < self.least:
+        if not node.plain or not re.fullmatch(r"\+?[0-9]{1,15}(\.0*)?", node.value):
             raise Wrong
         return int(float(node.value))
 
     def schema(self) -> dict[str, Any]:
-        return {"type": "integer", "minimum": self.least}
+        return {"type": "integer", "minimum": 0}
 
 
-class Version(Count):
+class Version(WholeNumber):
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
-        if (version := super().convert(node, where, problems)) != 1:
+        version = super().convert(node, where, problems)
+        if version != 1:
             raise Wrong(f"is {version}, and this holdout-guard reads version 1: upgrade it, or correct the number")
         return version
 
@@ -165,7 +181,7 @@ class Version(Count):
         return {"const": 1}
 
 
-class Positive(Shape):
+class PositiveNumber(NodeShape):
     expected = "a number above 0"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
@@ -181,11 +197,13 @@ class Positive(Shape):
         return {"type": "number", "exclusiveMinimum": 0}
 
 
-class ListOf(Shape):
-    kind, expected = "list", "a list, as in [one, two]"
+class ListOf(NodeShape):
+    kind = "list"
+    expected = "a list, as in [one, two]"
 
-    def __init__(self, item: Shape, least: int = 0) -> None:
-        self.item, self.least = item, least
+    def __init__(self, item: NodeShape, least: int = 0) -> None:
+        self.item = item
+        self.least = least
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         if len(node.value) < self.least:
@@ -193,10 +211,15 @@ class ListOf(Shape):
         return [self.item.check(item, f"{where}[{number}]", problems) for number, item in enumerate(node.value)]
 
     def schema(self) -> dict[str, Any]:
-        return {"type": "array", "items": self.item.schema(), **({"minItems": self.least} if self.least else {})}
+        schema: dict[str, Any] = {"type": "array", "items": self.item.schema()}
+        if self.least:
+            schema["minItems"] = self.least
+        return schema
 
 
 class OneOrMore(ListOf):
+    """A list, or a single item that stands for a list of one."""
+
     def check(self, node: Node, where: str, problems: Problems) -> Any:
         if node.kind == "list":
             return super().check(node, where, problems)
@@ -206,13 +229,16 @@ class OneOrMore(ListOf):
         return {"anyOf": [self.item.schema(), super().schema()]}
 
 
-class MapOf(Shape):
-    """Keys that the user chooses."""
+class MapOf(NodeShape):
+    """A mapping whose keys the user chooses."""
 
-    kind, expected = "map", "a mapping of names"
+    kind = "map"
+    expected = "a mapping of names"
 
-    def __init__(self, key: Text, value: Shape, least: int = 0) -> None:
-        self.key, self.value, self.least = key, value, least
+    def __init__(self, key: SomeText, value: NodeShape, least: int = 0) -> None:
+        self.key = key
+        self.value = value
+        self.least = least
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         if len(node.value) < self.least:
@@ -224,18 +250,24 @@ class MapOf(Shape):
         return checked
 
     def schema(self) -> dict[str, Any]:
-        least = {"minProperties": self.least} if self.least else {}
-        names = self.key.schema()
-        return {"type": "object", "propertyNames": names, "additionalProperties": self.value.schema(), **least}
+        schema: dict[str, Any] = {
+            "type": "object",
+            "propertyNames": self.key.schema(),
+            "additionalProperties": self.value.schema(),
+        }
+        if self.least:
+            schema["minProperties"] = self.least
+        return schema
 
 
-class Record(Shape):
-    """Keys that we choose, each with its shape and its description."""
+class FixedKeys(NodeShape):
+    """A mapping whose keys we choose, each with its shape and its description."""
 
     kind = "map"
 
-    def __init__(self, fields: Mapping[str, tuple[Shape, str]], required: tuple[str, ...] = ()) -> None:
-        self.fields, self.required = fields, required
+    def __init__(self, fields: Mapping[str, tuple[NodeShape, str]], required: tuple[str, ...] = ()) -> None:
+        self.fields = fields
+        self.required = required
         self.expected = f"a mapping with keys such as {', '.join(list(fields)[:3])}"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
@@ -245,9 +277,11 @@ class Record(Shape):
                 hint = f"the nearest valid key is {self._nearest(name)!r}"
                 problems.append((key.line, f"unknown key {key.value!r} in {where or 'the file'}; {hint}"))
             elif not value.is_null:
-                checked[name] = self.fields[name][0].check(value, f"{where}.{name}".lstrip("."), problems)
-        missing = (name for name in self.required if name not in checked)
-        problems.extend((node.line, f"{where or 'the file'} needs the key {name!r}") for name in missing)
+                shape, _ = self.fields[name]
+                checked[name] = shape.check(value, f"{where}.{name}".lstrip("."), problems)
+        for name in self.required:
+            if name not in checked:
+                problems.append((node.line, f"{where or 'the file'} needs the key {name!r}"))
         return checked
 
     def _nearest(self, name: str) -> str:
@@ -257,11 +291,15 @@ class Record(Shape):
 
     def schema(self) -> dict[str, Any]:
         properties = {name: {"description": text, **shape.schema()} for name, (shape, text) in self.fields.items()}
-        required = {"required": list(self.required)} if self.required else {}
-        return {"type": "object", "properties": properties, **required, "additionalProperties": False}
+        schema: dict[str, Any] = {"type": "object", "properties": properties}
+        if self.required:
+            schema["required"] = list(self.required)
+        schema["additionalProperties"] = False
+        return schema
 
 
 def _distinct(node: Node, where: str, problems: Problems, *, fold: bool) -> dict[str, tuple[Node, Node]]:
+    """Returns a mapping's keys and values by name, and reports each repeated key. `fold` ignores letter case."""
     pairs: dict[str, tuple[Node, Node]] = {}
     for key, value in node.value:
         name = key.value.strip().lower() if fold else key.value.strip()

@@ -2,53 +2,68 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from holdout_guard.content.formats import yaml_nodes
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError, InvalidPolicy
 from holdout_guard.core.policy import Budget
-from holdout_guard.policy import LINE, schema
-from holdout_guard.policy.shapes import Problems, Shape
+from holdout_guard.policy import LINE, PolicyFields, schema
+from holdout_guard.policy.shapes import NodeShape, Problems
 
 MAX_BYTES = 4 << 20
-Fields = dict[str, Any]
 
 
 @lru_cache(maxsize=64)
-def checked_fields(raw: bytes, path: str, shape: Shape = schema.POLICY) -> Fields:
+def checked_fields(raw: bytes, path: str, shape: NodeShape = schema.POLICY) -> PolicyFields:
     if len(raw) > MAX_BYTES:
         raise FormatError(path, None, f"is larger than {MAX_BYTES >> 20} MiB")
     problems: Problems = []
-    fields: Fields = shape.check(yaml_nodes.parse(decode_text(raw), path), "", problems) or {}
+    fields: PolicyFields = shape.check(yaml_nodes.parse(decode_text(raw), path), "", problems) or {}
     problems += _contradictions(fields)
     if problems:
         raise InvalidPolicy(path, [(line, problem.strip()) for line, problem in problems])
     return fields
 
 
-def _contradictions(fields: Fields) -> Iterator[tuple[int, str]]:
-    """Mistakes that involve several keys. Values that already failed their own check are None here."""
+def _contradictions(fields: PolicyFields) -> Iterator[tuple[int, str]]:
+    """Yields the mistakes that involve several keys. Values that already failed their own check are None here."""
+    for name, values in _entries(fields, "sets"):
+        yield from _in_set(f"sets.{name}", values)
+    yield from _in_set("defaults", fields.get("defaults") or {})
+    for name, values in _entries(fields, "pools"):
+        if prompts := values.get("prompts"):
+            yield from _in_prompts(f"pools.{name}.prompts", prompts)
+    for ban in fields.get("banned") or ():
+        if ban:
+            yield from _in_ban(ban)
 
-    def present(section: str) -> list[tuple[str, Fields]]:
-        return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
 
-    sets = [(f"sets.{name}", values) for name, values in present("sets")]
-    for name, values in [*sets, ("defaults", fields.get("defaults") or {})]:
-        budget = values.get("budget") or {}
-        reads = budget.get("reads", Budget().reads)
-        if reads is not None and (budget.get("reserve") or 0) > reads:
-            yield budget[LINE], f"{name}.budget: the reserve is part of the reads, so it cannot be above {reads}"
-        cases = values.get("cases") or {}
-        for part in (cases, *(cases.get("views") or {}).values()):
-            if part and "classes" in part and "label" not in part and "label" not in cases:
-                yield part[LINE], f"{name}.cases: 'classes' needs 'label', the field that holds the class"
-    for name, values in present("pools"):
-        prompts = values.get("prompts") or {}
-        if prompts and (("time" in prompts) != ("cut" in prompts) or not {"time", "target"} & prompts.keys()):
-            yield prompts[LINE], f"pools.{name}.prompts needs both 'time' and 'cut', or 'target', or all three"
-    for ban in filter(None, fields.get("banned") or ()):
-        if ("pattern" in ban) == ("preset" in ban):
-            yield ban[LINE], "an entry of banned needs either 'pattern' or 'preset'"
-        elif "pattern" in ban and "reason" not in ban:
-            yield ban[LINE], "a banned pattern needs a 'reason'"
+def _entries(fields: PolicyFields, section: str) -> list[tuple[str, PolicyFields]]:
+    return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
+
+
+def _in_set(where: str, values: PolicyFields) -> Iterator[tuple[int, str]]:
+    budget = values.get("budget") or {}
+    reads = budget.get("reads", Budget().reads)
+    reserve = budget.get("reserve") or 0
+    if reads is not None and reserve > reads:
+        yield budget[LINE], f"{where}.budget: the reserve is part of the reads, so it cannot be above {reads}"
+    cases = values.get("cases") or {}
+    if "label" not in cases:
+        views = [view for _, view in _entries(cases, "views")]
+        for part in (cases, *views):
+            if "classes" in part and "label" not in part:
+                yield part[LINE], f"{where}.cases: 'classes' needs 'label', the field that holds the class"
+
+
+def _in_prompts(where: str, prompts: PolicyFields) -> Iterator[tuple[int, str]]:
+    given = prompts.keys() & {"time", "cut", "target"}
+    if given not in ({"time", "cut"}, {"target"}, {"time", "cut", "target"}):
+        yield prompts[LINE], f"{where} needs both 'time' and 'cut', or 'target', or all three"
+
+
+def _in_ban(ban: PolicyFields) -> Iterator[tuple[int, str]]:
+    if ("pattern" in ban) == ("preset" in ban):
+        yield ban[LINE], "an entry of banned needs either 'pattern' or 'preset'"
+    elif "pattern" in ban and "reason" not in ban:
+        yield ban[LINE], "a banned pattern needs a 'reason'"
