@@ -1,10 +1,9 @@
 """Reads `.holdout-guard.yaml` into a Policy."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from zlib import crc32
 
+from holdout_guard.core.cache import FileCache, cached
 from holdout_guard.core.errors import FormatError, InvalidPolicy, UsageError
 from holdout_guard.core.paths import PathSet, ResultPaths, fixed_part, folder_of, is_glob, join
 from holdout_guard.core.policy import (
@@ -22,7 +21,7 @@ from holdout_guard.core.policy import (
     Waiver,
 )
 from holdout_guard.core.resources import resource_text
-from holdout_guard.core.tree import Cache, Tree
+from holdout_guard.core.tree import Tree
 from holdout_guard.policy import LINE, PolicyFields
 
 LOG_NAME = "READS.log"
@@ -52,20 +51,18 @@ def _with_baseline(policy: Policy, raw: bytes | None) -> Policy:
     return Policy(sets, policy.pools.values(), bans)
 
 
-def _fields(key: str, content: Callable[[], bytes], path: str, cache: Cache) -> PolicyFields:
-    """Returns a file's validated fields. They are cached, as loading YAML's parser would be a quarter of a check."""
-    if stored := cache.get("policy", key):
-        fields: PolicyFields = json.loads(bytes(stored))
-        return fields
-    fields = _checked(content(), path)
-    cache.put("policy", key, json.dumps(fields).encode())
-    return fields
+def _fields(version: bytes | str, content: Callable[[], bytes], path: str, cache: FileCache) -> PolicyFields:
+    """Returns a file's validated fields. `version` is the content itself, or its id in git.
 
+    They are cached, since loading the YAML parser would be a quarter of a commit's check.
+    """
 
-def _checked(raw: bytes, path: str) -> PolicyFields:
-    from holdout_guard.policy.validate import checked_fields
+    def validated() -> PolicyFields:
+        from holdout_guard.policy.validate import checked_fields
 
-    return checked_fields(raw, path)
+        return checked_fields(content(), path)
+
+    return cached(cache, "policy", version, validated)
 
 
 def valid_policy(tree: Tree) -> Policy | None:
@@ -77,9 +74,7 @@ def valid_policy(tree: Tree) -> Policy | None:
 
 
 def parse_policy(raw: bytes, tree: Tree, baseline: bytes | None) -> Policy:
-    from hashlib import sha256
-
-    fields = _fields(sha256(raw).hexdigest(), lambda: raw, POLICY_FILE, tree.cache)
+    fields = _fields(raw, lambda: raw, POLICY_FILE, tree.cache)
     return _with_baseline(_build(fields, tree), baseline)
 
 
@@ -194,10 +189,10 @@ def _pool(name: str, values: PolicyFields) -> Pool:
     return Pool(name, members, values["key"], tuple(values.get("owners", ())), prompts, values[LINE])
 
 
-def preset_bans(name: str, cache: Cache) -> list[Ban]:
+def preset_bans(name: str, cache: FileCache) -> list[Ban]:
     path = f"policy/banned/{name}.yaml"
     raw = resource_text(path).encode()
-    fields = _fields(f"{name}-{crc32(raw)}", lambda: raw, path, cache)
+    fields = _fields(raw, lambda: raw, path, cache)
     return [build_ban(ban) for ban in fields["banned"]]
 
 
