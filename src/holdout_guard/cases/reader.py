@@ -11,7 +11,7 @@ from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.gaps import BadLine, Gap, until_broken
 from holdout_guard.content.hashes import sha256
 from holdout_guard.content.storage import Content, Origin, Source
-from holdout_guard.content.text import is_binary
+from holdout_guard.content.text import is_binary, text_of
 from holdout_guard.content.values import Field, field_name
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
@@ -152,7 +152,7 @@ class CaseReader:
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
 
-        text = (file := tables.text_of(path, chunks, self.gaps)).read(self._longest)
+        text = (file := text_of(path, chunks, self.gaps)).read(self._longest)
         if file.read(1):
             raise FormatError(path, None, f"it has over {self._longest >> 20} MiB of text")
         is_plain = language_of(plain_name(path)) in ("table", "text", "listing")

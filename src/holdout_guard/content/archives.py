@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from itertools import chain
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
 from holdout_guard.core.errors import FormatError
@@ -18,21 +18,30 @@ if TYPE_CHECKING:
 FREE_BYTES, MOST_RATIO = 32 << 20, 200  # A file may expand to 32 MiB plus 200 times its own size.
 _DEEPEST = 3  # archives inside archives
 _SIP = 1 << 14  # Compressed bytes are counted in steps this small, so that a bomb is noticed early.
-# By the bytes that a file starts with: the format's name, and the module whose `open` reads and writes it.
-_COMPRESSIONS = {
-    b"\x1f\x8b\x08": ("gzip", "gzip"),
-    b"\x28\xb5\x2f\xfd": ("zstd", "zstandard"),
-    b"\x50\x2a\x4d\x18": ("zstd", "zstandard"),
-    b"\xfd7zXZ\0": ("xz", "lzma"),
-    **{b"BZh%d1AY&SY" % level: ("bzip2", "bz2") for level in range(1, 10)},
+_ZSTD_SIP = 1 << 10  # One call of that library cannot be capped, and 1 KiB gives at most 32 MiB.
+_ZIP_ZSTD = 93  # the number of that method of compression
+_ZIP_ENCRYPTED = 1  # a bit of a member's flags
+_ZIP_LENGTHS_AT = 26  # where a member's header gives the lengths of its name and of its extra field
+
+
+class Compression(NamedTuple):
+    name: str
+    module: str  # Its `open` reads and writes the format.
+
+
+_COMPRESSIONS = {  # by the bytes that a file starts with
+    b"\x1f\x8b\x08": Compression("gzip", "gzip"),
+    b"\x28\xb5\x2f\xfd": Compression("zstd", "zstandard"),
+    b"\x50\x2a\x4d\x18": Compression("zstd", "zstandard"),
+    b"\xfd7zXZ\0": Compression("xz", "lzma"),
+    **{b"BZh%d1AY&SY" % level: Compression("bzip2", "bz2") for level in range(1, 10)},
 }
-_ZIP_ZSTD = 93
 _MARKS = tuple(_COMPRESSIONS)
 _SUFFIXES = (".gz", ".zst", ".zstd", ".xz", ".bz2")
 
 
 def plain_name(path: str) -> str:
-    """The name less the ending that says how it is compressed."""
+    """Returns the name less the ending that says how it is compressed."""
     return path.rpartition(".")[0] if path.lower().endswith(_SUFFIXES) else path
 
 
@@ -40,36 +49,42 @@ def is_archive(path: str) -> bool:
     return plain_name(path).lower().endswith((".zip", ".tar", ".tgz"))
 
 
-def compression_of(start: bytes) -> tuple[str, str] | None:
-    return (
-        next(found for mark, found in _COMPRESSIONS.items() if start.startswith(mark))
-        if start.startswith(_MARKS)
-        else None
-    )
+def compression_of(start: bytes) -> Compression | None:
+    if not start.startswith(_MARKS):
+        return None
+    return next(compression for mark, compression in _COMPRESSIONS.items() if start.startswith(mark))
 
 
 class ChunkReader(io.RawIOBase):
-    """A stream of chunks as a file."""
+    """A stream of chunks as a raw file."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
+        self._chunks = chunks
+        self._rest = memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         while not self._rest:
-            if (chunk := next(self._chunks, None)) is None:
+            chunk = next(self._chunks, None)
+            if chunk is None:
                 return 0
             self._rest = memoryview(chunk)
         size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        buffer[:size] = self._rest[:size]
+        self._rest = self._rest[size:]
         return size
+
+
+def as_file(chunks: Iterator[bytes]) -> IO[bytes]:
+    """Returns the stream as a file that can be read once, from its start."""
+    return io.BufferedReader(ChunkReader(chunks))
 
 
 @contextmanager
 def seekable(chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
-    """For formats that are read from their end. The file has no name, and is on disk only if it is large."""
+    """Copies the stream to a file, for formats that are read from their end. It is nameless, and on disk if large."""
     import tempfile
 
     with tempfile.SpooledTemporaryFile(64 << 20) as file:
@@ -83,12 +98,15 @@ class Allowance:
     """How far one file, with all that is packed inside it, may still expand."""
 
     def __init__(self, path: str) -> None:
-        self._path, self._left = path, FREE_BYTES
+        self._path = path
+        self._left = FREE_BYTES
 
     def earning(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Passes on the file's own bytes, each of which adds to the allowance."""
         for chunk in chunks:
             for at in range(0, len(chunk), _SIP):
-                self._left += MOST_RATIO * len(sip := chunk[at : at + _SIP])
+                sip = chunk[at : at + _SIP]
+                self._left += MOST_RATIO * len(sip)
                 yield sip
 
     def spend(self, size: int) -> None:
@@ -99,7 +117,7 @@ class Allowance:
 
 
 def decompressed(path: str, chunks: Iterator[bytes], allowance: Allowance | None = None) -> Iterator[bytes]:
-    """The content itself, whether or not it is compressed. Its first bytes decide, and not its name."""
+    """Yields the content itself, whether or not it is compressed. Its first bytes decide, and not its name."""
     first = next(chunks, b"")
     chunks = chain([first], chunks)
     if (compression := compression_of(first)) is None:
@@ -108,36 +126,40 @@ def decompressed(path: str, chunks: Iterator[bytes], allowance: Allowance | None
     if allowance is None:
         allowance = Allowance(path)
         chunks = allowance.earning(chunks)
-    name, module = compression
-    pieces = _zstd(chunks) if name == "zstd" else _inflated(module, chunks)
-    for piece in _checked(path, name, pieces):
+    pieces = _zstd(chunks) if compression.name == "zstd" else _inflated(compression.module, chunks)
+    for piece in _checked(path, compression.name, pieces):
         allowance.spend(len(piece))
         yield piece
 
 
 def _inflated(module: str, chunks: Iterator[bytes]) -> Iterator[bytes]:
-    with import_module(module).open(io.BufferedReader(ChunkReader(chunks)), "rb") as file:
+    with import_module(module).open(as_file(chunks), "rb") as file:
         yield from iter(partial(file.read1, CHUNK), b"")
 
 
 def _zstd(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The library's own file reader takes a file that was cut short for a whole one."""
+    """Decompresses frame after frame. The library's own file reader takes a file that was cut short for a whole one."""
     from zstandard import ZstdDecompressor
 
-    decompressor, frame = ZstdDecompressor(max_window_size=1 << 31), None
+    decompressor = ZstdDecompressor(max_window_size=1 << 31)
+    frame = None
     for chunk in chunks:
-        for at in range(0, len(chunk), 1024):  # One call cannot be capped, and 1 KiB gives at most 32 MiB.
-            rest = chunk[at : at + 1024]
+        for at in range(0, len(chunk), _ZSTD_SIP):
+            rest = chunk[at : at + _ZSTD_SIP]
             while rest:
-                frame = frame or decompressor.decompressobj()
+                if frame is None:
+                    frame = decompressor.decompressobj()
                 yield frame.decompress(rest)
-                frame, rest = (None, frame.unused_data) if frame.eof else (frame, b"")
-    if frame:
+                if not frame.eof:
+                    break
+                rest = frame.unused_data
+                frame = None
+    if frame is not None:
         raise EOFError
 
 
 def _checked(path: str, name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Joins small pieces. Each library has errors of its own for damage, and none has a common base."""
+    """Joins small pieces, and turns damage into a FormatError. The libraries' errors for it have no common base."""
     held = bytearray()
     try:
         for piece in pieces:
@@ -156,7 +178,7 @@ def _checked(path: str, name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
 def members(
     path: str, chunks: Iterator[bytes], allowance: Allowance | None = None, depth: int = 0
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """The file itself or, for an archive, each file in it as `ARCHIVE/NAME`. Read each before asking for the next."""
+    """Yields the file itself or, of an archive, each file as `ARCHIVE/NAME`. Read each before asking for the next."""
     if not is_archive(path):
         yield path, decompressed(path, chunks, allowance)
         return
@@ -206,22 +228,30 @@ def _opened_zip(path: str, file: IO[bytes]) -> "zipfile.ZipFile":
 
 
 def _unzipped(name: str, file: IO[bytes], archive: "zipfile.ZipFile", member: "zipfile.ZipInfo") -> Iterator[bytes]:
-    if member.flag_bits & 1:
+    if member.flag_bits & _ZIP_ENCRYPTED:
         raise FormatError(name, None, "is protected by a password")
-    if member.compress_type != _ZIP_ZSTD:
-        with archive.open(member) as content:
-            yield from iter(partial(content.read, CHUNK), b"")
+    if member.compress_type == _ZIP_ZSTD:
+        yield from _unzipped_zstd(file, member)
         return
-    # `zipfile` knows zstd only from Python 3.14. The data follows a header that ends with two lengths.
-    file.seek(member.header_offset + 26)
-    file.seek(sum(int.from_bytes(file.read(2), "little") for _ in range(2)), io.SEEK_CUR)
-    size, checksum, packed = 0, 0, member.compress_size
-    for piece in _zstd(file.read(min(CHUNK, packed - at)) for at in range(0, packed, CHUNK)):
-        size, checksum = size + len(piece), crc32(piece, checksum)
+    with archive.open(member) as content:
+        yield from iter(partial(content.read, CHUNK), b"")
+
+
+def _unzipped_zstd(file: IO[bytes], member: "zipfile.ZipInfo") -> Iterator[bytes]:
+    """Reads a member straight from the file, since `zipfile` knows zstd only from Python 3.14."""
+    file.seek(member.header_offset + _ZIP_LENGTHS_AT)
+    name_length = int.from_bytes(file.read(2), "little")
+    extra_length = int.from_bytes(file.read(2), "little")
+    file.seek(name_length + extra_length, io.SEEK_CUR)
+    packed = (file.read(min(CHUNK, member.compress_size - at)) for at in range(0, member.compress_size, CHUNK))
+    size = checksum = 0
+    for piece in _zstd(packed):
+        size += len(piece)
+        checksum = crc32(piece, checksum)
         if size > member.file_size:
             break
         yield piece
-    if (size, checksum) != (member.file_size, member.CRC):
+    if size != member.file_size or checksum != member.CRC:
         raise EOFError
 
 
@@ -229,11 +259,13 @@ def _tar(path: str, chunks: Iterator[bytes]) -> Iterator[tuple[str, Iterator[byt
     import tarfile
 
     try:
-        with tarfile.open(fileobj=io.BufferedReader(ChunkReader(chunks)), mode="r|") as archive:
+        with tarfile.open(fileobj=as_file(chunks), mode="r|") as archive:
             for member in archive:
-                if member.isfile() and (file := archive.extractfile(member)):
-                    if member.issparse():
-                        Allowance(path).spend(member.size)
-                    yield member.name.removeprefix("./"), _checked(path, "tar", iter(partial(file.read, CHUNK), b""))
+                file = archive.extractfile(member) if member.isfile() else None
+                if file is None:
+                    continue
+                if member.issparse():  # Its holes take no room in the archive.
+                    Allowance(path).spend(member.size)
+                yield member.name.removeprefix("./"), _checked(path, "tar", iter(partial(file.read, CHUNK), b""))
     except tarfile.TarError:
         raise FormatError(path, None, "is not a whole tar file") from None

@@ -34,18 +34,21 @@ def stamp(moment: datetime) -> str:
 
 
 def leading_date(text: str) -> tuple[tuple[datetime, ...], str]:
-    """What the date at the start of `text` can mean, and the text after it.
+    """Returns what the date at the start of `text` can mean, and the text after it.
 
     There is no reading if it starts with no date, and there are two for one such as 04/09/2026. Times are UTC.
     """
     for spelling in _SPELLINGS:
-        if (match := re.match(_WEEKDAY + spelling, text, re.IGNORECASE)) and (found := _readings(match.groupdict())):
-            return found, text[match.end() :]
+        match = re.match(_WEEKDAY + spelling, text, re.IGNORECASE)
+        if match is None:
+            continue
+        if readings := _readings(match.groupdict()):
+            return readings, text[match.end() :]
     return (), text
 
 
 def parse_date(text: str) -> tuple[datetime, ...]:
-    """Each moment that the text can mean, if it is a date and nothing else."""
+    """Returns each moment that the text can mean, if it is a date and nothing else."""
     text = text.strip()
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)
@@ -55,27 +58,43 @@ def parse_date(text: str) -> tuple[datetime, ...]:
 
 
 def _readings(parts: dict[str, str | None]) -> tuple[datetime, ...]:
-    number = {name: int(text) for name, text in parts.items() if text and text.isdigit()}
-    if "one" in number:
-        orders = [(number["two"], number["one"])]
-        if parts["mark"] != ".":  # with dots, the day comes first everywhere
-            orders.append((number["one"], number["two"]))
-    else:
-        name = parts.get("name")
-        orders = [(_MONTHS.index(name[:3].casefold()) + 1 if name else number["month"], number["day"])]
-    year, hour = number["year"], number.get("hour", 0)
+    """Returns the moments that a spelling's named groups can stand for, the earliest first."""
+    numbers = {name: int(text) for name, text in parts.items() if text and text.isdigit()}
+    year = numbers["year"]
     if year < 100:
         year += 2000 if year < 70 else 1900
-    if half := parts["half"]:
-        hour = hour % 12 + (12 if half.lower() == "p" else 0)
-    zone = parts["zone"] or "+0000"
-    offset = timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[-2:]))
-    clock = timedelta(hours=hour, minutes=number.get("minute", 0), seconds=number.get("second", 0))
+    clock = _time_of_day(numbers, parts["half"])
+    offset = _zone_offset(parts["zone"] or "+0000")
     readings = set()
-    for month, day in orders:
+    for month, day in _months_and_days(parts, numbers):
         with suppress(ValueError, OverflowError):
             readings.add(datetime(year, month, day, tzinfo=UTC) + clock - offset)
     return tuple(sorted(readings))
+
+
+def _months_and_days(parts: dict[str, str | None], numbers: dict[str, int]) -> list[tuple[int, int]]:
+    if name := parts.get("name"):
+        return [(_MONTHS.index(name[:3].casefold()) + 1, numbers["day"])]
+    if "month" in numbers:
+        return [(numbers["month"], numbers["day"])]
+    one, two = numbers["one"], numbers["two"]
+    if parts["mark"] == ".":  # With dots, the day comes first everywhere.
+        return [(two, one)]
+    return [(two, one), (one, two)]
+
+
+def _time_of_day(numbers: dict[str, int], half: str | None) -> timedelta:
+    hour = numbers.get("hour", 0)
+    if half:
+        hour %= 12
+        if half.lower() == "p":
+            hour += 12
+    return timedelta(hours=hour, minutes=numbers.get("minute", 0), seconds=numbers.get("second", 0))
+
+
+def _zone_offset(zone: str) -> timedelta:
+    sign = zone[0]
+    return timedelta(hours=int(zone[:3]), minutes=int(sign + zone[-2:]))
 
 
 def period_start(moment: datetime, per: str) -> datetime:
@@ -89,6 +108,8 @@ def period_start(moment: datetime, per: str) -> datetime:
 
 
 def period_end(moment: datetime, per: str) -> datetime | None:
-    """When the next period starts."""
-    days = {"week": 7, "month": 31, "quarter": 92, "year": 366}.get(per)
-    return period_start(period_start(moment, per) + timedelta(days=days), per) if days else None
+    """Returns when the next period starts, or None if there is no next one."""
+    most_days = {"week": 7, "month": 31, "quarter": 92, "year": 366}.get(per)
+    if most_days is None:
+        return None
+    return period_start(period_start(moment, per) + timedelta(days=most_days), per)

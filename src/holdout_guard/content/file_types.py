@@ -48,7 +48,7 @@ PROGRAMS = frozenset(_SUFFIXES) - CONFIGURATION - {"jsonl", "table", "prose", "l
 
 
 def language_of(path: str, start: str = "") -> str:
-    """A key of the tables above, or "text". `start` is the file's beginning, which may name an interpreter."""
+    """Returns a key of the tables above, or "text". `start` is the file's beginning, which may name an interpreter."""
     name = path.rpartition("/")[2].lower()
     stem, dot, suffix = name.rpartition(".")
     if name in _BY_NAME:
@@ -64,11 +64,19 @@ def language_of(path: str, start: str = "") -> str:
     if suffix in ("example", "sample", "template", "tmpl", "j2", "in") and "." in stem:
         return _BY_SUFFIX.get(stem.rpartition(".")[2], "text")
     if start.startswith("#!"):
-        line = start[:200].partition("\n")[0].lower()
-        return next((language for word, language in _INTERPRETERS.items() if word in line), "bash")
-    return "toml" if name.startswith(".") and name.endswith(("rc", "flake8")) else "text"
+        return _language_of_interpreter(start[:200].partition("\n")[0].lower())
+    if name.startswith(".") and name.endswith(("rc", "flake8")):
+        return "toml"
+    return "text"
+
+
+def _language_of_interpreter(first_line: str) -> str:
+    for word, language in _INTERPRETERS.items():
+        if word in first_line:
+            return language
+    return "bash"
 
 
 def is_media(path: str) -> bool:
-    """Pictures, sound, fonts, weights and compiled code. Their absence hides no text."""
+    """Tells whether the file is a picture, sound, a font, weights or compiled code, whose absence hides no text."""
     return path.rpartition(".")[2].lower() in _MEDIA.split()

@@ -32,7 +32,7 @@ class Gap(NamedTuple):
 
     @property
     def may_close(self) -> bool:
-        """Whether it can go away with no change to the file, in which case no cache may remember it."""
+        """Tells whether it can go away with no change to the file, in which case no cache may remember it."""
         return self.kind in (GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.ENCRYPTED)
 
     def __str__(self) -> str:
@@ -46,6 +46,7 @@ class BadLine(str):
 
     @property
     def quoted(self) -> list[str]:
+        """Returns the texts between quotation marks, of which the last need not be closed."""
         return re.findall(r'"((?:[^"\\]|\\.)*+)"?', self)
 
 
@@ -53,7 +54,8 @@ def malformed(error: FormatError, gaps: list[Gap] | None) -> None:
     """Notes a bad line where the caller gave a list for that, and otherwise raises."""
     if gaps is None:
         raise error from None
-    if len(gaps) < _MOST_LINES_NAMED or gaps[-_MOST_LINES_NAMED].path != error.path:
+    has_enough = len(gaps) >= _MOST_LINES_NAMED and gaps[-_MOST_LINES_NAMED].path == error.path
+    if not has_enough:
         gaps.append(Gap(error.path, GapKind.MALFORMED, error.cause, error.line))
 
 

@@ -3,13 +3,16 @@
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-_TRUTH = dict.fromkeys(("true", "yes", "y", "t", "1", "on", "x"), True) | dict.fromkeys(
-    ("false", "no", "n", "f", "0", "off"), False
-)
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "t", "1", "on", "x"), True),
+    **dict.fromkeys(("false", "no", "n", "f", "0", "off"), False),
+}
+# A whole number as spreadsheets write it: marked as text, in groups of thousands, or with zeros after the point.
+_WHOLE_NUMBER = r"""(?:'|=")?\+?(-?[0-9]+|[1-9][0-9]{0,2}(?:[, ][0-9]{3})+)(?:\.0*|,00?)?"?"""
 _TRUTH_WORDS = frozenset({"true", "false", "yes", "no"})
 _NOTHING = frozenset({"", "null", "nan", "n/a", "#n/a", "<na>"})
 
@@ -22,12 +25,12 @@ def _plain(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def field_name(name: str) -> str:
-    """`Patient ID`, `patient_id` and `patientId` are one field."""
+    """Returns the name in a form in which `Patient ID`, `patient_id` and `patientId` are one field."""
     return re.sub(r"[\s_-]", "", _plain(name)).strip("*:\"'")
 
 
 def canonical(value: Any) -> str:
-    """The same text for `17`, `17.0` and `"017"`, and for `A` and `a `. Empty where there is no value."""
+    """Returns the same text for `17`, `17.0` and `"017"`, and for `A` and `a `. It is empty where there is no value."""
     if type(value) is int:
         return str(value)
     if value is None or isinstance(value, dict | list):
@@ -35,10 +38,12 @@ def canonical(value: Any) -> str:
     text = str(value)
     if not (text.isascii() and text.isalnum()):
         text = _plain(text).removesuffix(".")
-        if number := re.fullmatch(r"""(?:'|=")?\+?(-?[0-9]+|[1-9][0-9]{0,2}(?:[, ][0-9]{3})+)(?:\.0*|,00?)?"?""", text):
+        if number := re.fullmatch(_WHOLE_NUMBER, text):
             text = re.sub("[, ]", "", number[1])
     text = text.lower()
-    return (text.lstrip("0") or "0") if text.isdigit() else "" if text in _NOTHING else text
+    if text.isdigit():
+        return text.lstrip("0") or "0"
+    return "" if text in _NOTHING else text
 
 
 def truth(value: Any) -> bool | None:
@@ -46,21 +51,37 @@ def truth(value: Any) -> bool | None:
 
 
 def same(cell: Any, wanted: Any) -> bool:
-    """A wanted `true` or `no` may be spelt in any way. `X`, `Y` and `1` may be names, so they mean themselves."""
+    """Tells whether a cell has the wanted value.
+
+    A wanted `true` or `no` may be spelt in any way. `X`, `Y` and `1` may be names, so they mean themselves.
+    """
     have, want = canonical(cell), canonical(wanted)
-    if want in _TRUTH_WORDS:
+    if want in _TRUTH_WORDS or (want in ("0", "1") and have in _TRUTH_WORDS):
         return truth(cell) == truth(wanted)
-    return have == want or (want in ("0", "1") and have in _TRUTH_WORDS and truth(cell) == truth(wanted))
+    return have == want
 
 
 def items(value: Any) -> list[Any]:
-    """A list's items; a table's cell may hold a list as JSON, or as Python prints one."""
+    """Returns a list's items, or any other value as the only one. A cell may hold a list in JSON or in Python."""
     if isinstance(value, str) and value.lstrip().startswith("[") and value.rstrip().endswith("]"):
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):
             value = [part.strip(" '\"") for part in value.strip()[1:-1].split(",")]
     return value if isinstance(value, list) else [value]
+
+
+def strings(value: Any) -> Iterator[str]:
+    """Yields every text in a record, at any depth."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            pending.extend(reversed(value.values()))
+        elif isinstance(value, list | tuple):
+            pending.extend(reversed(value))
 
 
 MISSING: Any = object()
@@ -70,34 +91,50 @@ class Field:
     """Finds one field in record after record. `a.b` reaches into a nested record."""
 
     def __init__(self, name: str) -> None:
-        self.name = self._spelling = name
+        self.name = name
+        self._last_spelling = name
 
     def get(self, record: Any) -> Any:
-        """The value, or MISSING."""
+        """Returns the field's value, or MISSING."""
         if not isinstance(record, dict):
             return MISSING
-        if (value := record.get(self._spelling, MISSING)) is not MISSING:
-            return value
-        if (key := _spelling(record, self.name)) is not None:
-            self._spelling = key
+        if self._last_spelling in record:
+            return record[self._last_spelling]
+        key = _spelling(record, self.name)
+        if key is not None:
+            self._last_spelling = key
             return record[key]
-        for part in self.name.split(".") if "." in self.name else ():
-            if not isinstance(record, dict) or (key := _spelling(record, part)) is None:
+        return self._nested(record) if "." in self.name else MISSING
+
+    def _nested(self, value: Any) -> Any:
+        for part in self.name.split("."):
+            key = _spelling(value, part) if isinstance(value, dict) else None
+            if key is None:
                 return MISSING
-            value = record = record[key]
+            value = value[key]
         return value
 
     def everywhere(self, record: Any) -> list[Any]:
-        """The field's value or, if the record has none of its own, its values inside nested lists and records."""
-        if (value := self.get(record)) is not MISSING:
+        """Returns the field's value or, if the record has none of its own, its values in nested lists and records."""
+        value = self.get(record)
+        if value is not MISSING:
             return [value]
-        head, dot, tail = self.name.partition(".")
-        if dot and (inner := Field(head).get(record)) is not MISSING:
-            return Field(tail).everywhere(inner)
-        parts = record.values() if isinstance(record, dict) else record if isinstance(record, list) else ()
-        return [value for part in parts if isinstance(part, dict | list) for value in self.everywhere(part)]
+        if "." in self.name:
+            head, _, tail = self.name.partition(".")
+            inner = Field(head).get(record)
+            if inner is not MISSING:
+                return Field(tail).everywhere(inner)
+        if not isinstance(record, dict | list):
+            return []
+        parts = record.values() if isinstance(record, dict) else record
+        found = []
+        for part in parts:
+            if isinstance(part, dict | list):
+                found += self.everywhere(part)
+        return found
 
 
 def _spelling(record: Mapping[str, Any], name: str) -> str | None:
+    """Returns the record's own key for the field of this name."""
     wanted = field_name(name)
     return next((key for key in record if field_name(key) == wanted), None)

@@ -9,7 +9,7 @@ from functools import partial
 from holdout_guard.content import tables
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.content.text import BinaryFile
+from holdout_guard.content.text import BinaryFile, text_of
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import file_chunks, new_file
 from holdout_guard.core.wording import listing
@@ -97,7 +97,7 @@ def _dropped_records(survey: Survey, unread: Collection[Input | None]) -> dict[s
         for path, chunks in members(one.path, file_chunks(one.path)):
             if path in spans and not tables.table_kind(path):
                 with suppress(BinaryFile):  # It is a copy as a whole.
-                    dropped[path] = whole_records(tables.text_of(path, chunks), spans[path])
+                    dropped[path] = whole_records(text_of(path, chunks), spans[path])
     return dropped
 
 

@@ -13,11 +13,12 @@ from typing import IO, Any
 
 from holdout_guard.content import tables
 from holdout_guard.content.archives import ChunkReader, compression_of, decompressed, is_archive, seekable
-from holdout_guard.content.formats.table_binary import parquet_batches, sheet_rows
 from holdout_guard.content.formats.table_json import json_values
+from holdout_guard.content.formats.table_parquet import parquet_batches
+from holdout_guard.content.formats.table_workbook import sheet_rows
 from holdout_guard.content.gaps import BadLine
 from holdout_guard.content.storage import is_pointer
-from holdout_guard.content.text import is_binary, unicode_codec
+from holdout_guard.content.text import is_binary, text_of, unicode_codec
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import CHUNK
 from holdout_guard.overlap.corpus import has_one_value_a_line, is_record
@@ -37,7 +38,7 @@ def write_without(
         raise FormatError(path, None, "it is a pointer: check out its content first")
     with ExitStack() as stack:
         if compression := compression_of(start):
-            out = stack.enter_context(import_module(compression[1]).open(_Unclosed(out), "wb"))
+            out = stack.enter_context(import_module(compression.module).open(_Unclosed(out), "wb"))
 
         def content() -> Iterator[bytes]:
             return decompressed(path, stored())
@@ -149,7 +150,7 @@ def _table(path: str, content: Opener, records: set[int], out: IO[bytes], wanted
 
 
 def _json(path: str, content: Opener, records: set[int], out: IO[bytes], wanted: Sequence[str]) -> None:
-    values = json_values(path, tables.text_of(path, content()), [], as_written=True)
+    values = json_values(path, text_of(path, content()), [], as_written=True)
     first = next(values)
     if not first[2]:
         if (
@@ -184,7 +185,7 @@ def _workbook(path: str, content: Opener, records: set[int], out: IO[bytes], wan
     import openpyxl
     from openpyxl.utils import get_column_letter
 
-    rows = [(sheet, row) for n, (sheet, row, _) in enumerate(sheet_rows(path, content(), wanted), 1) if n in records]
+    rows = [(sheet, row) for n, (sheet, (row, _)) in enumerate(sheet_rows(path, content(), wanted), 1) if n in records]
     with seekable(content()) as file:
         book = openpyxl.load_workbook(file)
     if any(cell.data_type == "f" for sheet in book.worksheets for row in sheet.iter_rows() for cell in row):

@@ -18,8 +18,12 @@ class WrongKey(FormatError):
 
 
 def encrypt(chunks: Iterator[bytes], target: IO[bytes], recipients: Sequence[Any]) -> None:
-    """pyrage loses an error in its last write, so the caller must decrypt what was stored before trusting it."""
-    age, source = pyrage(), _Source(chunks)
+    """Writes the chunks to `target`, encrypted.
+
+    pyrage loses an error in its last write, so the caller must decrypt what was stored before trusting it.
+    """
+    age = pyrage()
+    source = _Source(chunks)
     try:
         age.encrypt_io(io.BufferedReader(source, CHUNK), target, list(recipients))
     except (age.EncryptError, OSError) as error:
@@ -27,8 +31,13 @@ def encrypt(chunks: Iterator[bytes], target: IO[bytes], recipients: Sequence[Any
 
 
 def decrypted(path: str, chunks: Iterator[bytes], identities: Sequence[Any]) -> Iterator[bytes]:
-    """pyrage pushes its output, so it runs in a thread. The two take turns, and `chunks` is never read ahead."""
-    age, handover, source = pyrage(), _Handover(), _Source(chunks)
+    """Yields the plaintext.
+
+    pyrage pushes its output, so it runs in a thread. The two take turns, and `chunks` is never read ahead.
+    """
+    age = pyrage()
+    source = _Source(chunks)
+    handover = _Handover()
 
     def work() -> None:
         try:
@@ -39,9 +48,11 @@ def decrypted(path: str, chunks: Iterator[bytes], identities: Sequence[Any]) -> 
 
     Thread(target=work, daemon=True).start()
     try:
-        while isinstance(given := handover.given.get(), bytes):
+        given = handover.given.get()
+        while isinstance(given, bytes):
             yield given
             handover.wanted.put(True)
+            given = handover.given.get()
     finally:
         handover.wanted.put(False)
     if source.failure:
@@ -67,6 +78,11 @@ class _Source(ChunkReader):
 
 
 class _Handover:
+    """The file that pyrage writes to. It hands over one chunk, and waits to hear whether another is wanted.
+
+    The last thing given is None, or the error that stopped pyrage.
+    """
+
     def __init__(self) -> None:
         self.given: SimpleQueue[bytes | BaseException | None] = SimpleQueue()
         self.wanted: SimpleQueue[bool] = SimpleQueue()

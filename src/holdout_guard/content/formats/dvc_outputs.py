@@ -11,7 +11,7 @@ from holdout_guard.core.tree import Tree
 
 
 class DvcOutputs:
-    """Those of the tree's pointers and pipelines."""
+    """The outputs of a tree's pointers and pipelines."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
@@ -19,14 +19,16 @@ class DvcOutputs:
     @cached_property
     def _files(self) -> dict[str, bytes]:
         files = self._tree.under("").items()
-        wanted = (file for file in files if file[0].endswith((".dvc", "dvc.yaml", "dvc.lock")))
+        wanted = ((path, entry) for path, entry in files if path.endswith((".dvc", "dvc.yaml", "dvc.lock")))
         return {blob.path: blob.read() for blob in self._tree.blobs(wanted) if blob.size <= 16 * dvc.LARGEST}
 
     def pointers(self, name: str) -> dict[str, list[str]]:
-        """The outputs of each pointer that has this name of a file or a folder in it."""
-        files = self._files.items()
-        found = ((path, raw) for path, raw in files if path.endswith(".dvc") and _mentions(path, raw, name))
-        return {path: [output for output, _ in dvc.parse(path, raw).outputs] for path, raw in found}
+        """Returns the outputs of each pointer that has this name of a file or a folder in it."""
+        found = {}
+        for path, raw in self._files.items():
+            if path.endswith(".dvc") and _mentions(path, raw, name):
+                found[path] = [output for output, _ in dvc.parse(path, raw).outputs]
+        return found
 
     @cached_property
     def _of_pipelines(self) -> set[str]:
@@ -34,15 +36,19 @@ class DvcOutputs:
         return {output for folder in folders for output in self._pipeline(folder)}
 
     def _pipeline(self, folder: str) -> Iterator[str]:
-        """The lock file has the paths with their variables filled in, and only `dvc.yaml` says where they start."""
-        written, locked = (_stages(self._files.get(join(folder, name), b"")) for name in ("dvc.yaml", "dvc.lock"))
+        """Yields the outputs of the pipeline in this folder.
+
+        The lock file has the paths with their variables filled in, and only `dvc.yaml` says where they start.
+        """
+        written = _stages(self._files.get(join(folder, "dvc.yaml"), b""))
+        locked = _stages(self._files.get(join(folder, "dvc.lock"), b""))
         for name, stage in (*written.items(), *locked.items()):
             start = written.get(name.partition("@")[0], {}).get("wdir", ".")
             for path in _output_paths(stage):
                 yield posixpath.normpath(posixpath.join(folder, str(start), path))
 
     def owned_folder(self, path: str) -> str | None:
-        """The outermost output that the file would lie in."""
+        """Returns the outermost output that the file would lie in."""
         names = path.split("/")[:-1]
         for depth, name in enumerate(names, 1):
             folder = "/".join(names[:depth])
@@ -51,7 +57,7 @@ class DvcOutputs:
         return None
 
     def outside(self, path: str) -> str:
-        """The path itself, or else a file of that name beside the folder that DVC owns."""
+        """Returns the path itself, or else a file of that name beside the folder that DVC owns."""
         owned = self.owned_folder(path)
         return path if owned is None else join(folder_of(owned), path.rpartition("/")[2])
 
@@ -61,7 +67,7 @@ def _mentions(path: str, raw: bytes, name: str) -> bool:
 
 
 def _stages(raw: bytes) -> dict[str, dict[str, Any]]:
-    """A file that DVC could not read either has none."""
+    """Returns a pipeline's stages by name. A file that DVC could not read either has none."""
     import yaml
 
     try:
@@ -72,10 +78,11 @@ def _stages(raw: bytes) -> dict[str, dict[str, Any]]:
 
 
 def _output_paths(stage: dict[str, Any]) -> Iterator[str]:
-    for output in (output for key in ("outs", "metrics", "plots") for output in stage.get(key) or ()):
-        if isinstance(output, str):
-            yield output
-        elif isinstance(output, dict) and isinstance(output.get("path"), str):
-            yield output["path"]
-        elif isinstance(output, dict):  # the path, with its options
-            yield from output
+    for key in ("outs", "metrics", "plots"):
+        for output in stage.get(key) or ():
+            if isinstance(output, str):
+                yield output
+            elif isinstance(output, dict) and isinstance(output.get("path"), str):
+                yield output["path"]
+            elif isinstance(output, dict):  # the path, with its options
+                yield from output

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from holdout_guard.content.formats.table_json import MAX_VALUE
-from holdout_guard.content.tables import text_of
+from holdout_guard.content.text import text_of
 from holdout_guard.core.errors import FormatError
 
 Place = tuple[str, ...]  # the keys that lead to a value, with ITEM for each list on the way
@@ -16,13 +16,13 @@ _BLANK = re.compile(r"[\s\ufeff]*")
 
 
 def places(*patterns: str) -> Callable[[Place], bool]:
-    """Wants all that lies at places such as `results/[]/id`, and what leads to them."""
+    """Returns a test that accepts all that lies at places such as `results/[]/id`, and what leads to them."""
     wanted = [tuple(pattern.split("/")) for pattern in patterns]
     return lambda place: any(place[: len(one)] == one[: len(place)] for one in wanted)
 
 
 def select(path: str, chunks: Iterator[bytes], wanted: Callable[[Place], bool]) -> Any:
-    """The document, less each value whose place is not wanted. Errors never quote it."""
+    """Returns the document, less each value whose place is not wanted. Errors never quote it."""
     reader = _Reader(path, text_of(path, chunks), wanted)
     try:
         document = reader.value(())
@@ -39,12 +39,15 @@ class _Reader:
     def __init__(self, path: str, text: IO[str], wanted: Callable[[Place], bool]) -> None:
         self._path, self._text, self._wanted = path, text, wanted
         self._decode = json.JSONDecoder(strict=False).raw_decode
-        self._buffer, self._at, self._line = "", 0, 1
+        self._buffer = ""
+        self._at = 0
+        self._line = 1  # on which the buffer starts
 
     def error(self, cause: str) -> FormatError:
         return FormatError(self._path, self._line + self._buffer.count("\n", 0, self._at), f"not valid JSON: {cause}")
 
     def _fill(self, size: int = _STEP) -> bool:
+        """Reads more into the buffer, and tells whether there was any."""
         more = self._text.read(size)
         if more:
             self._line += self._buffer.count("\n", 0, self._at)
@@ -52,20 +55,27 @@ class _Reader:
         return bool(more)
 
     def peek(self) -> str:
-        """The next character that is not blank, or nothing at the end."""
+        """Returns the next character that is not blank, or nothing at the end."""
         while True:
             self._at = _BLANK.match(self._buffer, self._at).end()  # type: ignore[union-attr]
             if len(self._buffer) - self._at > _STEP // 2 or not self._fill():
                 return self._buffer[self._at : self._at + 1]
 
+    def _expect(self, *expected: str) -> str:
+        found = self.peek()
+        if not found:
+            raise self.error("the file is cut short")
+        if found not in expected:
+            raise self.error(f"expecting {' or '.join(map(repr, expected))}")
+        return found
+
     def _take(self, *expected: str) -> str:
-        if (found := self.peek()) not in expected:
-            raise self.error(f"expecting {' or '.join(map(repr, expected))}" if found else "the file is cut short")
+        found = self._expect(*expected)
         self._at += 1
         return found
 
     def value(self, place: Place | None) -> Any:
-        """With no place, the value is only passed over."""
+        """Reads the next value, and returns what is wanted of it. With no place, it is only passed over."""
         while start := self.peek():
             try:
                 value, self._at = self._decode(self._buffer, self._at)
@@ -80,22 +90,30 @@ class _Reader:
         raise self.error("the file is cut short")
 
     def _container(self, place: Place | None) -> Any:
-        end = "]" if self._take("[", "{") == "[" else "}"
-        members = []
-        more = self.peek() != end or not self._take(end)
-        while more:
-            key = ITEM
-            if end == "}":
-                if self.peek() != '"':
-                    self._take('"')
-                key = self.value(())
-                self._take(":")
+        if self._take("[", "{") == "{":
+            return dict(self._members(place, "}"))
+        return [value for _, value in self._members(place, "]")]
+
+    def _members(self, place: Place | None, end: str) -> list[tuple[str, Any]]:
+        """Reads up to the closing bracket, and returns the wanted values with their keys."""
+        members: list[tuple[str, Any]] = []
+        if self.peek() == end:
+            self._take(end)
+            return members
+        while True:
+            key = self._key() if end == "}" else ITEM
             if place is not None and self._wanted((*place, key)):
                 members.append((key, self.value((*place, key))))
             else:
                 self.value(None)
-            more = self._take(",", end) == ","
-        return dict(members) if end == "}" else [value for _, value in members]
+            if self._take(",", end) == end:
+                return members
+
+    def _key(self) -> str:
+        self._expect('"')
+        key: str = self.value(())
+        self._take(":")
+        return key
 
     def _pruned(self, value: Any, place: Place) -> Any:
         if isinstance(value, dict):

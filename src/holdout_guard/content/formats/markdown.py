@@ -18,5 +18,5 @@ def code(text: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """The cells must be Markdown already."""
+    """Returns the lines of a table, whose cells must be Markdown already."""
     return [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import IO, Any
 
+from holdout_guard.content.formats.table import Row, TableFile
 from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.content.values import field_name
 from holdout_guard.core.errors import FormatError
@@ -17,43 +18,55 @@ MAX_CELL = 64 << 20
 _SAMPLE = 60  # lines
 
 
+def rows(table: TableFile) -> Iterator[Row]:
+    return csv_rows(table.path, table.text(), table.wanted, tabs=table.kind == "tsv", gaps=table.gaps)
+
+
 def csv_rows(
     path: str, text: IO[str], wanted: Sequence[str], *, tabs: bool, gaps: list[Gap] | None = None
-) -> Iterator[tuple[int, Any]]:
+) -> Iterator[Row]:
+    """Yields the records. The separator is the one that suits the first lines best, and `tabs` only breaks a tie."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     lines = _lines(path, text)
     sample = list(islice(lines, _SAMPLE))
     names = {field_name(name) for name in wanted}
-    layouts = [_Layout(sample, separator, names) for separator in ("\t,;|" if tabs else ",;\t|")]
-    layout = max(layouts, key=lambda layout: layout.merit)
-    header = layout.header
+    separators = "\t,;|" if tabs else ",;\t|"
+    layout = max((_Layout(sample, separator, names) for separator in separators), key=lambda layout: layout.merit)
+    header, separator = layout.header, layout.separator
     for number, (line, cells) in enumerate(_cells(path, deque(sample), lines, layout, gaps)):
         if isinstance(cells, BadLine):
             yield line, cells
             continue
         if number < layout.skip or not any(map(str.strip, cells)) or cells == layout.written_header:
             continue
-        if len(cells) != len(header):
-            if len(cells) == 1 and cells[0].startswith(("#", "```")):
+        if len(cells) == 1 and len(header) != 1 and cells[0].startswith(("#", "```")):
+            continue
+        has_spare_cells = len(cells) > len(header) and any(map(str.strip, cells[len(header) :]))
+        if has_spare_cells:
+            if names and len(header) > 1:  # A wanted field might be read from the wrong cell.
+                cause = f"has {len(cells)} cells under {len(header)} columns: quote a cell that holds {separator!r}"
+                malformed(FormatError(path, line, cause), gaps)
+                yield line, BadLine(separator.join(cells))
                 continue
-            if any(map(str.strip, cells[len(header) :])):
-                if names and len(header) > 1:
-                    cause = f"has {len(cells)} cells under {len(header)} columns"
-                    malformed(FormatError(path, line, f"{cause}: quote a cell that holds {layout.separator!r}"), gaps)
-                    yield line, BadLine(layout.separator.join(cells))
-                    continue
-                cells[len(header) - 1 :] = [layout.separator.join(cells[len(header) - 1 :])]
+            last = len(header) - 1
+            cells[last:] = [separator.join(cells[last:])]
         yield line, dict(zip(header, cells, strict=False))
 
 
 def _cells(
     path: str, waiting: deque[str], lines: Iterator[str], layout: "_Layout", gaps: list[Gap] | None
 ) -> Iterator[tuple[int, list[str] | BadLine]]:
-    """After a fault, reading starts again on the next line, since an open quote swallows those that follow it."""
+    """Yields each row's line and cells, from the `waiting` lines and then the others.
+
+    After a fault, reading starts again on the next line, since an open quote swallows those that follow it.
+    """
     taken: list[str] = []
 
     def supply() -> Iterator[str]:
-        while line := waiting.popleft() if waiting else next(lines, ""):
+        while True:
+            line = waiting.popleft() if waiting else next(lines, "")
+            if not line:
+                return
             taken.append(line)
             yield line
 
@@ -91,37 +104,74 @@ class _Layout:
     """How the first lines read with one separator, and how well."""
 
     def __init__(self, sample: list[str], separator: str, names: set[str]) -> None:
-        self.separator, self.quoted = separator, True
-        try:
-            list(_reader(sample, separator, True))
-        except csv.Error as error:
-            # Many TSV files do not quote at all, so a cell may simply start with a quotation mark.
-            self.quoted = separator != "\t" or ("end of data" in str(error) and len(sample) == _SAMPLE)
-        parsed: list[list[str]] = []
-        with suppress(csv.Error):
-            parsed.extend(_reader(sample, separator, self.quoted, strict=False))
-        filled = {n: cells for n, cells in enumerate(parsed) if any(map(str.strip, cells)) and not _is_remark(cells)}
+        self.separator = separator
+        self.quoted = _uses_quotes(sample, separator)
+        filled = _filled_rows(sample, separator, self.quoted)
         widths = Counter(map(len, filled.values()))
-        width, agreeing = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
-        named = {n: len(names & {field_name(cell.lstrip("# ")) for cell in cells}) for n, cells in filled.items()}
-        # If no row has a wanted name, the header is the first row that has the usual number of cells filled.
-        usual = Counter(map(_filled, filled.values())).most_common(1)[0][0] if filled else 0
-        at = max(named, key=named.__getitem__) if any(named.values()) else None
-        if at is None:
-            at = next((n for n, cells in filled.items() if _filled(cells) >= min(usual, 2)), 0)
-        self.written_header = filled.get(at, [])
-        self.merit = (named.get(at, 0), len(self.written_header) > 1 and width > 1, agreeing)
-        self.skip = at + 1
-        if not named.get(at) and _is_data(self.written_header):
-            self.skip, self.written_header = at, []
-        self.header: list[str] = []
-        for number, cell in enumerate(self.written_header or [""] * width):
-            name = cell.lstrip("# ").strip()
-            self.header.append(name if name and name not in self.header else f"column {number + 1}")
+        usual_width = max(widths, key=lambda width: (widths[width], width), default=1)
+
+        at = _header_row(filled, names)
+        first = filled.get(at, [])
+        named = _count_named(first, names)
+        is_split = len(first) > 1 and usual_width > 1
+        self.merit = (named, is_split, widths[usual_width])
+
+        has_header = named > 0 or not _is_data(first)
+        self.skip = at + 1 if has_header else at  # how many rows come before the data
+        self.written_header = first if has_header else []
+        self.header = _column_names(self.written_header or [""] * usual_width)
+
+
+def _uses_quotes(sample: list[str], separator: str) -> bool:
+    """Tells whether quotation marks enclose cells. In many TSV files they do not, so a cell may start with one."""
+    if separator != "\t":
+        return True
+    try:
+        list(_reader(sample, separator, quoted=True))
+    except csv.Error as error:
+        return "end of data" in str(error) and len(sample) == _SAMPLE  # The quote may close after the sample.
+    return True
+
+
+def _filled_rows(sample: list[str], separator: str, quoted: bool) -> dict[int, list[str]]:
+    """Returns the rows that are neither blank nor remarks, by their number."""
+    filled = {}
+    with suppress(csv.Error):
+        for number, cells in enumerate(_reader(sample, separator, quoted, strict=False)):
+            if _filled(cells) and not _is_remark(cells):
+                filled[number] = cells
+    return filled
+
+
+def _header_row(filled: dict[int, list[str]], names: set[str]) -> int:
+    """Returns the number of the row with the most wanted names or, failing that, of the first that is no title."""
+    if not filled:
+        return 0
+    best = max(filled, key=lambda number: _count_named(filled[number], names))
+    if _count_named(filled[best], names):
+        return best
+    [(usually_filled, _)] = Counter(map(_filled, filled.values())).most_common(1)
+    return next(number for number, cells in filled.items() if _filled(cells) >= min(usually_filled, 2))
+
+
+def _count_named(cells: list[str], names: set[str]) -> int:
+    return len(names & {field_name(cell.lstrip("# ")) for cell in cells})
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    """Returns a distinct name for each column. One whose name is blank or repeated is called by its number."""
+    names: list[str] = []
+    for number, cell in enumerate(cells, 1):
+        name = cell.lstrip("# ").strip()
+        names.append(name if name and name not in names else f"column {number}")
+    return names
 
 
 def _is_data(cells: list[str]) -> bool:
-    """A first row with a sentence or a fraction in it, or with numbers alone, is no header. Pandas' 0, 1, 2 is one."""
+    """Tells whether a first row is no header: it has a sentence or a fraction in it, or numbers alone.
+
+    Pandas' 0, 1, 2 is a header.
+    """
     numbers = [cell for cell in cells if re.fullmatch(r"\s*[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?\s*", cell)]
     if any(len(cell.split()) >= 5 for cell in cells):
         return True
@@ -133,7 +183,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return sum(1 for cell in cells if cell.strip())
 
 
 def _is_remark(cells: list[str]) -> bool:

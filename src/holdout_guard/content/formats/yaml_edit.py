@@ -9,7 +9,8 @@ import yaml
 
 from holdout_guard.core.errors import UsageError
 
-_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+_RESERVED_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
+_NEEDS_NO_QUOTES = r"(?:[^\W\d]|\.[a-z]+[-./])[\w./ -]*(?<! )"
 
 
 class Block(dict[str, Any]):
@@ -22,78 +23,109 @@ class Document:
         self.path = path
 
     def put(self, keys: Sequence[Any], value: Any) -> None:
-        """Set the value at `keys`, making the mappings on the way."""
+        """Sets the value at `keys`, making the mappings on the way."""
         self._edit(keys, value, extend=False)
 
     def extend(self, keys: Sequence[Any], items: Sequence[Any]) -> None:
+        """Adds the items to the list at `keys`, making it if there is none."""
         if items:
             self._edit(keys, list(items), extend=True)
 
     def _edit(self, keys: Sequence[Any], value: Any, *, extend: bool) -> None:
-        # Through JSON, so that values which an alias shares become separate.
-        expected = json.loads(json.dumps(yaml.safe_load(self.text), default=str))
+        """Edits the text, but only if it then means what the same edit of its data would give."""
+        expected = _data_of(self.text)
         _apply(expected, keys, json.loads(json.dumps(value)), extend)
         text = self._edited(yaml.compose(self.text), keys, value, extend)
         try:
-            right = json.loads(json.dumps(yaml.safe_load(text), default=str)) == expected
+            is_right = _data_of(text) == expected
         except yaml.YAMLError:
-            right = False
-        if not right:
+            is_right = False
+        if not is_right:
             place = ".".join(map(str, keys))
+            verb = "add" if extend else "set it to"
             raise UsageError(
                 f"{self.path}: {place} is shared through a YAML anchor, or laid out in a way that cannot be "
-                f"edited safely; {'add' if extend else 'set it to'} {flow(value)} by hand"
+                f"edited safely; {verb} {flow(value)} by hand"
             )
         self.text = text
 
     def _edited(self, node: Any, keys: Sequence[Any], value: Any, extend: bool) -> str:
-        if isinstance(keys[0], int):
-            return self._edited(node.value[keys[0]], keys[1:], value, extend)
-        pair = next(((k, v) for k, v in node.value if _same_key(k.value, keys[0], node)), None)
-        for key in reversed(keys[1:]) if pair is None or isinstance(pair[1], yaml.ScalarNode) else ():
-            value, extend = Block({key: value}) if isinstance(value, Block) else {key: value}, False
+        """Returns the text with the edit made at `keys` below this node."""
+        key, *deeper = keys
+        if isinstance(key, int):
+            return self._edited(node.value[key], deeper, value, extend)
+        pair = _pair_with_key(node, key)
         if pair is None:
-            return self._added(node, f"{flow(keys[0])}: {flow(value)}", _pair_lines(keys[0], value))
-        key, child = pair
-        if keys[1:] and not isinstance(child, yaml.ScalarNode):
-            return self._edited(child, keys[1:], value, extend)
+            value = _nested(deeper, value)
+            return self._added(node, f"{flow(key)}: {flow(value)}", _pair_lines(key, value))
+        key_node, child = pair
+        if deeper and not isinstance(child, yaml.ScalarNode):
+            return self._edited(child, deeper, value, extend)
         if extend and isinstance(child, yaml.SequenceNode):
             return self._added(child, ", ".join(map(flow, value)), [f"- {flow(item)}" for item in value])
-        end = max(_end(child), self.text.find(":", key.end_mark.index) + 1)
-        return f"{self.text[: key.end_mark.index]}: {flow(value)}{self.text[end:]}"
+        key_end = key_node.end_mark.index
+        value_end = max(_end(child), self.text.find(":", key_end) + 1)
+        return f"{self.text[:key_end]}: {flow(_nested(deeper, value))}{self.text[value_end:]}"
 
     def _added(self, node: Any, inline: str, lines: list[str]) -> str:
+        """Returns the text with more at the end of a collection: `inline` if it is in brackets, or else `lines`."""
+        if node.flow_style and node.value:
+            return self._inserted(_last_end(node), f", {inline}")
         if node.flow_style:
-            at = _last_end(node) if node.value else node.end_mark.index - 1
-            return f"{self.text[:at]}{', ' if node.value else ''}{inline}{self.text[at:]}"
+            return self._inserted(node.end_mark.index - 1, inline)
         at = self.text.index("\n", _end(node) - 1) + 1
         if isinstance(node, yaml.MappingNode):
             column = node.value[0][0].start_mark.column
         else:
             dash = self.text.rfind("-", 0, node.value[0].start_mark.index)
             column = dash - self.text.rfind("\n", 0, dash) - 1
-        return self.text[:at] + "".join(f"{' ' * column}{line}\n" for line in lines) + self.text[at:]
+        return self._inserted(at, "".join(f"{' ' * column}{line}\n" for line in lines))
+
+    def _inserted(self, at: int, text: str) -> str:
+        return self.text[:at] + text + self.text[at:]
 
 
-def _same_key(written: str, wanted: str, node: yaml.Node) -> bool:
-    return written == wanted or (written.lower() == wanted and all(key.value != wanted for key, _ in node.value))
+def _data_of(text: str) -> Any:
+    """Loads YAML by way of JSON, so that values which an alias shares become separate."""
+    return json.loads(json.dumps(yaml.safe_load(text), default=str))
+
+
+def _pair_with_key(mapping: Any, wanted: str) -> tuple[Any, Any] | None:
+    """Returns the nodes of the key and its value. A key with capitals counts if there is none without."""
+    exact = [(key, value) for key, value in mapping.value if key.value == wanted]
+    pairs = exact or [(key, value) for key, value in mapping.value if key.value.lower() == wanted]
+    return pairs[0] if pairs else None
+
+
+def _nested(keys: Sequence[Any], value: Any) -> Any:
+    """Returns the value inside a mapping for each of the keys."""
+    for key in reversed(keys):
+        value = Block({key: value}) if isinstance(value, Block) else {key: value}
+    return value
 
 
 def _apply(data: Any, keys: Sequence[Any], value: Any, extend: bool) -> None:
-    if isinstance(keys[0], int):
-        _apply(data[keys[0]], keys[1:], value, extend)
+    """Makes the edit in loaded data."""
+    key, *deeper = keys
+    if isinstance(key, int):
+        _apply(data[key], deeper, value, extend)
         return
-    key = keys[0] if keys[0] in data else next((name for name in data if name.lower() == keys[0]), keys[0])
-    if keys[1:]:
+    if key not in data:
+        key = next((name for name in data if name.lower() == key), key)
+    if deeper:
         data[key] = data.get(key) or {}
-        _apply(data[key], keys[1:], value, extend)
+        _apply(data[key], deeper, value, extend)
+    elif extend:
+        data[key] = [*(data.get(key) or ()), *value]
     else:
-        data[key] = [*(data.get(key) or ()), *value] if extend else value
+        data[key] = value
 
 
 def _end(node: Any) -> int:
-    """Where a node's own text ends. A block's end mark lies after the comments that follow it."""
-    return int(node.end_mark.index) if isinstance(node, yaml.ScalarNode) or node.flow_style else _last_end(node)
+    """Returns where a node's own text ends. A block's end mark lies after the comments that follow it."""
+    if isinstance(node, yaml.ScalarNode) or node.flow_style:
+        return int(node.end_mark.index)
+    return _last_end(node)
 
 
 def _last_end(node: Any) -> int:
@@ -103,13 +135,17 @@ def _last_end(node: Any) -> int:
 
 def _pair_lines(key: str, value: Any) -> list[str]:
     if isinstance(value, Block):
-        return [f"{flow(key)}:", *(f"  {line}" for pair in value.items() for line in _pair_lines(*pair))]
+        lines = [f"{flow(key)}:"]
+        for inner_key, inner_value in value.items():
+            lines += [f"  {line}" for line in _pair_lines(inner_key, inner_value)]
+        return lines
     if isinstance(value, list) and value and (isinstance(value[0], dict) or len(flow(value)) > 100):
         return [f"{flow(key)}:", *(f"  - {flow(item)}" for item in value)]
     return [f"{flow(key)}: {flow(value)}"]
 
 
 def flow(value: Any) -> str:
+    """Returns the value as YAML on one line."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -118,6 +154,6 @@ def flow(value: Any) -> str:
         return f"{value:.12f}".rstrip("0").removesuffix(".")
     if not isinstance(value, str):
         return json.dumps(value)
-    if re.fullmatch(r"(?:[^\W\d]|\.[a-z]+[-./])[\w./ -]*(?<! )", value) and value.lower() not in _WORDS:
+    if re.fullmatch(_NEEDS_NO_QUOTES, value) and value.lower() not in _RESERVED_WORDS:
         return value
     return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1 << 30).strip()

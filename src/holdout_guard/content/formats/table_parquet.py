@@ -1,0 +1,37 @@
+"""Tables in Parquet files."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import IO, Any
+
+from holdout_guard.content.archives import seekable
+from holdout_guard.content.formats.table import Row, TableFile
+from holdout_guard.core.errors import FormatError, MissingExtra
+
+_MOST_ROWS, _MOST_CELLS = 2000, 100_000  # of one batch
+
+
+def rows(table: TableFile) -> Iterator[Row]:
+    with seekable(table.chunks) as file:
+        records = chain.from_iterable(batch.to_pylist() for batch in parquet_batches(table.path, file))
+        yield from enumerate(records, 1)
+
+
+def parquet_batches(path: str, file: IO[bytes]) -> Iterator[Any]:
+    """Yields the file's rows as pyarrow's record batches, each checked for damage."""
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise MissingExtra(
+            path, None, "reading Parquet takes the `parquet` extra: install pyarrow beside holdout-guard"
+        ) from None
+    try:
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        columns = max(1, len(table.schema_arrow))
+        batch_size = max(1, min(_MOST_ROWS, _MOST_CELLS // columns))
+        for batch in table.iter_batches(batch_size):
+            batch.validate(full=True)
+            yield batch
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
+        raise FormatError(path, None, "is not a readable Parquet file") from None
