@@ -52,7 +52,8 @@ def test_a_shallow_clone_takes_a_renewal_on_its_hashes_and_warns(repo):
     repo.publish()
     shallow = clone(repo, "shallow", "--depth=1")
     result = score(shallow)
-    assert (result.code, "rests on new file hashes alone" in result.err) == (0, True)
+    assert result.code == 0
+    assert "rests on new file hashes alone" in result.err
 
 
 def test_a_shallow_clone_that_cannot_check_a_renewal_starts_nothing(repo):
@@ -61,7 +62,8 @@ def test_a_shallow_clone_that_cannot_check_a_renewal_starts_nothing(repo):
     repo.log("freeze", renew=True, sha256=repo.sha(FREEZE))
     repo.publish()
     result = score(clone(repo, "shallow", "--depth=1"))
-    assert (result.code, "--unshallow" in result.err) == (3, True)
+    assert result.code == 3
+    assert "--unshallow" in result.err
 
 
 def test_data_outside_git_is_renewed_on_its_hashes_with_a_warning(repo):
@@ -73,7 +75,8 @@ def test_data_outside_git_is_renewed_on_its_hashes_with_a_warning(repo):
     burn(repo)
     renew(repo)
     facts = status(repo)
-    assert (facts["standing"], "file hashes alone" in facts["warnings"][0]) == ("independent", True)
+    assert facts["standing"] == "independent"
+    assert "file hashes alone" in facts["warnings"][0]
 
 
 def test_a_thaw_survives_a_rebase_onto_a_newer_freeze(repo):

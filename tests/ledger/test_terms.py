@@ -82,7 +82,8 @@ def test_a_shared_budget_is_pushed_without_being_asked(repo, monkeypatch):
     assert score(repo).code == 0
     repo.must("log", "add", "--reason", "a look")
     assert "a look" in repo.git("show", f"origin/holdout-guard/reads:{LOG}")
-    assert ("is spent" in score(other).err, started(repo)) == (True, 1)
+    assert "is spent" in score(other).err
+    assert started(repo) == 1
 
 
 def test_a_shared_budget_with_no_way_to_the_remote_starts_nothing(repo):

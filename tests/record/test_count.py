@@ -19,7 +19,8 @@ class History:
     gap = None
 
     def __init__(self, overlap=Overlap.SOME):
-        self.freezes, self._overlap = [Freeze(("one",), {FIRST})], overlap
+        self.freezes = [Freeze(("one",), {FIRST})]
+        self._overlap = overlap
 
     def overlap(self, freeze):
         return self._overlap
@@ -115,7 +116,9 @@ def test_only_a_reads_own_dev_score_under_thresholdout_is_free():
         return counted([line("read", "a", commit=commit, dev_score=0.5), *lines]).used(BUDGET, NOW)
 
     assert used("noisy", (True, 0.5)) == 0
-    assert [used("plain", (True, 0.5)), used("noisy", (True, 0.7)), used("noisy", (False, 0.5), (True, 0.5))] == [1] * 3
+    assert used("plain", (True, 0.5)) == 1
+    assert used("noisy", (True, 0.7)) == 1
+    assert used("noisy", (False, 0.5), (True, 0.5)) == 1
 
 
 def test_a_later_line_replaces_no_score_and_hides_no_bits():

@@ -64,13 +64,16 @@ def test_a_change_is_an_error_until_it_is_frozen_and_no_name_is_stored(clinic, h
     assert clinic.check().errors == [("freeze", blamed)]
     assert (score(clinic).code, status(clinic)["used"]) == (1, 0)
     assert refreeze(clinic)["changed"] == {"data": [FOLDER], "system": []}
-    assert (clinic.check().clean, score(clinic).code, names_nobody(clinic)) == (True, 0, True)
+    assert clinic.check().clean
+    assert score(clinic).code == 0
+    assert names_nobody(clinic)
 
 
 def test_a_removed_file_is_counted_and_the_score_is_marked(clinic):
     (clinic / report(603178)).unlink()
     (finding,) = (one for one in clinic.check().json["findings"] if one["rule"] == "freeze")
-    assert (finding["severity"], finding["message"].startswith("1 file kept outside git")) == ("warning", True)
+    assert finding["severity"] == "warning"
+    assert finding["message"].startswith("1 file kept outside git")
     assert (score(clinic).code, status(clinic)["score"]["caveats"]) == (0, ["unverified"])
     assert refreeze(clinic)["changed"]["data"] == [FOLDER]
 
@@ -89,7 +92,8 @@ def test_the_data_may_be_a_link_to_shared_storage(clinic, tmp_path):
     for number in FINDINGS:
         (clinic / report(number)).rename(tmp_path / str(number))
         (clinic / report(number)).symlink_to(tmp_path / str(number))
-    assert (clinic.check().clean, score(clinic).code) == (True, 0)
+    assert clinic.check().clean
+    assert score(clinic).code == 0
 
 
 def test_a_right_guess_at_the_names_cannot_be_checked_against_the_freeze(clinic):
@@ -116,7 +120,8 @@ def test_a_renewal_takes_new_files_under_new_names_and_no_old_one(clinic):
     assert "takes all-new cases" in clinic.refused(1, "freeze", "--renew", "--reason", "new patients")
     clinic.write(report(111111), "Both lungs are clear, and the heart is of normal size")
     refreeze(clinic, "--renew")
-    assert (status(clinic)["standing"], names_nobody(clinic)) == ("independent", True)
+    assert status(clinic)["standing"] == "independent"
+    assert names_nobody(clinic)
 
 
 def test_ignored_results_and_training_files_are_named_in_no_log_waiver_or_report(clinic):
@@ -130,15 +135,19 @@ def test_ignored_results_and_training_files_are_named_in_no_log_waiver_or_report
         clinic.must("run", "--reason", "release", *python(write))
         clinic.save()
     assert sorted(path.read_text() for path in (clinic / "out").iterdir()) == ["first", "second"]
-    assert (clinic.check().clean, names_nobody(clinic)) == (True, True)
-    assert ("data/train/" in (shown := clinic.must("report").out), "MRN" in shown) == (True, False)
+    assert clinic.check().clean
+    assert names_nobody(clinic)
+    shown = clinic.must("report").out
+    assert "data/train/" in shown
+    assert "MRN" not in shown
 
 
 def test_an_adopted_manifest_gets_no_name_into_the_log(clinic):
     clinic.write("data/test/labels.csv", "id,label", "1,benign")
     clinic.write(FREEZE, json.dumps({"labels.csv": clinic.sha("data/test/labels.csv")}))
     refreeze(clinic, "--adopt")
-    assert (clinic.check().errors, names_nobody(clinic)) == ([], True)
+    assert clinic.check().errors == []
+    assert names_nobody(clinic)
     swap(clinic)
     assert clinic.check().errors == [("freeze", FOLDER)]
 
@@ -152,7 +161,8 @@ def test_a_damaged_part_of_the_freeze_is_named_by_its_line(clinic):
 def test_encrypt_does_not_publish_the_names(clinic, key):
     command = "encrypt", "--to", key.public, "--identity", key.path
     assert "would commit their names" in clinic.refused(1, *command)
-    assert (clinic.git("status", "--porcelain"), names_nobody(clinic)) == ("", True)
+    assert clinic.git("status", "--porcelain") == ""
+    assert names_nobody(clinic)
     clinic.git("add", "--force", FOLDER)
     clinic.must(*command)
     assert (json.loads(clinic.lines(LOG)[-1])["changed"]["data"], clinic.staged().errors) == ([], [])

@@ -50,8 +50,14 @@ def test_audit_reads_each_blob_once_and_admits_a_shallow_history(repo, monkeypat
     for name in ("a.py", "b.py"):
         repo.write(name, PEEK, f"# {SHORT}")
         repo.save()
-    asked, stream = [], objects.Objects.stream
-    monkeypatch.setattr(objects.Objects, "stream", lambda self, oids: (asked.extend(oids), stream(self, oids))[1])
+    asked = []
+    stream = objects.Objects.stream
+
+    def recording(self, oids):
+        asked.extend(oids)
+        return stream(self, oids)
+
+    monkeypatch.setattr(objects.Objects, "stream", recording)
     assert len(audited(repo)) == 4
     assert asked.count(repo.git("rev-parse", "HEAD:a.py")) == 1
     repo.git("clone", "-q", "--depth=1", (repo.path.parent / "origin.git").as_uri(), "../shallow")

@@ -22,7 +22,8 @@ def test_two_reads_are_paired_at_no_charge_and_the_bits_are_counted_once(repo):
     assert "cannot tell the two apart" in repo.must("compare", "support", b, a).out
     after = status(repo)
     assert (after["used"], after["bits"] - before["bits"]) == (2, pytest.approx(math.log2(21), abs=0.002))
-    assert ("outcomes" in repo.read(LOG), repo.staged().clean) == (False, True)
+    assert "outcomes" not in repo.read(LOG)
+    assert repo.staged().clean
 
 
 def test_outcomes_by_id_are_paired_by_id_and_no_id_is_stored(repo):

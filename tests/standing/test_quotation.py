@@ -31,7 +31,8 @@ def test_the_release_is_quoted_with_its_subject_and_commit_and_not_a_later_exper
     score(quoted, "--subject", "a try", score=0.93, n=120)
     for text in everywhere(quoted):
         assert all(words in text for words in ("0.71", "v31", commit, "as a release", "has not changed since"))
-    assert ("0.93" in block(quoted), status(quoted)["score"]["value"]) == (False, 0.71)
+    assert "0.93" not in block(quoted)
+    assert status(quoted)["score"]["value"] == 0.71
 
 
 def test_a_change_of_the_system_is_told_until_it_is_scored(quoted):
@@ -42,7 +43,8 @@ def test_a_change_of_the_system_is_told_until_it_is_scored(quoted):
     quoted.must("freeze", "--reason", "warmer")
     quoted.save()
     for text in everywhere(quoted):
-        assert ("The system has changed since." in text, "not a release" in text) == (True, True)
+        assert "The system has changed since." in text
+        assert "not a release" in text
     score(quoted)
     assert status(quoted)["score"]["system"] == "unchanged"
 
@@ -59,14 +61,18 @@ def test_a_score_from_a_branch_is_counted_at_once_and_quoted_once_merged(quoted,
     quoted.git("checkout", "-q", "main")
     if synced:
         quoted.must("log", "sync")
-    assert ("0.93" in block(quoted), status(quoted)["used"], status(quoted)["score"]) == (False, 1, None)
+    assert "0.93" not in block(quoted)
+    assert status(quoted)["used"] == 1
+    assert status(quoted)["score"] is None
     quoted.publish()
     assert status(clone(quoted, "before"))["score"] is None
     quoted.git("merge", how, "--no-commit", "topic")
     assert "0.93" in block(quoted)
     quoted.publish()
     after = clone(quoted, "after")
-    assert (status(after)["used"], status(after)["score"]["value"], after.check().clean) == (1, 0.93, True)
+    assert status(after)["used"] == 1
+    assert status(after)["score"]["value"] == 0.93
+    assert after.check().clean
 
 
 def test_every_clone_agrees_on_the_block(quoted):
@@ -93,7 +99,8 @@ def test_a_read_of_uncommitted_code_is_marked_and_one_beside_a_stray_note_is_not
 def test_a_thresholdout_answer_is_never_the_score(quoted):
     with_keys(quoted, "thresholdout: {tolerance: 0.04}")
     score(quoted, "--dev-score", "0.743")
-    assert (status(quoted)["score"], "no score to quote" in block(quoted)) == (None, True)
+    assert status(quoted)["score"] is None
+    assert "no score to quote" in block(quoted)
 
 
 def test_a_subject_stays_text(quoted):
@@ -119,3 +126,7 @@ def test_a_synced_branch_can_be_deleted_on_the_remote(quoted):
     quoted.publish()
     assert '"unmerged": true' in quoted.read(LOG)
     assert "loses" not in quoted.run("git", "push", "origin", ":topic").err
+
+
+def test_a_page_needs_a_name(repo):
+    assert "--html needs the name of a file" in repo.refused(2, "report", "--html", "")

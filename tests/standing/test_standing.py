@@ -14,7 +14,8 @@ def test_an_inherited_set_is_unknown_until_attested_and_runs_with_a_warning(plai
     plain.save()
     assert status(plain)["standing"] == "unknown"
     result = score(plain)
-    assert (result.code, 'the standing of "holdout" is unknown' in result.err) == (0, True)
+    assert result.code == 0
+    assert 'the standing of "holdout" is unknown' in result.err
     plain.must("log", "attest", "--reason", "never scored")
     assert status(plain)["standing"] == "independent"
     plain.must("log", "burn", "--reason", "picked the encoder")
@@ -51,7 +52,9 @@ def test_bits_resolution_and_the_start(repo):
     renew(repo)
     score(repo, "--dev-score", "0.95", score=0.7, n=120)
     facts = status(repo)
-    assert (facts["bits"], facts["resolution"], facts["same_start"]) == (6.919, 0.1265, False)
+    assert facts["bits"] == 6.919
+    assert facts["resolution"] == 0.1265
+    assert facts["same_start"] is False
     assert "drawn differently" in repo.must("status").out
     score(repo, score=0.7, n=120, per_case=True)
     score(repo, score=0.7)
@@ -90,8 +93,6 @@ def test_lines_that_look_like_reads_and_are_not_counted_are_pointed_out(repo):
     repo.append(LOG, "v3,2026-01-05,0.7", "46027,v4,0.7", "# since 2026-01-01")
     repo.log("Read.", score="0.75", n="120")
     shown = repo.must("status").out
-    assert ("2 lines of the log with a date" in shown, "0.75 (n = 120)" in shown, status(repo)["used"]) == (
-        True,
-        True,
-        1,
-    )
+    assert "2 lines of the log with a date" in shown
+    assert "0.75 (n = 120)" in shown
+    assert status(repo)["used"] == 1

@@ -1,1 +1,1 @@
-"""Appends to logs, and gathers their entries from branches and the journal."""
+"""Writes logs and freezes, and gathers a log's entries from branches and the journal."""

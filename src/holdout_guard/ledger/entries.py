@@ -10,7 +10,7 @@ from typing import Any
 
 from holdout_guard.content.dates import stamp
 from holdout_guard.content.text import appended
-from holdout_guard.record.log import entry_line
+from holdout_guard.record.log import entry_line, log_lines, missing_from
 
 NewEntry = Mapping[str, Any]
 
@@ -29,3 +29,8 @@ def with_entries(log: bytes, *entries: NewEntry) -> bytes:
 def with_lines(log: bytes, lines: Iterable[str]) -> bytes:
     """Returns the log's bytes with lines at the end that another copy of the log holds, just as they were written."""
     return appended(log, lines)
+
+
+def with_missing_lines(log: bytes, lines: Iterable[str]) -> bytes:
+    """Returns the log's bytes with those of the lines that it lacks at the end."""
+    return with_lines(log, missing_from(log_lines(log), lines))

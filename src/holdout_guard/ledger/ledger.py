@@ -1,11 +1,11 @@
-"""One set's log in a work tree: reads it, and saves what `entries.py` appends to it, under a lock."""
+"""One set's log in a work tree. `Ledger` reads it, and saves under a lock what `entries.py` appends to it."""
 
 import errno
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from holdout_guard.cases.set_history import SetHistory
@@ -32,6 +32,7 @@ _MOST_DECRYPTED = 2 << 20  # bytes
 
 
 def need_reason(reason: str | None, what: str) -> str:
+    """Returns the reason without the blanks around it. With none, raises a UsageError that starts with `what`."""
     if not reason or not reason.strip():
         raise UsageError(f'{what} needs --reason "...": it goes into the log, where it tells later readers why')
     return reason.strip()
@@ -39,18 +40,22 @@ def need_reason(reason: str | None, what: str) -> str:
 
 class Ledger:
     def __init__(self, repository: Repository, policy: Policy, held_out: HeldOutSet) -> None:
-        self.repository, self.policy, self.held_out = repository, policy, held_out
+        self.repository = repository
+        self.policy = policy
+        self.held_out = held_out
         self.disk = repository.disk
-        self.identity = SetIdentity.of(held_out, self.stored)
+        self.identity = SetIdentity([held_out.name], held_out.log, self.log)
+        self._parse = lru_cache(maxsize=1)(Log.parse)
 
     def command(self, words: str) -> str:
+        """Returns the command line that the user would type for this set."""
         return self.policy.command(words, self.held_out)
 
     def lock(self) -> AbstractContextManager[object]:
         return locked(self.repository.private_path("lock"))
 
     def stored(self, path: str) -> bytes | None:
-        """A file as it is on disk; failing that, as it is staged, or was last committed."""
+        """Returns a file as it is on disk; failing that, as it is staged, or was last committed."""
         raw = self.disk.read(path)
         if raw is None:
             raw = self.repository.index_tree(conflicts_allowed=True).read(path)
@@ -58,7 +63,7 @@ class Ledger:
 
     @cached_property
     def waivers(self) -> Sequence[Waiver]:
-        """The set's, each of which covers its file under any name that it has been given since."""
+        """The set's waivers, each of which covers its file under any name that it has been given since."""
         policy = following_renames(Policy([self.held_out]), self.reader.tree, self._history)
         return policy.sets[self.held_out.name].allow
 
@@ -66,16 +71,20 @@ class Ledger:
         return self.stored(self.held_out.log) or b""
 
     def log(self) -> Log:
-        return Log.parse(self.raw())
+        """Returns the log. Other processes append too, so it is read each time, but parsed only if it differs."""
+        return self._parse(self.raw())
 
     def known(self) -> Log:
-        """This log, followed by the entries that only the journal or another branch has."""
+        """Returns this log, followed by the entries that only the journal or another branch has."""
         own = self.log()
-        lines = [entry.line for entry in journal.elsewhere(self.repository, self.held_out, own)]
-        for other in {terms.held_out.log: terms.held_out for terms in self.terms}.values():
-            if other.log != self.held_out.log:
-                lines += [entry.line for entry in journal.elsewhere(self.repository, other, Log(own.lines, lines))]
-        return Log(own.lines, lines)
+        elsewhere = [entry.line for entry in journal.elsewhere(self.repository, self.held_out, own)]
+        # Another policy that binds may keep the same cases under another log.
+        other_sets = {terms.held_out.log: terms.held_out for terms in self.terms}
+        del other_sets[self.held_out.log]
+        for other in other_sets.values():
+            so_far = Log(own.lines, elsewhere)
+            elsewhere += [entry.line for entry in journal.elsewhere(self.repository, other, so_far)]
+        return Log(own.lines, elsewhere) if elsewhere else own
 
     @cached_property
     def terms(self) -> list[Terms]:
@@ -95,7 +104,7 @@ class Ledger:
         return GitHistory(self.repository, [head] if head else [], pending=self.reader.tree)
 
     def disclosure(self, log: Log) -> Disclosure:
-        """As it will be once this log and what is staged are committed."""
+        """Returns the disclosure as it will be once this log and what is staged are committed."""
         differs = partial(system_differs, self.policy, self.held_out, self.reader.tree)
         return Disclosure(self.held_out, log, count(log, self.evidence), differs)
 
@@ -119,14 +128,19 @@ class Ledger:
         return SetReader(self.policy, self.held_out, index, self.disk, most_decrypted=_MOST_DECRYPTED)
 
     def masked(self, text: str) -> str:
+        """Returns the user's text without any key or case that it quotes."""
         return self.reader.matcher.masked(without_keys(text)) if text.strip() else text
 
     def entry(self, event: str, *, at: datetime | None = None, **fields: Any) -> dict[str, Any]:
-        texts = {key: fields[key] for key in ("reason", "subject", "rerun_reason") if fields.get(key)}
-        fields |= {key: self.masked(text) for key, text in texts.items()}
-        # Whatever the clocks say, this ties the entry to today's cases.
-        if at is None and event in ("read", "burn", "retire") and (freeze := self.stored(self.held_out.freeze)):
-            fields["freeze"] = freeze_ids(freeze)[0]
+        """Makes an entry for this set, with the user's texts masked. `at` dates one that is about the past."""
+        for key in ("reason", "subject", "rerun_reason"):
+            if fields.get(key):
+                fields[key] = self.masked(fields[key])
+        if at is None and event in ("read", "burn", "retire"):
+            # Whatever the clocks say, the freeze's hash ties the entry to today's cases.
+            freeze = self.stored(self.held_out.freeze)
+            if freeze:
+                fields["freeze"], _ = freeze_ids(freeze)
         return new_entry(event, at=at, by=self.author, set=self.held_out.name, **fields)
 
     def append(self, *entries: NewEntry, copied: Iterable[str] = ()) -> None:
@@ -136,15 +150,20 @@ class Ledger:
             self.replace(with_entries(with_lines(self.raw(), copied), *entries))
 
     def is_in_conflict(self) -> bool:
-        return conflict_line(self.raw(), map(self.repository.head_tree.read, [self.held_out.log])) is not None
+        return conflict_line(self.raw(), self._committed_log()) is not None
+
+    def _committed_log(self) -> Iterator[bytes | None]:
+        """Yields the log as HEAD has it, so that it is read only if the file holds a conflict marker."""
+        yield self.repository.head_tree.read(self.held_out.log)
 
     def need_writable(self) -> None:
+        """Raises unless an entry can be appended, so that a caller can find out before it starts what it must log."""
         if self.is_in_conflict():
             raise Refused(f"{self.held_out.log} holds a merge conflict: run `holdout-guard log merge` first")
         if self.stored(self.held_out.log) is None:
             self._refuse_folder_of_dvc()
         place = self.disk.writable_path(self.held_out.log)
-        if os.path.exists(place) and not (os.access(place, os.W_OK) and os.stat(place).st_mode & 0o222):
+        if _is_read_only(place):
             raise OSError(errno.EACCES, "the log is read-only, so nothing can be recorded", place)
 
     def _refuse_folder_of_dvc(self) -> None:
@@ -157,24 +176,32 @@ class Ledger:
             )
 
     def replace(self, content: bytes) -> None:
-        """The file is swapped whole, so no kill and no full disk can leave half a line."""
+        """Saves the log and journals it. The file is swapped whole, so no kill and no full disk leaves half a line."""
         self.disk.write(self.held_out.log, content)
-        journal.keep(self.repository, self.held_out, Log.parse(content))
+        journal.keep(self.repository, self.held_out, self._parse(content))
         self.refresh_if_locked()
 
     def refresh_if_locked(self) -> None:
-        """A stale block of a `once` set is an error, so whatever appends to its log also updates its documents."""
+        """Updates the documents of a `once` set, for which a stale block is an error."""
         if self.held_out.once:
             with suppress(GuardError):  # A bad document must not stop the entry. `disclosure` reports it.
                 self.refresh_documents()
 
     def refresh_documents(self, *, reword: bool = False) -> list[str]:
-        """Bring the block in each `quoted_in` document up to date. Returns those that changed."""
+        """Brings the block in each `quoted_in` document up to date. Returns the paths of those that changed."""
         changed = []
         with self.lock():
             for path in self.held_out.quoted_in:
                 raw = self.stored(path) or b""
-                if (content := self.disclosure(self.log()).written_into(raw, path, reword=reword)) != raw:
+                content = self.disclosure(self.log()).written_into(raw, path, reword=reword)
+                if content != raw:
                     self.disk.write(path, content)
                     changed.append(path)
         return changed
+
+
+def _is_read_only(path: str) -> bool:
+    """Looks at the file's mode too, since `os.access` lets root write to anything."""
+    if not os.path.exists(path):
+        return False
+    return not os.access(path, os.W_OK) or not os.stat(path).st_mode & 0o222

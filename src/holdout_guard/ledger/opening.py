@@ -10,7 +10,7 @@ from holdout_guard.record.timeline import timeline
 
 
 def working_policy(repository: Repository) -> Policy:
-    """The policy as the user sees it, uncommitted edits included."""
+    """Returns the policy as the user sees it, uncommitted edits included."""
     repository.need_work_tree("This command")
     index = repository.index_tree(conflicts_allowed=True)
     raw = repository.disk.read(POLICY_FILE)
@@ -22,6 +22,7 @@ def working_policy(repository: Repository) -> Policy:
 
 
 def choose_set(policy: Policy, name: str | None) -> HeldOutSet:
+    """Returns the named set, or with no name the only one."""
     names = ", ".join(policy.sets)
     if not policy.sets:
         raise UsageError("the policy has no held-out set: add one with `holdout-guard init PATH`")
@@ -33,22 +34,35 @@ def choose_set(policy: Policy, name: str | None) -> HeldOutSet:
 
 
 def open_ledger(repository: Repository, name: str | None, *, or_former: bool = False) -> Ledger:
-    """With `or_former`, a set that has left the policy is found in history, since its log outlives it."""
+    """Opens a set's ledger. With `or_former`, the set may have left the policy, since its log outlives it."""
     try:
         policy = working_policy(repository)
         return Ledger(repository, policy, choose_set(policy, name))
     except UsageError:
-        if not or_former or repository.bare or not repository.head:
+        former = _last_policy_with(repository, name) if or_former else None
+        if former is None:
             raise
-        steps, policies = timeline(GitHistory(repository, [repository.head]), [], past=True)
-        for former in filter(None, map(policies.get, reversed(steps))):
-            if name in former.sets or (name is None and len(former.sets) == 1 and _has_no_sets(repository)):
-                return Ledger(repository, former, choose_set(former, name))
-        raise
+        return Ledger(repository, former, choose_set(former, name))
+
+
+def _last_policy_with(repository: Repository, name: str | None) -> Policy | None:
+    """Searches history for the named set. With no name, and no set left, it takes the last policy with just one."""
+    if repository.bare or not repository.head:
+        return None
+    if name is None and not _has_no_sets(repository):
+        return None
+    steps, policies = timeline(GitHistory(repository, [repository.head]), [], past=True)
+    for step in reversed(steps):
+        policy = policies[step]
+        if policy is None:
+            continue
+        if name in policy.sets or (name is None and len(policy.sets) == 1):
+            return policy
+    return None
 
 
 def open_ledgers(repository: Repository, name: str | None) -> list[Ledger]:
-    """The named set, or all of them."""
+    """Opens the ledger of the named set, or with no name those of all sets."""
     if name is not None:
         return [open_ledger(repository, name, or_former=True)]
     policy = working_policy(repository)

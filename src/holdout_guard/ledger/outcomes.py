@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -10,29 +11,38 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
 
+Outcomes = list[int] | dict[str, int]  # 1 for right and 0 for wrong, in case order or by id
+
 
 def _path(repository: Repository, read: str) -> str:
-    """A typed line may have any text for its id."""
-    name = read if re.fullmatch("[0-9a-f]{12}", read) else sha256(ascii(read).encode()).hexdigest()
+    """Returns the file for a read's outcomes. An id that we did not make is hashed, since it may be any text."""
+    name = read if re.fullmatch("[0-9a-f]{12}", read) else _hashed(read)
     return repository.private_path("outcomes", f"{name}.json")
 
 
 def keep(repository: Repository, read: str, outcomes: Sequence[Any] | Mapping[Any, Any]) -> None:
-    """Ids are hashed, since a test's id may be made of its case's text."""
+    """Stores a read's outcomes. The cases' ids are hashed, since a test's id may be made of its case's text."""
+    stored: Outcomes
     if isinstance(outcomes, Mapping):
-        stored: object = {sha256(ascii(str(id)).encode()).hexdigest()[:16]: int(v) for id, v in outcomes.items()}
+        stored = {_hashed(str(case))[:16]: int(outcome) for case, outcome in outcomes.items()}
     else:
-        stored = list(map(int, outcomes))
+        stored = [int(outcome) for outcome in outcomes]
     replace_file(_path(repository, read), json.dumps({"version": 1, "outcomes": stored}).encode())
 
 
-def kept(repository: Repository, read: str) -> list[int] | dict[str, int] | None:
-    if (raw := read_file(path := _path(repository, read))) is None:
+def kept(repository: Repository, read: str) -> Outcomes | None:
+    """Returns a read's outcomes, if this clone has them. Raises FormatError if their file is damaged."""
+    path = _path(repository, read)
+    raw = read_file(path)
+    if raw is None:
         return None
-    try:
-        outcomes: list[int] | dict[str, int] = json.loads(raw)["outcomes"]
-        if set(outcomes.values() if isinstance(outcomes, dict) else outcomes) <= {0, 1}:
+    with suppress(ValueError, KeyError, TypeError):
+        outcomes: Outcomes = json.loads(raw)["outcomes"]
+        values = outcomes.values() if isinstance(outcomes, dict) else outcomes
+        if set(values) <= {0, 1}:
             return outcomes
-    except (ValueError, KeyError, TypeError):
-        pass
     raise FormatError(path, None, "is damaged, so this read cannot be compared")
+
+
+def _hashed(text: str) -> str:
+    return sha256(ascii(text).encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 
 from holdout_guard.cases.reader import CaseReader
 from holdout_guard.cases.set_reader import SetReader
@@ -22,11 +23,12 @@ class Unopened(Refused):
 
     def __init__(self, fact: str, fix: str) -> None:
         super().__init__(f"{fact}\n  fix: {fix}")
-        self.fact, self.fix = fact, fix
+        self.fact = fact
+        self.fix = fix
 
 
 def opened(content: Content) -> Iterator[bytes]:
-    """The plaintext, or Unopened."""
+    """Yields a file's plaintext, or raises Unopened."""
     restore = "restore it from a commit in which it opens"
     if gap := content.gap:
         fixes = {GapKind.ENCRYPTED: HOW_TO_GIVE, GapKind.ABSENT: "fetch it, as with `git lfs pull`"}
@@ -38,15 +40,18 @@ def opened(content: Content) -> Iterator[bytes]:
 
 
 def frozen_plaintexts(reader: SetReader) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each plaintext, which raises at its end unless it is the frozen one: anyone can encrypt to a public key."""
+    """Yields each plaintext, which raises at its end unless it is the frozen one.
+
+    That it opens proves nothing, since anyone can encrypt to a public key.
+    """
     for content in reader.store.files((reader.files | reader.ciphertexts).items()):
+        yield content.file, hashed(opened(content), partial(_refuse_unless_frozen, reader, content.file))
 
-        def compare(found: str, path: str = content.file) -> None:
-            if path not in reader.plaintexts or reader.plaintexts[path].sha256 != found:
-                fix = "restore it and the freeze from a commit in which they agree"
-                raise Unopened(f"{path}{AGE} does not hold the data that was frozen", fix)
 
-        yield content.file, hashed(opened(content), compare)
+def _refuse_unless_frozen(reader: SetReader, path: str, sha256: str) -> None:
+    if path not in reader.plaintexts or reader.plaintexts[path].sha256 != sha256:
+        fix = "restore it and the freeze from a commit in which they agree"
+        raise Unopened(f"{path}{AGE} does not hold the data that was frozen", fix)
 
 
 def check_plaintexts(reader: SetReader) -> int:
@@ -55,7 +60,10 @@ def check_plaintexts(reader: SetReader) -> int:
 
 
 def refuse_plaintext(reader: SetReader, besides: Collection[str]) -> None:
-    """A part of a case that is among `besides` is frozen already, and must not stop a clone that has no key."""
+    """Refuses if a part of an encrypted set's cases is not encrypted.
+
+    One that is among `besides`, and is no file of cases, is frozen already and must not stop a clone that has no key.
+    """
     held_out = reader.held_out
     if plain := [path for path in reader.readable_parts if path in reader.files or path not in besides]:
         fix = f'{reader.policy.command("encrypt", held_out)} --reason "..."'
@@ -63,24 +71,42 @@ def refuse_plaintext(reader: SetReader, besides: Collection[str]) -> None:
 
 
 def describe_plaintexts(reader: SetReader, known: Mapping[str, EncryptedFile | None]) -> dict[str, EncryptedFile]:
-    """Only a ciphertext that is not `known` is opened, so the system can be frozen again with no key."""
-    from holdout_guard.cases.digests import MOST_CASES, described
+    """Returns what a freeze says of each plaintext, by its path.
 
-    files = {path.removesuffix(AGE): file for path in reader.ciphertexts if (file := known.get(path))}
+    Only a ciphertext that is not `known` is opened, so the system can be frozen again with no key.
+    """
+    from holdout_guard.cases.digests import MOST_CASES
+
+    files = {}
+    unknown = []
+    for path, entry in sorted(reader.ciphertexts.items()):
+        if file := known.get(path):
+            files[path.removesuffix(AGE)] = file
+        else:
+            unknown.append((path, entry))
     room = MOST_CASES - sum(file.cases for file in files.values())
-    for content in reader.store.files(file for file in sorted(reader.ciphertexts.items()) if not known.get(file[0])):
-        hashes: list[str] = []
-        chunks = hashed(opened(content), hashes.append)
-        file = EncryptedFile("")
-        if content.source[0] in reader.files:
-            members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
-            cases = CaseReader(reader.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
-            file = described(cases, reader.held_out, max(0, room))
-        deque(chunks, maxlen=0)
-        files[content.file], room = file._replace(sha256=hashes[0]), room - file.cases
+    for content in reader.store.files(unknown):
+        files[content.file] = _describe(reader, content, max(0, room))
+        room -= files[content.file].cases
     return files
 
 
+def _describe(reader: SetReader, content: Content, most_cases: int) -> EncryptedFile:
+    """Hashes a plaintext and, if it is a file of cases, makes their digests in the same pass."""
+    from holdout_guard.cases.digests import described
+
+    hashes: list[str] = []
+    chunks = hashed(opened(content), hashes.append)
+    stored_path, _ = content.source
+    file = EncryptedFile("")
+    if stored_path in reader.files:
+        members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
+        cases = CaseReader(reader.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
+        file = described(cases, reader.held_out, most_cases)
+    deque(chunks, maxlen=0)  # The hash comes only after the last chunk.
+    return file._replace(sha256=hashes[0])
+
+
 def _kept_open(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A reader that stops early closes its generators, and the rest must still be hashed."""
+    """Returns an iterator that cannot be closed. A reader that stops early closes its own, but all must be hashed."""
     return iter(lambda: next(chunks, None), None)

@@ -14,25 +14,32 @@ from holdout_guard.record.verify import OutsideGit
 
 
 def refuse_old_cases(ledger: Ledger, tree: Tree, encrypted: Mapping[str, EncryptedFile], outside: OutsideGit) -> None:
-    """`encrypted` and `outside` are what the new freeze will say."""
+    """Refuses if an earlier freeze held a case or a file of the new one, which will say `encrypted` and `outside`."""
     repository, held_out = ledger.repository, ledger.held_out
     new = SetReader(ledger.policy, held_out, tree, ledger.disk)
-    new.plaintexts, new.outside = encrypted, outside
+    new.plaintexts = encrypted
+    new.outside = outside
     history = SetHistory(new, GitHistory(repository, [repository.head] if repository.head else []))
     if problem := history.gap or next(iter(new.index.unread), None):
         raise CannotCheck(f"cannot tell whether the cases are new: {problem}")
-    hashes = {sha: path for path, sha in new.hashes.items()}
-    old_cases: set[int] = set()
-    old_files: set[str] = set()
-    for old in history.versions.values():
-        old_files.update(hashes[sha] for sha in old.hashes.values() if sha in hashes)
-        old_cases |= shared_cases(new, old)[0]
-    if old_cases or old_files:
-        what = (
-            f"{plural(len(old_cases), 'case')} of its {len(new.index):,}" if old_cases else listing(sorted(old_files))
-        )
+    if old := _what_is_old(new, history):
         raise Refused(
-            f'--renew takes all-new cases, and an earlier freeze of "{held_out.name}" held {what}\n'
+            f'--renew takes all-new cases, and an earlier freeze of "{held_out.name}" held {old}\n'
             "  why: reads of those cases have been made, and a fresh budget would hide them\n"
             "  fix: replace them, or freeze without --renew"
         )
+
+
+def _what_is_old(new: SetReader, history: SetHistory) -> str | None:
+    """Says how many of the cases were frozen before or, failing that, which of the files."""
+    path_by_hash = {sha: path for path, sha in new.hashes.items()}
+    old_cases: set[int] = set()
+    old_files: set[str] = set()
+    for old in history.versions.values():
+        old_files.update(path_by_hash[sha] for sha in old.hashes.values() if sha in path_by_hash)
+        old_cases |= shared_cases(new, old)[0]
+    if old_cases:
+        return f"{plural(len(old_cases), 'case')} of its {len(new.index):,}"
+    if old_files:
+        return listing(sorted(old_files))
+    return None

@@ -8,11 +8,13 @@ import time
 from collections.abc import Callable, Sequence
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.notices import Notice, warning
 from holdout_guard.core.policy import READS_BRANCH
 from holdout_guard.git.process import GitError
+from holdout_guard.ledger.entries import with_missing_lines
 from holdout_guard.ledger.journal import counts_everywhere
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.record.log import Log, union
+from holdout_guard.record.log import Log
 
 _TIME_LIMIT = 60.0  # seconds for each fetch or push
 _TRIES = 20
@@ -20,11 +22,14 @@ _TRIES = 20
 
 class SharedBranch:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._repository, self._remotes = ledger, ledger.repository, ledger.repository.remotes
+        self._ledger = ledger
+        self._repository = ledger.repository
+        self._remotes = ledger.repository.remotes
         self.remote = ledger.repository.team_remote
         self._tracking = f"refs/remotes/{self.remote}/{READS_BRANCH}"
 
     def fetch(self, *, everything: bool) -> None:
+        """Fetches the shared branch, and with `everything` the remote's other branches too."""
         if self.remote is None:
             raise CannotCheck("there is no remote to share reads through: add `origin`, or set holdout-guard.remote")
         if everything:
@@ -34,50 +39,53 @@ class SharedBranch:
 
     def add(self, lines_now: Callable[[], Sequence[str]]) -> None:
         """Pushes the lines. `lines_now` is called again after each lost race, and may then refuse the read."""
-        refusal = None
-        for attempt in range(_TRIES):
-            tip = self._repository.find(self._tracking)
+        refusal = ""
+        for attempt in range(1, _TRIES + 1):
+            tip = self._tip()
             commit = self._commit(tip, lines_now())
             try:
                 self._remotes.push(str(self.remote), commit, READS_BRANCH, timeout=_TIME_LIMIT)
-            except GitError as error:
-                refusal = error
-                time.sleep(random.SystemRandom().uniform(0.05, 0.1 * (attempt + 1)))
-                self.fetch(everything=False)
-                now = self._repository.find(self._tracking)
-                if now and self._repository.is_ancestor(commit, now):
-                    return  # it arrived, and only the answer was lost
-                if now == tip and attempt:
-                    break
-            else:
                 return
-        raise CannotCheck(f"the entry could not be pushed to {READS_BRANCH}: {refusal.detail if refusal else ''}")
+            except GitError as error:
+                refusal = error.detail
+            time.sleep(random.SystemRandom().uniform(0.05, 0.1 * attempt))
+            self.fetch(everything=False)
+            new_tip = self._tip()
+            if new_tip and self._repository.is_ancestor(commit, new_tip):
+                return  # It arrived, and only the answer was lost.
+            if new_tip == tip and attempt > 1:
+                break  # Nobody else pushed, so this is no race.
+        raise CannotCheck(f"the entry could not be pushed to {READS_BRANCH}: {refusal}")
 
-    def catch_up(self) -> list[str]:
+    def _tip(self) -> str | None:
+        return self._repository.find(self._tracking)
+
+    def catch_up(self) -> list[Notice]:
         """Pushes what has been logged already. That cannot be taken back, so a failure is only a warning."""
         try:
             with self._ledger.lock():
                 self.fetch(everything=False)
                 self.add(lambda: self._ledger.known().lines)
         except CannotCheck as error:
-            return [f"the entry is in the log here, and the next shared read will push it: {error}"]
+            return [warning(f"the entry is in the log here, and the next shared read will push it: {error}")]
         return []
 
     def _commit(self, parent: str | None, lines: Sequence[str]) -> str:
+        """Makes a commit on `parent` whose log has those of the lines that count everywhere."""
         path = self._ledger.held_out.log
-        raw = self._repository.tree(parent).read(path) or b""
         # The log's first line is included, so that the file is still recognised after the set is renamed and moved.
-        wanted = list(
-            dict.fromkeys([*lines[:1], *(e.line for e in Log(lines).entries if e.id and counts_everywhere(e))])
-        )
-        content = union(raw, wanted)
+        first_line = lines[:1]
+        counting = [entry.line for entry in Log(lines).entries if entry.id and counts_everywhere(entry)]
+        shared = self._repository.tree(parent).read(path) or b""
+        content = with_missing_lines(shared, dict.fromkeys([*first_line, *counting]))
         name = self._ledger.author or "holdout-guard"
         email = self._repository.config.get("user.email") or "holdout-guard@invalid"
         message = f"Record a read of {self._ledger.held_out.name}"
         return self._repository.commits.with_file(parent, path, content, message, (name, email))
 
 
-def share(ledger: Ledger) -> list[str]:
-    """For a command that has appended an entry that counts. Returns any warning."""
-    warnings = SharedBranch(ledger).catch_up() if ledger.strictest.budget.shared else []
-    return [f"Warning: {warning}" for warning in warnings]
+def share(ledger: Ledger) -> list[Notice]:
+    """Pushes the log's new entries if the budget is shared. Returns a warning if that fails."""
+    if not ledger.strictest.budget.shared:
+        return []
+    return SharedBranch(ledger).catch_up()

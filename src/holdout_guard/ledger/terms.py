@@ -22,51 +22,64 @@ class Terms(NamedTuple):
 
 
 def all_terms(repository: Repository, reader: SetReader, identity: SetIdentity) -> list[Terms]:
-    """Those of the working policy, the committed one and the default branch's, in that order."""
+    """Returns the terms of the working policy, the committed one and the default branch's, in that order."""
     terms = [Terms(reader.held_out)]
     for source, tree in _binding_trees(repository):
         if policy := valid_policy(tree):
-            same = identity.find_in(policy, tree, taken=reader.policy.records)
-            if same and _is_retired_here(reader, same):
-                same = None
-            terms += [Terms(held_out, source) for held_out in ([same] if same else _sharing_data(reader, policy, tree))]
+            terms += [Terms(held_out, source) for held_out in _counterparts(reader, identity, policy, tree)]
         elif tree.entry(POLICY_FILE):
             terms.append(Terms(reader.held_out, source, is_readable=False))
     return terms
 
 
 def _binding_trees(repository: Repository) -> Iterator[tuple[str, Tree]]:
+    """Yields HEAD, and the default branch as the remote has it or, failing that, as it is here."""
     yield "the committed policy", repository.head_tree
     remote = repository.team_remote
-    if default := repository.default_branch(remote or "origin"):
-        places = [(f"{remote}/{default}", "refs/remotes/")] * bool(remote) + [(default, "refs/heads/")]
-        for name, prefix in places:
-            if tip := repository.find(prefix + name):
-                yield f"the policy on {name}", repository.tree(tip)
-                return
+    default = repository.default_branch(remote or "origin")
+    if not default:
+        return
+    if remote and (tip := repository.find(f"refs/remotes/{remote}/{default}")):
+        yield f"the policy on {remote}/{default}", repository.tree(tip)
+    elif tip := repository.find(f"refs/heads/{default}"):
+        yield f"the policy on {default}", repository.tree(tip)
+
+
+def _counterparts(reader: SetReader, identity: SetIdentity, policy: Policy, tree: Tree) -> list[HeldOutSet]:
+    """Returns this set as another policy has it or, failing that, the sets there that share a file with it.
+
+    A new name and a new log do not make old cases a new set.
+    """
+    same = identity.find_in(policy, tree, taken=reader.policy.records)
+    if same and not _is_retired_here(reader, same):
+        return [same]
+    own_hashes = set(reader.hashes.values())
+    sharing = []
+    for other in policy.sets.values():
+        if own_hashes.intersection(SetReader(policy, other, tree, None).hashes.values()):
+            sharing.append(other)
+    return sharing
 
 
 def _is_retired_here(reader: SetReader, other: HeldOutSet) -> bool:
-    """A retired set's name is free for a new one, although an older policy does not know of that yet."""
+    """Says whether another policy's set has since been retired, which frees its name for a new one."""
     return other.log != reader.held_out.log and Log.parse(reader.tree.read(other.log)).ended == "retired"
 
 
-def _sharing_data(reader: SetReader, policy: Policy, tree: Tree) -> list[HeldOutSet]:
-    """A new name and a new log do not make old cases a new set."""
-
-    own = set(reader.hashes.values())
-    return [one for one in policy.sets.values() if own.intersection(SetReader(policy, one, tree, None).hashes.values())]
-
-
 def strictest(terms: list[Terms]) -> HeldOutSet:
-    """The working policy's set, with what a run shows and shares made as strict as any of the policies asks."""
+    """Returns the working policy's set, with what a run shows and shares made as strict as any of the policies asks."""
     sets = [one.held_out for one in terms]
-    own, withholding = sets[0], [one for one in sets if one.tolerance or one.reveal == "score"]
+    own = sets[0]
+    results = list(own.results)
+    for one in sets:
+        withholds_results = one.tolerance or one.reveal == "score"
+        if withholds_results:
+            results += one.results
     return own._replace(
         budget=own.budget._replace(shared=any(one.budget.shared for one in sets)),
         hidden=any(one.hidden for one in sets),
-        tolerance=max(one.tolerance or 0 for one in sets) or None,
+        tolerance=max((one.tolerance for one in sets if one.tolerance), default=None),
         reveal="score" if any(one.reveal == "score" for one in sets) else "all",
         metric=next((one.metric for one in reversed(sets) if one.metric), None),
-        results=ResultPaths(dict.fromkeys(path for one in (own, *withholding) for path in one.results)),
+        results=ResultPaths(dict.fromkeys(results)),
     )

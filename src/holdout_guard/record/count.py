@@ -43,7 +43,7 @@ class Evidence(Protocol):
     def overlap(self, freeze: Freeze) -> Overlap: ...
 
     def had_thresholdout(self, reads: Sequence[LogEntry]) -> Collection[str]:
-        """The lines of those reads whose committed policy had it."""
+        """Returns the lines of those reads whose committed policy had thresholdout."""
 
 
 class Doubt(NamedTuple):
@@ -71,19 +71,19 @@ class Count(NamedTuple):
 
     @property
     def looks(self) -> int:
-        """The reads that may have shown something, which is what `once` counts."""
-        return sum(not run.found_no_data for run in self.runs)
+        """How many reads may have shown something, which is what `once` counts."""
+        return len([run for run in self.runs if not run.found_no_data])
 
     def used(self, budget: Budget, now: datetime | None = None) -> int:
-        """Reads charged to this period. One with no readable date, or a date to come, is charged too."""
+        """Counts the reads charged to this period. One with no readable date, or a date to come, is charged too."""
         start = period_start(now or datetime.now(UTC), budget.per)
-        return sum(run.charged and (run.read.at or start) >= start for run in self.runs)
+        return len([run for run in self.runs if run.charged and (run.read.at or start) >= start])
 
     def remaining(self, budget: Budget, now: datetime | None = None) -> int:
         return max(0, budget.reads - self.used(budget, now))
 
     def standing(self, budget: Budget, *, inherited: bool, now: datetime | None = None) -> str:
-        """`inherited` says that the data was committed before the log was."""
+        """Returns the standing's name. `inherited` says that the data was committed before the log was."""
         if self.ended:
             return self.ended
         if self.used(budget, now) > budget.reads:
@@ -91,18 +91,23 @@ class Count(NamedTuple):
         return "unknown" if inherited and not self.is_vouched_for else "independent"
 
     def bits(self, cases: int | None) -> float:
-        """A comparison shows two counts whose sum is at most n. Making it again shows nothing new."""
+        """Returns the most that all reads and comparisons can have told about a set of this many cases."""
+        return sum(run.bits(cases) for run in self.runs) + self._bits_of_comparisons(cases)
+
+    def _bits_of_comparisons(self, cases: int | None) -> float:
+        """Adds up the comparisons. Each shows two counts whose sum is at most n, and a repeat shows nothing new."""
         sizes: dict[tuple[str, ...], float] = {}
         for entry in self.entries:
-            if isinstance(pair := entry.fields.get("compared"), list):
-                key = tuple(sorted(map(str, pair)))
-                sizes[key] = max(sizes.get(key, 0), number(entry.fields.get("n")) or cases or 0)
-        compared = sum(math.log2(n + 1) + math.log2(n + 2) - 1 for n in sizes.values())
-        return sum(run.bits(cases) for run in self.runs) + compared
+            compared = entry.fields.get("compared")
+            if isinstance(compared, list):
+                pair = tuple(sorted(map(str, compared)))
+                size = number(entry.fields.get("n")) or cases or 0
+                sizes[pair] = max(sizes.get(pair, 0), size)
+        return sum(math.log2(n + 1) + math.log2(n + 2) - 1 for n in sizes.values())
 
 
 def count(log: Log, evidence: Evidence | None) -> Count:
-    """With no evidence, every claim is believed."""
+    """Adds the log up. With no evidence, every claim is believed."""
     renewal, doubt = _renewal(log, evidence)
     entries = log.since(renewal)
     found = runs(log, entries)
@@ -112,44 +117,69 @@ def count(log: Log, evidence: Evidence | None) -> Count:
 
 
 def _claims_to_be_free(run: Run) -> bool:
-    """A free answer is the read's own dev score, and no result may say otherwise."""
+    """Says whether the answer was the read's own dev score, with every result marked as free."""
     dev = number(run.read.fields.get("dev_score"))
     is_answer = dev is not None and run.score == dev and not run.read.flag("release")
     return is_answer and bool(run.results) and all(result.flag("free") for result in run.results)
 
 
 def _renewal(log: Log, evidence: Evidence | None) -> tuple[LogEntry | None, Doubt | None]:
-    """A renewal is true if no freeze before it held any of today's cases, since then no read before it saw them."""
+    """Returns the latest renewal that the evidence bears out, and any doubt about the latest claim.
+
+    A renewal is true if no freeze before it held any of today's cases, since then no read before it saw them.
+    """
     if evidence is None or not log.renewals:
         return log.claimed_renewal, None
-    renewal, behind, overlap, latest = None, 0, Overlap.NONE, Overlap.NONE
-    for start in (entry for entry in log.events("freeze") if any(entry is start for _, start in log.renewals)):
-        earlier = _earlier(log, start, evidence.freezes)
-        latest = max(map(evidence.overlap, earlier), default=Overlap.NONE)
+    renewal = None
+    freezes_before_renewal = 0
+    renewal_overlap = Overlap.NONE
+    last_overlap = Overlap.NONE
+    for start in log.renewal_starts:
+        earlier = _freezes_before(log, start, evidence.freezes)
+        last_overlap = max(map(evidence.overlap, earlier), default=Overlap.NONE)
         # With no freeze to be seen since the last renewal, nothing shows that the cases are newer than that one's.
-        if len(earlier) > behind and latest is not Overlap.SOME:
-            renewal, behind, overlap = start, len(earlier), latest
-    claim = log.renewals[-1][0]
-    named = f"the renewal of {claim.at:%Y-%m-%d}" if claim.at else "the latest renewal"
-    forgiven = {entry.key for entry in log.since(renewal)} - {entry.key for entry in log.after(claim)}
-    if any(entry.key in forgiven for entry in log.events("read", "burn", "retire")):
-        if evidence.gap and latest is not Overlap.SOME:
-            return renewal, Doubt(f"{named} does not count, since it cannot be checked", evidence.gap, True)
-        cause = "the freezes do not show all-new cases"
-        fix = "replace every case that was frozen before, and run `holdout-guard freeze --renew`"
-        return renewal, Doubt(f"{named} does not count, since {cause}", fix)
-    if renewal and (overlap is Overlap.NO_FILE or evidence.gap):
-        fact = f"{named} rests on new file hashes alone, since not all the old or new cases can be read here"
+        if len(earlier) > freezes_before_renewal and last_overlap is not Overlap.SOME:
+            renewal = start
+            freezes_before_renewal = len(earlier)
+            renewal_overlap = last_overlap
+
+    claim, _ = log.renewals[-1]
+    if _would_forgive_more(log, claim, renewal):
+        return renewal, _rejection(claim, last_overlap, evidence.gap)
+    if renewal and (renewal_overlap is Overlap.NO_FILE or evidence.gap):
+        fact = f"{_name(claim)} rests on new file hashes alone, since not all the old or new cases can be read here"
         return renewal, Doubt(fact, evidence.gap or "to compare the cases themselves, check where the data is on disk")
     return renewal, None
 
 
-def _earlier(log: Log, start: LogEntry, freezes: Sequence[Freeze]) -> list[Freeze]:
-    """The log says which freezes came before an entry. For one that it does not name, history does."""
-    logged = [entry.freeze_id for entry in log.events("freeze")]
-    before = set(logged[: log.events("freeze").index(start)])
-    return [
-        freeze
-        for freeze in freezes
-        if before.intersection(freeze.ids) or not (set(freeze.ids).intersection(logged) or start.line in freeze.follows)
-    ]
+def _would_forgive_more(log: Log, claim: LogEntry, renewal: LogEntry | None) -> bool:
+    """Says whether a read, a burn or a retirement that stands above the claim still counts after the renewal."""
+    still_counted = {entry.key for entry in log.since(renewal)} - {entry.key for entry in log.after(claim)}
+    return any(entry.key in still_counted for entry in log.events("read", "burn", "retire"))
+
+
+def _rejection(claim: LogEntry, overlap: Overlap, gap: str | None) -> Doubt:
+    if gap and overlap is not Overlap.SOME:
+        return Doubt(f"{_name(claim)} does not count, since it cannot be checked", gap, needs_history=True)
+    return Doubt(
+        f"{_name(claim)} does not count, since the freezes do not show all-new cases",
+        "replace every case that was frozen before, and run `holdout-guard freeze --renew`",
+    )
+
+
+def _name(claim: LogEntry) -> str:
+    return f"the renewal of {claim.at:%Y-%m-%d}" if claim.at else "the latest renewal"
+
+
+def _freezes_before(log: Log, start: LogEntry, freezes: Sequence[Freeze]) -> list[Freeze]:
+    """Returns the freezes that came before an entry. The log decides, or history for one that it does not name."""
+    entries = log.events("freeze")
+    logged = {entry.freeze_id for entry in entries}
+    logged_before = {entry.freeze_id for entry in entries[: entries.index(start)]}
+
+    def came_before(freeze: Freeze) -> bool:
+        if logged.intersection(freeze.ids):
+            return bool(logged_before.intersection(freeze.ids))
+        return start.line not in freeze.follows
+
+    return [freeze for freeze in freezes if came_before(freeze)]

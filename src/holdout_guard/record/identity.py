@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
-from itertools import chain
 from typing import Self
 
 from holdout_guard.core.policy import HeldOutSet, Policy
@@ -16,16 +15,18 @@ class SetIdentity:
     """
 
     def __init__(self, names: Collection[str | None], log_path: str | None, read_log: Callable[[], Log]) -> None:
-        self.names, self.log_path, self._read_log = names, log_path, read_log
+        self.names = names
+        self.log_path = log_path
+        self._read_log = read_log
 
     @classmethod
     def of(cls, held_out: HeldOutSet, read: Callable[[str], bytes | None]) -> Self:
-        """`read` gives a file's content by its path, as a tree does."""
+        """Identifies a set of the policy. `read` gives a file's content by its path, as a tree does."""
         return cls([held_out.name], held_out.log, lambda: Log.parse(read(held_out.log)))
 
     @classmethod
     def of_log(cls, log: Log, path: str | None = None) -> Self:
-        """For a log that has no policy beside it, as in the journal. Its latest entries name its set."""
+        """Identifies a log that has no policy beside it, as in the journal. Its latest entries name its set."""
         return cls({entry.text("set") for entry in log.entries[-20:]}, path, lambda: log)
 
     @cached_property
@@ -34,21 +35,30 @@ class SetIdentity:
 
     @cached_property
     def unique_lines(self) -> frozenset[str]:
-        """Two logs may hold the same typed line by chance, so those count only where no entry has an id."""
+        """The lines of the entries with an id. Two logs may share a typed line by chance, so it is a last resort."""
         return frozenset([entry.line for entry in self.log.entries if entry.id] or self.log.lines)
 
     def is_same(self, other: Self) -> bool:
         return self.log_path == other.log_path or self._shares_entries(other) or self._shares_name(other)
 
     def find_in(self, policy: Policy | None, tree: Tree, taken: Collection[str] = ()) -> HeldOutSet | None:
-        """This set as another tree has it. `taken` holds the logs of other sets, which may have begun as copies."""
-        sets = [(held_out, self.of(held_out, tree.read)) for held_out in (policy.sets.values() if policy else ())]
-        matches = chain(
-            (held_out for held_out, _ in sets if held_out.log == self.log_path),
-            (held_out for held_out, other in sets if held_out.log not in taken and self._shares_entries(other)),
-            (held_out for held_out, other in sets if self._shares_name(other)),
-        )
-        return next(matches, None)
+        """Returns this set as another tree has it.
+
+        `taken` holds the logs of other sets, which may have begun as copies of this one's.
+        """
+        if policy is None:
+            return None
+        for held_out in policy.sets.values():
+            if held_out.log == self.log_path:
+                return held_out
+        others = [(held_out, self.of(held_out, tree.read)) for held_out in policy.sets.values()]
+        for held_out, other in others:
+            if held_out.log not in taken and self._shares_entries(other):
+                return held_out
+        for held_out, other in others:
+            if self._shares_name(other):
+                return held_out
+        return None
 
     def _shares_entries(self, other: Self) -> bool:
         return not (self.unique_lines.isdisjoint(other.log.lines) and other.unique_lines.isdisjoint(self.log.lines))

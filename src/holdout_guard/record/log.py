@@ -13,12 +13,14 @@ from holdout_guard.content.text import appended, decode_text
 
 UNMERGED = "unmerged"  # marks a read that `log sync` copied from a branch that was not merged
 _BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|\d{1,4} *\|){0,40}"""  # noqa: RUF001
+_DATED = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|^\W{0,9}[45]\d{4}\b"  # The second form is a spreadsheet's day number.
 
 
 def numbered_lines(raw: bytes | None) -> list[tuple[int, str]]:
-    """The lines that say something, without the line ends and trailing blanks that editors change."""
-    lines = enumerate(decode_text(raw or b"").replace("\ufeff", "").split("\n"), 1)
-    return [(number, text) for number, line in lines if (text := line.rstrip())]
+    """Returns the lines that say something, without the line ends and trailing blanks that editors change."""
+    text = decode_text(raw or b"").replace("\ufeff", "")
+    lines = map(str.rstrip, text.split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
 def log_lines(raw: bytes | None) -> list[str]:
@@ -26,8 +28,9 @@ def log_lines(raw: bytes | None) -> list[str]:
 
 
 def missing_from(have: Iterable[str], wanted: Iterable[str]) -> list[str]:
-    """The wanted lines, in order, that `have` lacks. A line that is wanted twice must be there twice."""
-    stock, missing = Counter(have), []
+    """Returns the wanted lines, in order, that `have` lacks. A line that is wanted twice must be there twice."""
+    stock = Counter(have)
+    missing = []
     for line in wanted:
         stock[line] -= 1
         if stock[line] < 0:
@@ -36,7 +39,7 @@ def missing_from(have: Iterable[str], wanted: Iterable[str]) -> list[str]:
 
 
 def entry_line(entry: Mapping[str, Any]) -> str:
-    """One line, whatever the values hold: only printable characters go unescaped."""
+    """Returns the entry as one line, whatever its values hold: only printable characters go unescaped."""
     text = json.dumps(entry, ensure_ascii=False, allow_nan=False)
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
 
@@ -59,11 +62,12 @@ class LogEntry(NamedTuple):
     @property
     def freeze_id(self) -> str | None:
         """The hash of the freeze that it logs, or under which it was made."""
-        return (self.text("sha256" if self.event == "freeze" else "freeze") or "").lower() or None
+        sha = self.text("sha256" if self.event == "freeze" else "freeze")
+        return sha.lower() if sha else None
 
     @property
     def at(self) -> datetime | None:
-        """Of an ambiguous date, the latest reading that is not in the future, so that doubt never refunds a read."""
+        """When it was made. An ambiguous date gets its latest reading that is not to come, so doubt refunds no read."""
         if len(self.times) > 1 and self.times[-1] > datetime.now(UTC):
             return self.times[0]
         return self.times[-1] if self.times else None
@@ -76,21 +80,51 @@ class LogEntry(NamedTuple):
         return self.fields.get(key) is True
 
     def hashes(self, key: str) -> dict[str, str]:
+        """Returns a field that maps paths to hashes, without whatever else was typed into it."""
         value = self.fields.get(key)
-        return {path: sha for path, sha in value.items() if isinstance(sha, str)} if isinstance(value, dict) else {}
+        if not isinstance(value, dict):
+            return {}
+        return {path: sha for path, sha in value.items() if isinstance(sha, str)}
+
+    @property
+    def reasons(self) -> list[str]:
+        """Its reason, and then the reason for reading a `once` set again, as far as they were given."""
+        texts = (self.text("reason"), self.text("rerun_reason"))
+        return [text for text in texts if text]
 
     def is_before(self, other: Self) -> bool:
         return bool(self.at and other.at and self.at < other.at)
 
     def is_surely_before(self, other: Self) -> bool:
-        """A typed line, or a date with no time, may mean any moment of its day. A time to come proves nothing."""
-        if not self.times or not other.at or other.at > datetime.now(UTC):
+        """Says whether the times prove that this entry came first.
+
+        A typed line, or a date with no time, may mean any moment of its day. A time to come proves nothing.
+        """
+        own, others = self.at, other.at
+        if own is None or others is None or others > datetime.now(UTC):
             return False
-        at = self.at or self.times[-1]
-        return at.date() < other.at.date() if self.flag("typed") or at.time() == time.min else at < other.at
+        if self.flag("typed") or own.time() == time.min:
+            return own.date() < others.date()
+        return own < others
 
 
-def _event(fields: Mapping[str, Any]) -> str:
+def parse_entry(line: str) -> LogEntry | None:
+    """Returns the entry that a line holds. One that is not JSON is a read if it starts with a date."""
+    return _json_entry(line) if line.lstrip().startswith("{") else _typed_read(line)
+
+
+def _json_entry(line: str) -> LogEntry | None:
+    try:
+        fields = {key.strip().lower(): value for key, value in json.loads(line.rstrip(",")).items()}
+    except (ValueError, RecursionError):
+        # A read whose line was damaged was still a read.
+        fields = dict(re.findall(r'"(at|event|id)": ?"([^"]{1,40})"', line))
+        if fields.get("event") != "read":
+            return None
+    return LogEntry(line, _event_name(fields), parse_date(str(fields.get("at"))), fields)
+
+
+def _event_name(fields: Mapping[str, Any]) -> str:
     event = str(fields.get("event", ""))
     if not event.isascii():
         from unicodedata import normalize
@@ -99,28 +133,22 @@ def _event(fields: Mapping[str, Any]) -> str:
     return event.strip(" .\t").lower()
 
 
-def parse_entry(line: str) -> LogEntry | None:
-    if line.lstrip().startswith("{"):
-        try:
-            fields = {key.strip().lower(): value for key, value in json.loads(line.rstrip(",")).items()}
-        except (ValueError, RecursionError):
-            # A read whose line was damaged was still a read.
-            fields = dict(re.findall(r'"(at|event|id)": ?"([^"]{1,40})"', line))
-            if fields.get("event") != "read":
-                return None
-        return LogEntry(line, _event(fields), parse_date(str(fields.get("at"))), fields)
-    bullets = re.match(_BULLETS, line)
-    for start in (bullets.end() if bullets else 0, 0):
-        times, rest = leading_date(line[start:])
+def _typed_read(line: str) -> LogEntry | None:
+    without_bullets = re.sub(f"^{_BULLETS}", "", line)
+    for text in (without_bullets, line):
+        times, rest = leading_date(text)
         if times:
             return LogEntry(line, "read", times, {"reason": rest.strip(" \t|,;:])*`\"'-"), "typed": True})
     return None
 
 
 class Log:
+    """A log's lines, which are parsed when first needed. It never changes, so it can be shared."""
+
     def __init__(self, lines: Sequence[str], elsewhere: Sequence[str] = ()) -> None:
         """`elsewhere` holds the lines that only the journal or another branch has."""
-        self.lines, self._own = [*lines, *elsewhere] if elsewhere else lines, len(lines)
+        self.lines = [*lines, *elsewhere] if elsewhere else lines
+        self._own_count = len(lines)
 
     @classmethod
     def parse(cls, raw: bytes | None) -> Self:
@@ -128,60 +156,76 @@ class Log:
 
     @cached_property
     def _parsed(self) -> list[tuple[int, LogEntry]]:
-        return [(number, entry) for number, line in enumerate(self.lines) if (entry := parse_entry(line))]
+        """Every entry, with the index of its line."""
+        return [(index, entry) for index, entry in enumerate(map(parse_entry, self.lines)) if entry]
 
     @cached_property
     def entries(self) -> list[LogEntry]:
-        """Each once: a repair or a merge may have brought a line in again."""
+        """The entries, each once: a repair or a merge may have brought a line in again."""
         unique: dict[object, LogEntry] = {}
-        for number, entry in self._parsed:
-            unique.setdefault(entry.key if entry.id else number, entry)
+        for index, entry in self._parsed:
+            unique.setdefault(entry.key if entry.id else index, entry)
         return list(unique.values())
 
     @cached_property
     def _merged(self) -> set[object]:
-        return {entry.key for number, entry in self._parsed if number < self._own and not entry.flag(UNMERGED)}
+        return {entry.key for index, entry in self._parsed if index < self._own_count and not entry.flag(UNMERGED)}
 
     def is_merged(self, entry: LogEntry) -> bool:
-        """Whether the entry was made in this branch's history, and is not just known of."""
+        """Says whether the entry was made in this branch's history, and is not just known of."""
         return entry.key in self._merged
 
     @property
     def uncounted(self) -> int:
-        """Lines that are no entry, and yet hold what may be a date: perhaps reads that were typed another way."""
-        dated = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|^\W{0,9}[45]\d{4}\b"  # The second form is a spreadsheet's day number.
-        return sum(not parse_entry(line) for line in self.lines if line[0] != "#" and re.search(dated, line))
+        """How many lines are no entry, and yet hold what may be a date: perhaps reads that were typed another way."""
+        dated = [line for line in self.lines if not line.startswith("#") and re.search(_DATED, line)]
+        return len([line for line in dated if parse_entry(line) is None])
 
     def events(self, *events: str) -> list[LogEntry]:
         return [entry for entry in self.entries if entry.event in events]
 
     def after(self, marker: LogEntry) -> list[LogEntry]:
-        """By position alone."""
+        """Returns the entries that stand below this one, whatever their times say."""
         place = next(place for place, entry in enumerate(self.entries) if entry is marker)
         return self.entries[place + 1 :]
 
     def since(self, freeze: LogEntry | None) -> list[LogEntry]:
-        """The entries that may be about the cases of this freeze. Syncs and merges append older entries late."""
+        """Returns the entries that may be about the cases of this freeze.
+
+        Syncs and merges append older entries late, so position alone does not decide. An entry that names this
+        freeze or a later one counts wherever it stands.
+        """
         if freeze is None:
             return self.entries
-        later = self.after(freeze)
-        ids = {entry.freeze_id for entry in (freeze, *later) if entry.event == "freeze"} - {None}
-        kept = {id(entry) for entry in later if not entry.is_surely_before(freeze)}
-        return [
-            entry for entry in self.entries if id(entry) in kept or (entry.event != "freeze" and entry.freeze_id in ids)
-        ]
+        below = self.after(freeze)
+        freeze_ids = {entry.freeze_id for entry in (freeze, *below) if entry.event == "freeze"} - {None}
+        later = {id(entry) for entry in below if not entry.is_surely_before(freeze)}
+
+        def names_its_freeze(entry: LogEntry) -> bool:
+            return entry.event != "freeze" and entry.freeze_id in freeze_ids
+
+        return [entry for entry in self.entries if id(entry) in later or names_its_freeze(entry)]
 
     @cached_property
     def renewals(self) -> list[tuple[LogEntry, LogEntry]]:
         """Each entry that claims a renewal, with the first entry of its freeze, which is when those cases came."""
         freezes = self.events("freeze")
-        first = {entry.freeze_id: entry for entry in reversed(freezes) if entry.freeze_id}
-        return [(claim, first.get(claim.freeze_id or "", claim)) for claim in freezes if claim.flag("renew")]
+        first_with_id = {entry.freeze_id: entry for entry in reversed(freezes) if entry.freeze_id}
+        return [(claim, first_with_id.get(claim.freeze_id or "", claim)) for claim in freezes if claim.flag("renew")]
+
+    @cached_property
+    def renewal_starts(self) -> list[LogEntry]:
+        """The entries at which a claimed renewal's cases came, in the log's order."""
+        starts = {id(start) for _, start in self.renewals}
+        return [entry for entry in self.entries if id(entry) in starts]
 
     @property
     def claimed_renewal(self) -> LogEntry | None:
-        starts = {id(start) for _, start in self.renewals}
-        return _latest([entry for entry in self.entries if id(entry) in starts]) if starts else None
+        return _latest(self.renewal_starts)
+
+    @property
+    def first_freeze(self) -> LogEntry | None:
+        return next((entry for entry in self.entries if entry.event == "freeze"), None)
 
     @cached_property
     def last_freeze(self) -> LogEntry | None:
@@ -189,7 +233,7 @@ class Log:
 
     @cached_property
     def ended(self) -> str | None:
-        """Believes every renewal, so that a set is guarded whenever its log says that it is in use."""
+        """How the set ended, if it has. It believes every renewal, so a set that its log calls live is guarded."""
         return ending(self.since(self.claimed_renewal))
 
     @cached_property
@@ -198,37 +242,58 @@ class Log:
 
         Position decides, since a rebase moves a thaw past newer freezes. An old thaw that a repair restored is over.
         """
-        freezes, last = self.events("freeze"), self.last_freeze
-        restored = {
-            line
-            for number, entry in self._parsed
-            if entry.event == "repair" and type(count := entry.fields.get("restored")) is int
-            for line in self.lines[max(0, number - count) : number]
-        }
-        thaws = [entry for entry in (self.after(freezes[-1]) if freezes else self.entries) if entry.event == "thaw"]
-        thaws = [thaw for thaw in thaws if not (last and thaw.line in restored and thaw.is_before(last))]
-        return ("data" if any(thaw.flag("data") for thaw in thaws) else "system") if thaws else None
+        freezes = self.events("freeze")
+        below = self.after(freezes[-1]) if freezes else self.entries
+        thaws = [entry for entry in below if entry.event == "thaw" and not self._is_old_and_restored(entry)]
+        if not thaws:
+            return None
+        return "data" if any(thaw.flag("data") for thaw in thaws) else "system"
+
+    def _is_old_and_restored(self, entry: LogEntry) -> bool:
+        return self.last_freeze is not None and entry.is_before(self.last_freeze) and entry.line in self._restored
+
+    @cached_property
+    def _restored(self) -> set[str]:
+        """The lines that repairs brought back. A repair's entry follows them, and says how many they are."""
+        restored: set[str] = set()
+        for index, entry in self._parsed:
+            count = entry.fields.get("restored")
+            if entry.event == "repair" and type(count) is int:
+                restored.update(self.lines[max(0, index - count) : index])
+        return restored
 
 
 def ending(entries: Iterable[LogEntry]) -> str | None:
+    """Returns "retired" or "burned" if one of the entries ends the set."""
     events = {entry.event for entry in entries}
-    return "retired" if "retire" in events else "burned" if "burn" in events else None
+    if "retire" in events:
+        return "retired"
+    if "burn" in events:
+        return "burned"
+    return None
 
 
 def _latest(entries: Sequence[LogEntry]) -> LogEntry | None:
-    """The last one, unless its time shows it to be an old entry that was appended again."""
-    now, latest = datetime.now(UTC), None
+    """Returns the last one, unless its time shows it to be an old entry that was appended again."""
+    if not entries:
+        return None
+    now = datetime.now(UTC)
+    latest = entries[0]
     for entry in entries:
-        if latest is None or not entry.is_before(latest) or (latest.at and latest.at > now):
+        is_misdated = latest.at is not None and latest.at > now
+        if is_misdated or not entry.is_before(latest):
             latest = entry
     return latest
 
 
 def with_unmerged_mark(line: str, marked: bool) -> str:
     """Adds or removes the mark, and keeps the rest of the line as it was written."""
-    end = f', "{UNMERGED}": true}}'
-    plain = line.removesuffix(end) + "}" if line.endswith(end) else line
-    return plain[:-1] + end if marked and plain.endswith("}") else plain
+    marked_end = f', "{UNMERGED}": true}}'
+    if line.endswith(marked_end):
+        line = line.removesuffix(marked_end) + "}"
+    if marked and line.endswith("}"):
+        line = line.removesuffix("}") + marked_end
+    return line
 
 
 def is_conflict_marker(line: str) -> bool:
@@ -236,14 +301,18 @@ def is_conflict_marker(line: str) -> bool:
 
 
 def conflict_line(raw: bytes | None, committed: Iterable[bytes | None]) -> int | None:
-    """Where a merge conflict starts. Markers that were committed are lines like any other, and have to stay."""
-    if not raw or b"<<<<<<<" not in raw.replace(b"\0", b""):
+    """Returns the line at which a merge conflict starts. Markers that were committed have to stay, like any line."""
+    if not raw or b"<<<<<<<" not in raw.replace(b"\0", b""):  # The zero bytes are those of UTF-16.
         return None
-    old = max((sum(line.startswith("<<<<<<< ") for line in log_lines(one)) for one in committed), default=0)
-    starts = [number for number, line in numbered_lines(raw) if line.startswith("<<<<<<< ")]
-    return starts[old] if len(starts) > old else None
+    committed_starts = max((len(_conflict_starts(version)) for version in committed), default=0)
+    starts = _conflict_starts(raw)
+    return starts[committed_starts] if len(starts) > committed_starts else None
+
+
+def _conflict_starts(raw: bytes | None) -> list[int]:
+    return [number for number, line in numbered_lines(raw) if line.startswith("<<<<<<< ")]
 
 
 def union(raw: bytes, lines: Iterable[str]) -> bytes:
-    """The log, with those of the lines that it lacks appended."""
+    """Returns the log, with those of the lines that it lacks appended."""
     return appended(raw, missing_from(log_lines(raw), lines))

@@ -26,40 +26,58 @@ class Quotation(NamedTuple):
 
     @property
     def is_release(self) -> bool:
-        return self.run.read.flag("release")
+        return self.run.is_release
 
     @property
     def notes(self) -> list[str]:
-        """Whole sentences, which hold no text of the user's."""
-        return [
-            *["This is not a release score."] * (not self.is_release),
-            *(CAVEATS[key] for key in self.run.caveats),
-            _SYSTEM[self.system],
-            *["The data has changed since."] * self.data_changed,
-            *["A later release read has no score."] * self.unscored_release,
-        ]
+        """What must be said beside the score, in whole sentences that hold no text of the user's."""
+        notes = []
+        if not self.is_release:
+            notes.append("This is not a release score.")
+        notes += [CAVEATS[key] for key in self.run.caveats]
+        notes.append(_SYSTEM[self.system])
+        if self.data_changed:
+            notes.append("The data has changed since.")
+        if self.unscored_release:
+            notes.append("A later release read has no score.")
+        return notes
 
 
 def quotation(held_out: HeldOutSet, log: Log, count: Count, system_differs: Callable[[], bool]) -> Quotation | None:
-    """The latest release, or with none the latest exact score. `system_differs` compares it with its freeze."""
-    exact = [place for place, run in enumerate(count.runs) if run.is_quotable]
-    if not exact:
+    """Picks the latest release, or with none the latest exact score.
+
+    `system_differs` compares the system with its freeze. That is slow, so it is called only if the log shows no change.
+    """
+    quotable = [(number, run) for number, run in enumerate(count.runs, 1) if run.is_quotable]
+    if not quotable:
         return None
-    place = next((place for place in reversed(exact) if count.runs[place].read.flag("release")), exact[-1])
-    changed = changed_since(log, count.runs[place].read)
+    releases = [(number, run) for number, run in quotable if run.is_release]
+    number, run = (releases or quotable)[-1]
+    changed = changed_since(log, run.read)
     if "system" in changed or system_differs():
         system = "changed"
     elif log.thawed:
         system = "thawed"
+    elif "unrecorded" in changed:
+        system = "unrecorded"
+    elif held_out.system:
+        system = "unchanged"
     else:
-        system = "unrecorded" if "unrecorded" in changed else "unchanged" if held_out.system else "untracked"
-    later = (run for run in count.runs[place + 1 :] if run.merged and run.charged and run.score is None)
-    unscored_release = any(run.read.flag("release") for run in later)
-    return Quotation(count.runs[place], place + 1, system, "data" in changed, unscored_release)
+        system = "untracked"
+    unscored_release = any(map(_is_unscored_release, count.runs[number:]))
+    return Quotation(run, number, system, "data" in changed, unscored_release)
+
+
+def _is_unscored_release(run: Run) -> bool:
+    return run.is_release and run.merged and run.charged and run.score is None
 
 
 def provenance(run: Run, shown: Callable[[str], str] = str) -> str:
-    """What was scored, and when. `shown` is applied to the user's texts."""
-    subject, commit = run.read.text("subject"), run.read.text("commit")
-    parts = [subject and f"for {shown(subject)}", commit and f"at commit {shown(commit[:10])}", f"on {run.day}"]
-    return " ".join(filter(None, parts))
+    """Says what was scored, and when. `shown` is applied to the user's texts."""
+    parts = []
+    if subject := run.read.text("subject"):
+        parts.append(f"for {shown(subject)}")
+    if commit := run.read.text("commit"):
+        parts.append(f"at commit {shown(commit[:10])}")
+    parts.append(f"on {run.day}")
+    return " ".join(parts)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -20,11 +20,12 @@ CAVEATS = {
 
 
 def number(value: Any) -> float | None:
+    """Returns the value if it is a number that can be worked with, which a boolean, NaN or a huge one is not."""
     return value if type(value) in (int, float) and abs(value) < 1e300 else None
 
 
 def _typed_number(value: Any) -> float | None:
-    """In an entry that was written by hand, a number may be in quotes."""
+    """Returns a number even if it is in quotes, as it may be in an entry that was written by hand."""
     is_quoted = isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", value)
     return float(value) if is_quoted else number(value)
 
@@ -37,19 +38,27 @@ class Run(NamedTuple):
     free: bool = False  # thresholdout answered with the dev score
 
     @property
+    def is_release(self) -> bool:
+        return self.read.flag("release")
+
+    @property
     def result(self) -> LogEntry | None:
-        """The first that has a score, so that no later line replaces one."""
-        scored = (result for result in self.results[:-1] if Run(self.read, (result,)).score is not None)
-        return next(scored, self.results[-1] if self.results else None)
+        """The first result that has a score, so that no later line replaces one. With none, it is the last."""
+        if not self.results:
+            return None
+        for result in self.results[:-1]:
+            if Run(self.read, (result,)).score is not None:
+                return result
+        return self.results[-1]
+
+    @property
+    def metric(self) -> str | None:
+        return self.result.text("metric") if self.result else None
 
     @property
     def found_no_data(self) -> bool:
-        """The read says that it began with no case on disk, and its results that it ended so, and failed."""
-        return (
-            self.read.flag("absent")
-            and bool(self.results)
-            and all(r.flag("absent") and r.fields.get("exit") and not r.fields.get("result") for r in self.results)
-        )
+        """Whether the read began with no case on disk, and by all its results ended so, and failed."""
+        return self.read.flag("absent") and bool(self.results) and all(map(_failed_without_data, self.results))
 
     @property
     def charged(self) -> bool:
@@ -68,16 +77,23 @@ class Run(NamedTuple):
     @property
     def correct(self) -> float | None:
         correct = _typed_number(self.figures.get("correct"))
-        return correct if correct is not None and self.n and 0 <= correct <= self.n else None
+        if correct is None or self.n is None or not 0 <= correct <= self.n:
+            return None
+        return correct
 
     @property
     def score(self) -> float | None:
         score = _typed_number(self.figures.get("score"))
-        return self.correct / self.n if score is None and self.correct is not None and self.n else score
+        if score is None and self.correct is not None and self.n:
+            return self.correct / self.n
+        return score
 
     @property
     def noisy(self) -> bool:
-        return any(entry.flag("thresholdout") for entry in (self.read, *self.results[:1]))
+        """Whether it went through thresholdout. A result that was added afterwards has no say in that."""
+        if self.read.flag("thresholdout"):
+            return True
+        return bool(self.results) and self.results[0].flag("thresholdout")
 
     @property
     def is_quotable(self) -> bool:
@@ -85,36 +101,46 @@ class Run(NamedTuple):
 
     @property
     def caveats(self) -> list[str]:
-        """Keys of CAVEATS."""
-        result = self.result
-        flagged = {key for key in CAVEATS if any(entry.flag(key) for entry in (self.read, *self.results))}
-        if result and result is not self.results[0]:
+        """The keys of CAVEATS that apply."""
+        flagged = {key for key in CAVEATS if self._has_flag(key)}
+        if self.results and self.result is not self.results[0]:
             flagged.add("attached")
         return [key for key in CAVEATS if key in flagged]
+
+    def _has_flag(self, key: str) -> bool:
+        return any(entry.flag(key) for entry in (self.read, *self.results))
 
     @property
     def interval(self) -> tuple[float, float] | None:
         """Wilson's 95% interval, where the result counts correct cases."""
         if self.correct is None or not self.n:
             return None
-        share, weight = self.correct / self.n, Z95**2 / self.n
+        share = self.correct / self.n
+        weight = Z95**2 / self.n
+        centre = share + weight / 2
         spread = math.sqrt(weight * share * (1 - share) + weight**2 / 4)
-        return max(0.0, (share + weight / 2 - spread) / (1 + weight)), (share + weight / 2 + spread) / (1 + weight)
+        return max(0.0, (centre - spread) / (1 + weight)), (centre + spread) / (1 + weight)
 
     def bits(self, cases: int | None) -> float:
-        """The most that this read can have told about the set."""
+        """Returns the most that this read can have told about a set of this many cases."""
         n = self.n or cases or 0
         if self.showed_cases:
             return float(n)
-        return math.log2(n + 1) if self.charged else float(self.free)  # whether the two scores were close
+        if self.charged:
+            return math.log2(n + 1)
+        return 1.0 if self.free else 0.0  # A free answer tells whether the two scores were close.
 
     @property
     def showed_cases(self) -> bool:
-        """A run that was killed leaves its files where they are, and nothing has looked at what they hold."""
-        if self.read.flag("writes") and not any("exit" in result.fields for result in self.results):
+        """Whether it may have shown how each case came out.
+
+        A run that was killed counts if it writes files: they stay where they are, and nothing has looked at them.
+        """
+        has_ended = any("exit" in result.fields for result in self.results)
+        if self.read.flag("writes") and not has_ended:
             return True
-        is_marked = any(entry.flag("per_case") for entry in (self.read, *self.results))
-        return (is_marked or self.figures.get("per_case") is True) and not self.found_no_data
+        is_marked = self._has_flag("per_case") or self.figures.get("per_case") is True
+        return is_marked and not self.found_no_data
 
     @property
     def day(self) -> str:
@@ -122,36 +148,65 @@ class Run(NamedTuple):
 
     @property
     def outcome(self) -> str:
+        """The score in words, with its metric and details, or why there is none."""
         if self.found_no_data:
             return "no score, and no charge, as the data was not on disk"
         if self.score is None:
-            status = self.result and self.result.fields.get("exit")
-            return f"no score (exit {status})" if number(status) else "no score recorded"
-        details = [f"n = {self.n}"] if self.n else []
-        details += ["95% interval {:.3f} to {:.3f}".format(*self.interval)] if self.interval else []
-        details += ["the dev score, from thresholdout" if self.free else "with thresholdout's noise"] * self.noisy
-        metric = self.result and self.result.text("metric")
-        return f"{metric} " * bool(metric) + figure(self.score) + (f" ({'; '.join(details)})" if details else "")
+            status = number(self.result.fields.get("exit")) if self.result else None
+            return f"no score (exit {status})" if status else "no score recorded"
+        words = figure(self.score)
+        if self.metric:
+            words = f"{self.metric} {words}"
+        if details := self._details():
+            words += f" ({'; '.join(details)})"
+        return words
+
+    def _details(self) -> list[str]:
+        details = []
+        if self.n:
+            details.append(f"n = {self.n}")
+        if self.interval:
+            low, high = self.interval
+            details.append(f"95% interval {low:.3f} to {high:.3f}")
+        if self.noisy:
+            details.append("the dev score, from thresholdout" if self.free else "with thresholdout's noise")
+        return details
+
+
+def _failed_without_data(result: LogEntry) -> bool:
+    return result.flag("absent") and bool(result.fields.get("exit")) and not result.fields.get("result")
 
 
 def figure(value: float) -> str:
+    """Writes a score to four significant digits, or a large one to one decimal."""
     return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}"
 
 
 def in_time_order(entries: list[LogEntry]) -> list[LogEntry]:
-    """Merges and late entries leave a log out of order. An undated entry stays after the one before it."""
-    moment, times = datetime.min.replace(tzinfo=UTC), []
+    """Sorts entries, which merges and late additions leave out of order. An undated one follows the one above it."""
+    moment = datetime.min.replace(tzinfo=UTC)
+    timed = []
     for entry in entries:
-        times.append(moment := entry.times[-1] if entry.times else moment)
-    return [entries[place] for place in sorted(range(len(entries)), key=times.__getitem__)]
+        if entry.times:
+            moment = entry.times[-1]
+        timed.append((moment, entry))
+    return [entry for _, entry in sorted(timed, key=lambda pair: pair[0])]
 
 
 def what_changed(freeze: LogEntry) -> frozenset[str]:
+    """Returns what a freeze's entry says had changed: "data", "system", or "unrecorded" if it does not say."""
     changed = freeze.fields.get("changed")
     if not isinstance(changed, dict):
         return frozenset({"unrecorded"})
     kinds = {kind for kind in ("data", "system") if changed.get(kind)}
-    return frozenset(kinds | ({"system"} if "settings" in freeze.fields else set()))
+    if "settings" in freeze.fields:
+        kinds.add("system")
+    return frozenset(kinds)
+
+
+def changed_between(runs: Iterable[Run]) -> frozenset[str]:
+    """Returns all that changed between any two of the runs."""
+    return frozenset().union(*(run.changed for run in runs))
 
 
 def change_words(changed: frozenset[str]) -> str:
@@ -163,29 +218,40 @@ def change_words(changed: frozenset[str]) -> str:
 
 
 def changed_since(log: Log, read: LogEntry, other: LogEntry | None = None) -> frozenset[str]:
-    """What the freezes after the read's own say that they changed: all of them, or those up to another read's."""
+    """Returns what the freezes after the read's own changed: all of them, or those between it and another read's."""
     end = other or log.last_freeze
     if end and read.freeze_id and end.freeze_id == read.freeze_id:
         return frozenset()
-    between = _later_freezes(log, read) ^ (_later_freezes(log, other) if other else set())
+    between = _later_freezes(log, read)
+    if other:
+        between ^= _later_freezes(log, other)
     return frozenset().union(*(what_changed(entry) for entry in log.events("freeze") if entry.line in between))
 
 
 def _later_freezes(log: Log, read: LogEntry) -> set[str]:
+    """Returns the lines of the freezes that came after the read's own, by position or by time.
+
+    If the log lacks the read's freeze, they are those that came after the read.
+    """
     freezes = log.events("freeze")
-    own = next((entry for entry in reversed(freezes) if read.freeze_id and entry.freeze_id == read.freeze_id), None)
-    appended = {entry.line for entry in log.after(own or read) if own or not entry.is_before(read)}
-    return {entry.line for entry in freezes if entry.line in appended or (own or read).is_before(entry)}
+    own = [entry for entry in freezes if read.freeze_id and entry.freeze_id == read.freeze_id]
+    if own:
+        start = own[-1]
+        below = {entry.line for entry in log.after(start)}
+    else:
+        start = read
+        below = {entry.line for entry in log.after(read) if not entry.is_before(read)}
+    return {entry.line for entry in freezes if entry.line in below or start.is_before(entry)}
 
 
 def runs(log: Log, entries: list[LogEntry]) -> list[Run]:
-    """The reads among the entries, oldest first. None is free yet, since that takes evidence."""
+    """Returns the reads among the entries, oldest first. None is free yet, since that takes evidence."""
     results: dict[str | None, list[LogEntry]] = {}
     for result in log.events("result"):
         results.setdefault(result.text("read") or "", []).append(result)
     found: list[Run] = []
     changed: frozenset[str] = frozenset()
-    first_freeze = next(iter(log.events("freeze")), None)
+    first_freeze = log.first_freeze
     for entry in in_time_order(entries):
         if entry.event == "freeze" and found and entry is not first_freeze:
             changed |= what_changed(entry)
@@ -196,7 +262,7 @@ def runs(log: Log, entries: list[LogEntry]) -> list[Run]:
 
 
 def required_results(log: Log) -> dict[str, tuple[str, str | None]]:
-    """The result files that must be kept: by hash, the path that each was written to and the id of its read."""
+    """Returns the result files that must be kept: by hash, the path that each was written to and its read's id."""
     files: dict[str, tuple[str, str | None]] = {}
     for entry in log.entries:
         if entry.event == "result":

@@ -31,36 +31,40 @@ class Match(NamedTuple):
 
 
 def covering_pattern(path: str, patterns: Iterable[str]) -> str | None:
-    """The most exact one, which is the path itself where the policy spells that."""
+    """Returns the most exact pattern that covers the path, which is the path itself where the policy spells that."""
     covering = (pattern for pattern in patterns if path in PathSet([pattern]))
     return max(covering, key=lambda pattern: (pattern == path, len(pattern), pattern), default=None)
 
 
 def stand_in(pattern: str, sha256: str) -> str:
-    """What an ignored file is called where its name cannot be."""
+    """Returns what an ignored file is called where its name cannot be used."""
     return f"{pattern} (ignored file {sha256[:12]})"
 
 
 def storable_name(path: str, sha256: str, patterns: Iterable[str]) -> str:
+    """Returns an ignored file's path if the policy spells it out anyway, and otherwise its stand-in."""
     pattern = covering_pattern(path, patterns) or folder_of(path)
     return path if pattern == path else stand_in(pattern, sha256)
 
 
 def data_outside_git(policy: Policy, held_out: HeldOutSet, tree: Tree, disk: Disk | None) -> list[str]:
-    """The set's files on disk that the tree does not hold, either itself or through a link or a submodule."""
-
-    def is_held(path: str) -> bool:
-        while path and not tree.entry(path):
-            path = folder_of(path)
-        return bool(path)
-
+    """Returns the set's files on disk that the tree does not hold, itself or through a link or a submodule."""
     if disk is None:
         return []
-    found = (path for path in disk.walk(held_out.paths) if policy.is_data(held_out, path) and not is_held(path))
-    return sorted({path for path in found if disk.size(path) is not None})
+    found = {path for path in disk.walk(held_out.paths) if policy.is_data(held_out, path) and not _holds(tree, path)}
+    return sorted(path for path in found if disk.size(path) is not None)
+
+
+def _holds(tree: Tree, path: str) -> bool:
+    while path:
+        if tree.entry(path):
+            return True
+        path = folder_of(path)
+    return False
 
 
 def by_pattern(paths: Iterable[str], patterns: Collection[str]) -> dict[str, list[str]]:
+    """Groups the paths under the most exact pattern that covers each."""
     groups: dict[str, list[str]] = {pattern: [] for pattern in patterns}
     for path in paths:
         if pattern := covering_pattern(path, patterns):
@@ -81,7 +85,7 @@ def hashed_files(disk: Disk, paths: Iterable[str]) -> dict[str, Hashed]:
 
 
 def described(files: Mapping[str, Hashed], cases: Collection[str]) -> Unnamed:
-    """The hashes are sorted, since the order of the names would tell something about them."""
+    """Returns what a freeze says of the files. The hashes are sorted, since the order would tell of the names."""
     return Unnamed(
         names=_names_digest(files.values()),
         cases=sorted(file.sha256 for path, file in files.items() if path in cases),
@@ -94,9 +98,11 @@ def _names_digest(files: Iterable[Hashed]) -> str:
 
 
 def matched(frozen: Unnamed, disk: Disk | None, paths: Iterable[str]) -> Match:
+    """Compares the files at these paths with the frozen ones, by their content."""
     files = hashed_files(disk, paths) if disk else {}
     wanted = Counter(frozen.hashes)
-    same, unknown = [], []
+    same = []
+    unknown = []
     for path, file in files.items():
         if wanted[file.sha256]:
             wanted[file.sha256] -= 1
@@ -104,5 +110,6 @@ def matched(frozen: Unnamed, disk: Disk | None, paths: Iterable[str]) -> Match:
         else:
             unknown.append(path)
     if missing := wanted.total():
-        return Match(same, unknown, max(0, missing - len(unknown)), is_renamed=False)
-    return Match(same, [], 0, is_renamed=_names_digest(files[path] for path in same) != frozen.names)
+        return Match(same, changed=unknown, absent=max(0, missing - len(unknown)), is_renamed=False)
+    is_renamed = _names_digest(files[path] for path in same) != frozen.names
+    return Match(same, changed=[], absent=0, is_renamed=is_renamed)

@@ -1,6 +1,6 @@
 """What history says of a set: every version of every file on every branch, each blob read once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -14,77 +14,114 @@ from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Note, Outcome, Report, Severity, Unchecked
 from holdout_guard.core.paths import PathSet, ResultPaths
 from holdout_guard.core.policy import READS_BRANCH, HeldOutSet, Policy
-from holdout_guard.core.tree import Entry, File
+from holdout_guard.core.tree import Entry, File, Tree
 from holdout_guard.core.wording import plural
 from holdout_guard.git.batches import BatchedTree, Progress
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.record.log import Log
-from holdout_guard.record.log_breaks import LogHistory, still_lost
+from holdout_guard.record.log_breaks import Break, LogHistory, still_lost
 from holdout_guard.record.timeline import Timeline
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context
+from holdout_guard.standing.audit_verdict import verdict
+
+_MESSAGES_AT_ONCE = 2000
 
 
 class _Version(NamedTuple):
     commit: str
     path: str
-    entry: Entry | None
+    entry: Entry | None  # None if the commit deleted it
+
+
+class _Searches(NamedTuple):
+    """The searches for one set, and the files that its search for copies could not read."""
+
+    references: reference.Search
+    copies: copy.Search
+    gaps: list[Gap]
 
 
 class Audit:
     def __init__(self, repository: Repository, policy: Policy, sets: list[HeldOutSet]) -> None:
-        refs = repository.refs("refs/heads/", "refs/remotes/", "refs/tags/")
-        named = [f"{oid}^{{commit}}" for ref, oid in refs.items() if not ref.endswith(READS_BRANCH)]
-        self.tips = sorted({*filter(None, [repository.head, *repository.objects.look_up(named, "commit")])})
-        if not self.tips:
+        tips = _tips(repository)
+        if not tips:
             raise UsageError("there is no commit yet, so there is no history to audit")
-        self.repository, self.sets = repository, sets
-        self.tree = BatchedTree(repository.index_tree())
-        self.history = GitHistory(repository, self.tips, pending=self.tree)
-        self.change = Change(self.tree, [], self.history, Mode.COMMIT, repository.disk)
-        self.context = Context(self.change, policy)
-        self.graph = repository.commits.graph(self.tips)
-        self.versions = [_Version(*change) for change in repository.commits.brought_in(self.graph)]
-        self.timeline = self.context.timeline(past=True)
+        self._repository = repository
+        self._policy = policy
+        self._sets = sets
+        self._tree = BatchedTree(repository.index_tree())
+        self._history = GitHistory(repository, tips, pending=self._tree)
+        self._context = Context(Change(self._tree, [], self._history, Mode.COMMIT, repository.disk), policy)
+        self._graph = repository.commits.graph(tips)
+        self._versions = [_Version(*change) for change in repository.commits.brought_in(self._graph)]
+        self._timeline = self._context.timeline(past=True)
 
     def report(self, progress: Progress) -> Report:
-        sets = [self._with_its_past(held_out) for held_out in self.sets]
+        """Returns the findings, by rule and then by commit, with a note that sums up each set."""
+        sets = [self._with_its_past(held_out) for held_out in self._sets]
+        first_commits = self._first_commits()
+        outcomes = list(self._leaks(sets, first_commits, progress))
+        for held_out in sets:
+            outcomes += self._quotations(held_out)
+            outcomes += self._edits(held_out)
+            outcomes += self._breaks(held_out)
+        if gap := self._history.gap(past=True):
+            outcomes.append(Unchecked("all", gap))
+        blobs = {entry.oid for _, entry in first_commits}
+        report = Report(self._sorted(outcomes), files=len(blobs), commits=len(self._graph))
+        return report.plus(Note(verdict(held_out.name, report)) for held_out in sets)
+
+    def _first_commits(self) -> dict[File, str]:
+        """Returns every version of every file, oldest first, with the commit that brought it in."""
         first: dict[File, str] = {}
-        for commit, path, entry in self.versions:
+        for commit, path, entry in self._versions:
             if entry and not entry.is_submodule:
                 first.setdefault((path, entry), commit)
-        outcomes = list(self._leaks(sets, first, progress))
-        for held_out in sets:
-            outcomes += [*self._quotations(held_out), *self._edits(held_out), *self._breaks(held_out)]
-        if gap := self.history.gap(past=True):
-            outcomes.append(Unchecked("all", gap))
-        order = {commit: place for place, commit in enumerate(self.graph)}
-        outcomes.sort(key=lambda o: (o.rule, order.get(o.commit or "", -1)) if isinstance(o, Finding) else ("~", 0))
-        report = Report(outcomes, files=len({entry.oid for _, entry in first}), commits=len(self.graph))
-        return report.plus(Note(self._verdict(held_out, report)) for held_out in sets)
+        return first
+
+    def _sorted(self, outcomes: list[Outcome]) -> list[Outcome]:
+        place = {commit: index for index, commit in enumerate(self._graph)}
+        findings = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+        findings.sort(key=lambda finding: (finding.rule, place.get(finding.commit or "", -1)))
+        others = [outcome for outcome in outcomes if not isinstance(outcome, Finding)]
+        return [*findings, *others]
 
     def _with_its_past(self, held_out: HeldOutSet) -> HeldOutSet:
-        """Exempts the set's former places, runners and results, since those were no leak at the time."""
-        steps = {policy: step for step, policy in self.timeline.policies.items()}
-        earlier = (self.context.earlier(held_out, policy, step.tree()) for policy, step in steps.items())
-        forms = [held_out, *filter(None, earlier)]
-        places = {path: None for form in forms for path in (*form.results, *form.paths, form.log)}
-        outside = (p for p in places if p.rstrip("/") not in held_out.paths or p in held_out.results.patterns)
+        """Returns the set with its former places, runners and results exempt, since those were no leak at the time."""
+        forms = [held_out]
+        last_steps = {policy: step for step, policy in self._timeline.policies.items()}
+        for policy, step in last_steps.items():
+            if earlier := self._context.earlier(held_out, policy, step.tree()):
+                forms.append(earlier)
+        runners: list[str] = []
+        places: list[str] = []
+        for form in forms:
+            runners += form.runners
+            places += [*form.results, *form.paths, form.log]
+
+        def needs_exemption(path: str) -> bool:
+            if path in held_out.paths.patterns:
+                return False
+            return path in held_out.results.patterns or path.rstrip("/") not in held_out.paths
+
         return held_out._replace(
-            runners=PathSet(dict.fromkeys(path for form in forms for path in form.runners)),
-            results=ResultPaths(path for path in outside if path not in held_out.paths.patterns),
+            runners=PathSet(dict.fromkeys(runners)),
+            results=ResultPaths(filter(needs_exemption, dict.fromkeys(places))),
         )
 
-    def _leaks(self, sets: list[HeldOutSet], first: dict[File, str], progress: Progress) -> Iterator[Outcome]:
-        searches = [(reference.Search(self.context, s), copy.Search(self.context, s, of_history=True)) for s in sets]
-        order: dict[Source, tuple[int, str]] = {
-            file: (place, commit) for place, (file, commit) in enumerate(first.items())
-        }
+    def _leaks(self, sets: list[HeldOutSet], first_commits: dict[File, str], progress: Progress) -> Iterator[Outcome]:
+        """Yields the references and the copies in every version of every file."""
+        all_searches = [
+            _Searches(
+                reference.Search(self._context, held_out), copy.Search(self._context, held_out, of_history=True), []
+            )
+            for held_out in sets
+        ]
         found: list[tuple[Source, Finding]] = []
-        unsearched: list[list[Gap]] = [[] for _ in searches]
-        for files in self.tree.batches(first, progress):
-            for (references, copies), gaps in zip(searches, unsearched, strict=True):
+        for files in self._tree.batches(first_commits, progress):
+            for references, copies, gaps in all_searches:
                 for entry, outcome in references.versions(files):
                     if isinstance(outcome, Finding) and entry:
                         found.append(((outcome.path or "", entry), outcome))
@@ -96,95 +133,134 @@ class Audit:
                         found += [(result.source, finding) for finding in findings]
                     else:
                         gaps.append(result)
-        for (_, copies), gaps in zip(searches, unsearched, strict=True):
+        yield from self._unsearched(all_searches)
+        yield from self._first_sightings(found, sets, first_commits)
+
+    def _unsearched(self, all_searches: list[_Searches]) -> Iterator[Outcome]:
+        for _, copies, gaps in all_searches:
             yield from (warning for warning in copies.gaps(gaps) if not warning.fingerprints)
             yield from copies.without_the_key()
-        if missing := self.tree.missing:
+        if missing := self._tree.missing:
             lacking = plural(len(missing), "blob")
             yield Unchecked("all", f"this clone lacks {lacking} of its history, such as a version of {missing[0]}")
-        whole_files = Policy(s._replace(allow=tuple(w for w in s.allow if w.lines is None)) for s in sets)
+
+    def _first_sightings(
+        self, found: list[tuple[Source, Finding]], sets: list[HeldOutSet], first_commits: dict[File, str]
+    ) -> Iterator[Finding]:
+        """Yields each leak once, at the commit that brought it in. Only a waiver for a whole file excuses one."""
+        excusing = Policy(map(_with_whole_file_waivers, sets))
+        age: dict[Source, int] = {file: index for index, file in enumerate(first_commits)}
+        commits = list(first_commits.values())
         seen: set[tuple[object, ...]] = set()
-        for file, finding in sorted(found, key=lambda pair: order[pair[0]]):
+        for file, finding in sorted(found, key=lambda pair: age[pair[0]]):
             fingerprints = {(finding.set, finding.path, fingerprint) for fingerprint in finding.fingerprints}
-            if not fingerprints <= seen and engine.waive(whole_files, [finding])[0]:
+            if fingerprints <= seen:
+                continue
+            unwaived = engine.waive(excusing, [finding])[0]
+            if unwaived:
                 seen |= fingerprints
-                yield self._in_commit(finding, order[file][1])
+                yield self._in_commit(finding, commits[age[file]])
 
     def _quotations(self, held_out: HeldOutSet) -> Iterator[Finding]:
-        """Whoever put a case into a commit message had looked at it, and so has everyone who read the history."""
-        search, tally = copy.Search(self.context, held_out), Tally()
-        messages = self.repository.commits.messages(self.graph)
-        while batch := list(islice(messages, 2000)):
-            for number, hit in search.reader.matcher.in_text([Passage(text) for _, text in batch]):
-                tally.add(batch[number][0], [hit])
+        """Yields the commit messages that quote a case. Their authors had seen it, as has whoever read the history."""
+        search = copy.Search(self._context, held_out)
+        tally = Tally()
+        messages = self._repository.commits.messages(self._graph)
+        while batch := list(islice(messages, _MESSAGES_AT_ONCE)):
+            for index, hit in search.reader.matcher.in_text([Passage(text) for _, text in batch]):
+                commit, _ = batch[index]
+                tally.add(commit, [hit])
         for commit, hits in groupby(tally, lambda found: found[0]):
             quoted = Copy(("", None), "", None, {hit.case: hit.kind for _, hit in hits}, None)
             for finding in search.findings(quoted, search.fingerprints(quoted), apart=False):
                 yield self._in_commit(finding._replace(path=None, message=f"its message {finding.message}"), commit)
 
     def _in_commit(self, finding: Finding, commit: str) -> Finding:
-        held_out = self.context.policy.sets[finding.set or ""]
-        burn, attest = (self.context.policy.command(f"log {verb}", held_out) for verb in ("burn", "attest"))
+        """Returns the finding as one about a past commit, which can only be owned up to or vouched for."""
+        held_out = self._policy.sets[finding.set or ""]
+        burn = self._policy.command("log burn", held_out)
+        attest = self._policy.command("log attest", held_out)
         fix = f'if this steered a choice: {burn} --reason "..."\nif you know that it did not: {attest} --reason "..."'
         return finding._replace(commit=commit, message=f"in commit {commit[:10]}: {finding.message}", fix=fix)
 
     def _edits(self, held_out: HeldOutSet) -> Iterator[Finding]:
-        """A change that the log of its own commit accounts for is a warning, as is a file that was added later."""
-        policy, tree = self.context.policy, self.repository.tree
-        current = policy.sets[held_out.name]
-        own = [version for version in self.versions if policy.is_data(current, version.path)]
-        logs: dict[str, bool] = {}
-        for commit, path, entry in own:
-            parents = self.graph[commit]
-            existed = any(tree(parent).entry(path) for parent in parents)
-            if not existed and (commit == own[0].commit or not any(policy.data(held_out, tree(p)) for p in parents)):
-                continue
-            if commit not in logs:
-                log = Log.parse(tree(commit).read(held_out.log))
-                earlier = max((len(Log.parse(tree(p).read(held_out.log)).events("freeze")) for p in parents), default=0)
-                logs[commit] = bool(log.ended or log.thawed == "data" or 0 < earlier < len(log.events("freeze")))
-            what = "was added to the set" if not existed else "was edited" if entry else "was deleted"
-            message = f"{what} after the set was made" + ", as the log records" * logs[commit]
-            severity: Severity = "error" if existed and not logs[commit] else "warning"
-            yield self._in_commit(Finding("freeze", message, "", severity, held_out.name, path), commit)
+        """Yields the changes to the set's data since it was made.
+
+        One that the log of its own commit accounts for is a warning, as is a file that was added later.
+        """
+        current = self._policy.sets[held_out.name]
+        versions = [version for version in self._versions if self._policy.is_data(current, version.path)]
+        is_logged: dict[str, bool] = {}
+        for commit, path, entry in versions:
+            parents = [self._repository.tree(parent) for parent in self._graph[commit]]
+            existed = any(parent.entry(path) for parent in parents)
+            if not existed:
+                is_first = commit == versions[0].commit
+                if is_first or not any(self._policy.data(held_out, parent) for parent in parents):
+                    continue  # This commit made the set.
+            if commit not in is_logged:
+                is_logged[commit] = _log_allows_edits(held_out, self._repository.tree(commit), parents)
+            finding = _edit_finding(
+                held_out, path, existed=existed, exists=entry is not None, is_logged=is_logged[commit]
+            )
+            yield self._in_commit(finding, commit)
 
     def _breaks(self, held_out: HeldOutSet) -> Iterator[Finding]:
-        """Unlike the `log` rule, this also judges commits from before the policy."""
-        steps, policies = self.timeline
-        always = Timeline(steps, {step: policy or self.context.policy for step, policy in policies.items()})
-        track = LogHistory(self.tree).tracks(always).get(held_out.log)
-        committed = track and track._replace(breaks=tuple(b for b in track.breaks if b.step.commit))
-        for broken, missing in still_lost(committed, self.context.log(held_out).lines) if committed else ():
-            lost = f"{plural(len(broken.lost), 'line')} of the log went" + ("" if missing else ", and later came back")
-            message = lost if broken.lost else "lines of the log were inserted or moved"
-            severity: Severity = "error" if missing else "warning"
-            finding = Finding("log", message, "", severity, held_out.name, held_out.log, broken.line)
-            repair = self.context.policy.command("log repair", held_out)
-            repair += f' --from {broken.source.commit} --reason "..."'
-            finding = self._in_commit(finding, broken.step.commit or "")
-            yield finding._replace(fix=repair if missing else "nothing: this stays on record")
+        """Yields the commits that broke the log. Unlike the `log` rule, this judges those before the policy too."""
+        steps, policies = self._timeline
+        always_guarded = Timeline(steps, {step: policy or self._policy for step, policy in policies.items()})
+        track = LogHistory(self._tree).tracks(always_guarded).get(held_out.log)
+        if track is None:
+            return
+        committed = track._replace(breaks=tuple(broken for broken in track.breaks if broken.step.commit))
+        for broken, missing in still_lost(committed, self._context.log(held_out).lines):
+            yield self._break_finding(held_out, broken, is_mended=not missing)
 
-    def _verdict(self, held_out: HeldOutSet, report: Report) -> str:
-        errors = [finding for finding in report.errors if finding.set == held_out.name]
+    def _break_finding(self, held_out: HeldOutSet, broken: Break, *, is_mended: bool) -> Finding:
+        if broken.lost:
+            message = f"{plural(len(broken.lost), 'line')} of the log went"
+            if is_mended:
+                message += ", and later came back"
+        else:
+            message = "lines of the log were inserted or moved"
+        severity: Severity = "warning" if is_mended else "error"
+        finding = Finding("log", message, "", severity, held_out.name, held_out.log, broken.line)
+        repair = f'{self._policy.command("log repair", held_out)} --from {broken.source.commit} --reason "..."'
+        fix = "nothing: this stays on record" if is_mended else repair
+        return self._in_commit(finding, broken.step.commit or "")._replace(fix=fix)
 
-        def count(rule: str, by: Callable[[Finding], object]) -> int:
-            return len({by(finding) for finding in errors if finding.rule == rule} - {None})
 
-        counts = (
-            (count("copy", lambda f: f.path), "other file", "its cases were in {}"),
-            (count("copy", lambda f: None if f.path else f.commit), "commit message", "{} quoted its cases"),
-            (count("reference", lambda f: f.path), "file", "{} besides its runners could reach it"),
-            (count("freeze", lambda f: f.commit), "commit", "{} changed it with no record"),
-            (count("log", lambda f: f.commit), "commit", "{} took lines from its log"),
-        )
-        shown = [words.format(plural(number, noun)) for number, noun, words in counts if number]
-        if shown:
-            return (
-                f'History shows that for "{held_out.name}", {"; ".join(shown)}. That is evidence, not proof, '
-                "that choices were made with its help: unless someone can vouch that none was, treat it as a dev set."
-            )
-        scope = "The part of history that could be read" if report.unchecked else "History"
-        return (
-            f'{scope} shows no copy of "{held_out.name}", no stray reference, no unrecorded edit and no lost line. '
-            "That is evidence, not proof: it cannot show what was looked at, or run, without being committed."
-        )
+def _tips(repository: Repository) -> list[str]:
+    """Returns the commits of HEAD, and of every branch and tag but the shared branch of reads."""
+    refs = repository.refs("refs/heads/", "refs/remotes/", "refs/tags/")
+    names = [f"{oid}^{{commit}}" for ref, oid in refs.items() if not ref.endswith(READS_BRANCH)]
+    commits = [repository.head, *repository.objects.look_up(names, "commit")]
+    return sorted({commit for commit in commits if commit})
+
+
+def _with_whole_file_waivers(held_out: HeldOutSet) -> HeldOutSet:
+    return held_out._replace(allow=tuple(waiver for waiver in held_out.allow if waiver.lines is None))
+
+
+def _log_allows_edits(held_out: HeldOutSet, tree: Tree, parents: Sequence[Tree]) -> bool:
+    """Says whether, by a commit's log, the set had ended, had its data thawed, or was frozen again in that commit."""
+    log = Log.parse(tree.read(held_out.log))
+    if log.ended or log.thawed == "data":
+        return True
+    parent_logs = (Log.parse(parent.read(held_out.log)) for parent in parents)
+    freezes_before = max((len(earlier.events("freeze")) for earlier in parent_logs), default=0)
+    return 0 < freezes_before < len(log.events("freeze"))
+
+
+def _edit_finding(held_out: HeldOutSet, path: str, *, existed: bool, exists: bool, is_logged: bool) -> Finding:
+    if not existed:
+        what = "was added to the set"
+    elif exists:
+        what = "was edited"
+    else:
+        what = "was deleted"
+    message = f"{what} after the set was made"
+    if is_logged:
+        message += ", as the log records"
+    severity: Severity = "error" if existed and not is_logged else "warning"
+    return Finding("freeze", message, "", severity, held_out.name, path)

@@ -20,11 +20,9 @@ class Paired(NamedTuple):
     def p(self) -> float:
         """McNemar's exact two-sided test: could a fair coin have split the cases that differ so unevenly?"""
         differing = self.a_only + self.b_only
-        whole = math.lgamma(differing + 1) - differing * math.log(2)
-        fewer = range(min(self.a_only, self.b_only) + 1)
-        return min(
-            1.0, 2 * math.fsum(math.exp(whole - math.lgamma(k + 1) - math.lgamma(differing - k + 1)) for k in fewer)
-        )
+        fewer = min(self.a_only, self.b_only)
+        one_tail = math.fsum(_chance_of_heads(heads, differing) for heads in range(fewer + 1))
+        return min(1.0, 2 * one_tail)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -32,10 +30,14 @@ class Paired(NamedTuple):
         return self._bound(-1.0), self._bound(1.0)
 
     def _bound(self, rejected: float) -> float:
+        """Bisects between the observed difference and one that is `rejected`, for the last that the test accepts."""
         accepted = self.difference
         for _ in range(60):
             middle = (accepted + rejected) / 2
-            accepted, rejected = (accepted, middle) if self._rejects(middle) else (middle, rejected)
+            if self._rejects(middle):
+                rejected = middle
+            else:
+                accepted = middle
         return accepted
 
     def _rejects(self, gap: float) -> bool:
@@ -44,3 +46,9 @@ class Paired(NamedTuple):
         linear = (2 * n - b + a) * gap - a - b
         share = (math.sqrt(max(0.0, linear**2 + 8 * n * a * gap * (1 - gap))) - linear) / (4 * n)
         return (b - a - n * gap) ** 2 > Z95**2 * n * (2 * share + gap * (1 - gap))
+
+
+def _chance_of_heads(heads: int, tosses: int) -> float:
+    """Returns the binomial probability for a fair coin, by way of logarithms so that many tosses cannot overflow."""
+    log_of_ways = math.lgamma(tosses + 1) - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)
+    return math.exp(log_of_ways - tosses * math.log(2))

@@ -3,31 +3,53 @@
 import math
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from holdout_guard.content.dates import period_end
 from holdout_guard.core.errors import UsageError
-from holdout_guard.core.policy import Budget, HeldOutSet
-from holdout_guard.core.tree import Tree
+from holdout_guard.core.policy import Budget
 from holdout_guard.core.wording import listing, plural
+from holdout_guard.ledger.inheritance import is_inherited
 from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.ledger.terms import Terms
 from holdout_guard.record.count import count
 from holdout_guard.record.disclosure import Disclosure
-from holdout_guard.record.runs import Z95, Run, figure, number
+from holdout_guard.record.runs import Z95, Run, number
 from holdout_guard.record.verify import system_differs
 from holdout_guard.references.metering import unmetered_runners
+
+_MEANINGS = {
+    "independent": "nothing in its record says otherwise",
+    "spent": "it has been read more often than its budget allows",
+    "burned": "it has steered choices, so it is a dev set now",
+    "retired": "it is no longer in use",
+}
+
+
+class Start(NamedTuple):
+    """The dev score and the held-out score of the first read, before any tuning could set them apart."""
+
+    dev: float
+    held_out: float
+    is_same: bool | None  # within noise; None if the noise of such a score is not known
 
 
 class Standing:
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.held_out, self.log = ledger, ledger.held_out, ledger.known()
+        self.ledger = ledger
+        self.held_out = ledger.held_out
+        self.log = ledger.known()
         self.count = count(self.log, ledger.evidence)
         self.runs = self.count.runs
-        # The budget that leaves the fewest reads is the one that binds.
-        self.terms = min(
-            ledger.terms, key=lambda terms: terms.held_out.budget.reads - self.count.used(terms.held_out.budget)
-        )
+        self.terms = min(ledger.terms, key=self._reads_to_spare)  # The budget that leaves the fewest reads binds.
         self.budget = self.terms.held_out.budget._replace(shared=ledger.strictest.budget.shared)
-        self.used, self.remaining = self.count.used(self.budget), self.count.remaining(self.budget)
+        self.used = self.count.used(self.budget)
+        self.remaining = self.count.remaining(self.budget)
+
+    def _reads_to_spare(self, terms: Terms) -> int:
+        """Returns the reads that these terms leave, which is negative if they have been exceeded."""
+        budget = terms.held_out.budget
+        return budget.reads - self.count.used(budget)
 
     @cached_property
     def name(self) -> str:
@@ -36,39 +58,40 @@ class Standing:
 
     @cached_property
     def disclosure(self) -> Disclosure:
-        """Unlike the block, this counts the reads that are only known elsewhere, and sees uncommitted edits."""
+        """The disclosure as it stands: unlike the block, it has the reads known elsewhere, and uncommitted edits."""
         ledger = self.ledger
         differs = partial(system_differs, ledger.policy, self.held_out, ledger.repository.work_tree())
         return Disclosure(self.held_out, self.log, self.count, differs)
 
     def find(self, id: str) -> Run:
-        """The read with this id, or the only one whose id starts so."""
-        runs = [run for run in self.runs if id and (run.read.id or "").lower().startswith(id.lower())]
-        runs = [run for run in runs if run.read.id == id] or runs
+        """Returns the read with this id, or the only one whose id starts so."""
+        runs = [run for run in self.runs if run.read.id == id]
+        if id and not runs:
+            runs = [run for run in self.runs if (run.read.id or "").lower().startswith(id.lower())]
         if len(runs) == 1:
             return runs[0]
         if runs:
             raise UsageError(f"{id} could be any of these reads: {listing([run.read.id or '' for run in runs])}")
-        renewed = " since it was renewed" * bool(self.count.renewal)
+        renewed = " since it was renewed" if self.count.renewal else ""
         raise UsageError(
             f'"{self.held_out.name}" has no read {id}{renewed}: `{self.ledger.command("log")}` lists their ids'
         )
 
     @property
     def meaning(self) -> str:
-        attest = self.ledger.command("log attest")
-        attested = [entry for entry in self.count.entries if entry.event == "attest"]
-        is_disputed = any(entry.fields.get("audit_errors") for entry in attested[-1:])
-        return {
-            "independent": "it was attested, although `audit` found signs of earlier use"
-            if is_disputed
-            else "nothing in its record says otherwise",
-            "unknown": "it was committed before its record began, so treat it as burned. "
-            f'If no choice was made with its help, say so: {attest} --reason "..."',
-            "spent": "it has been read more often than its budget allows",
-            "burned": "it has steered choices, so it is a dev set now",
-            "retired": "it is no longer in use",
-        }[self.name]
+        """What the standing's name means for this set, as a clause."""
+        if self.name == "unknown":
+            return (
+                "it was committed before its record began, so treat it as burned. "
+                f'If no choice was made with its help, say so: {self.ledger.command("log attest")} --reason "..."'
+            )
+        if self.name == "independent" and self._is_attestation_disputed():
+            return "it was attested, although `audit` found signs of earlier use"
+        return _MEANINGS[self.name]
+
+    def _is_attestation_disputed(self) -> bool:
+        attestations = [entry for entry in self.count.entries if entry.event == "attest"]
+        return bool(attestations and attestations[-1].fields.get("audit_errors"))
 
     @property
     def reads_left(self) -> str:
@@ -78,11 +101,14 @@ class Standing:
 
     @cached_property
     def cases(self) -> int | None:
+        """How many cases the set has, if that can be told here."""
         reader = self.ledger.reader
-        files = reader.encrypted.values()
-        if not all(file.complete for file in files):
+        encrypted = reader.encrypted.values()
+        if not encrypted:
+            return len(reader.index) or None
+        if not all(file.complete for file in encrypted):
             return None
-        return (sum(file.cases for file in files) if files else len(reader.index)) or None
+        return sum(file.cases for file in encrypted) or None
 
     @property
     def bits(self) -> float:
@@ -90,65 +116,54 @@ class Standing:
 
     @property
     def size(self) -> int | None:
+        """The n of the latest read that has one, or else the number of cases."""
         return next((run.n for run in reversed(self.runs) if run.n), None) or self.cases
 
     @property
     def resolution(self) -> float | None:
-        """Two accuracies near one half that differ by less than this cannot be told apart, at 95%."""
+        """The least difference between two accuracies near one half that can be told from chance, at 95%."""
         return min(1.0, _noise(0.5, self.size)) if self.size else None
 
     @property
-    def start(self) -> tuple[bool | None, str] | None:
-        """Whether dev and held-out began at the same score, before any tuning could set them apart."""
-        first = self.runs[0] if self.runs else None
-        dev = number(first.read.fields.get("dev_score")) if first else None
-        if first is None or dev is None or first.score is None or not first.merged:
+    def start(self) -> Start | None:
+        if not self.runs:
             return None
-        scores = f"dev {figure(dev)}, held-out {figure(first.score)}"
-        scale, n = 100 if max(dev, first.score) > 1 else 1, first.n or self.cases
-        if first.noisy:
-            same = first.free
-        elif n and 0 <= min(dev, first.score) <= max(dev, first.score) <= scale:
-            same = abs(dev - first.score) / scale <= _noise((dev + first.score) / 2 / scale, n)
-        else:
-            return None, f"the first read gave {scores}; the noise of such a score is not known"
-        if same:
-            return True, f"dev and held-out began at the same score, within noise ({scores})"
-        return False, f"dev and held-out began apart ({scores}), so they were probably drawn differently"
+        first = self.runs[0]
+        dev = number(first.read.fields.get("dev_score"))
+        if dev is None or first.score is None or not first.merged:
+            return None
+        is_same = first.free if first.noisy else _is_within_noise(dev, first.score, first.n or self.cases)
+        return Start(dev, first.score, is_same)
 
     @cached_property
     def unmetered(self) -> list[str]:
+        """The runners that can be started with no trace, and every file that has a waiver for more than a warning."""
         if self.held_out.recipients:
             return []  # With no run, there is no plaintext for them to open.
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
-        return unmetered_readers(held_out, self.ledger.reader.tree)
+        tree = self.ledger.reader.tree
+        paths = set(unmetered_runners(held_out, tree))
+        for waiver in held_out.allow:
+            if not waiver.is_for_warnings:
+                paths.update(tree.select(waiver.path))
+        return sorted(paths)
 
 
 def renewal_day(budget: Budget) -> str | None:
+    """Returns the day on which the budget's period ends, if it ever does."""
     end = period_end(datetime.now(UTC), budget.per)
     return end.date().isoformat() if end else None
 
 
+def _is_within_noise(one: float, other: float, n: int | None) -> bool | None:
+    """Compares two accuracies, given as shares or as percentages. Returns None for scores of any other kind."""
+    low, high = sorted((one, other))
+    scale = 100 if high > 1 else 1
+    if not n or low < 0 or high > scale:
+        return None
+    return (high - low) / scale <= _noise((low + high) / 2 / scale, n)
+
+
 def _noise(share: float, n: int) -> float:
+    """Returns how far apart two accuracies near this share, each on n cases, may lie by chance, at 95%."""
     return Z95 * math.sqrt(2 * share * (1 - share) / n)
-
-
-def unmetered_readers(held_out: HeldOutSet, tree: Tree) -> list[str]:
-    """Runners that can be started with no trace, and every file that has a waiver for more than a warning."""
-    waived = {path for waiver in held_out.allow if not waiver.is_for_warnings for path in tree.select(waiver.path)}
-    return sorted({*unmetered_runners(held_out, tree), *waived})
-
-
-def is_inherited(ledger: Ledger) -> bool:
-    """Whether the data was committed before the log was. A first freeze records the answer."""
-    first = next(iter(ledger.log().events("freeze")), None)
-    if first and isinstance(recorded := first.fields.get("inherited"), bool):
-        return recorded
-    repository, held_out = ledger.repository, ledger.held_out
-    if repository.head is None:
-        return False
-    added = repository.commits.first_to_touch(held_out.log, repository.head)
-    if added in repository.shallow:
-        return True  # A shallow clone cannot show what came before.
-    before = repository.commits.parents(added) if added else [repository.head]
-    return any(ledger.policy.data(held_out, repository.tree(commit)) for commit in before)

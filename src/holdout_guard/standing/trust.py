@@ -15,7 +15,7 @@ from holdout_guard.vault.exposure import exposure_warnings
 
 
 class Verdict(IntEnum):
-    """The worst is first."""
+    """How far a set can be trusted, from the worst to the best."""
 
     UNTRUSTED = auto()  # something on record has spent the set, or the record is broken
     FAILED = auto()  # the repository could not be read
@@ -34,25 +34,42 @@ class Concern(NamedTuple):
 
 
 def known_contamination(standing: Standing, at_hand: Mapping[str, Entry]) -> Contamination:
-    """The policy's files and those `at_hand` are searched. For data outside git, the latest run is believed."""
-    found, reader = contamination(standing.ledger, waived=True, others=at_hand), standing.ledger.reader
-    is_exempt = CopyScanner(reader).is_exempt
-    large = (
-        path for path in reader.tree.under("") if path not in at_hand and not is_media(path) and not is_exempt(path)
-    )
-    found = found._replace(skipped=tuple(sorted({*found.skipped, *large})))
-    unseen = tuple(f"{gap.path.removesuffix('.dvc').rstrip('/')}/" for gap in found.gaps)
-    cases, files = 0, adopted_copies(standing.held_out)
+    """Searches the policy's files and those `at_hand`. For data that cannot be searched, the record is believed."""
+    found = contamination(standing.ledger, waived=True, others=at_hand)
+    skipped = {*found.skipped, *_not_at_hand(standing, at_hand)}
+    found = found._replace(skipped=tuple(sorted(skipped)))
+
+    logged_cases, logged_files = _logged_contamination(standing)
+    on_record = [*adopted_copies(standing.held_out), *logged_files]
+    believed = _among_unsearched(on_record, found, standing)
+    if not believed:
+        return found
+    return found._replace(cases=max(found.cases, logged_cases), files=tuple(sorted({*found.files, *believed})))
+
+
+def _not_at_hand(standing: Standing, at_hand: Mapping[str, Entry]) -> list[str]:
+    """Returns the other files that would have been searched."""
+    reader = standing.ledger.reader
+    scanner = CopyScanner(reader)
+    others = (path for path in reader.tree.under("") if path not in at_hand)
+    return [path for path in others if not is_media(path) and not scanner.is_exempt(path)]
+
+
+def _logged_contamination(standing: Standing) -> tuple[int, list[str]]:
+    """Returns how many cases the latest run with a result found in training data, and in which files."""
     latest = next((run.result for run in reversed(standing.runs) if run.result), None)
     logged = latest.fields.get("contamination") if latest else None
     if isinstance(logged, dict) and isinstance(logged.get("files"), list) and isinstance(logged.get("cases"), int):
-        cases, files = logged["cases"], [*files, *map(str, logged["files"])]
-    # If the set itself is elsewhere, no file could be searched.
-    is_blind = bool(reader.index.unread) if found.gaps else False
-    believed = [path for path in files if is_blind or f"{path}/".startswith(unseen)]
-    if not believed:
-        return found
-    return found._replace(cases=max(found.cases, cases), files=tuple(sorted({*found.files, *believed})))
+        return logged["cases"], [str(path) for path in logged["files"]]
+    return 0, []
+
+
+def _among_unsearched(paths: list[str], found: Contamination, standing: Standing) -> list[str]:
+    """Returns those of the paths that lie in a gap of the search."""
+    if found.gaps and standing.ledger.reader.index.unread:
+        return paths  # The set itself is elsewhere, so no file could be searched.
+    places = tuple(f"{path.removesuffix('.dvc').rstrip('/')}/" for path in found.unsearched)
+    return [path for path in paths if f"{path}/".startswith(places)]
 
 
 def concerns(standing: Standing, found: Contamination) -> Iterator[Concern]:
@@ -65,9 +82,9 @@ def concerns(standing: Standing, found: Contamination) -> Iterator[Concern]:
         share = plural(found.cases, "case") if found.cases else "cases"
         yield Concern(Verdict.UNTRUSTED, f"It shares {share} with {listing(list(found.files), 3)}.")
     if found.gaps:
-        paths = list(dict.fromkeys(gap.path for gap in found.gaps))
-        yield Concern(Verdict.DOUBTFUL, f"The search for copies could not read {listing(paths, 3)}.")
+        yield Concern(Verdict.DOUBTFUL, f"The search for copies could not read {listing(found.unsearched, 3)}.")
     if doubt := standing.count.doubt:
         yield Concern(Verdict.DOUBTFUL, f"Its renewal is in doubt: {doubt.fact}.")
-    for warning in exposure_warnings(standing.ledger) if standing.held_out.recipients else ():
-        yield Concern(Verdict.DOUBTFUL, f"It is encrypted, but {warning}.")
+    if standing.held_out.recipients:
+        for warning in exposure_warnings(standing.ledger):
+            yield Concern(Verdict.DOUBTFUL, f"It is encrypted, but {warning.fact}.")

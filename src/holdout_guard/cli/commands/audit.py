@@ -1,6 +1,7 @@
 """Say what history shows of a set: copies, references, edits and lost log lines, on every branch and tag."""
 
 import sys
+import textwrap
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_format, add_set
@@ -22,16 +23,16 @@ def run(arguments: Namespace) -> int:
     report = attempt(lambda: _audit(arguments.set))
     if arguments.format == "json":
         return show(report, "json", "")
-    import textwrap
-
     write_findings(report, sys.stdout)
     say(f"Examined {scope(report, 'version of a file', 'versions of files')}.")
-    say(*(f"\n{textwrap.fill(verdict, 100)}" for verdict in report.notes))
+    for verdict in report.notes:
+        say("", textwrap.fill(verdict, 100))
     return report.exit_code
 
 
 def _audit(name: str | None) -> Report:
     with open_repository() as repository, progress_bar("Reading history") as progress:
         policy = working_policy(repository)
-        sets = list(policy.sets.values()) if policy.sets and name is None else [choose_set(policy, name)]
+        wants_all = name is None and bool(policy.sets)
+        sets = list(policy.sets.values()) if wants_all else [choose_set(policy, name)]
         return Audit(repository, policy, sets).report(progress)

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from holdout_guard.cli.arguments import add_format
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.wording import plural
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.record.quotation import provenance
-from holdout_guard.standing.comparison import Comparison, compare
+from holdout_guard.standing.comparison import PairedReads, compare
 from holdout_guard.standing.standing import Standing
 
 
@@ -33,27 +33,30 @@ def run(arguments: Namespace) -> int:
         raise UsageError(
             "give two reads, as in: holdout-guard compare 9f2c41 51aa0c. `holdout-guard log` lists their ids"
         )
-    *name, a, b = arguments.words
+    name = arguments.words[0] if len(arguments.words) == 3 else None
+    id_a, id_b = arguments.words[-2:]
     with open_repository() as repository:
-        ledger = open_ledger(repository, name[0] if name else None)
-        comparison = compare(Standing(ledger), a, b)
-        say(*comparison.warnings, stream=sys.stderr)
+        ledger = open_ledger(repository, name)
+        comparison = compare(Standing(ledger), id_a, id_b)
+        tell(comparison.warnings, sys.stderr)
         if arguments.format == "json":
             paired = comparison.paired
-            print_json(paired._asdict() | {key: getattr(paired, key) for key in ("difference", "interval", "p")})
+            print_json(paired._asdict() | {"difference": paired.difference, "interval": paired.interval, "p": paired.p})
         else:
             say(*_lines(comparison, ledger))
     return 0
 
 
-def _lines(comparison: Comparison, ledger: Ledger) -> Iterator[str]:
-    paired, (low, high) = comparison.paired, comparison.paired.interval
+def _lines(comparison: PairedReads, ledger: Ledger) -> Iterator[str]:
+    paired = comparison.paired
+    low, high = paired.interval
     for letter, read in (("A", comparison.a), ("B", comparison.b)):
         yield f"{letter}: {read.outcome} {provenance(read, ledger.masked)}"
     yield f"Of {plural(paired.n, 'case')}, only A got {paired.a_only:,} right, and only B got {paired.b_only:,}."
     yield f"B less A is {paired.difference:+.3f} (95% interval {low:+.3f} to {high:+.3f}; p = {paired.p:.3g})."
     if paired.p < 0.05:
-        yield f"{'B' if paired.difference > 0 else 'A'} is better: chance alone seldom gives such a gap."
+        better = "B" if paired.difference > 0 else "A"
+        yield f"{better} is better: chance alone seldom gives such a gap."
     else:
         yield "These cases cannot tell the two apart: chance alone could give such a gap."
     yield f"This cost no read, and added a note to the log. Commit {ledger.held_out.log}"

@@ -8,10 +8,11 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import tell
 from holdout_guard.core.errors import UsageError
-from holdout_guard.ledger.freezing import freeze
+from holdout_guard.ledger.freezing import freeze_staged, refuse_unstaged
 from holdout_guard.ledger.opening import open_ledger
+from holdout_guard.standing.contamination import contamination_warnings
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,14 +28,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    settings = {}
-    for setting in arguments.setting:
-        key, equals, settings[key] = setting.partition("=")
-        if not key or not equals:
-            raise UsageError(f"--setting takes KEY=VALUE, not {setting!r}")
+    settings = dict(map(_parse_setting, arguments.setting))
     if settings and arguments.adopt:
         raise UsageError("--adopt leaves the freeze as it is, so it cannot take --setting")
     with open_repository(arguments.identity) as repository:
         ledger = open_ledger(repository, arguments.set)
-        say(*freeze(ledger, arguments.reason, adopt=arguments.adopt, renew=arguments.renew, settings=settings))
+        refuse_unstaged(ledger)
+        tell(freeze_staged(ledger, arguments.reason, adopt=arguments.adopt, renew=arguments.renew, settings=settings))
+        tell(contamination_warnings(ledger))
     return 0
+
+
+def _parse_setting(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not key or not equals:
+        raise UsageError(f"--setting takes KEY=VALUE, not {setting!r}")
+    return key, value

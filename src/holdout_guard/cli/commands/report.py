@@ -5,8 +5,10 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard.cli.arguments import add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.account import Account
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.notices import warning
+from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledgers
 from holdout_guard.standing.standing import Standing
 
@@ -18,24 +20,36 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.html == "":
+        raise UsageError("--html needs the name of a file to write")
     with open_repository() as repository:
         ledgers = open_ledgers(repository, arguments.set)
         if arguments.write:
-            if not any(ledger.held_out.quoted_in for ledger in ledgers):
-                raise UsageError("no document to write to: give the set `quoted_in: [README.md]` in the policy")
-            for ledger in ledgers:
-                written = ledger.refresh_documents(reword=True)
-                say(*(f"{'Updated' if p in written else 'Up to date:'} {p}" for p in ledger.held_out.quoted_in))
-                if ledger.held_out.quoted_in and Standing(ledger).log.lines != ledger.log().lines:
-                    say("Warning: this log lacks reads that are known elsewhere. Run `holdout-guard log sync` first.")
+            _write_blocks(ledgers)
         if arguments.html:
-            from holdout_guard.cli.output.html import page
-
-            content = page([Account(Standing(ledger)) for ledger in ledgers])
-            with open(arguments.html, "w", encoding="utf-8") as file:
-                file.write(content)
-            say(f"Wrote {arguments.html}")
+            _write_page(ledgers, arguments.html)
         if not arguments.write and not arguments.html:
             sections = [Account(Standing(ledger)).markdown() for ledger in ledgers]
             say("\n\n".join(sections) or "The policy has no held-out set.")
     return 0
+
+
+def _write_blocks(ledgers: list[Ledger]) -> None:
+    quoted = [ledger for ledger in ledgers if ledger.held_out.quoted_in]
+    if not quoted:
+        raise UsageError("no document to write to: give the set `quoted_in: [README.md]` in the policy")
+    for ledger in quoted:
+        updated = ledger.refresh_documents(reword=True)
+        for path in ledger.held_out.quoted_in:
+            say(f"Updated {path}" if path in updated else f"Up to date: {path}")
+        if ledger.known().lines != ledger.log().lines:
+            tell([warning("this log lacks reads that are known elsewhere. Run `holdout-guard log sync` first.")])
+
+
+def _write_page(ledgers: list[Ledger], path: str) -> None:
+    from holdout_guard.cli.output.html import page
+
+    content = page([Account(Standing(ledger)) for ledger in ledgers])
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(content)
+    say(f"Wrote {path}")

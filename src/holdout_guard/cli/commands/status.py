@@ -6,7 +6,8 @@ from holdout_guard.cli.arguments import add_format, add_set
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.status import hooks_warning, status_data, status_lines
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import say, tell
+from holdout_guard.core.notices import warning
 from holdout_guard.ledger.opening import open_ledgers
 from holdout_guard.standing.standing import Standing
 from holdout_guard.vault.hiding import keep_hidden
@@ -20,11 +21,19 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
         standings = [Standing(ledger) for ledger in open_ledgers(repository, arguments.set)]
-        warnings = [warning for standing in standings for warning in keep_hidden(standing.ledger)]
-        warning = hooks_warning(repository)
+        warnings = []
+        for standing in standings:
+            warnings += keep_hidden(standing.ledger)
+        hooks_off = hooks_warning(repository)
         if arguments.format == "json":
-            print_json({"sets": {s.held_out.name: status_data(s) for s in standings}, "hooks": warning is None})
-        else:
-            say("\n\n".join("\n".join(status_lines(s)) for s in standings) or "The policy has no held-out set.")
-            say(*(f"\nWarning: {text}" for text in (*warnings, warning) if text))
+            sets = {standing.held_out.name: status_data(standing) for standing in standings}
+            print_json({"sets": sets, "hooks": not hooks_off})
+            return 0
+        sections = ["\n".join(status_lines(standing)) for standing in standings]
+        say("\n\n".join(sections) or "The policy has no held-out set.")
+        if hooks_off:
+            warnings.append(warning(hooks_off))
+        for notice in warnings:
+            say("")
+            tell([notice])
     return 0

@@ -1,10 +1,11 @@
 """A set's record told in order, for `log`, `report` and the HTML page."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from holdout_guard.cli.output.status import facts
+from holdout_guard.cli.output.status import Row, facts
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.content.formats import markdown
 from holdout_guard.core.wording import listing
@@ -18,6 +19,8 @@ COLUMNS = ["When", "Event", "Read", "By", "Subject", "Reason", "Outcome"]
 
 
 class Event(NamedTuple):
+    """One entry of the log, as a row of the table and a mark on the charts."""
+
     at: datetime | None
     kind: str
     run: Run | None
@@ -28,69 +31,121 @@ class Event(NamedTuple):
 
 class Account:
     def __init__(self, standing: Standing) -> None:
-        self.standing, self.name = standing, standing.held_out.name
+        self.standing = standing
+        self.name = standing.held_out.name
 
     @cached_property
     def events(self) -> list[Event]:
+        """Every entry, oldest first. A result is told with its read."""
         log = self.standing.log
-        reads = {id(run.read): run for run in (*runs(log, log.entries), *self.standing.runs)}
-        first_freeze = next(iter(log.events("freeze")), None)
-        renewal, current = self.standing.count.renewal, {entry.line for entry in self.standing.count.entries}
-        events = []
-        for entry in in_time_order([entry for entry in log.entries if entry.event != "result"]):
-            run = reads.get(id(entry))
-            changed = what_changed(entry) if entry.event == "freeze" and entry is not first_freeze else None
-            when = " or ".join(f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for time in entry.times)
-            reason = "; run again because: ".join(filter(None, map(entry.text, ("reason", "rerun_reason"))))
-            said = [
-                self.standing.ledger.masked(text or "") for text in (entry.text("by"), entry.text("subject"), reason)
-            ]
-            kind = f"{entry.event} (release)" if entry.flag("release") else entry.event
-            renews = entry is renewal or (entry.flag("renew") and entry.line not in current)
-            outcome = _run_words(run) if run else _freeze_words(entry, changed, renews) if changed is not None else ""
-            if isinstance(compared := entry.fields.get("compared"), list):
-                outcome = " with ".join(map(str, compared[:2]))
-            cells = [when or "undated", kind, (run and entry.id) or "", *said, outcome]
-            events.append(Event(entry.at, entry.event, run, changed, cells, renews))
-        return events
+        # The standing's runs take precedence, since only they know which answers were free.
+        run_of_read = {id(run.read): run for run in (*runs(log, log.entries), *self.standing.runs)}
+        entries = in_time_order([entry for entry in log.entries if entry.event != "result"])
+        return [self._event(entry, run_of_read.get(id(entry))) for entry in entries]
+
+    def _event(self, entry: LogEntry, run: Run | None) -> Event:
+        is_later_freeze = entry.event == "freeze" and entry is not self.standing.log.first_freeze
+        changed = what_changed(entry) if is_later_freeze else None
+        renews = self._renews(entry)
+        masked = self.standing.ledger.masked
+        cells = [
+            _when(entry),
+            f"{entry.event} (release)" if entry.flag("release") else entry.event,
+            (entry.id or "") if run else "",
+            masked(entry.text("by") or ""),
+            masked(entry.text("subject") or ""),
+            masked("; run again because: ".join(entry.reasons)),
+            _outcome_words(entry, run, changed, renews=renews),
+        ]
+        return Event(entry.at, entry.event, run, changed, cells, renews)
+
+    def _renews(self, entry: LogEntry) -> bool:
+        """Says whether the entry is the renewal that counts, or claims one that came before that."""
+        count = self.standing.count
+        if entry is count.renewal:
+            return True
+        return entry.flag("renew") and all(entry.line != current.line for current in count.entries)
 
     @cached_property
-    def summary(self) -> list[tuple[str, str]]:
+    def summary(self) -> list[Row]:
         standing = self.standing
-        rows = [("standing", f"{standing.name}: {standing.meaning}"), ("budget", standing.reads_left), *facts(standing)]
-        found = contamination(standing.ledger, waived=True).publishable(standing.ledger)
-        adopted = [path for path in disclosure.adopted_copies(standing.held_out) if path not in found.files]
-        parts = [str(found)] * bool(found.files) + [
-            f"copies of its cases were adopted in {listing(adopted, 20)}"
-        ] * bool(adopted)
-        rows += [("contamination", "; ".join(parts))] * bool(parts)
-        rows += [("not searched for copies", listing(list(map(str, found.gaps)), 5))] * bool(found.gaps)
-        return rows
+        return [
+            ("standing", f"{standing.name}: {standing.meaning}"),
+            ("budget", standing.reads_left),
+            *facts(standing),
+            *self._contamination_rows(),
+        ]
+
+    def _contamination_rows(self) -> Iterator[Row]:
+        ledger = self.standing.ledger
+        found = contamination(ledger, waived=True).publishable(ledger)
+        parts = []
+        if found.files:
+            parts.append(str(found))
+        if adopted := [path for path in disclosure.adopted_copies(ledger.held_out) if path not in found.files]:
+            parts.append(f"copies of its cases were adopted in {listing(adopted, 20)}")
+        if parts:
+            yield "contamination", "; ".join(parts)
+        if found.gaps:
+            yield "not searched for copies", listing([str(gap) for gap in found.gaps], 5)
 
     def markdown(self) -> str:
         standing = self.standing
-        lines = [f"## {markdown.escaped(self.name)}", ""]
-        lines += map(standing.ledger.masked, standing.disclosure.statements())
-        lines += ["", *(f"- **{label.capitalize()}:** {markdown.escaped(text)}" for label, text in self.summary), ""]
-        return "\n".join(lines + markdown.table(COLUMNS, ([*map(markdown.escaped, e.cells)] for e in self.events)))
+        statements = [standing.ledger.masked(line) for line in standing.disclosure.statements()]
+        summary = [f"- **{label.capitalize()}:** {markdown.escaped(text)}" for label, text in self.summary]
+        rows = [list(map(markdown.escaped, event.cells)) for event in self.events]
+        heading = f"## {markdown.escaped(self.name)}"
+        return "\n".join([heading, "", *statements, "", *summary, "", *markdown.table(COLUMNS, rows)])
 
 
-def _run_words(run: Run) -> str:
-    marks = [*run.caveats, *["not merged"] * (not run.merged)]
-    return run.outcome + f" [{', '.join(marks)}]" * bool(marks)
+def _when(entry: LogEntry) -> str:
+    readings = [f"{time:%Y-%m-%d %H:%M}".removesuffix(" 00:00") for time in entry.times]
+    return " or ".join(readings) or "undated"
 
 
-def _freeze_words(entry: LogEntry, changed: frozenset[str], renews: bool) -> str:
-    lists = changes.values() if isinstance(changes := entry.fields.get("changed"), dict) else ()
-    paths = [str(path) for part in lists if isinstance(part, list) for path in part]
+def _outcome_words(entry: LogEntry, run: Run | None, changed: frozenset[str] | None, *, renews: bool) -> str:
+    compared = entry.fields.get("compared")
+    if isinstance(compared, list):
+        return " with ".join(map(str, compared[:2]))
+    if run:
+        return _run_words(run)
+    if changed is None:
+        return ""
     words = "all-new cases" if renews else change_words(changed)
+    paths = _changed_paths(entry)
     return f"{words}: {listing(paths, 3)}" if paths else words
 
 
-def log_lines(standing: Standing) -> list[str]:
+def _run_words(run: Run) -> str:
+    marks = list(run.caveats)
+    if not run.merged:
+        marks.append("not merged")
+    return f"{run.outcome} [{', '.join(marks)}]" if marks else run.outcome
+
+
+def _changed_paths(freeze: LogEntry) -> list[str]:
+    changed = freeze.fields.get("changed")
+    if not isinstance(changed, dict):
+        return []
+    paths: list[str] = []
+    for of_one_kind in changed.values():
+        if isinstance(of_one_kind, list):
+            paths += map(str, of_one_kind)
+    return paths
+
+
+def record_lines(standing: Standing) -> list[str]:
+    """Returns what `log` shows of a set."""
     rows = [event.cells for event in Account(standing).events]
+    lines = [f"{standing.held_out.name}: {standing.held_out.log} (times in UTC)"]
+    lines += _table_of_filled_columns(rows) if rows else ["No entries."]
+    if unsynced := len(standing.log.lines) - len(standing.ledger.log().lines):
+        lines.append(
+            f"{unsynced} of these entries are only in the journal or on another branch: holdout-guard log sync"
+        )
+    return lines
+
+
+def _table_of_filled_columns(rows: list[list[str]]) -> list[str]:
     filled = [column for column in range(len(COLUMNS)) if any(row[column] for row in rows)]
-    lines = table([[row[column] for column in filled] for row in (COLUMNS, *rows)]) if rows else ["No entries."]
-    unsynced = len(standing.log.lines) - len(standing.ledger.log().lines)
-    closing = [f"{unsynced} of these entries are only in the journal or on another branch: holdout-guard log sync"]
-    return [f"{standing.held_out.name}: {standing.held_out.log} (times in UTC)", *lines, *closing * bool(unsynced)]
+    return table([[row[column] for column in filled] for row in (COLUMNS, *rows)])

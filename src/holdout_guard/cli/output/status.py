@@ -1,5 +1,6 @@
 """A set's standing at a glance."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,15 +10,21 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.record.quotation import provenance
-from holdout_guard.standing.standing import Standing, renewal_day
+from holdout_guard.record.runs import figure
+from holdout_guard.standing.standing import Standing, Start, renewal_day
 from holdout_guard.vault.exposure import exposure_warnings, in_history, readable_sources
 from holdout_guard.vault.hiding import in_sight, should_be_hidden
 
-_BAR = 20
+_BAR_WIDTH = 20
+
+Row = tuple[str, str]  # a label, and its text
 
 
 def status_data(standing: Standing) -> dict[str, Any]:
+    """Returns what `status --format json` says of a set."""
     is_encrypted = bool(standing.held_out.recipients)
+    resolution = standing.resolution
+    start = standing.start
     return {
         "standing": standing.name,
         "reads": len(standing.runs),
@@ -26,10 +33,10 @@ def status_data(standing: Standing) -> dict[str, Any]:
         "bits": round(standing.bits, 3),
         "budget": standing.budget._asdict(),
         "cases": standing.cases,
-        "resolution": standing.resolution and round(standing.resolution, 4),
-        "same_start": standing.start and standing.start[0],
+        "resolution": None if resolution is None else round(resolution, 4),
+        "same_start": start.is_same if start else None,
         "unmetered": standing.unmetered,
-        "hidden": is_hidden(standing.ledger),
+        "hidden": _is_hidden(standing.ledger),
         "encrypted": is_encrypted,
         "in_history": in_history(standing.ledger) if is_encrypted else None,
         "readable_sources": readable_sources(standing.ledger),
@@ -38,23 +45,25 @@ def status_data(standing: Standing) -> dict[str, Any]:
     }
 
 
-def is_hidden(ledger: Ledger) -> bool:
+def _is_hidden(ledger: Ledger) -> bool:
     return should_be_hidden(ledger) and not in_sight(ledger)
 
 
 def _score_data(standing: Standing) -> dict[str, Any] | None:
-    if (quoted := standing.disclosure.quoted) is None:
+    quoted = standing.disclosure.quoted
+    if quoted is None:
         return None
-    run, subject = quoted.run, quoted.run.read.text("subject")
+    run = quoted.run
+    subject = run.read.text("subject")
     return {
         "value": run.score,
         "n": run.n,
         "interval": run.interval,
-        "metric": run.result and run.result.text("metric"),
+        "metric": run.metric,
         "release": quoted.is_release,
         "read": run.read.id,
-        "at": run.read.at and stamp(run.read.at),
-        "subject": subject and standing.ledger.masked(subject),
+        "at": stamp(run.read.at) if run.read.at else None,
+        "subject": standing.ledger.masked(subject) if subject else None,
         "commit": run.read.text("commit"),
         "system": quoted.system,
         "data_changed": quoted.data_changed,
@@ -63,11 +72,12 @@ def _score_data(standing: Standing) -> dict[str, Any] | None:
 
 
 def score_words(standing: Standing) -> list[str]:
-    """The score that is quoted, and then each thing that must be said beside it."""
-    if (quoted := standing.disclosure.quoted) is None:
+    """Returns the score that is quoted, and then each thing that must be said beside it."""
+    quoted = standing.disclosure.quoted
+    if quoted is None:
         return []
-    score = f"{quoted.run.outcome} {provenance(quoted.run, standing.ledger.masked)}"
-    return [score + ", as a release" * quoted.is_release + ".", *quoted.notes]
+    release = ", as a release" if quoted.is_release else ""
+    return [f"{quoted.run.outcome} {provenance(quoted.run, standing.ledger.masked)}{release}.", *quoted.notes]
 
 
 def hooks_warning(repository: Repository) -> str | None:
@@ -75,34 +85,22 @@ def hooks_warning(repository: Repository) -> str | None:
     return f"this clone's hooks are off ({faults[0]}). Turn them on: holdout-guard install" if faults else None
 
 
-def budget_bar(standing: Standing) -> str:
-    """`#` is used, `.` is free and `r` is the reserve."""
-    reads = max(1, standing.budget.reads)
-    width = min(reads, _BAR)
-    used = min(width, -(-standing.used * width // reads))
-    reserve = min(width - used, -(-standing.budget.reserve * width // reads))
-    return f"[{'#' * used}{'.' * (width - used - reserve)}{'r' * reserve}]"
-
-
-def facts(standing: Standing) -> Iterator[tuple[str, str]]:
-    """What `status` and the reports both say."""
-    reads = len(standing.runs)
-    known = not reads or standing.cases or all(run.n for run in standing.runs)
-    leak = f"at most {standing.bits:.1f} bits have leaked" if known else "how much has leaked is not known"
-    yield "reads", f"{reads} in all; {leak}" if reads else "none yet"
+def facts(standing: Standing) -> Iterator[Row]:
+    """Yields the rows that `status` and the reports both have."""
+    yield "reads", _reads_words(standing)
     if doubt := standing.count.doubt:
         yield "renewal", f"{doubt.fact}: {doubt.fix}"
-    if unmerged := sum(not run.merged and run.score is not None for run in standing.runs):
-        yield "not quoted", f"the score of {plural(unmerged, 'read')} that this branch does not contain"
+    if unmerged := [run for run in standing.runs if not run.merged and run.score is not None]:
+        yield "not quoted", f"the score of {plural(len(unmerged), 'read')} that this branch does not contain"
     if standing.resolution:
         size = plural(standing.size or 0, "case")
         gap = f"{standing.resolution:.2f}"
         yield "resolution", f"on {size}, accuracies less than {gap} apart may differ by chance alone"
-    if standing.start:
-        yield "start", standing.start[1]
-    if doubtful := sum(len(run.read.times) != 1 for run in standing.runs):
-        unclear = plural(doubtful, "read")
-        yield "dates", f"{unclear} with an unclear date, charged to the latest period possible; use YYYY-MM-DD"
+    if start := standing.start:
+        yield "start", _start_words(start)
+    if unclear := [run for run in standing.runs if len(run.read.times) != 1]:
+        reads = plural(len(unclear), "read")
+        yield "dates", f"{reads} with an unclear date, charged to the latest period possible; use YYYY-MM-DD"
     if uncounted := standing.log.uncounted:
         lines = plural(uncounted, "line")
         yield "uncounted", f"{lines} of the log with a date, but not at the start. If they are reads: `log add`"
@@ -110,36 +108,88 @@ def facts(standing: Standing) -> Iterator[tuple[str, str]]:
         yield "unmetered", f"{listing(standing.unmetered, 20)} can reach the set with no trace in the log"
 
 
-def status_lines(standing: Standing) -> Iterator[str]:
-    budget, ledger = standing.budget, standing.ledger
-    reserve = f", of which {min(budget.reserve, standing.remaining)} in reserve" if budget.reserve else ""
-    renews = f"; renews on {day}" if (day := renewal_day(budget)) else ""
-    used = f"{standing.used} of {budget.reads} used {budget.current_period}, {standing.remaining} left"
-    rows = [("" if place else "score", words) for place, words in enumerate(score_words(standing))]
-    rows.append(("budget", f"{budget_bar(standing)} {used}{reserve}{renews}"))
+def _reads_words(standing: Standing) -> str:
+    if not standing.runs:
+        return "none yet"
+    if standing.cases or all(run.n for run in standing.runs):
+        return f"{len(standing.runs)} in all; at most {standing.bits:.1f} bits have leaked"
+    return f"{len(standing.runs)} in all; how much has leaked is not known"
+
+
+def _start_words(start: Start) -> str:
+    scores = f"dev {figure(start.dev)}, held-out {figure(start.held_out)}"
+    if start.is_same is None:
+        return f"the first read gave {scores}; the noise of such a score is not known"
+    if start.is_same:
+        return f"dev and held-out began at the same score, within noise ({scores})"
+    return f"dev and held-out began apart ({scores}), so they were probably drawn differently"
+
+
+def status_lines(standing: Standing) -> list[str]:
+    rows = [
+        *_score_rows(standing),
+        *_budget_rows(standing),
+        *facts(standing),
+        *_condition_rows(standing),
+        *_storage_rows(standing.ledger),
+    ]
+    if elsewhere := len(standing.log.events("read")) - len(standing.ledger.log().events("read")):
+        reads = plural(elsewhere, "read")
+        rows.append(("elsewhere", f"{reads} counted here that this log lacks: holdout-guard log sync"))
+    heading = f"{standing.held_out.name}: {standing.name} ({standing.meaning})"
+    return [heading, *(f"  {label:<12}{text}" for label, text in rows)]
+
+
+def _score_rows(standing: Standing) -> Iterator[Row]:
+    if words := score_words(standing):
+        score, *notes = words
+        yield "score", score
+        for note in notes:
+            yield "", note
+
+
+def _budget_rows(standing: Standing) -> Iterator[Row]:
+    budget = standing.budget
+    text = f"{standing.used} of {budget.reads} used {budget.current_period}, {standing.remaining} left"
+    if budget.reserve:
+        text += f", of which {min(budget.reserve, standing.remaining)} in reserve"
+    if day := renewal_day(budget):
+        text += f"; renews on {day}"
+    yield "budget", f"{_budget_bar(standing)} {text}"
     if standing.terms.source:
-        rows.append(("", f"This is the budget of {standing.terms.source}, which is stricter than yours."))
-    rows += facts(standing)
-    if budget.shared:
-        rows.append(("shared", "each read is first pushed to the remote; `git fetch` brings in your colleagues'"))
+        yield "", f"This is the budget of {standing.terms.source}, which is stricter than yours."
+
+
+def _budget_bar(standing: Standing) -> str:
+    """Draws the budget: `#` is used, `.` is free and `r` is the reserve."""
+    reads = max(1, standing.budget.reads)
+    width = min(reads, _BAR_WIDTH)
+    used = min(width, math.ceil(standing.used * width / reads))
+    reserve = min(width - used, math.ceil(standing.budget.reserve * width / reads))
+    return f"[{'#' * used}{'.' * (width - used - reserve)}{'r' * reserve}]"
+
+
+def _condition_rows(standing: Standing) -> Iterator[Row]:
+    """Yields what the next read must do, and what would stop it."""
+    ledger = standing.ledger
+    if standing.budget.shared:
+        yield "shared", "each read is first pushed to the remote; `git fetch` brings in your colleagues'"
     if any(terms.held_out.once for terms in ledger.terms):
-        rows.append(("locked", "each read after the first needs --rerun-reason"))
+        yield "locked", "each read after the first needs --rerun-reason"
     if ledger.is_in_conflict():
-        rows.append(("conflict", f"{standing.held_out.log} holds a merge conflict: holdout-guard log merge"))
+        yield "conflict", f"{standing.held_out.log} holds a merge conflict: holdout-guard log merge"
     if standing.log.thawed:
-        rows.append(("thawed", f"it cannot be read until: {ledger.command('freeze')}"))
-    if is_hidden(ledger):
-        rows.append(("hidden", "its data is in this work tree only during a read"))
+        yield "thawed", f"it cannot be read until: {ledger.command('freeze')}"
+
+
+def _storage_rows(ledger: Ledger) -> Iterator[Row]:
+    if _is_hidden(ledger):
+        yield "hidden", "its data is in this work tree only during a read"
     elif should_be_hidden(ledger):
-        rows.append(("not hidden", f"this is on disk now: {listing(in_sight(ledger))}"))
-    elif standing.held_out.hidden:
-        rows.append(("not hidden", f"until the next: {ledger.command('hide')}"))
-    if recipients := standing.held_out.recipients:
-        rows.append(("encrypted", f"to {plural(len(recipients), 'recipient')}; a read needs one of their keys"))
-        rows += [("exposed", warning) for warning in exposure_warnings(ledger)]
-    if elsewhere := len(standing.log.events("read")) - len(ledger.log().events("read")):
-        rows.append(
-            ("elsewhere", f"{plural(elsewhere, 'read')} counted here that this log lacks: holdout-guard log sync")
-        )
-    yield f"{standing.held_out.name}: {standing.name} ({standing.meaning})"
-    yield from (f"  {label:<12}{text}" for label, text in rows)
+        yield "not hidden", f"this is on disk now: {listing(in_sight(ledger))}"
+    elif ledger.held_out.hidden:
+        yield "not hidden", f"until the next: {ledger.command('hide')}"
+    if recipients := ledger.held_out.recipients:
+        yield "encrypted", f"to {plural(len(recipients), 'recipient')}; a read needs one of their keys"
+        for warning in exposure_warnings(ledger):
+            yield "exposed", warning.fact
