@@ -99,8 +99,8 @@ def policy(data):
 
 
 def baseline(data):
-    bulk = parse_baseline(data)
-    assert baseline_content(parse_baseline(content := baseline_content(bulk))) == content
+    content = baseline_content(parse_baseline(data))
+    assert baseline_content(parse_baseline(content)) == content
     for waiver in parse_policy(POLICY, TREE, data).waivers:
         TREE.select(waiver.path)
 
@@ -125,15 +125,23 @@ def codeowners(data):
     CodeOwners("CODEOWNERS", data).owners("evals/holdout/cases.jsonl")
 
 
+def _named_by_first_byte(data, names):
+    """Returns the name that the first byte picks, and the other bytes."""
+    choice = data[0] if data else 0
+    return names[choice % len(names)], data[1:]
+
+
 def table(data):
-    """The first byte picks the format."""
+    """Reads a table strictly, and then as a set's cases are read. The first byte picks the format."""
+    name, content = _named_by_first_byte(data, TABLES)
     field = Field("a.b")
-    for _, record in tables.rows(TABLES[data[0] % len(TABLES)] if data else "a.csv", iter([data[1:]]), ["id", "a.b"]):
+    for _, record in tables.rows(name, iter([content]), ["id", "a.b"]):
         for value in (*items(field.get(record)), *tables.strings(record)):
             spelling(canonical(value))
-    name = TABLES[data[0] % len(TABLES)] if data else "a.csv"
-    sample = [record for _, record in tables.rows(name, iter([data[1:]]), gaps=[], rest=True)]
-    list(map(TableLayout(sample, Cases()).texts, sample))
+    sample = [record for _, record in tables.rows(name, iter([content]), gaps=[], rest=True)]
+    layout = TableLayout(sample, Cases())
+    for record in sample:
+        layout.texts(record)
 
 
 def folding(data):
@@ -144,8 +152,9 @@ def folding(data):
 
 
 def source(data):
-    """The first byte picks the language. The last line makes sure that the file is parsed."""
-    path, content = SOURCES[data[0] % len(SOURCES)] if data else "a.py", data[1:] + b"\nholdout"
+    """Scans a program. The first byte picks the language."""
+    path, content = _named_by_first_byte(data, SOURCES)
+    content += b"\nholdout"  # That makes sure that the file is parsed.
     tree = MemoryTree({**FILES, path: content})
     list(ReferenceScanner(tree, GUARD, HELD_OUT).scan({path: tree.entries[path]}))
     list(code_lines(path, decode_text(content)))

@@ -117,8 +117,10 @@ def test_a_part_of_a_case_that_many_records_quote_is_no_evidence(tmp_path):
 
 
 def test_a_treebank_is_known_by_its_sentences_and_not_its_tags(tmp_path):
+    def tagged(seed):
+        return [f"{n}\t{word}\tNOUN\tNumber=Sing" for n, word in enumerate(words(seed, 9).split(), 1)]
+
     def treebank(seeds):
-        tagged = lambda seed: (f"{n}\t{word}\tNOUN\tNumber=Sing" for n, word in enumerate(words(seed, 9).split(), 1))  # noqa: E731
         return "".join("\n".join([f"# sent_id = {seed}", *tagged(seed), "", ""]) for seed in seeds)
 
     repo = guarding(tmp_path, {"test.conllu": treebank(range(6))})

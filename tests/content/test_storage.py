@@ -18,14 +18,16 @@ COPY = jsonl([{"text": "Nothing to see"}, {"text": CASE}])
 
 
 def zipped(files):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return file.getvalue()
 
 
 def tarred(name, content):
-    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w:gz") as archive:
         member = tarfile.TarInfo(name)
         member.size = len(content)
         archive.addfile(member, io.BytesIO(content))
@@ -80,13 +82,15 @@ def test_a_broken_member_leaves_the_others_searched(repo):
 @pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress, lambda content: zipped({"a.txt": content})])
 def test_a_bomb_is_refused(repo, pack):
     content = pack(b"x " * (50 << 20))
-    repo.write(name := "a.zip" if content.startswith(b"PK") else "a.txt", content)
+    name = "a.zip" if content.startswith(b"PK") else "a.txt"
+    repo.write(name, content)
     assert "expands past the limit of 32 MiB plus 200 times its size" in repo.refused(3, "overlap", name)
 
 
 @pytest.mark.parametrize("cache", [None, ".dvc/cache/files/md5", ".dvc/cache", "store/files/md5"])
 def test_a_dvc_pointer_is_followed(repo, cache):
-    repo.write(".dvc/config", "[cache]", "    dir = ../store" * (cache == "store/files/md5"))
+    setting = "    dir = ../store" if cache == "store/files/md5" else ""
+    repo.write(".dvc/config", "[cache]", setting)
     dvc_add(repo, "data/train.jsonl", COPY, cache=cache)
     assert repo.staged().errors == [("copy", "data/train.jsonl")]
     assert "data/train.jsonl, record 2: exact" in repo.refused(1, "overlap", "data")

@@ -48,6 +48,18 @@ def test_the_report(repo):
     assert not repo.git("status", "--porcelain")
 
 
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--model", "a/b"], "--model names the model for --similar"),
+        (["--similar", "--model", ""], "--model is empty"),
+        (["--clean", ""], "--clean is empty"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(repo, options, said):
+    assert said in repo.refused(2, "overlap", "README.md", *options)
+
+
 def test_the_sets_own_files_are_left_out(repo):
     assert "found none of the 5 cases" in repo.must("overlap", ".").out
     assert "other than the set's own" in repo.refused(3, "overlap", DATA)
@@ -79,15 +91,15 @@ def test_text_around_the_rows_of_a_document_is_searched(repo):
 def test_a_corpus_that_takes_several_processes(repo, name):
     planted, filler = range(7, 9000, 997), words(1, 100)
     texts = [f"{CASE} {filler}" if number in planted else filler for number in range(1, 9001)]
-    repo.write(
-        name, jsonl({"t": t} for t in texts) if name == "a.jsonl" else "\n".join(["t"] * (name == "a.csv") + texts)
-    )
+    contents = {"a.jsonl": lines(texts), "a.txt": "\n".join(texts), "a.csv": "\n".join(["t", *texts])}
+    repo.write(name, contents[name])
     report = repo.spawn("overlap", name, "--format", "json").json
     assert ([hit["record"] for hit in report["found"]], report["examined"]["records"]) == (list(planted), 9000)
 
 
 def parquet(texts):
-    pyarrow.parquet.write_table(pyarrow.table({"t": texts}), file := io.BytesIO())
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table({"t": texts}), file)
     return file.getvalue()
 
 
@@ -95,12 +107,14 @@ def workbook(texts):
     book = openpyxl.Workbook()
     for text in ["text", *texts]:
         book.active.append([text])
-    book.save(file := io.BytesIO())
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 
 def zipped(texts):
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("x/a.txt", "\n".join(texts))
         archive.writestr("b.txt", "other")
     return file.getvalue()
@@ -134,7 +148,8 @@ FORMATS = {
 @pytest.mark.parametrize("name", FORMATS)
 def test_clean_drops_the_records_found_and_nothing_else(repo, name, place):
     write, read = FORMATS[name]
-    repo.write(f"in/x/{name}", original := write([*KEPT[:place], CASE, *KEPT[place:]]))
+    original = write([*KEPT[:place], CASE, *KEPT[place:]])
+    repo.write(f"in/x/{name}", original)
     assert "Wrote 1 file to out." in repo.refused(1, "overlap", "in", "--clean", "out")
     assert read((repo / f"out/x/{name}").read_bytes()) == read(write(KEPT))
     assert (repo / f"in/x/{name}").read_bytes() == original

@@ -22,9 +22,8 @@ def test_a_rephrasing_is_found_and_text_on_the_same_topic_is_not(repo, model, tm
     for file in model:
         shutil.copy(file, tmp_path)
     repo.must("overlap", "a.jsonl")
-    report = repo.guard(
-        "overlap", "a.jsonl", "--similar", *["--model", tmp_path] * from_folder, "--format", "json"
-    ).json
+    options = ["--model", tmp_path] if from_folder else []
+    report = repo.guard("overlap", "a.jsonl", "--similar", *options, "--format", "json").json
     assert [(hit["record"], hit["case"], hit["kind"]) for hit in report["found"]] == [(2, 5, "similar")]
 
 

@@ -3,12 +3,13 @@
 import hashlib
 import re
 from array import array
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
 from holdout_guard.content.dates import parse_date
-from holdout_guard.content.values import canonical, field_name
+from holdout_guard.content.values import canonical, field_name, items
 
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")  # by thousands
@@ -17,13 +18,15 @@ _SYNONYMS = {"true": "1", "false": "0", "na": "", "none": "", "?": ""}
 
 
 def cells_of(record: Any) -> dict[str, Any]:
-    """The values by column name. A record inside a record adds its own columns."""
+    """Returns the values by column name. A record inside a record adds those columns that the outer one lacks."""
     if isinstance(record, list):
         return {f"column{number}": value for number, value in enumerate(record, 1)}
-    if isinstance(record, dict) and dict not in map(type, record.values()):
+    if not isinstance(record, dict):
+        return {}
+    if dict not in map(type, record.values()):  # Most records are flat, and this way is much quicker.
         return dict(zip(_names(tuple(record)), record.values(), strict=True))
     cells: dict[str, Any] = {}
-    for key, value in record.items() if isinstance(record, dict) else ():
+    for key, value in record.items():
         if isinstance(value, dict):
             cells = {field_name(str(inner)): part for inner, part in value.items()} | cells
         else:
@@ -37,6 +40,7 @@ def _names(keys: tuple[Any, ...]) -> list[str]:
 
 
 def spelling(value: Any) -> str:
+    """Returns the one text that stands for every way of writing this value. Freezes hold digests made from it."""
     return " ".join(map(spelling, value)) if isinstance(value, list) else _spelling(str(value))
 
 
@@ -45,21 +49,25 @@ def _spelling(text: str) -> str:
     text = canonical(text)
     if text.isdigit():
         return text
-    if not _NUMBER.fullmatch(text) and (grouped := _GROUPED.fullmatch(text)):
-        text = text.replace(grouped[1], "")
+    if not _NUMBER.fullmatch(text):
+        grouped = _GROUPED.fullmatch(text)
+        if grouped:
+            text = text.replace(grouped[1], "")
     if _NUMBER.fullmatch(text):
         number = float(text.replace(",", "."))
         # Much data passes through 32-bit floats on its way, so no finer difference counts.
         return str(int(number)) if number.is_integer() else format(array("f", [number])[0], ".7g")
-    if _DATE.fullmatch(text) and (readings := parse_date(text.upper())):
+    readings = parse_date(text.upper()) if _DATE.fullmatch(text) else ()
+    if readings:
+        moment = readings[0]
         # 03/04 could have its day or its month first, so the two are compared in either order.
-        return f"{readings[0]:%Y} {sorted([readings[0].month, readings[0].day])} {readings[0]:%H%M%S}{_fraction(text)}"
+        return f"{moment:%Y} {sorted([moment.month, moment.day])} {moment:%H%M%S}{_fraction_of_second(text)}"
     return _SYNONYMS.get(text, text)
 
 
-def _fraction(time: str) -> str:
-    """Of a second."""
-    return match[1].rstrip(".0") if (match := re.search(r":\d\d(\.\d+)", time)) else ""
+def _fraction_of_second(time: str) -> str:
+    match = re.search(r":\d\d(\.\d+)", time)
+    return match[1].rstrip(".0") if match else ""
 
 
 def is_number(text: str) -> bool:
@@ -70,7 +78,9 @@ def cell_hash(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
 
 
-def key_hash(value: Any) -> int | None:
-    """For `cases.key`. None where there is no value."""
-    text = canonical(value)
-    return int.from_bytes(hashlib.sha256(text.encode("utf-8", "replace")).digest()[:8]) if text else None
+def key_hashes(values: Iterable[Any]) -> Iterator[int]:
+    """Yields a hash for each key in these values of `cases.key`. A value may be a list of keys, or be blank."""
+    for value in values:
+        for item in items(value):
+            if text := canonical(item):
+                yield int.from_bytes(hashlib.sha256(text.encode("utf-8", "replace")).digest()[:8])

@@ -11,9 +11,9 @@ from itertools import chain, groupby, islice
 from typing import Any
 
 from holdout_guard.cases.cells import cells_of, spelling
-from holdout_guard.cases.fingerprints import fingerprint
 from holdout_guard.cases.folding import words
-from holdout_guard.cases.layouts import Role
+from holdout_guard.cases.former_fingerprints import former_fingerprints
+from holdout_guard.cases.layouts import TextRole
 from holdout_guard.cases.reader import Case, CaseReader
 from holdout_guard.content.gaps import GapKind
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
@@ -38,59 +38,85 @@ def letters_of(text: str | bytes) -> bytes:
 
 
 def row_digest(cells: Mapping[str, Any], columns: Sequence[str]) -> bytes | None:
-    """None for a row that says so little that another could agree with it by chance."""
+    """Returns the digest of these cells, or None if they say so little that another row could agree by chance."""
     row = "\t".join(spelling(cells.get(name, "")) for name in columns)
-    is_telling = sum(char.isalnum() and char != "0" for char in row) >= _FEWEST_IN_A_ROW
+    is_telling = sum(1 for char in row if char.isalnum() and char != "0") >= _FEWEST_IN_A_ROW
     return digest(row.encode("utf-8", "replace")) if is_telling else None
 
 
 def described(reader: CaseReader, held_out: HeldOutSet, room: int) -> EncryptedFile:
-    """`reader` has one file, of whose cases the first `room` get a digest. The file's hash is left for the caller."""
+    """Returns what the freeze says of the reader's one file, of whose cases the first `room` get a digest.
+
+    The file's hash is left for the caller.
+    """
     waived = {line for waiver in held_out.allow for line in waiver.lines or ()}
     cases = reader.cases()
-    options: list[list[bytes]] = []
+    options_by_case: list[list[bytes]] = []
     tables: list[list[str]] = []
-    names: dict[str, str] = {}
+    waived_names: dict[str, str] = {}  # by the case's number, from 1
     for _, table in groupby(islice(cases, room), lambda case: (case.path, case.columns)):
         sample = list(islice(table, _SAMPLE))
         columns = _input_columns(sample, has_label=bool(held_out.cases.label))
-        tables += [columns] if columns and columns not in tables else []
+        if columns and columns not in tables:
+            tables.append(columns)
         for case in chain(sample, table):
-            if name := next((name for name in _names(case) if COPY_PREFIX + name in waived), None) if waived else None:
-                names[str(len(options) + 1)] = name
-            row = row_digest(cells_of(case.record), columns) if columns else None
-            options.append([*_text_digests(case), *filter(None, [row])][:_MOST_OPTIONS])
-    counts = Counter(option for own in options for option in set(own))
-    chosen = b"".join(_rarest(own, counts) for own in options)
+            options_by_case.append(_digest_options(case, columns))
+            if name := _waived_name(case, waived):
+                waived_names[str(len(options_by_case))] = name
+    counts = Counter(chain.from_iterable(map(set, options_by_case)))
+    chosen = b"".join(_rarest(options, counts) for options in options_by_case)
     is_whole = next(cases, None) is None and all(gap.kind is GapKind.MALFORMED for gap in reader.gaps)
-    return EncryptedFile("", chosen.hex(), tables, names, is_whole)
+    return EncryptedFile("", chosen.hex(), tables, waived_names, is_whole)
 
 
-def _names(case: Case) -> Collection[str]:
-    return [case.fingerprint.hex(), *(fingerprint([text]).hex() for text in case.former)]
+def _waived_name(case: Case, waived: Collection[str]) -> str | None:
+    """Returns the fingerprint by which a waiver names the case, if any does."""
+    if not waived:
+        return None
+    names = [case.fingerprint.hex(), *former_fingerprints(case.former)]
+    return next((name for name in names if COPY_PREFIX + name in waived), None)
+
+
+def _digest_options(case: Case, columns: Sequence[str]) -> list[bytes]:
+    """Returns the digests that could stand for the case: of its texts, with the question first, and of its row."""
+    options = list(_text_digests(case))
+    row = row_digest(cells_of(case.record), columns) if columns else None
+    if row:
+        options.append(row)
+    return options[:_MOST_OPTIONS]
 
 
 def _text_digests(case: Case) -> Iterator[bytes]:
-    """The question comes first. A few short words may be a stock phrase, but one long word is a formula or a name."""
     for text, role in case.texts:
-        if role is Role.MAIN and len(letters := letters_of(text)) >= FEWEST_LETTERS:
-            parts = text.split(maxsplit=_FEWEST_WORDS)
-            if len(parts) >= _FEWEST_WORDS or max(map(len, map(letters_of, parts))) >= FEWEST_LETTERS:
-                yield digest(letters)
+        if role is not TextRole.MAIN:
+            continue
+        letters = letters_of(text)
+        if len(letters) >= FEWEST_LETTERS and not _may_be_stock_phrase(text):
+            yield digest(letters)
+
+
+def _may_be_stock_phrase(text: str) -> bool:
+    """Tells whether the text is a few short words. One long word is a formula or a name."""
+    parts = text.split(maxsplit=_FEWEST_WORDS)
+    return len(parts) < _FEWEST_WORDS and all(len(letters_of(part)) < FEWEST_LETTERS for part in parts)
 
 
 def _rarest(options: list[bytes], counts: Counter[bytes]) -> bytes:
-    """A text that many cases share is an instruction or a passage, and no evidence."""
+    """Returns the digest that the fewest cases have. A text that many share is an instruction, and no evidence."""
     best = min(options, key=counts.__getitem__, default=NO_DIGEST)
     return best if counts[best] <= _MOST_REPEATS else NO_DIGEST
 
 
 def _input_columns(sample: list[Case], *, has_label: bool) -> list[str]:
-    """Unless the policy names the label, it may be the last column or any with few values, so those are left out."""
-    rows = [cells_of(case.record) for case in sample]
+    """Returns the columns that a row's digest is made from, if there are at least two.
+
+    Unless the policy names the label, it may be the last column or any with few values, so those are left out.
+    """
     columns = list(sample[0].columns)
     if not has_label:
+        rows = [cells_of(case.record) for case in sample]
+        last = next(reversed(rows[0]), None)
         few = min(20, len(rows) / 2)
-        varied = (name for name in columns if len({spelling(row.get(name, "")) for row in rows}) > few)
-        columns = [name for name in varied if name != next(reversed(rows[0]), None)]
-    return columns if columns[1:] else []
+        variety = {name: len({spelling(row.get(name, "")) for row in rows}) for name in columns}
+        columns = [name for name in columns if name != last and variety[name] > few]
+    return columns if len(columns) > 1 else []

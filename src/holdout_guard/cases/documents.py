@@ -1,53 +1,69 @@
 """Works out what a case is in a text file that is not a table."""
 
 import re
+from itertools import chain
 from statistics import fmean
 
-from holdout_guard.cases.layouts import Role, Text, are_labels, length
+from holdout_guard.cases.layouts import CaseText, TextRole, are_labels, length
 
 _SENTENCE_ENDS = tuple(".!?\"'\u201d\u3002\uff01\uff1f\u061f\u0964")
+_SAMPLE = 200  # sentences
 _MANY = 20  # A set of more files than this, each with fewer lines, has one case a file.
 
 
-def document_cases(text: str, files_in_set: int, *, is_plain: bool) -> list[list[Text]]:
-    """A plain text file is a list with one case a line, a file of annotated sentences, or one case."""
+def document_cases(text: str, files_in_set: int, *, is_plain: bool) -> list[list[CaseText]]:
+    """Returns the texts of each case. A plain file is a list with one case a line, annotated sentences, or one case."""
+    one_case = [[CaseText(text, TextRole.MAIN)]]
     lines = [line for line in text.split("\n") if line.strip()]
     if not is_plain or len(lines) < 2:
-        return [[Text(text, Role.MAIN)]]
+        return one_case
     if sentences := _annotated_sentences(text):
         return sentences
-    if _is_wrapped(lines) or len(lines) < _MANY < files_in_set:
-        return [[Text(text, Role.MAIN)]]
-    role = Role.LABEL if are_labels(lines) else Role.MAIN
-    return [[Text(line, role)] for line in lines]
+    if _is_wrapped(lines) or (files_in_set > _MANY and len(lines) < _MANY):
+        return one_case
+    role = TextRole.LABEL if are_labels(lines) else TextRole.MAIN
+    return [[CaseText(line, role)] for line in lines]
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """A paragraph broken at a margin has lines of nearly one length, which end in mid-sentence."""
+    """Tells whether the lines are a paragraph broken at a margin: of nearly one length, and ending in mid-sentence."""
     margin = max(map(len, lines))
     full = [line for line in lines if len(line) > 0.8 * margin and not line.rstrip().endswith(_SENTENCE_ENDS)]
     is_prose = fmean(map(length, lines)) >= 7 and lines[-1].rstrip().endswith(_SENTENCE_ENDS)
     return margin <= 120 and is_prose and len(full) >= len(lines) / 2
 
 
-def _annotated_sentences(text: str) -> list[list[Text]]:
-    """As in CoNLL: a word and its tags on each line, and a blank line after each sentence."""
-    groups = [
-        [line for line in part.split("\n") if line.strip() and not line.startswith("# ")]
-        for part in re.split(r"\n\s*\n", text)
-    ]
-    groups = list(filter(None, groups))
-    cells = [[line.split("\t") if "\t" in line else line.split() for line in group] for group in groups]
-    sample = [row for group in cells[:200] for row in group]
-    width = len(sample[-1]) if sample else 0
-    regular = [row for row in sample if len(row) == width]
-    if len(groups) < 3 or width < 2 or len(regular) < max(0.9 * len(sample), 3 * len(cells[:200])):
+def _annotated_sentences(text: str) -> list[list[CaseText]]:
+    """Returns the cases of a file such as CoNLL: a word and its tags a line, and a blank line after each sentence."""
+    sentences = []
+    for part in re.split(r"\n\s*\n", text):
+        lines = [line for line in part.split("\n") if line.strip() and not line.startswith("# ")]
+        if lines:
+            sentences.append(lines)
+    column = _word_column(sentences[:_SAMPLE])
+    if column is None:
         return []
-    variety = [len({row[column] for row in regular}) for column in range(width)]
+    cases = []
+    for lines in sentences:
+        words = [cells[column] for cells in map(_cells, lines) if len(cells) > column]
+        cases.append([CaseText(" ".join(words), TextRole.MAIN), CaseText("\n".join(lines), TextRole.VERBATIM)])
+    return cases
+
+
+def _cells(line: str) -> list[str]:
+    return line.split("\t") if "\t" in line else line.split()
+
+
+def _word_column(sentences: list[list[str]]) -> int | None:
+    """Returns the most varied column, or None if the lines are not those of words with tags."""
+    if len(sentences) < 3:
+        return None
+    rows = [_cells(line) for line in chain.from_iterable(sentences)]
+    width = len(rows[-1])
+    regular = [row for row in rows if len(row) == width]
+    if width < 2 or len(regular) < max(0.9 * len(rows), 3 * len(sentences)):
+        return None
+    variety = [len(set(column)) for column in zip(*regular, strict=True)]
     if min(variety) > len(regular) / 3:  # No column is a tag.
-        return []
-    word = variety.index(max(variety))
-    return [
-        [Text(" ".join(row[word] for row in rows if len(row) > word), Role.MAIN), Text("\n".join(group), Role.VERBATIM)]
-        for group, rows in zip(groups, cells, strict=True)
-    ]
+        return None
+    return variety.index(max(variety))

@@ -7,6 +7,7 @@ import codecs
 import re
 import unicodedata
 
+# For `bytes.translate`: capitals become small, and what is no letter, digit or line end in ASCII becomes a space.
 _LETTERS = bytes(byte if byte > 127 or byte == 10 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
 _BLANK_ESCAPE = re.compile(rb"\\[nrt]")
 _UNICODE_ESCAPES = re.compile(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+")
@@ -19,17 +20,17 @@ _DOTLESS_I = "\u0131".encode()  # Its capital is a plain I.
 
 
 def words(text: bytes | str) -> list[bytes]:
-    """The fingerprints in users' policies are made from these words, so they must never change."""
+    """Returns the words that fingerprints and digests are made from. Users store those, so this must never change."""
     return _unicode_folded(_unescaped(_utf8(text))).translate(_LETTERS, b"'").split()
 
 
 def folded(text: bytes | str) -> bytes:
-    """The words that are matched, between spaces and line ends."""
+    """Returns the words that are matched, between spaces and line ends."""
     return _prepared(text).translate(_LETTERS, b"'")
 
 
 def other_spellings(text: str) -> list[bytes]:
-    """The words that the text has after each usual way of stripping its punctuation."""
+    """Returns the words that the text has after each usual way of stripping its punctuation."""
     spellings = [re.sub("['\u2019]", " ", text), *(text.translate(table) for table in _STRIPPERS)]
     return [folded(spelling) for spelling in dict.fromkeys(spellings) if spelling != text]
 
@@ -74,23 +75,35 @@ def _entity(entity: re.Match[bytes]) -> bytes:
 
 
 def _unicode_folded(raw: bytes) -> bytes:
-    """The encoder skips through ASCII at the speed of C, and hands each run of anything else to our handler."""
+    """Folds each character beyond ASCII.
+
+    The encoder skips through ASCII at the speed of C, and hands each run of anything else to our handler.
+    """
     return raw if raw.isascii() else raw.decode("utf-8", "replace").encode("ascii", _HANDLER)
 
 
-class _Characters(dict[int, str]):
+class _FoldedCharacters(dict[int, str]):
+    """A table for `str.translate` that works out each character when it is first met."""
+
     def __missing__(self, code: int) -> str:
-        kept = []
-        for part in unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).casefold()):
-            category = unicodedata.category(part)
-            if "\u3041" <= part <= "\u30ff" or "\u3400" <= part <= "\u9fff":
-                kept.append(f" {part} " if category[0] == "L" else " ")  # these scripts put no space between words
-            elif not ("\u0300" <= part <= "\u036f" or category == "Cf" or part == "'"):
-                kept.append(part if category[0] in "LNM" else " ")
-        return self.setdefault(code, "".join(kept))
+        parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).casefold())
+        return self.setdefault(code, "".join(map(_folded_part, parts)))
+
+
+def _folded_part(char: str) -> str:
+    category = unicodedata.category(char)
+    is_kana_or_han = "\u3041" <= char <= "\u30ff" or "\u3400" <= char <= "\u9fff"
+    if is_kana_or_han:  # These scripts put no space between words.
+        return f" {char} " if category[0] == "L" else " "
+    is_accent = "\u0300" <= char <= "\u036f"
+    if is_accent or category == "Cf" or char == "'":
+        return ""
+    return char if category[0] in "LNM" else " "
 
 
 class _Stripper(dict[int, int | None]):
+    """A table for `str.translate` that deletes the characters of some Unicode categories."""
+
     def __init__(self, categories: str, kept: str = "") -> None:
         super().__init__({ord(char): ord(char) for char in kept})
         self._categories = categories
@@ -104,7 +117,7 @@ def _fold_run(error: UnicodeError) -> tuple[bytes, int]:
     return error.object[error.start : error.end].translate(_CHARACTERS).encode(), error.end
 
 
-_CHARACTERS = _Characters(dict.fromkeys(map(ord, "\u2018\u2019\u02bc\xb4"), ""))
+_CHARACTERS = _FoldedCharacters(dict.fromkeys(map(ord, "\u2018\u2019\u02bc\xb4"), ""))
 _STRIPPERS = (_Stripper("PS"), _Stripper("PS", kept="_"), _Stripper("P"))
 _HANDLER = "holdout-guard-fold"
 codecs.register_error(_HANDLER, _fold_run)

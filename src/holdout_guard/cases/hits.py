@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 Kind = Literal["exact", "row", "edited", "key", "similar"]
@@ -27,7 +28,7 @@ class Excerpt(NamedTuple):
     surroundings: int  # a hash of the words around it in the searched text
 
 
-class Hit(NamedTuple):
+class CaseHit(NamedTuple):
     line: int  # or the record's number, where records are searched
     last_line: int
     case: int
@@ -38,13 +39,20 @@ class Hit(NamedTuple):
 
 
 class _Quotation:
+    """One part of a field, and the hits that rest on it."""
+
     def __init__(self, excerpt: Excerpt) -> None:
         self.start, self.end = excerpt.start, excerpt.end
         self.surroundings: set[int] = set()
-        self.hits: list[tuple[str, Hit]] = []
+        self.hits: list[tuple[str, CaseHit]] = []
 
-    def overlaps(self, excerpt: Excerpt) -> bool:
-        return 2 * (min(self.end, excerpt.end) - max(self.start, excerpt.start)) > excerpt.end - excerpt.start
+    @property
+    def is_common(self) -> bool:
+        return len(self.surroundings) >= _COMMON
+
+    def covers_most_of(self, excerpt: Excerpt) -> bool:
+        shared = min(self.end, excerpt.end) - max(self.start, excerpt.start)
+        return 2 * shared > excerpt.end - excerpt.start
 
 
 class Tally:
@@ -52,36 +60,46 @@ class Tally:
 
     def __init__(self) -> None:
         self.rows: Counter[str] = Counter()  # how many were compared
-        self._hits: dict[tuple[str, int, int], Hit] = {}
+        self._hits: dict[tuple[str, int, int], CaseHit] = {}
         self._quotations: dict[int, list[_Quotation]] = {}
 
-    def add(self, path: str, hits: Iterable[Hit]) -> None:
+    def add(self, path: str, hits: Iterable[CaseHit]) -> None:
         for hit in hits:
             if hit.excerpt is None:
                 _keep_best(self._hits, path, hit)
                 continue
-            known = self._quotations.setdefault(hit.excerpt.field, [])
-            quotation = next((one for one in known if one.overlaps(hit.excerpt)), None)
-            if quotation is None:
-                known.append(quotation := _Quotation(hit.excerpt))
-            if len(quotation.surroundings) < _COMMON:
+            quotation = self._quotation_of(hit.excerpt)
+            if not quotation.is_common:
                 quotation.surroundings.add(hit.excerpt.surroundings)
                 quotation.hits.append((path, hit))
 
-    def __iter__(self) -> Iterator[tuple[str, Hit]]:
-        """One hit for each path, line and case, in that order."""
+    def _quotation_of(self, excerpt: Excerpt) -> _Quotation:
+        known = self._quotations.setdefault(excerpt.field, [])
+        for quotation in known:
+            if quotation.covers_most_of(excerpt):
+                return quotation
+        known.append(_Quotation(excerpt))
+        return known[-1]
+
+    def __iter__(self) -> Iterator[tuple[str, CaseHit]]:
+        """Yields one hit for each path, line and case, in that order."""
         hits = dict(self._hits)
-        for quotation in (one for known in self._quotations.values() for one in known):
-            for path, hit in quotation.hits if len(quotation.surroundings) < _COMMON else ():
-                _keep_best(hits, path, hit)
+        for quotation in chain.from_iterable(self._quotations.values()):
+            if not quotation.is_common:
+                for path, hit in quotation.hits:
+                    _keep_best(hits, path, hit)
         for (path, _, _), hit in sorted(hits.items()):
-            if hit.rarity >= math.log2(max(self.rows[path], _FEWEST_ROWS)) + _MARGIN:
+            least_rarity = math.log2(max(self.rows[path], _FEWEST_ROWS)) + _MARGIN
+            if hit.rarity >= least_rarity:
                 yield path, hit
 
 
-def _keep_best(hits: dict[tuple[str, int, int], Hit], path: str, hit: Hit) -> None:
-    def merit(one: Hit) -> tuple[bool, int, float]:
-        return one.rarity == math.inf, -KINDS.index(one.kind), one.score
-
+def _keep_best(hits: dict[tuple[str, int, int], CaseHit], path: str, hit: CaseHit) -> None:
     key = path, hit.line, hit.case
-    hits[key] = max(hits.get(key, hit), hit, key=merit)
+    if key not in hits or _merit(hit) > _merit(hits[key]):
+        hits[key] = hit
+
+
+def _merit(hit: CaseHit) -> tuple[bool, int, float]:
+    """Ranks a hit. One that cannot be dropped as chance comes first, then the stronger kind, then the higher score."""
+    return hit.rarity == math.inf, -KINDS.index(hit.kind), hit.score

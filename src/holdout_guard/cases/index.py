@@ -14,13 +14,22 @@ from typing import Any, Literal
 from holdout_guard.cases import fingerprints
 from holdout_guard.content.gaps import Gap, GapKind
 
-_HEAD = 8
+_HEAD = 8  # bytes that give the length of the facts
+_ALIGNMENT = 8  # Each array starts at a multiple of this.
 
 
 def serialized(facts: Mapping[str, Any], arrays: Mapping[str, bytes]) -> bytes:
-    head = json.dumps({**facts, "arrays": {name: len(content) for name, content in arrays.items()}}).encode()
-    parts = (piece for part in (head, *arrays.values()) for piece in (part, bytes(-len(part) % 8)))
-    return b"".join([len(head).to_bytes(_HEAD, "little"), *parts])
+    """Returns an index as it is cached: the length of the facts, the facts as JSON, and the arrays."""
+    sizes = {name: len(content) for name, content in arrays.items()}
+    head = json.dumps({**facts, "arrays": sizes}).encode()
+    pieces = [len(head).to_bytes(_HEAD, "little")]
+    for part in (head, *arrays.values()):
+        pieces += [part, bytes(_padding(len(part)))]
+    return b"".join(pieces)
+
+
+def _padding(size: int) -> int:
+    return -size % _ALIGNMENT
 
 
 class CaseIndex:
@@ -30,8 +39,9 @@ class CaseIndex:
         facts = json.loads(bytes(view[_HEAD:at]))
         self.arrays: dict[str, memoryview] = {}
         for name, size in facts["arrays"].items():
-            at += -at % 8
-            self.arrays[name] = view[at : (at := at + size)]
+            at += _padding(at)
+            self.arrays[name] = view[at : at + size]
+            at += size
         self.files: dict[str, int] = facts["files"]  # how many cases each has
         self.seed_sizes: list[int] = facts["seed_sizes"]
         self.tables: list[list[str]] = facts["tables"]  # the columns of each table whose rows are sought
@@ -62,7 +72,7 @@ class CaseIndex:
         return starts[paths.index(path)]
 
     def place(self, case: int) -> tuple[str, int]:
-        """The case's file, and its number in that file, from 1."""
+        """Returns the case's file, and its number in that file, from 1."""
         starts, paths = self._starts
         file = bisect_right(starts, case) - 1
         return paths[file], case - starts[file] + 1

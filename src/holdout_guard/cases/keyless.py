@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 from holdout_guard.cases.cells import cells_of
 from holdout_guard.cases.digests import FEWEST_LETTERS, NO_DIGEST, digest, letters_of, row_digest
-from holdout_guard.cases.hits import Hit, Passage
+from holdout_guard.cases.hits import CaseHit, Passage
 from holdout_guard.cases.index import CaseIndex, serialized
-from holdout_guard.cases.matcher import Matcher
+from holdout_guard.cases.matcher import MASK, Matcher
 from holdout_guard.content import tables
 from holdout_guard.content.gaps import Gap
 from holdout_guard.record.freeze import EncryptedFile
@@ -26,14 +26,17 @@ _CUTS = (
     (re.compile(rb"\n"), 1),
 )
 _MARKUP = re.compile(rb"</?[a-zA-Z]\w{0,9} ?/?>|&(?:amp;)*(?:#x?\w{1,6}|amp|quot|apos|lt|gt|nbsp);")
+_LONGEST_QUOTATION = 300  # words of a reason
 _GAP = b"0gap0between0pieces0"  # Folding keeps it, so that a text is folded once and not piece by piece.
 
 
 def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> CaseIndex:
+    """Returns an index that holds only what the freeze says of these files."""
+    column_lists = chain.from_iterable(file.columns for file in files.values())
     facts = {
         "files": {path: file.cases for path, file in files.items()},
         "seed_sizes": [0],  # Texts are sought, though not by seeds.
-        "tables": list({tuple(columns): columns for file in files.values() for columns in file.columns}.values()),
+        "tables": list(dict.fromkeys(map(tuple, column_lists))),
         "hashes": {},
         "recognisable": sum(file.cases for file in files.values()),
         "key_field": None,
@@ -48,53 +51,99 @@ def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> Ca
 
 class KeylessMatcher(Matcher):
     def __init__(self, index: CaseIndex, files: Mapping[str, EncryptedFile]) -> None:
-        self.index, self.key = index, None
-        self._cases: dict[bytes, int] = {}  # Of cases that repeat each other, only the first is named.
-        for case, known in enumerate(known for file in files.values() for known in file.each_digest()):
+        super().__init__(index)
+        self._cases: dict[bytes, int] = {}  # by digest. Of cases that repeat each other, only the first is named.
+        digests = chain.from_iterable(file.each_digest() for file in files.values())
+        for case, known in enumerate(digests):
             self._cases.setdefault(known, case)
         self._cases.pop(NO_DIGEST, None)
 
-    def _having(self, known: bytes | None) -> tuple[int, ...]:
-        return (self._cases[known],) if known in self._cases else ()
+    def _case_that_is(self, text: str | bytes) -> int | None:
+        return self._cases.get(digest(letters_of(text)))
 
-    def in_text(self, passages: Sequence[Passage]) -> Iterator[tuple[int, Hit]]:
-        for number, passage in enumerate(passages if self._cases else ()):
-            line, counted = passage.line, 0
-            for stretch in (_LINE if passage.is_data or passage.separate else _PROSE).finditer(passage.text):
-                line, counted = line + passage.text.count(b"\n", counted, stretch.start()), stretch.start()
-                for text in dict.fromkeys([stretch[0], _MARKUP.sub(b" ", stretch[0])]):
-                    yield from ((number, hit) for hit in self._in_stretch(text, line))
-            for case in self._having(digest(letters_of(passage.text))):
-                yield number, Hit(passage.line, passage.line + passage.text.count(b"\n"), case, "exact")
+    def in_text(self, passages: Sequence[Passage]) -> Iterator[tuple[int, CaseHit]]:
+        if not self._cases:
+            return
+        for number, passage in enumerate(passages):
+            for hit in self._in_passage(passage):
+                yield number, hit
 
-    def _in_stretch(self, text: bytes, line: int) -> Iterator[Hit]:
-        cases = self._cases
-        for cut, most in _CUTS if len(text) >= FEWEST_LETTERS else ():
+    def _in_passage(self, passage: Passage) -> Iterator[CaseHit]:
+        """Tries each line of data, or each stretch of prose, with and without its markup, and then the whole."""
+        stretches = _LINE if passage.is_data or passage.separate else _PROSE
+        line = passage.line
+        counted = 0
+        for stretch in stretches.finditer(passage.text):
+            line += passage.text.count(b"\n", counted, stretch.start())
+            counted = stretch.start()
+            yield from self._in_stretch(stretch[0], line)
+            without_markup = _MARKUP.sub(b" ", stretch[0])
+            if without_markup != stretch[0]:
+                yield from self._in_stretch(without_markup, line)
+        case = self._case_that_is(passage.text)
+        if case is not None:
+            yield CaseHit(passage.line, passage.line + passage.text.count(b"\n"), case, "exact")
+
+    def _in_stretch(self, text: bytes, line: int) -> Iterator[CaseHit]:
+        if len(text) < FEWEST_LETTERS:
+            return
+        for cut, most in _CUTS:
             pieces = letters_of(cut.sub(b" %b " % _GAP, text)).split(_GAP)
-            places = [place for place, piece in enumerate(pieces) if piece]
-            for number, first in enumerate(places):
-                run = b""
-                for last in places[number : number + most]:
-                    if len(run := run + pieces[last]) >= FEWEST_LETTERS and (known := digest(run)) in cases:
-                        starts = [0, *(mark.end() for mark in cut.finditer(text))]
-                        lines = (line + text.count(b"\n", 0, starts[min(at, len(starts) - 1)]) for at in (first, last))
-                        yield Hit(next(lines), next(lines), cases[known], "exact")
+            for first, last, case in self._runs_that_are_cases(pieces, most):
+                yield CaseHit(
+                    line + _lines_before(text, cut, first), line + _lines_before(text, cut, last), case, "exact"
+                )
 
-    def in_record(self, line: int, record: Any, *, keys: bool = False) -> Iterator[Hit]:
+    def _runs_that_are_cases(self, pieces: list[bytes], most: int) -> Iterator[tuple[int, int, int]]:
+        """Yields the first piece, the last piece and the case, of each run of up to `most` pieces that is one."""
+        cases = self._cases
+        places = [place for place, piece in enumerate(pieces) if piece]
+        for number, first in enumerate(places):
+            run = b""
+            for last in places[number : number + most]:
+                run += pieces[last]
+                if len(run) >= FEWEST_LETTERS and digest(run) in cases:
+                    yield first, last, cases[digest(run)]
+
+    def in_record(self, line: int, record: Any, *, keys: bool = False) -> Iterator[CaseHit]:
         cells = cells_of(record)
-        for columns in (columns for columns in self.index.tables if cells.keys() >= set(columns)):
-            yield from (Hit(line, line, case, "row") for case in self._having(row_digest(cells, columns)))
-        for text in (text for text in tables.strings(record) if len(text) >= FEWEST_LETTERS // 3):
-            yield from (Hit(line, line, case, "exact") for case in self._having(digest(letters_of(text))))
+        for columns in self.index.tables:
+            if cells.keys() >= set(columns):
+                known = row_digest(cells, columns)
+                if known in self._cases:
+                    yield CaseHit(line, line, self._cases[known], "row")
+        for text in tables.strings(record):
+            if len(text) >= FEWEST_LETTERS // 3:  # A character may take three bytes.
+                case = self._case_that_is(text)
+                if case is not None:
+                    yield CaseHit(line, line, case, "exact")
 
     def masked(self, text: str) -> str:
-        """A reason is short, so every run of its words is tried."""
-        pieces = text.split(" ")
-        letters = list(map(letters_of, pieces))
-        for start in range(len(pieces)):
-            for end, run in enumerate(accumulate(letters[start : start + 300]), start + 1):
-                if letters[start] and digest(run) in self._cases:
-                    return " ".join(
-                        [*pieces[:start], "[case text]", *filter(None, [self.masked(" ".join(pieces[end:]))])]
-                    )
-        return "[case text]" if any(self.in_text([Passage(text.encode("utf-8", "replace"), is_data=True)])) else text
+        """Returns the text with each case in it blanked out. A reason is short, so every run of its words is tried."""
+        words = text.split(" ")
+        quotation = self._first_quotation(words)
+        if quotation is None:
+            has_case = any(self.in_text([Passage(text.encode("utf-8", "replace"), is_data=True)]))
+            return MASK if has_case else text
+        start, end = quotation
+        kept = [*words[:start], MASK]
+        if rest := self.masked(" ".join(words[end:])):
+            kept.append(rest)
+        return " ".join(kept)
+
+    def _first_quotation(self, words: list[str]) -> tuple[int, int] | None:
+        """Returns the start and the end of the first run of words that is a case."""
+        letters = list(map(letters_of, words))
+        for start, first in enumerate(letters):
+            if not first:
+                continue
+            for end, run in enumerate(accumulate(letters[start : start + _LONGEST_QUOTATION]), start + 1):
+                if digest(run) in self._cases:
+                    return start, end
+        return None
+
+
+def _lines_before(text: bytes, cut: re.Pattern[bytes], piece: int) -> int:
+    """Counts the line ends before one of the pieces into which the text was cut."""
+    starts = [0, *(mark.end() for mark in cut.finditer(text))]
+    return text.count(b"\n", 0, starts[min(piece, len(starts) - 1)])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import takewhile
+from itertools import chain, takewhile
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,12 +15,15 @@ from holdout_guard.core.policy import Cases
 
 _MOST_COLUMNS = 1024
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
-_STEM, _LONGEST_OPTION = 60, 300  # in words, and in characters
+_MOST_PASTED = 64  # columns
+_STEM = 60  # words at the end of a question that are joined to its options
+_LONGEST_OPTION = 300  # characters
 _MOST_OPTIONS = 24  # strings, since each may come with a letter
-_INSIDE, _SPLIT = "\x1e", " \x1f "  # These join a nested field's names, and the words of a split sentence.
+_INSIDE = "\x1e"  # comes before each name in the key of a field, which may be nested
+_SPLIT = " \x1f "  # joins the words of a split sentence
 
 
-class Role(IntEnum):
+class TextRole(IntEnum):
     MAIN = 0  # what the case asks, which counts even if it is short
     OTHER = 1  # an answer or an option, which counts if it is long
     JOINED = 2  # the end of a question with its options, each of which may be too short to count alone
@@ -29,96 +32,150 @@ class Role(IntEnum):
     LABEL = 5  # no evidence
 
 
-class Text(NamedTuple):
+class CaseText(NamedTuple):
     text: str
-    role: Role
+    role: TextRole
 
 
 def length(text: str) -> float:
-    """In words. Where a script has no spaces, three characters are about one."""
-    return len(text.split()) if text.isascii() or max(text) < "\u0e00" else max(len(text.split()), len(text) / 3)
+    """Returns the length in words. Where a script has no spaces, three characters are about one."""
+    words = len(text.split())
+    if text.isascii() or max(text) < "\u0e00":
+        return words
+    return max(words, len(text) / 3)
 
 
 class TableLayout:
-    """Learnt from a table's first records."""
+    """What identifies the cases of one table, as learnt from its first records."""
 
     def __init__(self, sample: Sequence[Any], cases: Cases) -> None:
         field = Field(cases.text) if cases.text else None
-        self.named = field if field and any(field.everywhere(record) for record in sample) else None
-        values: dict[str, list[str]] = {}
-        for record in sample:
-            for name, value in cells_of(record).items():
-                values.setdefault(name, []).append(spelling(value))
-        ids = {name for place, (name, column) in enumerate(values.items()) if is_id(name, column, first=not place)}
-        varied = [name for name, column in values.items() if len(set(column)) >= min(20, max(3, len(column) / 2))]
-        is_wide = sum(all(map(is_number, filter(None, values[name]))) for name in varied if name not in ids) >= 3
-        strings: dict[str, list[str]] = {}
-        for key, text in (pair for record in sample for pair in _own_strings(record)):
-            strings.setdefault(key, []).append(text)
+        is_named = field is not None and any(field.everywhere(record) for record in sample)
+        self.named = field if is_named else None
+
+        values = _values_by_column(sample)
+        ids = {name for place, (name, column) in enumerate(values.items()) if is_id(name, column, first=place == 0)}
+        others = [name for name in values if name not in ids]
+        is_wide = len([name for name in others if _are_measurements(values[name])]) >= 3
+        # In a record with records inside, an id names a thing that the case is about, and not the case.
+        is_flat = not any(map(_has_records, sample))
+
+        strings = _strings_by_field(sample)
         self._labels = {key for key, texts in strings.items() if are_labels(texts)}
         strings = {key: texts for key, texts in strings.items() if key not in self._labels}
-        sentences = _sentence_fields(strings, 8 if is_wide else 2.5)
-        # In a record with records inside, an id names a thing that the case is about, and not the case.
-        is_flat = not any(_has_records(value) for record in sample for value in cells_of(record).values())
-        self._main = sentences or _symbol_field(strings if is_flat else {}, ids, is_narrow=len(values) <= 3)
-        is_row = is_flat and not self.named and not sentences
-        self._pasted = [name for name in values if name not in ids][:64] if is_row else []
-        compared = [name for name in values if name not in ids and name != field_name(cases.label or "")]
-        has_rows = not self.named and (is_wide or not sentences) and len(compared) > 1
-        self.columns = tuple(sorted(compared[:_MOST_COLUMNS])) if has_rows else ()  # those that a row is known by
+        sentences = _sentence_fields(strings, shortest=8 if is_wide else 2.5)
+        self._main = sentences
+        if is_flat and not sentences:
+            self._main = _symbol_field(strings, ids, is_narrow=len(values) <= 3)
 
-    def texts(self, record: Any) -> list[Text]:
+        self._pasted: list[str] = []  # the columns whose values are also sought as one text
+        if is_flat and not is_named and not sentences:
+            self._pasted = others[:_MOST_PASTED]
+
+        self.columns: tuple[str, ...] = ()  # those that a row is known by
+        compared = [name for name in others if name != field_name(cases.label or "")]
+        if not is_named and (is_wide or not sentences) and len(compared) > 1:
+            self.columns = tuple(sorted(compared[:_MOST_COLUMNS]))
+
+    def texts(self, record: Any) -> list[CaseText]:
         if isinstance(record, BadLine):
-            quoted = record.quoted
-            longest = max(quoted, key=len, default="")
-            parts = quoted if quoted[1:] else [*quoted, record]
-            return [Text(part, Role.MAIN if part is longest else Role.OTHER) for part in parts]
-        if self.named and (values := self.named.everywhere(record)):
-            return [Text(text, Role.MAIN) for text in tables.strings(values)]
-        texts = [Text(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
+            return _texts_of_bad_line(record)
+        named_values = self.named.everywhere(record) if self.named else []
+        if named_values:
+            return [CaseText(text, TextRole.MAIN) for text in tables.strings(named_values)]
+        texts = [CaseText(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
         texts += _with_options(texts)
         if self._pasted:
             cells = cells_of(record)
-            texts.append(Text(" ".join(str(cells.get(name, "")) for name in self._pasted), Role.ROW))
-        return [text for text in texts if text.role is not Role.LABEL]
+            texts.append(CaseText(" ".join(str(cells.get(name, "")) for name in self._pasted), TextRole.ROW))
+        return [text for text in texts if text.role is not TextRole.LABEL]
 
-    def _role(self, key: str, text: str) -> Role:
+    def _role(self, key: str, text: str) -> TextRole:
         if _is_question(text):
-            return Role.MAIN
-        if _INSIDE in key[1:] and length(text) < 5:  # The parts of a nested record are mostly names and ids.
-            return Role.LABEL
+            return TextRole.MAIN
+        is_nested = key.count(_INSIDE) > 1
+        if is_nested and length(text) < 5:  # The parts of a nested record are mostly names and ids.
+            return TextRole.LABEL
         if not key or key in self._main:
-            return Role.MAIN
-        return Role.OTHER if len(text) > 15 and _SPLIT not in text else Role.LABEL
+            return TextRole.MAIN
+        return TextRole.OTHER if len(text) > 15 and _SPLIT not in text else TextRole.LABEL
 
 
-def _with_options(texts: list[Text]) -> list[Text]:
-    first = next((place for place, text in enumerate(texts) if text.role is Role.MAIN), len(texts))
+def _values_by_column(sample: Sequence[Any]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for record in sample:
+        for name, value in cells_of(record).items():
+            values.setdefault(name, []).append(spelling(value))
+    return values
+
+
+def _strings_by_field(sample: Sequence[Any]) -> dict[str, list[str]]:
+    strings: dict[str, list[str]] = {}
+    for record in sample:
+        for key, text in _own_strings(record):
+            strings.setdefault(key, []).append(text)
+    return strings
+
+
+def _are_measurements(column: list[str]) -> bool:
+    """Tells whether the column holds only numbers, and many different ones."""
+    is_varied = len(set(column)) >= min(20, max(3, len(column) / 2))
+    return is_varied and all(is_number(value) for value in column if value)
+
+
+def _texts_of_bad_line(line: BadLine) -> list[CaseText]:
+    """Returns what the line quotes, with the longest as the main text. If that is little, the line counts too."""
+    parts = line.quoted
+    longest = max(parts, key=len, default="")
+    if len(parts) < 2:
+        parts.append(line)
+    return [CaseText(part, TextRole.MAIN if part is longest else TextRole.OTHER) for part in parts]
+
+
+def _with_options(texts: list[CaseText]) -> list[CaseText]:
+    """Returns the end of the question joined to the options that follow it, if the record has such."""
+    first = next((place for place, text in enumerate(texts) if text.role is TextRole.MAIN), len(texts))
     options = list(takewhile(_may_be_option, (text for text, _ in texts[first + 1 :])))
     if not 3 <= len(options) <= _MOST_OPTIONS:
         return []
-    return [Text(" ".join([*texts[first].text[-2000:].split()[-_STEM:], *options]), Role.JOINED)]
+    stem = texts[first].text[-2000:].split()[-_STEM:]
+    return [CaseText(" ".join([*stem, *options]), TextRole.JOINED)]
 
 
 def _may_be_option(text: str) -> bool:
-    """A long text is sought by itself, and a long token is an id or an address."""
+    """Tells whether the text is short. A long one is sought by itself, and a long token is an id or an address."""
     return len(text) < _LONGEST_OPTION and (len(text) < 40 or length(text) > 1)
 
 
 def is_id(name: str, column: list[str], *, first: bool) -> bool:
-    """Row numbers restart in each split, so they agree by chance and differ in a true copy."""
+    """Tells whether a column only numbers the rows. `first` says that it is the table's first.
+
+    Row numbers restart in each split, so they agree by chance and differ in a true copy.
+    """
     if len(set(column)) < len(column):
         return False
-    if name in ("index", "idx", "row", "unnamed:0") or (name.endswith("id") and (first or len(name) < 5)):
+    if name in ("index", "idx", "row", "unnamed:0"):
         return True
-    numbers = [int(match[1]) for value in column if (match := re.fullmatch(r"\D{0,20}(\d{1,18})", value))]
-    return (
-        len(numbers) == len(column) > 2 and max(numbers) - min(numbers) < len(numbers) and (first or len(numbers) > 9)
-    )
+    if name.endswith("id") and (first or len(name) < 5):
+        return True
+    fewest_rows = 3 if first else 10
+    return len(column) >= fewest_rows and _are_consecutive(column)
 
 
-def _has_records(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+def _are_consecutive(column: list[str]) -> bool:
+    """Tells whether the values end in numbers that leave no gap, in whatever order."""
+    numbers = []
+    for value in column:
+        match = re.fullmatch(r"\D{0,20}(\d{1,18})", value)
+        if match is None:
+            return False
+        numbers.append(int(match[1]))
+    return max(numbers) - min(numbers) < len(numbers)
+
+
+def _has_records(record: Any) -> bool:
+    lists = (value for value in cells_of(record).values() if isinstance(value, list))
+    return any(isinstance(item, dict) for item in chain.from_iterable(lists))
 
 
 def _is_question(text: str) -> bool:
@@ -126,62 +183,87 @@ def _is_question(text: str) -> bool:
 
 
 def _own_strings(value: Any, key: str = "", passages: tuple[str, ...] = ()) -> Iterator[tuple[str, str]]:
-    """(field, text), less any passage that several questions are asked about, and what they quote of it."""
+    """Yields each text with its field, less any passage that several questions are about and what they quote of it."""
     if isinstance(value, str):
         if not any(value in passage for passage in passages):
             yield key, value
-    elif (
-        isinstance(value, list) and len(value) > 5 and all(isinstance(item, str) and " " not in item for item in value)
-    ):
-        yield key, _SPLIT.join(value)  # a sentence that has been split into words, or a list of names
     elif isinstance(value, list):
-        for item in value:
-            yield from _own_strings(item, key, passages)
+        if _are_single_words(value):
+            yield key, _SPLIT.join(value)
+        else:
+            for item in value:
+                yield from _own_strings(item, key, passages)
     elif isinstance(value, dict):
         if any(isinstance(part, list) and _are_questions(part) for part in value.values()):
-            passages += tuple(
-                p for p in value.values() if isinstance(p, str) and length(p) >= 40 and not _is_question(p)
-            )
+            passages += tuple(filter(_is_passage, value.values()))
         for name, part in value.items():
             yield from _own_strings(part, f"{key}{_INSIDE}{name}", passages)
 
 
+def _are_single_words(items: list[Any]) -> bool:
+    """Tells whether this is a sentence that has been split into words, or a list of names."""
+    return len(items) > 5 and all(isinstance(item, str) and " " not in item for item in items)
+
+
+def _is_passage(value: Any) -> bool:
+    return isinstance(value, str) and length(value) >= 40 and not _is_question(value)
+
+
 def _are_questions(items: list[Any]) -> bool:
-    return sum(any(map(_is_question, tables.strings(item))) for item in items) > max(1, len(items) / 2)
+    asking = [item for item in items if any(map(_is_question, tables.strings(item)))]
+    return len(asking) > max(1, len(items) / 2)
 
 
 def _sentence_fields(strings: dict[str, list[str]], shortest: float) -> set[str]:
-    """The field with the most words, and the first that holds sentences, since a question comes before its answer."""
-    totals = {key: sum(map(length, set(texts))) for key, texts in strings.items()}
-    means = {key: totals[key] / len(set(texts)) for key, texts in strings.items()}
-    wordy = [key for key, texts in strings.items() if means[key] >= shortest and totals[key] >= len(texts) / 2]
-    first = [key for key in wordy if means[key] >= 4 and len(set(strings[key])) > len(strings[key]) / 2]
-    return {max(wordy, key=totals.__getitem__), *first[:1]} if wordy else set()
+    """Returns the field with the most words, and the first that holds sentences, as a question precedes its answer.
+
+    A field counts only if its texts have `shortest` words on average.
+    """
+    totals = {}
+    with_sentences = []
+    for key, texts in strings.items():
+        distinct = set(texts)
+        total = sum(map(length, distinct))
+        mean = total / len(distinct)
+        if mean < shortest or total < len(texts) / 2:
+            continue
+        totals[key] = total
+        if mean >= 4 and len(distinct) > len(texts) / 2:
+            with_sentences.append(key)
+    if not totals:
+        return set()
+    fields = {max(totals, key=totals.__getitem__)}
+    if with_sentences:
+        fields.add(with_sentences[0])
+    return fields
 
 
 def _symbol_field(strings: dict[str, list[str]], ids: set[str], *, is_narrow: bool) -> set[str]:
-    """In a table with no sentences: the field of formulas, sequences or file names, if it has one."""
+    """Returns the field of formulas, sequences or file names, if a table with no sentences has one."""
     means = {}
     for key, texts in strings.items():
-        joined = "".join(distinct := set(texts))
-        is_varied, has_letters = len(distinct) > len(texts) / 2, sum(map(str.isalpha, joined)) >= len(joined) / 8 > 0
-        if (
-            is_varied
-            and has_letters
-            and (is_narrow or (len(joined) >= 16 * len(distinct) and field_name(key[1:]) not in ids))
-        ):
-            means[key] = len(joined) / len(distinct)
+        distinct = set(texts)
+        joined = "".join(distinct)
+        mean = len(joined) / len(distinct)
+        is_varied = len(distinct) > len(texts) / 2
+        has_letters = bool(joined) and sum(map(str.isalpha, joined)) >= len(joined) / 8
+        stands_out = mean >= 16 and field_name(key.removeprefix(_INSIDE)) not in ids
+        if is_varied and has_letters and (is_narrow or stands_out):
+            means[key] = mean
     return {max(means, key=means.__getitem__)} if means else set()
 
 
 def are_labels(texts: list[str]) -> bool:
-    """Class names, or sequences of tags. Unlike cases, they repeat, and are short or made of very few words."""
+    """Tells whether these are class names or sequences of tags, which repeat and are short or have very few words."""
     sample = texts[:2000]
-    distinct, tokens = set(sample), " ".join(sample).split()
+    if len(sample) < 10:
+        return False
+    distinct = set(sample)
     are_classes = len(distinct) <= len(sample) / 3 and fmean(map(length, distinct)) < 3
+    tokens = " ".join(sample).split()
     are_tags = (
         len(distinct) < 0.95 * len(sample)
         and len(tokens) / len(sample) > 3
         and len(set(tokens)) < min(200, len(distinct) / 2)
     )
-    return len(sample) >= 10 and (are_classes or are_tags)
+    return are_classes or are_tags

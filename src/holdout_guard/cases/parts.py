@@ -6,6 +6,7 @@ Those are kept from agents, and encrypted. So a file is taken for one unless som
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 
 from holdout_guard.cases.reader import case_paths, is_set_metadata, stem_of
 from holdout_guard.content.file_types import PROGRAMS, language_of
@@ -22,9 +23,13 @@ _LOADS = r"\b(?:import|from|require|source|use|mod|python[\d.]*|node|bash|sh|Rsc
 
 
 def parts_of_cases(held_out: HeldOutSet, data: Collection[str], tree: Tree, read: Read) -> list[str]:
-    """`data` is the set's files. Its ciphertexts and its files of cases are always among those returned."""
+    """Returns those of the set's files, `data`, that may hold a part of a case.
+
+    Its ciphertexts and its files of cases are always among them.
+    """
     cases = set(case_paths(held_out, data))
-    cases.update(path for path in data if held_out.recipients and path.endswith(AGE))
+    if held_out.recipients:
+        cases.update(path for path in data if path.endswith(AGE))
     others = [path for path in data if path not in cases and not _is_about_the_set(held_out, path)]
     programs = [path for path in others if language_of(path) in PROGRAMS]
     loaders = _loaders(held_out, programs, cases, tree, read) if programs else set()
@@ -36,45 +41,54 @@ def _is_at_the_top(held_out: HeldOutSet, path: str) -> bool:
 
 
 def _is_about_the_set(held_out: HeldOutSet, path: str) -> bool:
-    """A README at the top describes the set. Further down, it may be a task's statement."""
+    """Tells whether the file serves the whole set. A README does at the top, but further down it may state a task."""
     if path in held_out.runners or path.rpartition("/")[2] in _FOR_GIT:
         return True
     return _is_at_the_top(held_out, path) and (is_set_metadata(path) or stem_of(path) in _BOOKKEEPING)
 
 
 def _loaders(held_out: HeldOutSet, programs: list[str], cases: Iterable[str], tree: Tree, read: Read) -> set[str]:
-    """The programs that serve the whole set: they open its data from the top, or the code that scores it loads them.
+    """Returns the programs that serve the whole set: they open its data from the top, or its scoring code loads them.
 
     A name that several programs have, as `solution.py` does, belongs to no loader.
     """
-
-    def text_of(path: str) -> str:
-        return decode_text(read(path) or b"")
-
-    names = {path.removesuffix(AGE).rpartition("/")[2] for path in cases if _is_at_the_top(held_out, path)}
-    signs = {*names, *filter(None, held_out.paths.roots), "__file__", "HOLDOUT_GUARD_DATA"}
-    at_the_top = (path for path in programs if _is_at_the_top(held_out, path))
-    loaders = {path for path in at_the_top if any(map(text_of(path).__contains__, signs))}
-
+    loaders = _opening_the_data(held_out, programs, cases, read)
     counts = Counter(map(_module, programs))
     unique = [path for path in programs if counts[_module(path)] == 1]
-    allowed = PathSet([*held_out.runners, *(path for waiver in held_out.allow for path in waiver.path)])
-    users = [*loaders, *(path for path in tree.select(allowed) if language_of(path) in PROGRAMS)]
-    for user in users:  # The list grows as loaders are found.
-        words = _loaded_words(text_of(user))
+    allowed = PathSet(chain(held_out.runners, *(waiver.path for waiver in held_out.allow)))
+    pending = [*loaders, *(path for path in tree.select(allowed) if language_of(path) in PROGRAMS)]
+    while pending:
+        words = _loaded_words(decode_text(read(pending.pop()) or b""))
         found = [path for path in unique if path not in loaders and _module(path) in words]
         loaders.update(found)
-        users += found
+        pending += found
     return loaders
 
 
+def _opening_the_data(held_out: HeldOutSet, programs: list[str], cases: Iterable[str], read: Read) -> set[str]:
+    """Returns the programs at the top of the set that name its files, its folder or their own place."""
+    signs = {"__file__", "HOLDOUT_GUARD_DATA"}
+    signs.update(root for root in held_out.paths.roots if root)
+    signs.update(path.removesuffix(AGE).rpartition("/")[2] for path in cases if _is_at_the_top(held_out, path))
+    found = set()
+    for path in programs:
+        if _is_at_the_top(held_out, path):
+            text = decode_text(read(path) or b"")
+            if any(sign in text for sign in signs):
+                found.add(path)
+    return found
+
+
 def _module(path: str) -> str:
-    """The word by which code loads the program."""
+    """Returns the word by which code loads the program."""
     name = path.rpartition("/")[2].partition(".")[0]
     return folder_of(path).rpartition("/")[2] if name in ("__init__", "index", "mod") else name
 
 
 def _loaded_words(text: str) -> set[str]:
-    """The words of the lines that import or start something."""
-    lines = (line for line in text.split("\n") if re.search(_LOADS, line) and not line.lstrip().startswith(("#", "//")))
-    return {word for line in lines for word in re.findall(r"[\w-]+", line)}
+    """Returns the words of the lines that import or start something."""
+    words = set()
+    for line in text.split("\n"):
+        if re.search(_LOADS, line) and not line.lstrip().startswith(("#", "//")):
+            words.update(re.findall(r"[\w-]+", line))
+    return words

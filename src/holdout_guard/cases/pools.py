@@ -15,14 +15,15 @@ from holdout_guard.content.storage import Store
 from holdout_guard.content.values import MISSING, Field, canonical
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import PathSet, is_junk_file
-from holdout_guard.core.tree import Disk, Tree
+from holdout_guard.core.tree import Disk, Entry, Tree
 
+_END: tables.Row = (0, None)  # follows a table's last row
 _FOOTERS = frozenset({"total", "totals", "sum", "grand total"})
 
 
 def _is_footer(key: str, record: Any) -> bool:
-    """Asked of a table's last row. A spreadsheet's row of totals has only sums and empty cells beside its name."""
-    others = [text for value in record.values() if (text := canonical(value)) != key]
+    """Tells whether a table's last row is one of totals, which has only sums and empty cells beside its name."""
+    others = [text for text in map(canonical, record.values()) if text != key]
     return key in _FOOTERS and "" in others and not any(map(str.isalpha, "".join(others)))
 
 
@@ -30,19 +31,21 @@ class Tables:
     """The tables under some paths, in git or ignored on disk."""
 
     def __init__(self, tree: Tree, disk: Disk | None, paths: PathSet) -> None:
-        self._store, self._paths = Store(tree, disk), paths
+        self._store = Store(tree, disk)
+        self._paths = paths
         found = self._store.find(paths)
         self.others = [path for path in found if not is_junk_file(path) and not is_set_metadata(path)]
-        is_named = set(paths).__contains__
-        named = (p for p in self.others if tables.table_kind(p) and (is_named(p) or not describes_data(p)))
-        holders = (
-            p for p in self.others if p.endswith(".dvc") or is_archive(p) or ((e := found[p]) and e.is_submodule)
-        )
-        self.files = {p: found[p] for p in sorted([*named, *holders])}
+        self.files = {path: found[path] for path in sorted(self.others) if self._may_hold_rows(path, found[path])}
         self.absent: list[str] = []
         self.keyless: dict[str, int] = {}  # the first line of a row with a blank key, by path
 
+    def _may_hold_rows(self, path: str, entry: Entry | None) -> bool:
+        if path.endswith(".dvc") or is_archive(path) or (entry is not None and entry.is_submodule):
+            return True
+        return tables.table_kind(path) is not None and (path in self._paths.patterns or not describes_data(path))
+
     def rows(self, wanted: Sequence[str]) -> Iterator[tuple[str, Iterator[tables.Row]]]:
+        """Yields each table's path and rows, and notes the tables that are absent."""
         for content in self._store.contents(self.files.items(), self._paths):
             if content.gap and not content.gap.may_close:
                 raise FormatError(content.path, None, content.gap.cause)
@@ -52,10 +55,10 @@ class Tables:
                 yield content.path, tables.rows(content.path, content.chunks, wanted)
 
     def keys(self, name: str) -> Iterator[tuple[str, str, int]]:
-        """(key, path, line). Raises FormatError rather than pass over a table that has no such field."""
+        """Yields each row's key, path and line. Raises FormatError rather than pass over a table with no such field."""
         get = Field(name).get
         for path, rows in self.rows([name]):
-            for (line, record), following in pairwise(chain(rows, [(0, None)])):
+            for (line, record), following in pairwise(chain(rows, [_END])):
                 if (value := get(record)) is MISSING:
                     raise FormatError(path, line, f"this row has no field `{name}`")
                 key = canonical(value)
@@ -63,7 +66,7 @@ class Tables:
                     raise FormatError(path, line, f"`{name}` is in scientific notation, so it has lost digits")
                 if not key:
                     self.keyless.setdefault(path, line)
-                elif following[0] or not _is_footer(key, record):
+                elif following is not _END or not _is_footer(key, record):
                     yield key, path, line
 
 
@@ -72,9 +75,9 @@ Moment = tuple[float, ...] | tuple[datetime, ...]  # its possible readings
 
 @lru_cache(maxsize=1 << 16)
 def _readings(text: str) -> Moment:
-    if re.fullmatch(r"\s*-?\d{1,18}(?:[.,]\d+)?\s*", text) and not re.fullmatch(
-        r"\s*(19|20)\d\d[01]\d[0-3]\d\s*", text
-    ):
+    """Returns the number or the dates that the text can mean. Eight digits such as 20260409 are a date."""
+    is_number = re.fullmatch(r"\s*-?\d{1,18}(?:[.,]\d+)?\s*", text)
+    if is_number and not re.fullmatch(r"\s*(19|20)\d\d[01]\d[0-3]\d\s*", text):
         return (float(text.replace(",", ".")),)
     return parse_date(text)
 
@@ -83,51 +86,74 @@ class CutCheck:
     """Compares times with cuts in one table. Whether 03/04 has its day first is learnt from the table's other dates."""
 
     def __init__(self, path: str, time: str, cut: str) -> None:
-        self._path, self._fields = path, (Field(time), Field(cut))
-        self._day_first: set[bool] = set()
-        self._unclear: dict[tuple[str, str], list[int]] = {}
+        self._path = path
+        self._time, self._cut = Field(time), Field(cut)
+        self._first_parts: set[str] = set()  # "day" or "month", as the dates that leave no doubt have it
+        self._unclear: dict[tuple[str, str], list[int]] = {}  # lines, by their time and cut
         self.late: list[int] = []
 
     def add(self, line: int, record: Any) -> None:
-        time, cut = (field.get(record) for field in self._fields)
-        cells = record.values() if time is MISSING and isinstance(record, dict) else ()
-        events = [event for cell in cells if isinstance(cell, list) for event in cell]
-        for moment in [t for event in events if (t := self._fields[0].get(event)) is not MISSING] or [time]:
-            texts = self._text(line, 0, moment), self._text(line, 1, cut)
-            verdicts = self._verdicts(line, *map(_readings, texts))
+        for value in self._times(record):
+            time = self._checked_text(line, self._time, value)
+            cut = self._checked_text(line, self._cut, self._cut.get(record))
+            verdicts = self._verdicts(line, _readings(time), _readings(cut))
             if len(verdicts) > 1:
-                self._unclear.setdefault(texts, []).append(line)
+                self._unclear.setdefault((time, cut), []).append(line)
             elif True in verdicts:
                 self.late.append(line)
 
-    def _text(self, line: int, which: int, value: Any) -> str:
+    def _times(self, record: Any) -> list[Any]:
+        """Returns the record's own time, or else those of the events that it lists, or else MISSING."""
+        own = self._time.get(record)
+        if own is not MISSING or not isinstance(record, dict):
+            return [own]
+        events = chain.from_iterable(cell for cell in record.values() if isinstance(cell, list))
+        times = [time for time in map(self._time.get, events) if time is not MISSING]
+        return times or [MISSING]
+
+    def _checked_text(self, line: int, field: Field, value: Any) -> str:
         text = str(value)
-        if value is MISSING or not (readings := _readings(text)):
+        readings = () if value is MISSING else _readings(text)
+        if not readings:
             problem = "is missing" if value is MISSING or not canonical(value) else "is neither a date nor a number"
-            raise FormatError(self._path, line, f"`{self._fields[which].name}` {problem}")
-        if len(readings) == 1 and not text[:4].isdigit() and (order := re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]", text)):
-            self._day_first.update([int(order[1]) > 12] if max(map(int, order.groups())) > 12 else [])
+            raise FormatError(self._path, line, f"`{field.name}` {problem}")
+        if len(readings) == 1:
+            self._learn_order(text)
         return text
 
+    def _learn_order(self, date: str) -> None:
+        start = re.match(r"\s*(\d\d?)[-/](\d\d?)[-/]", date)
+        if start is None:
+            return
+        if int(start[1]) > 12:
+            self._first_parts.add("day")
+        elif int(start[2]) > 12:
+            self._first_parts.add("month")
+
     def _verdicts(self, line: int, times: Any, cuts: Any) -> set[bool]:
+        """Returns whether the time is at or past the cut, by each pair of their readings."""
         if type(times[0]) is not type(cuts[0]):
             raise FormatError(self._path, line, "of the time and the cut, one is a date and the other a number")
         return {time >= cut for time in times for cut in cuts}
 
     def finish(self) -> list[int]:
-        """The lines at or past their cut."""
-        for texts, lines in self._unclear.items():
-            if len(self._day_first) != 1:
-                raise FormatError(
-                    self._path, lines[0], "a date could have its day or its month first: write YYYY-MM-DD"
-                )
-            if True in self._verdicts(lines[0], *map(self._settled, texts)):
+        """Returns the lines at or past their cut."""
+        for (time, cut), lines in self._unclear.items():
+            if len(self._first_parts) != 1:
+                cause = "a date could have its day or its month first: write YYYY-MM-DD"
+                raise FormatError(self._path, lines[0], cause)
+            if True in self._verdicts(lines[0], self._settled(time), self._settled(cut)):
                 self.late += lines
         return sorted(set(self.late))
 
     def _settled(self, text: str) -> Any:
+        """Returns the readings that have their day and month in the table's order."""
         readings: Any = _readings(text)
         first = re.search(r"\d+", text)
         if len(readings) == 1 or not first:
             return readings
-        return [r for r in readings if (r.day if True in self._day_first else r.month) == int(first[0])] or readings
+        if "day" in self._first_parts:
+            fitting = [date for date in readings if date.day == int(first[0])]
+        else:
+            fitting = [date for date in readings if date.month == int(first[0])]
+        return fitting or readings

@@ -5,48 +5,60 @@ It counts the seeds that the matcher counts, less strictly. `matching/tokens.py`
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 
 from holdout_guard.cases.index import CaseIndex
 
 WORD_FACTOR, SEED_FACTOR = 0x9E3779B97F4A7C15, 0x2C1B3C6D
 LONGEST_WORD = 256  # bytes that are hashed
+_64_BITS, _32_BITS = 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFF
 _BUDGET = 150_000  # steps, which take about as long as loading NumPy
 
 
 @lru_cache(maxsize=1 << 14)
 def word_hash(word: bytes) -> int:
-    if len(word) <= 8:
-        total = int.from_bytes(word, "little") * WORD_FACTOR & 0xFFFFFFFFFFFFFFFF
-        return (total ^ total >> 29) >> 32
+    """Returns 32 bits, mixed from the word eight bytes at a time."""
+    if len(word) <= 8:  # Most words are, and need no loop.
+        total = (int.from_bytes(word, "little") * WORD_FACTOR) & _64_BITS
+        return (total ^ (total >> 29)) >> 32
     total = 0
     for at in range(0, min(len(word), LONGEST_WORD), 8):
-        total = (total + int.from_bytes(word[at : at + 8], "little")) * WORD_FACTOR & 0xFFFFFFFFFFFFFFFF
+        total = ((total + int.from_bytes(word[at : at + 8], "little")) * WORD_FACTOR) & _64_BITS
         total ^= total >> 29
     return total >> 32
 
 
 class Prefilter:
     def __init__(self, index: CaseIndex) -> None:
-        self._index, self._budget = index, _BUDGET
+        self._index = index
+        self._budget = _BUDGET
 
     def rules_out(self, folded: bytes) -> bool:
-        index = self._index
-        self._budget -= len(folded) * (2 * len(index.seed_sizes) + max(index.seed_sizes, default=0)) // 10
+        """Tells whether the text has too few seeds of any field to hold a copy. Past the budget, it never says so."""
+        sizes = self._index.seed_sizes
+        self._budget -= len(folded) * (2 * len(sizes) + max(sizes, default=0)) // 10
         if self._budget < 0:
             return False
-        seeds, fields, needed = index.numbers("seeds"), index.numbers("seed_fields"), index.numbers("field_needs")
-        grams = hashes = list(map(word_hash, folded.split()))
+        seeds = self._index.numbers("seeds")
+        fields = self._index.numbers("seed_fields")
         hits: Counter[int] = Counter()
-        for size in range(1, max(index.seed_sizes, default=0) + 1):
-            if size > 1:
-                grams = [
-                    gram * SEED_FACTOR + word & 0xFFFFFFFF
-                    for gram, word in zip(grams, hashes[size - 1 :], strict=False)
-                ]
-            for gram in set(grams) if size in index.seed_sizes else ():
+        for grams in _grams(list(map(word_hash, folded.split())), sizes):
+            for gram in grams:
                 at = bisect_left(seeds, gram)
                 while at < len(seeds) and seeds[at] == gram:
                     hits[fields[at]] += 1
                     at += 1
+        needed = self._index.numbers("field_needs")
         return all(count < needed[field] for field, count in hits.items())
+
+
+def _grams(hashes: list[int], sizes: list[int]) -> Iterator[set[int]]:
+    """Yields, for each size, the hashes of that many words in a row."""
+    grams = hashes
+    for size in range(1, max(sizes, default=0) + 1):
+        if size > 1:
+            last_words = hashes[size - 1 :]
+            grams = [(gram * SEED_FACTOR + word) & _32_BITS for gram, word in zip(grams, last_words, strict=False)]
+        if size in sizes:
+            yield set(grams)

@@ -18,7 +18,7 @@ from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, Tree
 
 if TYPE_CHECKING:
-    from holdout_guard.cases.layouts import Text
+    from holdout_guard.cases.layouts import CaseText
 
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
 _Value = TypeVar("_Value")
@@ -28,20 +28,21 @@ _ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schem
 
 
 def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
-    """The set's files that may hold cases. Its own notes and scripts are left out."""
+    """Returns the set's files that may hold cases, with their entries. Its own notes and scripts are left out."""
     files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
     return {path: files[path] for path in case_paths(held_out, files)}
 
 
 def case_paths(held_out: HeldOutSet, data: Iterable[str]) -> list[str]:
-    """Those of a set's files that may hold cases. An encrypted one is judged by the name of its plaintext."""
-    names = {path: path.removesuffix(AGE) if held_out.recipients else path for path in sorted(data)}
+    """Returns those of a set's files that may hold cases. An encrypted one is judged by the name of its plaintext."""
+    suffix = AGE if held_out.recipients else ""
+    names = {path: path.removesuffix(suffix) for path in sorted(data)}
     chosen = cases_only({name: None for name in names.values() if name not in held_out.runners})
     return [path for path, name in names.items() if name in chosen]
 
 
 def cases_only(files: Mapping[str, _Value]) -> dict[str, _Value]:
-    """Programs are cases only in a set that has nothing else."""
+    """Returns the files less those that are about the set. Programs are cases only in a set that has nothing else."""
     files = {path: value for path, value in files.items() if not is_set_metadata(path)}
     return {path: value for path, value in files.items() if _is_data(path)} or files
 
@@ -65,19 +66,25 @@ def stem_of(path: str) -> str:
 class Case(NamedTuple):
     path: str
     fingerprint: bytes
-    texts: Sequence["Text"] = ()
+    texts: Sequence["CaseText"] = ()
     record: Any = None
     columns: tuple[str, ...] = ()  # those that the case is known by as a row
     keys: Sequence[Any] = ()
-    former: Sequence[str] = ()  # Texts that format version 1 took for cases in its place. Waivers may name those.
+    former: Sequence[str] = ()  # what waivers of format version 1 may name in its place: see `former_fingerprints`
 
 
 class CaseReader:
     def __init__(
         self, held_out: HeldOutSet, contents: Iterable[Content], files: int, *, longest_document: int = MAX_TEXT
     ) -> None:
-        """`files` is how many the whole set has. A document, unlike a table, is held in memory whole."""
-        self._held_out, self._contents, self._files, self._longest = held_out, contents, files, longest_document
+        """Prepares to read `contents`, of a set that has `files` files in all.
+
+        A document, unlike a table, is held in memory whole, and so has a limit of its own.
+        """
+        self._held_out = held_out
+        self._contents = contents
+        self._files = files
+        self._longest = longest_document
         self._key = Field(held_out.cases.key) if held_out.cases.key else None
         self._allowance = MAX_TEXT
         self.gaps: list[Gap] = []
@@ -89,25 +96,29 @@ class CaseReader:
 
     def cases(self) -> Iterator[Case]:
         for content in self._contents:
-            is_inner = content.source[0] not in (content.path, f"{content.path}.dvc", content.path + AGE)
-            if is_inner and not content.gap and (is_set_metadata(content.path) or not _is_data(content.path)):
+            if not content.gap and _is_inner_file_without_cases(content):
                 continue
             self.origins.add(content.origin)
             self.file = content.file
-            gap = content.gap
+            if content.gap:
+                self._note(content.gap, content.source)
+                continue
             try:
-                yield from () if gap else self._read(content)
+                yield from self._read(content)
             except FormatError as error:
-                gap = Gap.of(error)
-            if gap:
-                self.gaps.append(gap)
-                self.waiting += [content.source] * gap.may_close
+                self._note(Gap.of(error), content.source)
+
+    def _note(self, gap: Gap, source: Source) -> None:
+        self.gaps.append(gap)
+        if gap.may_close:
+            self.waiting.append(source)
 
     def _read(self, content: Content) -> Iterator[Case]:
-        path, chunks = content.path, until_broken(content.chunks, self.gaps)
+        path = content.path
+        chunks = until_broken(content.chunks, self.gaps)
         first = next(chunks, b"")
-        chunks, kind = chain([first], chunks), tables.table_kind(path)
-        if kind:
+        chunks = chain([first], chunks)
+        if tables.table_kind(path):
             yield from self._table(path, chunks)
         elif is_binary(first):
             digest = sha256(chunks)
@@ -130,18 +141,18 @@ class CaseReader:
     def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.layouts import TableLayout
 
-        settings, is_binary_table = self._held_out.cases, tables.table_kind(path) in tables.BINARY_KINDS
-        rows = tables.rows(
-            path,
-            chunks if is_binary_table else self._counted(path, chunks),
-            [settings.text] if settings.text else (),
-            gaps=self.gaps,
-        )
-        records = (record for _, record in rows)
+        settings = self._held_out.cases
+        is_binary_table = tables.table_kind(path) in tables.BINARY_KINDS
+        if not is_binary_table:  # The size of a binary table says little, so its texts are counted below.
+            chunks = self._counted(path, chunks)
+        wanted = [settings.text] if settings.text else []
+        records = (record for _, record in tables.rows(path, chunks, wanted, gaps=self.gaps))
         sample = list(islice(records, _SAMPLE))
         parsed = [record for record in sample if not isinstance(record, BadLine)]
-        layout, fingerprints = TableLayout(parsed, settings), RecordFingerprints(parsed, settings.text)
-        self.field_seen |= layout.named is not None
+        layout = TableLayout(parsed, settings)
+        fingerprints = RecordFingerprints(parsed, settings.text)
+        if layout.named:
+            self.field_seen = True
         for record in chain(sample, records):
             texts = layout.texts(record)
             if is_binary_table:
@@ -151,13 +162,22 @@ class CaseReader:
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
+        from holdout_guard.cases.former_fingerprints import former_texts
 
-        text = (file := text_of(path, chunks, self.gaps)).read(self._longest)
+        file = text_of(path, chunks, self.gaps)
+        document = file.read(self._longest)
         if file.read(1):
             raise FormatError(path, None, f"it has over {self._longest >> 20} MiB of text")
         is_plain = language_of(plain_name(path)) in ("table", "text", "listing")
-        cases = document_cases(text, self._files, is_plain=is_plain)
+        cases = document_cases(document, self._files, is_plain=is_plain)
         for texts in cases:
-            lines = texts[-1].text.split("\n")
-            former = [*[text] * (len(cases) > 1), *(lines if lines[1:] else ())]
-            yield Case(path, fingerprint([texts[0].text]), texts, former=former)
+            main, as_written = texts[0], texts[-1]
+            former = former_texts(document, len(cases), as_written.text)
+            yield Case(path, fingerprint([main.text]), texts, former=former)
+
+
+def _is_inner_file_without_cases(content: Content) -> bool:
+    """Tells whether this is a note or a script inside an archive, a submodule or a folder of DVC's."""
+    path = content.path
+    is_inner = content.source[0] not in (path, f"{path}.dvc", path + AGE)
+    return is_inner and (is_set_metadata(path) or not _is_data(path))

@@ -1,9 +1,7 @@
 """Feeds a repository's files to the matcher: as text, in large batches, and then as records where those matter."""
 
 import hashlib
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from holdout_guard.cases.hits import Passage, Tally
@@ -22,7 +20,7 @@ SMALLEST_FILE = 16  # bytes; smaller files are alike by chance
 
 
 def is_data_file(path: str) -> bool:
-    """A table or a plain list, in which even a short value can be a case."""
+    """Tells whether the file is a table or a plain list, in which even a short value can be a case."""
     return tables.table_kind(path) not in (None, "yaml") or language_of(plain_name(path)) in ("table", "text")
 
 
@@ -31,6 +29,7 @@ def not_searchable(path: str) -> Gap:
 
 
 def record_text(record: Any) -> str:
+    """Returns all of a record's texts on one line."""
     return "\t".join(tables.strings(record)).replace("\n", " ")
 
 
@@ -46,6 +45,7 @@ class Searched:
         self.has_records = False  # whether it must be read a second time
 
     def has_lines(self, path: str) -> bool:
+        """Tells whether the line of a hit at this path is one that the user can look up in the file."""
         return path == self.file and tables.table_kind(path) != "parquet"
 
 
@@ -56,43 +56,61 @@ class Search:
         self._batch_size = 0
 
     def run(self, sources: Sequence[Source], is_exempt: Callable[[str], bool] = lambda path: False) -> list[Searched]:
+        """Searches each file that the sources stand for, and returns what was found in it."""
         files: dict[tuple[Source, str], Searched] = {}
         for file in self._store.files(sources):
             if not is_exempt(file.file):
-                files[file.source, file.file] = searched = Searched(file)
+                searched = Searched(file)
+                files[file.source, file.file] = searched
                 self._first_reading(file, searched)
-        for file in self._store.files(dict.fromkeys(one.source for one in files.values() if one.has_records)):
-            if (again := files.get((file.source, file.file))) and again.has_records:
-                for content in unpacked(file):
-                    if not content.gap and self._wants_records(content):
-                        self._records(content, again)
+        with_records = {key: searched for key, searched in files.items() if searched.has_records}
+        for file in self._store.files(dict.fromkeys(source for source, _ in with_records)):
+            if (file.source, file.file) in with_records:
+                self._second_reading(file, with_records[file.source, file.file])
         self._flush()
         for searched in files.values():
             searched.gaps = list(dict.fromkeys(searched.gaps))
         return list(files.values())
 
     def _first_reading(self, file: Content, searched: Searched) -> None:
-        index = self._matcher.index
-        may_be_original = bool(index.hashes or index.unread) or not is_media(file.file)
-        by_hash = may_be_original and not file.sha256 and (index.elsewhere or file.origin is not Origin.GIT)
-        stored = _measured(file.chunks, searched, hashed=by_hash)
+        """Searches the file as text, and meanwhile measures it and hashes what must be hashed."""
+        hashes_stored = self._needs_stored_hash(file)
+        stored = _measured(file.chunks, searched, hashed=hashes_stored)
         for content in unpacked(file._replace(chunks=stored)):
             if content.gap:
                 searched.gaps.append(content.gap)
                 continue
             chunks = until_broken(content.chunks, searched.gaps)
-            is_hashed = plain_name(content.path) != content.file or (bool(index.hashes) and not by_hash)
-            chunks = _measured(chunks, searched, hashed=True) if is_hashed else chunks
-            searched.has_records |= self._wants_records(content)
+            is_packed = plain_name(content.path) != content.file
+            hashes_content = is_packed or (bool(self._matcher.index.hashes) and not hashes_stored)
+            if hashes_content:
+                chunks = _measured(chunks, searched, hashed=True)
+            if self._wants_records(content):
+                searched.has_records = True
             if tables.table_kind(content.path) not in tables.BINARY_KINDS:
                 self._text(content.path, chunks, searched)
-            # A file that was not searched is still measured, and hashed if it must be.
-            deque(chunks if is_hashed else islice(chunks, 1), maxlen=0)
-        if by_hash:
-            deque(until_broken(stored, searched.gaps), maxlen=0)
+            if hashes_content:
+                _read_to_end(chunks)
+            else:
+                next(chunks, None)  # A file that was not searched is still measured.
+        if hashes_stored:
+            _read_to_end(until_broken(stored, searched.gaps))
+
+    def _needs_stored_hash(self, file: Content) -> bool:
+        """Tells whether the file may be one of the set's own, and neither git's id nor a pointer would show it."""
+        index = self._matcher.index
+        may_be_original = bool(index.hashes or index.unread) or not is_media(file.file)
+        are_both_in_git = file.origin is Origin.GIT and not index.elsewhere
+        return may_be_original and not file.sha256 and not are_both_in_git
+
+    def _second_reading(self, file: Content, searched: Searched) -> None:
+        for content in unpacked(file):
+            if not content.gap and self._wants_records(content):
+                self._records(content, searched)
 
     def _text(self, path: str, chunks: Iterator[bytes], searched: Searched) -> None:
-        separate, is_data = tables.table_kind(path) == "jsonl", is_data_file(path)
+        separate = tables.table_kind(path) == "jsonl"
+        is_data = is_data_file(path)
         try:
             for line, text in blocks(path, chunks, searched.gaps, overlapping=not separate):
                 if not self._matcher.index.seed_sizes:
@@ -107,24 +125,31 @@ class Search:
             searched.gaps.append(Gap.of(error))
 
     def _wants_records(self, content: Content) -> bool:
-        index, kind = self._matcher.index, tables.table_kind(content.path)
-        has_keys = bool(index.key_field) and content.file in self._training
-        return kind is not None and (
-            bool(index.tables) or has_keys or (kind in tables.BINARY_KINDS and bool(index.seed_sizes))
-        )
+        """Tells whether this is a table that may hold rows or keys, or text that its bytes do not show."""
+        kind = tables.table_kind(content.path)
+        if kind is None:
+            return False
+        index = self._matcher.index
+        may_have_keys = bool(index.key_field) and content.file in self._training
+        has_hidden_text = kind in tables.BINARY_KINDS and bool(index.seed_sizes)
+        return bool(index.tables) or may_have_keys or has_hidden_text
 
     def _records(self, content: Content, searched: Searched) -> None:
-        matcher, path, tally = self._matcher, content.path, searched.tally
-        key = matcher.key if content.file in self._training else None
-        is_binary, has_key = tables.table_kind(path) in tables.BINARY_KINDS, False
+        path, tally = content.path, searched.tally
+        key = self._matcher.key if content.file in self._training else None
+        wanted = [key.name] if key else []
+        is_binary = tables.table_kind(path) in tables.BINARY_KINDS
+        has_key = False
         chunks = until_broken(content.chunks, searched.gaps)
         try:
-            for line, record in tables.rows(path, chunks, [key.name] if key else (), gaps=searched.gaps):
+            for line, record in tables.rows(path, chunks, wanted, gaps=searched.gaps):
                 tally.rows[path] += 1
-                tally.add(path, matcher.in_record(line, record, keys=key is not None))
-                has_key = has_key or bool(key and key.everywhere(record))
+                tally.add(path, self._matcher.in_record(line, record, keys=key is not None))
+                if key and not has_key:
+                    has_key = bool(key.everywhere(record))
                 if is_binary:
-                    self._add(tally, path, Passage(record_text(record).encode("utf-8", "replace"), line, True, True))
+                    text = record_text(record).encode("utf-8", "replace")
+                    self._add(tally, path, Passage(text, line, separate=True, is_data=True))
         except FormatError as error:
             searched.gaps.append(Gap.of(error))
         if key and tally.rows[path] and not has_key:
@@ -137,14 +162,24 @@ class Search:
             self._flush()
 
     def _flush(self) -> None:
-        batch, self._batch, self._batch_size = self._batch, [], 0
-        for number, hit in self._matcher.in_text([passage for _, _, passage in batch]) if batch else ():
-            tally, path, _ = batch[number]
+        if not self._batch:
+            return
+        for number, hit in self._matcher.in_text([passage for _, _, passage in self._batch]):
+            tally, path, _ = self._batch[number]
             tally.add(path, [hit])
+        self._batch = []
+        self._batch_size = 0
+
+
+def _read_to_end(chunks: Iterator[bytes]) -> None:
+    for _ in chunks:
+        pass
 
 
 def _measured(chunks: Iterator[bytes], searched: Searched, *, hashed: bool) -> Iterator[bytes]:
-    digest, size = hashlib.sha256(), 0
+    """Passes the chunks on, and notes their size and, if `hashed`, their hash once all have been read."""
+    digest = hashlib.sha256()
+    size = 0
     for chunk in chunks:
         size += len(chunk)
         searched.size = max(searched.size, size)

@@ -2,9 +2,10 @@
 
 import os
 import stat
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from holdout_guard.content import tables
 from holdout_guard.content.archives import members
@@ -17,102 +18,148 @@ from holdout_guard.overlap.corpus import Input
 from holdout_guard.overlap.parallel import disagree_on_line_ends, parallel_files
 from holdout_guard.overlap.records import whole_records
 from holdout_guard.overlap.rewriting import write_without
-from holdout_guard.overlap.survey import Survey
+from holdout_guard.overlap.survey import CorpusSurvey
 
 
-class Cleaner:
-    def __init__(self, folder: str, inputs: Sequence[Input], given: Sequence[str]) -> None:
-        """Refuses before the search starts, so that no hours are lost."""
-        self._folder, real = folder, os.path.realpath(folder)
-        if os.path.lexists(folder) and not os.path.isdir(folder):
-            raise UsageError(f"--clean takes a folder, and {folder} is a file")
-        for path in given:
-            own = os.path.realpath(path if os.path.isdir(path) else os.path.dirname(os.path.abspath(path)))
-            if real == own or (os.path.isdir(path) and real.startswith(os.path.join(own, ""))):
-                raise UsageError(f"--clean may not write into the folder of its input {path}: give another folder")
-        names: dict[str, str] = {}
-        for one in inputs:
-            if (other := names.setdefault(one.name.lower(), one.path)) != one.path:
-                raise UsageError(f"{other} and {one.path} would both be written as {one.name}: clean them one by one")
-            if os.path.lexists(output := os.path.join(folder, one.name)):
-                raise UsageError(f"{output} exists, and --clean replaces nothing: remove it, or give another folder")
-        self.warnings: list[str] = []
+class Cleaned(NamedTuple):
+    written: list[str]
+    shards: list[list[str]]  # groups of equally long files that were cleaned singly
+    in_step: list[list[str]]  # groups of parallel files that lost the same records
 
-    def write(self, survey: Survey) -> list[str]:
-        """Returns the files written. One that could not be wholly searched, or cannot be rewritten, is left out."""
-        if not survey.index.recognisable or survey.index.unread:
-            return []
-        unread = {survey.input_of.get(gap.path) for gap in survey.gaps if gap.kind is not GapKind.MALFORMED}
-        dropped = _dropped_records(survey, unread)
-        groups = parallel_files(survey.records_by_file, list(dropped))
-        for shards in groups.shards:
-            self.warnings.append(
-                f"{listing(shards)} are equally long, and were taken for shards and cleaned singly. "
-                "If their lines belong together, rename them so that they differ by more than a number"
-            )
+
+def check_folder(folder: str, inputs: Sequence[Input], given: Sequence[str]) -> None:
+    """Refuses a folder that the inputs cannot be written to. Call it before the search, so that no hours are lost."""
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"--clean takes a folder, and {folder} is a file")
+    for path in given:
+        if _is_folder_of(folder, path):
+            raise UsageError(f"--clean may not write into the folder of its input {path}: give another folder")
+    paths_by_name: dict[str, str] = {}
+    for one in inputs:
+        other = paths_by_name.setdefault(one.name.lower(), one.path)
+        if other != one.path:
+            raise UsageError(f"{other} and {one.path} would both be written as {one.name}: clean them one by one")
+        output = os.path.join(folder, one.name)
+        if os.path.lexists(output):
+            raise UsageError(f"{output} exists, and --clean replaces nothing: remove it, or give another folder")
+
+
+def _is_folder_of(folder: str, given: str) -> bool:
+    """Tells whether the folder holds the given file, or lies anywhere in the given folder."""
+    real = os.path.realpath(folder)
+    if os.path.isdir(given):
+        return os.path.join(real, "").startswith(os.path.join(os.path.realpath(given), ""))
+    return real == os.path.realpath(os.path.dirname(os.path.abspath(given)))
+
+
+def write_clean(survey: CorpusSurvey, folder: str) -> Cleaned:
+    """Writes the inputs under the folder. One that was not wholly searched, or cannot be rewritten, is left out.
+
+    The survey gets a gap for each file that was searched and is not written.
+    """
+    if not survey.index.recognisable or survey.index.unread:
+        return Cleaned([], [], [])
+    return _Cleaner(survey, folder).write()
+
+
+class _Cleaner:
+    def __init__(self, survey: CorpusSurvey, folder: str) -> None:
+        self._survey, self._folder = survey, folder
+        self._left_out = {survey.input_of.get(gap.path) for gap in survey.gaps if gap.kind is not GapKind.MALFORMED}
+        self._dropped = self._found_records()  # their numbers, by the path of each file or member
+
+    def write(self) -> Cleaned:
+        survey = self._survey
+        groups = parallel_files(survey.records_by_file, list(self._dropped))
+        in_step = []
         for group in groups.parallel:
-            if cause := _why_not_in_step(survey, group, unread):
-                unread |= _leave_out(survey, group, cause)
-            elif numbers := {number for path in group for number in dropped.get(path, ())}:
-                dropped |= dict.fromkeys(group, numbers)
-                self.warnings.append(f"the same records were taken from these parallel files: {listing(group)}")
+            if cause := self._why_not_in_step(group):
+                self._leave_out(group, cause)
+            elif self._drop_from_all(group):
+                in_step.append(group)
+        written = self._write_inputs()
+        for group in groups.parallel:
+            self._take_back_unless_whole(group, written)
+        return Cleaned([self._output(one) for one in survey.inputs if one in written], groups.shards, in_step)
 
+    def _found_records(self) -> dict[str, set[int]]:
+        """Returns the records that hold copies. In plain text, those may take more lines than the copies do."""
+        spans: dict[str, list[range]] = {}
+        records: dict[str, set[int]] = {}
+        for path, hit in self._survey.found:
+            span = range(hit.line, hit.last_line + 1)
+            records.setdefault(path, set()).update(span)
+            if not tables.table_kind(path):
+                spans.setdefault(path, []).append(span)
+        for one in {self._survey.input_of[path] for path in spans}:
+            if one in self._left_out or not os.path.isfile(one.path):
+                continue
+            for path, chunks in members(one.path, file_chunks(one.path)):
+                if path in spans:
+                    with suppress(BinaryFile):  # It is a copy as a whole.
+                        records[path] = whole_records(text_of(path, chunks), spans[path])
+        return records
+
+    def _why_not_in_step(self, group: list[str]) -> str | None:
+        input_of = self._survey.input_of
+        if others := [path for path in group if path not in input_of]:
+            return f"{listing(others)} was not given to clean"
+        if any(input_of[path] in self._left_out for path in group):
+            return "not all of them could be searched"
+        if disagree_on_line_ends(group, self._survey.records_by_file):
+            return "a stray carriage return in one of them may or may not end a line"
+        return None
+
+    def _drop_from_all(self, group: list[str]) -> bool:
+        """Makes each file of the group lose the records that any does, and tells whether there are such."""
+        numbers: set[int] = set()
+        for path in group:
+            numbers.update(self._dropped.get(path, ()))
+        if numbers:
+            self._dropped.update(dict.fromkeys(group, numbers))
+        return bool(numbers)
+
+    def _leave_out(self, group: list[str], cause: str) -> None:
+        for path in group:
+            if path in self._survey.input_of:
+                self._note_unwritten(path, f"{listing(group)} must stay in step, and {cause}")
+                self._left_out.add(self._survey.input_of[path])
+
+    def _note_unwritten(self, path: str, cause: str) -> None:
+        self._survey.gaps.append(Gap(path, GapKind.UNREADABLE, f"it was searched, but not written: {cause}"))
+
+    def _write_inputs(self) -> set[Input]:
+        """Writes each input that is not left out, and returns those for which that succeeded."""
         by_input: dict[Input, dict[str, set[int]]] = {}
-        for path, numbers in dropped.items():
-            by_input.setdefault(survey.input_of[path], {})[path] = numbers
-        inputs = [one for one in survey.inputs if one not in unread]
-        written = {one for one in inputs if self._write_one(survey, one, by_input.get(one, {}))}
-        for group in groups.parallel:
-            own = {survey.input_of.get(path) for path in group}
-            if own & written and not own <= written:
-                for one in _leave_out(survey, group, "not all of them could be written") & written:
-                    os.unlink(self._output(one))
-                    written.remove(one)
-        return [self._output(one) for one in inputs if one in written]
+        for path, numbers in self._dropped.items():
+            by_input.setdefault(self._survey.input_of[path], {})[path] = numbers
+        written = set()
+        for one in self._survey.inputs:
+            if one in self._left_out:
+                continue
+            try:
+                self._write_one(one, by_input.get(one, {}))
+                written.add(one)
+            except FormatError as error:
+                self._note_unwritten(one.path, error.cause)
+        return written
+
+    def _write_one(self, one: Input, dropped: dict[str, set[int]]) -> None:
+        if not os.path.isfile(one.path):
+            raise FormatError(one.path, None, "it is a pipe, and cannot be read a second time")
+        mode = stat.S_IMODE(os.stat(one.path).st_mode) | stat.S_IWUSR  # It is as private as its input.
+        with new_file(self._output(one), mode) as file:
+            write_without(one.path, partial(file_chunks, one.path), dropped, file, self._survey.wanted(one))
+
+    def _take_back_unless_whole(self, group: list[str], written: set[Input]) -> None:
+        """Deletes the outputs of a group of which only some files were written."""
+        inputs = {self._survey.input_of.get(path) for path in group}
+        if inputs.isdisjoint(written) or inputs <= written:
+            return
+        self._leave_out(group, "not all of them could be written")
+        for one in written & inputs:
+            os.unlink(self._output(one))
+            written.remove(one)
 
     def _output(self, one: Input) -> str:
         return os.path.join(self._folder, one.name)
-
-    def _write_one(self, survey: Survey, one: Input, dropped: dict[str, set[int]]) -> bool:
-        try:
-            if not os.path.isfile(one.path):
-                raise FormatError(one.path, None, "it is a pipe, and cannot be read a second time")
-            mode = stat.S_IMODE(os.stat(one.path).st_mode) | stat.S_IWUSR  # It is as private as its input.
-            with new_file(self._output(one), mode) as file:
-                write_without(one.path, partial(file_chunks, one.path), dropped, file, survey.wanted(one))
-        except FormatError as error:
-            survey.gaps.append(Gap(one.path, GapKind.UNREADABLE, f"it was searched, but not written: {error.cause}"))
-            return False
-        return True
-
-
-def _dropped_records(survey: Survey, unread: Collection[Input | None]) -> dict[str, set[int]]:
-    """Their numbers, by the path of each file or member."""
-    spans: dict[str, list[range]] = {}
-    for path, hit in survey.found:
-        spans.setdefault(path, []).append(range(hit.line, hit.last_line + 1))
-    dropped = {path: {number for span in own for number in span} for path, own in spans.items()}
-    with_text = {survey.input_of[path] for path in spans if not tables.table_kind(path)}
-    for one in (one for one in with_text if one not in unread and os.path.isfile(one.path)):
-        for path, chunks in members(one.path, file_chunks(one.path)):
-            if path in spans and not tables.table_kind(path):
-                with suppress(BinaryFile):  # It is a copy as a whole.
-                    dropped[path] = whole_records(text_of(path, chunks), spans[path])
-    return dropped
-
-
-def _why_not_in_step(survey: Survey, group: list[str], unread: Collection[Input | None]) -> str | None:
-    if others := [path for path in group if path not in survey.input_of]:
-        return f"{listing(others)} was not given to clean"
-    if any(survey.input_of[path] in unread for path in group):
-        return "not all of them could be searched"
-    if disagree_on_line_ends(group, survey.records_by_file):
-        return "a stray carriage return in one of them may or may not end a line"
-    return None
-
-
-def _leave_out(survey: Survey, group: list[str], cause: str) -> set[Input]:
-    reason = f"it was searched, but not written: {listing(group)} must stay in step, and {cause}"
-    searched = [path for path in group if path in survey.input_of]
-    survey.gaps += [Gap(path, GapKind.UNREADABLE, reason) for path in searched]
-    return {survey.input_of[path] for path in searched}

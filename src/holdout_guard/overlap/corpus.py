@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from holdout_guard.content import tables
 from holdout_guard.content.blocks import BLOCK, blocks
-from holdout_guard.content.formats.table_json import MAX_VALUE
+from holdout_guard.content.formats.table_json import MAX_VALUE, invalid_json
 from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import files_below
@@ -30,37 +30,51 @@ class Batch(NamedTuple):
     text: bytes = b""
     is_json: bool = False
     records: Sequence[Any] = ()
+    is_training: bool = False  # Its keys are compared too.
+
+    @property
+    def is_plain_text(self) -> bool:
+        return bool(self.text) and not self.is_json
 
 
 def find_inputs(paths: Sequence[str], gaps: list[Gap]) -> list[Input]:
+    """Returns the files that were given and those in the folders that were, each once however it is reached."""
     found: dict[str, Input] = {}
     for given in paths:
         if not os.path.exists(given):
             raise UsageError(f"there is no file or folder {given}")
-        is_folder = os.path.isdir(given)
-        for name in filterfalse(is_junk_file, files_below(given)) if is_folder else [os.path.basename(given)]:
-            path = os.path.join(given, name) if is_folder else given
-            if os.path.isfile(path) or not is_folder:
-                found.setdefault(os.path.realpath(path), Input(path, name, os.path.getsize(path)))
-            else:
-                gaps.append(Gap(path, GapKind.UNREADABLE, "is a link to nothing, a closed folder or a special file"))
+        if os.path.isdir(given):
+            inputs = _inputs_in(given, gaps)
+        else:
+            inputs = [Input(given, os.path.basename(given), os.path.getsize(given))]
+        for one in inputs:
+            found.setdefault(os.path.realpath(one.path), one)
     return list(found.values())
 
 
+def _inputs_in(folder: str, gaps: list[Gap]) -> list[Input]:
+    inputs = []
+    for name in filterfalse(is_junk_file, files_below(folder)):
+        path = os.path.join(folder, name)
+        if os.path.isfile(path):
+            inputs.append(Input(path, name, os.path.getsize(path)))
+        else:
+            gaps.append(Gap(path, GapKind.UNREADABLE, "is a link to nothing, a closed folder or a special file"))
+    return inputs
+
+
 def batches(path: str, chunks: Iterator[bytes], gaps: list[Gap], wanted: Sequence[str]) -> Iterator[Batch]:
-    """Of one file, or of one member of an archive. A fault ends the file, and what came before it is kept."""
-    kind, chunks = tables.table_kind(path), until_broken(chunks, gaps)
+    """Cuts up one file, or one member of an archive. A fault ends the file, and what came before it is kept."""
+    kind = tables.table_kind(path)
+    chunks = until_broken(chunks, gaps)
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
     try:
-        if kind == "jsonl":
-            first = next(chunks, b"")
-            chunks, kind = chain([first], chunks), "lines" if has_one_value_a_line(first) else kind
         if kind is None:
-            yield from (Batch(path, line, line, text) for line, text in blocks(path, chunks, gaps, overlapping=True))
-        elif kind == "lines":
-            number = 1
-            for line, text in blocks(path, chunks, gaps, overlapping=False, longest=MAX_VALUE):
-                yield Batch(path, number, line, text, is_json=True)
-                number += sum(map(is_record, text.split(b"\n")))
+            for line, text in blocks(path, chunks, gaps, overlapping=True):
+                yield Batch(path, first=line, line=line, text=text)
+        elif kind == "jsonl" and has_one_value_a_line(first):
+            yield from _json_line_batches(path, chunks, gaps)
         else:
             yield from _record_batches(path, tables.rows(path, chunks, wanted, gaps=gaps, rest=True))
     except FormatError as error:
@@ -68,17 +82,30 @@ def batches(path: str, chunks: Iterator[bytes], gaps: list[Gap], wanted: Sequenc
 
 
 def has_one_value_a_line(start: bytes) -> bool:
-    """A file that is named JSON Lines may hold one array, or records that are spread over lines."""
+    """Tells whether the first line is a whole record. A file named JSON Lines may hold an array, or indented ones."""
     first = start.lstrip(b"\xef\xbb\xbf \t\r\n").partition(b"\n")[0].strip()
-    return first.startswith(b'{"') and not first.endswith((b",", b"[", b"{")) if first else False
+    return first.startswith(b'{"') and not first.endswith((b",", b"[", b"{"))
 
 
 def is_record(line: bytes) -> bool:
-    return line.startswith(b"{") or (bool(line := line.strip()) and not line.startswith((b"#", b"//", b"```")))
+    """Tells whether a line of JSON Lines is neither blank nor a comment."""
+    if line.startswith(b"{"):  # Nearly all do, and need not be stripped.
+        return True
+    line = line.strip()
+    return bool(line) and not line.startswith((b"#", b"//", b"```"))
+
+
+def _json_line_batches(path: str, chunks: Iterator[bytes], gaps: list[Gap]) -> Iterator[Batch]:
+    """Yields the lines unparsed, so that the other processes share that work."""
+    first = 1
+    for line, text in blocks(path, chunks, gaps, overlapping=False, longest=MAX_VALUE):
+        yield Batch(path, first, line, text, is_json=True)
+        first += sum(map(is_record, text.split(b"\n")))
 
 
 def _record_batches(path: str, rows: Iterator[tables.Row]) -> Iterator[Batch]:
-    first, size = 1, 0
+    first = 1
+    size = 0
     records: list[Any] = []
     try:
         for _, record in rows:
@@ -86,7 +113,9 @@ def _record_batches(path: str, rows: Iterator[tables.Row]) -> Iterator[Batch]:
             size += 200 + sum(map(len, tables.strings(record)))
             if size >= BLOCK:
                 yield Batch(path, first, records=records)
-                first, size, records = first + len(records), 0, []
+                first += len(records)
+                size = 0
+                records = []
     except FormatError:
         yield Batch(path, first, records=records)
         raise
@@ -94,20 +123,21 @@ def _record_batches(path: str, rows: Iterator[tables.Row]) -> Iterator[Batch]:
 
 
 def records_of(batch: Batch, gaps: list[Gap]) -> Sequence[Any]:
+    """Returns the batch's records, parsing them if they are lines of JSON. A bad line is noted in `gaps`."""
     if not batch.is_json:
         return batch.records
-    records, decode = [], json.JSONDecoder(strict=False).decode
+    decode = json.JSONDecoder(strict=False).decode
+    records = []
     for number, line in enumerate(batch.text.split(b"\n"), batch.line):
-        if is_record(line):
-            text = line.decode("utf-8", "replace").lstrip("\ufeff")
-            try:
-                records.append(decode(text))
-            except (ValueError, RecursionError) as error:
-                cause = (
-                    error.msg.removesuffix(" at").removesuffix(" starting")
-                    if isinstance(error, json.JSONDecodeError)
-                    else "it is too deep or too long"
-                )
-                malformed(FormatError(batch.path, number, f"not valid JSON: {cause}"), gaps)
-                records.append(BadLine(text))
+        if not is_record(line):
+            continue
+        text = line.decode("utf-8", "replace").lstrip("\ufeff")
+        try:
+            records.append(decode(text))
+        except json.JSONDecodeError as error:
+            malformed(invalid_json(batch.path, number, error), gaps)
+            records.append(BadLine(text))
+        except (ValueError, RecursionError):
+            malformed(FormatError(batch.path, number, "not valid JSON: it is too deep or too long"), gaps)
+            records.append(BadLine(text))
     return records

@@ -27,40 +27,51 @@ class Embedder:
             ) from None
         weights, tokenizer = _from_folder(model) if os.path.isdir(model) else _from_hub(model)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = cores(), 4
+        options.intra_op_num_threads = cores()
+        options.log_severity_level = 4  # fatal errors alone
         try:
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
             settings = Tokenizer.from_file(tokenizer)
-            settings.padding, settings.truncation = None, Truncation(_MOST_TOKENS)
+            settings.padding = None
+            settings.truncation = Truncation(_MOST_TOKENS)
             self._tokenizer = settings.compile()
             self.embed(["a trial"])
         except Exception as error:  # Neither library has a base class for its errors.
             raise UsageError(f"{model} is not a usable embedding model: {str(error).splitlines()[0]}") from None
 
     def embed(self, texts: Sequence[str]) -> Array:
-        """A row of length 1 for each text: the mean of its tokens' vectors."""
-        encoded = [
-            self._tokenizer.encode(text[: 20 * _MOST_TOKENS].encode("utf-8", "replace").decode()).ids for text in texts
-        ]
+        """Returns a row of length 1 for each text, in the direction of the mean of its tokens' vectors."""
+        encoded = list(map(self._token_ids, texts))
         order = np.argsort([len(ids) for ids in encoded])  # Texts of like length need little padding.
-        parts = [self._pooled([encoded[n] for n in order[at : at + _BATCH]]) for at in range(0, len(texts), _BATCH)]
+        by_length = [encoded[number] for number in order]
+        parts = [self._pooled(by_length[at : at + _BATCH]) for at in range(0, len(texts), _BATCH)]
         vectors = np.concatenate(parts)[np.argsort(order)]
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+        unit_vectors: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        return unit_vectors
+
+    def _token_ids(self, text: str) -> list[int]:
+        valid_start = text[: 20 * _MOST_TOKENS].encode("utf-8", "replace").decode()
+        return list(self._tokenizer.encode(valid_start).ids)
 
     def _pooled(self, encoded: list[list[int]]) -> Array:
-        ids, mask = np.zeros((2, len(encoded), max(map(len, encoded))), np.int64)
+        """Runs the model, and returns one vector for each text."""
+        ids = np.zeros((len(encoded), max(map(len, encoded))), np.int64)
+        mask = np.zeros_like(ids)
         for row, tokens in enumerate(encoded):
-            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+            ids[row, : len(tokens)] = tokens
+            mask[row, : len(tokens)] = 1
         known = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        vectors: Array = self._session.run(
-            None, {given.name: known[given.name] for given in self._session.get_inputs()}
-        )[0]
-        return vectors if vectors.ndim == 2 else (vectors * mask[:, :, None].astype(np.float32)).sum(axis=1)
+        inputs = {given.name: known[given.name] for given in self._session.get_inputs()}
+        vectors: Array = self._session.run(None, inputs)[0]
+        if vectors.ndim == 3:  # This model gives a vector for each token.
+            vectors = (vectors * mask[:, :, None].astype(np.float32)).sum(axis=1)
+        return vectors
 
 
 def _from_folder(folder: str) -> tuple[str, str]:
     weights = next(filter(os.path.isfile, (os.path.join(folder, name) for name in _MODEL_FILES)), None)
-    if weights is None or not os.path.isfile(tokenizer := os.path.join(folder, "tokenizer.json")):
+    tokenizer = os.path.join(folder, "tokenizer.json")
+    if weights is None or not os.path.isfile(tokenizer):
         raise UsageError(f"{folder} must hold tokenizer.json, and model.onnx or onnx/model.onnx")
     return weights, tokenizer
 

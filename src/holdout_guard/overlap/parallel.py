@@ -28,7 +28,7 @@ class Groups(NamedTuple):
 
 
 def parallel_files(records: Mapping[str, int], changed: Collection[str]) -> Groups:
-    """The groups that hold a changed file. `records` counts them in each file, or member, that was searched."""
+    """Returns the groups that hold a changed file. `records` counts them in each file, or member, that was searched."""
     groups = Groups([], [])
     for folder in sorted({os.path.dirname(path) for path in changed}):
         searched = {path: count for path, count in records.items() if os.path.dirname(path) == folder}
@@ -40,11 +40,15 @@ def parallel_files(records: Mapping[str, int], changed: Collection[str]) -> Grou
 
 
 def _add(groups: Groups, paths: list[str]) -> None:
-    """`train.1.en` goes with `train.1.de`, and not with `train.2.de`, if each number has all the same files."""
+    """Adds equally long files as one group, or as shards.
+
+    `train.1.en` goes with `train.1.de`, and not with `train.2.de`, if each number has all the same files.
+    """
     by_number: dict[tuple[str, ...], list[str]] = {}
     for path in paths:
         by_number.setdefault(tuple(re.findall(r"\d+", _name(path))), []).append(path)
-    if len(by_number) > 1 and len({frozenset(map(_template, shard)) for shard in by_number.values()}) == 1:
+    sets_of_names = {frozenset(map(_template, shard)) for shard in by_number.values()}
+    if len(by_number) > 1 and len(sets_of_names) == 1:
         groups.shards.append(paths)
         groups.parallel.extend(shard for shard in by_number.values() if len(shard) > 1)
     else:
@@ -60,27 +64,18 @@ def _stem(path: str) -> str:
 
 
 def _template(path: str) -> str:
+    """Returns the file's name with every number made the same."""
     return re.sub(r"\d+", "0", _name(path))
 
 
 def _equally_long_texts(folder: str, searched: Mapping[str, int], changed: list[str]) -> list[list[str]]:
-    """A file that was not searched counts too, if only the ending of its name differs from a changed file's."""
-    stems = set(map(_stem, changed))
-    beside = (
-        (os.path.join(folder, name) for name in sorted(os.listdir(folder or ".")))
-        if os.path.isdir(folder or ".")
-        else ()
-    )
-    paths = [*searched, *(path for path in beside if path not in searched and _stem(path) in stems)]
-    # The code of a language may be that of a program, as `pl` and `cs` are.
-    texts = [
-        path
-        for path in paths
-        if not tables.table_kind(path) and (language_of(_name(path)) in ("table", "text") or _stem(path) in stems)
-    ]
-    lengths = {path: _length(path, searched) for path in texts} if len(texts) > 1 else {}
+    """Returns the folder's plain texts, grouped by their number of lines."""
+    texts = _plain_texts(folder, searched, changed)
+    if len(texts) < 2:
+        return []
+    lengths = {path: _length(path, searched) for path in texts}
     # Blank lines at the end belong to the corpus only as far as an equally long file has text there.
-    last_text: dict[int, int] = {}
+    last_text: dict[int, int] = {}  # by the number of lines
     for length in lengths.values():
         last_text[length.lines] = max(last_text.get(length.lines, 0), length.lines - length.blank_at_end)
     by_length: dict[int, list[str]] = {}
@@ -90,35 +85,68 @@ def _equally_long_texts(folder: str, searched: Mapping[str, int], changed: list[
     return list(by_length.values())
 
 
+def _plain_texts(folder: str, searched: Mapping[str, int], changed: list[str]) -> list[str]:
+    """Returns the searched texts, and any other file whose name differs from a changed one's only by its ending."""
+    stems = set(map(_stem, changed))
+    paths = list(searched)
+    if os.path.isdir(folder or "."):
+        beside = (os.path.join(folder, name) for name in sorted(os.listdir(folder or ".")))
+        paths += [path for path in beside if path not in searched and _stem(path) in stems]
+
+    def is_plain_text(path: str) -> bool:
+        # The code of a language may be that of a program, as `pl` and `cs` are.
+        return _stem(path) in stems or language_of(_name(path)) in ("table", "text")
+
+    return [path for path in paths if not tables.table_kind(path) and is_plain_text(path)]
+
+
 def disagree_on_line_ends(group: list[str], records: Mapping[str, int]) -> bool:
-    """The search takes a stray carriage return for the end of a line. `wc -l` and training scripts do not."""
+    """Tells whether the search counted more spare lines in one file than in another.
+
+    It takes a stray carriage return for the end of a line. `wc -l` and training scripts do not.
+    """
     texts = (path for path in group if not tables.table_kind(path))
     return len({records[path] - _length(path, records).lines for path in texts}) > 1
 
 
 def _length(path: str, searched: Mapping[str, int]) -> _Length:
+    """Counts a file's lines as a training script would. Carriage returns end them only if there is no line feed."""
     if not os.path.isfile(path):  # It is a member of an archive.
         return _Length(searched.get(path, 0), 0)
-    feeds, returns, tail = 0, 0, b""
+    feeds = returns = 0
+    tail = b""
     with suppress(FormatError, OSError):
         if not is_archive(path) and not is_binary(next(decompressed(path, file_chunks(path)), b"")):
             for chunk in decompressed(path, file_chunks(path)):
-                feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+                feeds += chunk.count(b"\n")
+                returns += chunk.count(b"\r")
                 tail = (tail + chunk[-_TAIL:])[-_TAIL:].replace(b"\0", b"")
-    is_unended = tail[-1:] not in (b"", b"\n" if feeds else b"\r")
-    return _Length((feeds or returns) + is_unended, len(tail[len(tail.rstrip()) :].splitlines()[1:]))
+    lines = feeds or returns
+    line_end = b"\n" if feeds else b"\r"
+    if tail and not tail.endswith(line_end):
+        lines += 1
+    # The first line of the white space at the end is the rest of the last line of text.
+    white_lines = tail[len(tail.rstrip()) :].splitlines()
+    return _Length(lines, max(0, len(white_lines) - 1))
 
 
 def _tables_side_by_side(searched: Mapping[str, int]) -> Iterator[list[str]]:
-    """Such as `X_train.csv` and `y_train.csv`: equally long, with other columns, and names that share a word."""
+    """Yields groups such as `X_train.csv` and `y_train.csv`: equally long, with other columns, and related names."""
     by_length: dict[int, list[str]] = {}
-    for path in (path for path in searched if tables.table_kind(path) and os.path.isfile(path)):
-        by_length.setdefault(searched[path], []).append(path)
-    for paths in (paths for paths in by_length.values() if len(set(map(_template, paths))) > 1):
+    for path, records in searched.items():
+        if tables.table_kind(path) and os.path.isfile(path):
+            by_length.setdefault(records, []).append(path)
+    for paths in by_length.values():
+        if len(set(map(_template, paths))) == 1:
+            continue
         columns = {path: _columns(path) for path in paths}
-        if len(set(columns.values())) > 1:
-            pairs = (pair for pair in combinations(paths, 2) if columns[pair[0]] != columns[pair[1]])
-            yield sorted({path for one, other in pairs if _words(one) & _words(other) for path in (one, other)})
+        if len(set(columns.values())) == 1:
+            continue
+        related = set()
+        for one, other in combinations(paths, 2):
+            if columns[one] != columns[other] and _words(one) & _words(other):
+                related.update([one, other])
+        yield sorted(related)
 
 
 def _words(path: str) -> set[str]:

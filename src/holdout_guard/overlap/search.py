@@ -6,7 +6,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import NamedTuple
 
-from holdout_guard.cases.hits import Hit, Passage
+from holdout_guard.cases.hits import CaseHit, Passage
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.search import is_data_file, record_text
@@ -19,50 +19,54 @@ _FEWEST_FOR_WORKERS = 4  # groups of batches; a smaller corpus is done before th
 _GROUP = 1 << 19  # bytes
 
 
-class Outcome(NamedTuple):
+class BatchResult(NamedTuple):
     path: str
-    hits: list[Hit]
+    hits: list[CaseHit]
     last: int  # the number of the batch's last record
     gaps: list[Gap]
 
 
-Task = list[tuple[Batch, bool]]  # each with whether it is training data
+Task = list[Batch]  # what one process is given at a time
 
 
-def search_batches(matcher: Matcher, task: Task) -> list[Outcome]:
-    outcomes, passages = [], []
-    for batch, is_training in task:
+def search_batches(matcher: Matcher, task: Task) -> list[BatchResult]:
+    """Compares each batch's records with the set's rows and keys, and then searches the text of all at once."""
+    results, passages = [], []
+    for batch in task:
         gaps: list[Gap] = []
-        hits: list[Hit] = []
-        if batch.text and not batch.is_json:
-            count = batch.text.count(b"\n") + (not batch.text.endswith(b"\n"))
-            passages.append(Passage(batch.text, batch.first, False, is_data_file(batch.path)))
+        hits: list[CaseHit] = []
+        if batch.is_plain_text:
+            last = batch.first + batch.text.count(b"\n", 0, -1)  # A line end at the very end starts no line.
+            passages.append(Passage(batch.text, batch.first, is_data=is_data_file(batch.path)))
         else:
             records = records_of(batch, gaps)
-            count, text = len(records), "\n".join(map(record_text, records))
-            passages.append(Passage(text.encode("utf-8", "replace"), batch.first, True, True))
-            for number, record in enumerate(records, batch.first) if is_training or matcher.index.tables else ():
-                hits += matcher.in_record(number, record, keys=is_training)
-        outcomes.append(Outcome(batch.path, hits, batch.first + count - 1, gaps))
+            last = batch.first + len(records) - 1
+            text = "\n".join(map(record_text, records)).encode("utf-8", "replace")
+            passages.append(Passage(text, batch.first, separate=True, is_data=True))
+            if batch.is_training or matcher.index.tables:
+                for number, record in enumerate(records, batch.first):
+                    hits += matcher.in_record(number, record, keys=batch.is_training)
+        results.append(BatchResult(batch.path, hits, last, gaps))
     for number, hit in matcher.in_text(passages):
-        outcomes[number].hits.append(hit)
-    return outcomes
+        results[number].hits.append(hit)
+    return results
 
 
-_worker: list[Matcher] = []
+_worker_matcher: Matcher  # Only a worker process has one.
 
 
 def _start_worker(stored: bytes) -> None:
+    global _worker_matcher
     become_worker()
-    _worker.append(Matcher(CaseIndex(stored)))
+    _worker_matcher = Matcher(CaseIndex(stored))
 
 
-def _work(task: Task) -> list[Outcome]:
-    return search_batches(_worker[0], task)
+def _work(task: Task) -> list[BatchResult]:
+    return search_batches(_worker_matcher, task)
 
 
-def search(matcher: Matcher, batches: Iterator[tuple[Batch, bool]]) -> Iterator[Outcome]:
-    """Only a few batches are under way at any time, so memory does not grow with the corpus."""
+def search(matcher: Matcher, batches: Iterator[Batch]) -> Iterator[BatchResult]:
+    """Yields each batch's result, in order. Only a few are under way at a time, so memory does not grow."""
     tasks = _grouped(batches)
     first = list(islice(tasks, _FEWEST_FOR_WORKERS))
     if len(first) < _FEWEST_FOR_WORKERS or cores() == 1:
@@ -70,7 +74,7 @@ def search(matcher: Matcher, batches: Iterator[tuple[Batch, bool]]) -> Iterator[
             yield from search_batches(matcher, task)
         return
     pool = ProcessPoolExecutor(cores(), initializer=_start_worker, initargs=(bytes(matcher.index.stored),))
-    under_way: deque[Future[list[Outcome]]] = deque()
+    under_way: deque[Future[list[BatchResult]]] = deque()
     try:
         for task in chain(first, tasks):
             under_way.append(pool.submit(_work, task))
@@ -84,15 +88,16 @@ def search(matcher: Matcher, batches: Iterator[tuple[Batch, bool]]) -> Iterator[
         pool.shutdown(cancel_futures=True)
 
 
-def _grouped(batches: Iterator[tuple[Batch, bool]]) -> Iterator[Task]:
-    """Small files travel together."""
+def _grouped(batches: Iterator[Batch]) -> Iterator[Task]:
+    """Gathers batches into tasks, so that small files travel together."""
     task: Task = []
     size = 0
     for batch in batches:
         task.append(batch)
-        size += 200 + len(batch[0].text) + 1000 * len(batch[0].records)
+        size += 200 + len(batch.text) + 1000 * len(batch.records)
         if size >= _GROUP:
             yield task
-            task, size = [], 0
+            task = []
+            size = 0
     if task:
         yield task

@@ -8,12 +8,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from holdout_guard.cases.folding import folded
-from holdout_guard.cases.hits import Hit
-from holdout_guard.cases.layouts import Role, length
+from holdout_guard.cases.hits import CaseHit
+from holdout_guard.cases.layouts import TextRole, length
 from holdout_guard.cases.matching.tokens import Array
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
@@ -27,64 +28,92 @@ _SHORTEST, _LONGEST = 5, 400  # words of a paragraph
 _AT_ONCE = 256  # paragraphs
 
 
-class Rephrasings:
-    def __init__(self, reader: SetReader, embedder: Embedder) -> None:
-        self._embedder = embedder
-        cases_of: dict[str, list[int]] = {}
-        for number, case in enumerate(reader.cases()):
-            for text in (text for text, role in case.texts if role is Role.MAIN and length(text) >= _SHORTEST):
-                cases_of.setdefault(text, []).append(number)
-        self._cases = list(cases_of.values())
-        self._first_case = np.array([cases[0] for cases in self._cases])
-        counts = [Counter(folded(text).split()) for text in cases_of]
-        having = Counter(word for words in counts for word in words)
-        self._unknown = math.log(len(counts) + 1) + 1
-        self._rarity = {word: self._unknown - math.log(count + 1) for word, count in having.items()}
+class _WordVectors:
+    """Compares a paragraph with each of the set's texts by their words, of which the rare ones count most."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._size = len(texts)
+        counts = list(map(_word_counts, texts))
+        texts_having = Counter(chain.from_iterable(counts))
+        self._rarity_of_unknown = math.log(len(texts) + 1) + 1
+        self._rarity = {word: self._rarity_of_unknown - math.log(count + 1) for word, count in texts_having.items()}
         postings: dict[bytes, list[tuple[int, float]]] = {}
         for number, words in enumerate(counts):
-            for word, weight in self._weighted(words):
+            for word, weight in self._unit_vector(words).items():
                 postings.setdefault(word, []).append((number, weight))
+        # For each word, an array of the texts that have it, and an array of its weights in them.
         self._postings = {word: tuple(map(np.array, zip(*pairs, strict=True))) for word, pairs in postings.items()}
-        self._vectors = embedder.embed(list(cases_of) or [""])
 
-    def _weighted(self, words: Counter[bytes]) -> Iterator[tuple[bytes, float]]:
-        weights = {word: (1 + math.log(n)) * self._rarity.get(word, self._unknown) for word, n in words.items()}
+    def _unit_vector(self, words: Counter[bytes]) -> dict[bytes, float]:
+        weights = {
+            word: (1 + math.log(count)) * self._rarity.get(word, self._rarity_of_unknown)
+            for word, count in words.items()
+        }
         size = math.hypot(*weights.values())
-        return ((word, weight / size) for word, weight in weights.items())
+        return {word: weight / size for word, weight in weights.items()}
 
-    def _word_cosines(self, paragraph: str) -> Array:
-        cosines = np.zeros(len(self._cases), np.float32)
-        for word, weight in self._weighted(Counter(folded(paragraph).split())):
+    def cosines(self, paragraph: str) -> Array:
+        cosines = np.zeros(self._size, np.float32)
+        for word, weight in self._unit_vector(_word_counts(paragraph)).items():
             if word in self._postings:
                 texts, weights = self._postings[word]
                 cosines[texts] += weight * weights
         return cosines
 
-    def search(self, batch: Batch) -> Iterator[Hit]:
+
+def _word_counts(text: str) -> Counter[bytes]:
+    return Counter(folded(text).split())
+
+
+class RephrasingFinder:
+    def __init__(self, reader: SetReader, embedder: Embedder) -> None:
+        cases_of: dict[str, list[int]] = {}
+        for number, case in enumerate(reader.cases()):
+            for text, role in case.texts:
+                if role is TextRole.MAIN and length(text) >= _SHORTEST:
+                    cases_of.setdefault(text, []).append(number)
+        texts = list(cases_of)
+        self._embedder = embedder
+        self._cases = list(cases_of.values())  # by text
+        self._first_case = np.array([cases[0] for cases in self._cases])
+        self._words = _WordVectors(texts)
+        self._vectors = embedder.embed(texts or [""])
+
+    def search(self, batch: Batch) -> Iterator[CaseHit]:
+        if not self._cases:
+            return
         waiting: list[tuple[int, str, Array]] = []
-        for number, paragraph in _paragraphs(batch) if self._cases else ():
-            if (cosines := self._word_cosines(paragraph)).max() >= _WORTH_EMBEDDING:
-                waiting.append((number, paragraph, cosines))
+        for record, paragraph in _paragraphs(batch):
+            word_cosines = self._words.cosines(paragraph)
+            if word_cosines.max() >= _WORTH_EMBEDDING:
+                waiting.append((record, paragraph, word_cosines))
             if len(waiting) == _AT_ONCE:
                 yield from self._judge(waiting)
                 waiting = []
-        yield from self._judge(waiting) if waiting else ()
+        if waiting:
+            yield from self._judge(waiting)
 
-    def _judge(self, waiting: list[tuple[int, str, Array]]) -> Iterator[Hit]:
+    def _judge(self, waiting: list[tuple[int, str, Array]]) -> Iterator[CaseHit]:
+        """Yields a hit for each paragraph that is near one case, and clearly nearer to it than to any other."""
         meanings = self._embedder.embed([paragraph for _, paragraph, _ in waiting]) @ self._vectors.T
-        for (number, _, cosines), meaning in zip(waiting, meanings, strict=True):
-            scores = _MEANING * meaning + (1 - _MEANING) * cosines
+        for (record, _, word_cosines), meaning in zip(waiting, meanings, strict=True):
+            scores = _MEANING * meaning + (1 - _MEANING) * word_cosines
             best = int(scores.argmax())
-            runner_up = scores[self._first_case != self._first_case[best]].max(initial=0)
+            is_of_another_case = self._first_case != self._first_case[best]
+            runner_up = scores[is_of_another_case].max(initial=0)
             if scores[best] >= max(_LEAST_SCORE, runner_up + _LEAD):
                 score = min(0.99, round(float(scores[best]), 2))
-                yield from (Hit(number, number, case, "similar", score) for case in self._cases[best])
+                for case in self._cases[best]:
+                    yield CaseHit(record, record, case, "similar", score)
 
 
 def _paragraphs(batch: Batch) -> Iterator[tuple[int, str]]:
-    """(record, text): each string of a record, and each paragraph of a string that has several."""
-    is_lines = bool(batch.text) and not batch.is_json
-    records = batch.text.decode("utf-8", "replace").split("\n") if is_lines else records_of(batch, [])
+    """Yields, with its record's number, each string and each paragraph of a string that has several."""
+    records = batch.text.decode("utf-8", "replace").split("\n") if batch.is_plain_text else records_of(batch, [])
     for number, record in enumerate(records, batch.first):
-        parts = (part.strip() for text in tables.strings(record) for part in (text, *re.split(r"\n\s*\n", text)))
-        yield from ((number, part) for part in dict.fromkeys(parts) if _SHORTEST <= length(part) <= _LONGEST)
+        parts = []
+        for text in tables.strings(record):
+            parts += [text, *re.split(r"\n\s*\n", text)]
+        for part in dict.fromkeys(map(str.strip, parts)):
+            if _SHORTEST <= length(part) <= _LONGEST:
+                yield number, part

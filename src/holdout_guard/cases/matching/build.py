@@ -6,89 +6,141 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from holdout_guard.cases.cells import cells_of, key_hash
+from holdout_guard.cases.cells import cells_of, key_hashes
 from holdout_guard.cases.index import serialized
-from holdout_guard.cases.layouts import Role
-from holdout_guard.cases.matching import seeds
-from holdout_guard.cases.matching.evidence import Texts, fold_text, weigh
-from holdout_guard.cases.matching.rows import RowTableBuilder
-from holdout_guard.cases.reader import CaseReader
+from holdout_guard.cases.layouts import TextRole
+from holdout_guard.cases.matching.evidence import IndexedFields, weigh
+from holdout_guard.cases.matching.rows import RowTable, RowTableBuilder
+from holdout_guard.cases.matching.seeds import Seeds, choose_seeds
+from holdout_guard.cases.matching.set_words import SetTexts, fold_text
+from holdout_guard.cases.matching.tokens import Array
+from holdout_guard.cases.reader import Case, CaseReader
 from holdout_guard.content.storage import Origin
-from holdout_guard.content.values import items
 
 
 def build_index(reader: CaseReader, key_field: str | None, names: Mapping[str, Sequence[bytes]]) -> bytes:
-    """`names` has the fingerprints of an encrypted file's first cases, with zeros for those that keep their own."""
+    """Reads every case, and returns the index as it is cached.
+
+    `names` has the fingerprints of an encrypted file's first cases, with zeros for those that keep their own.
+    """
     given = {path: iter(own) for path, own in names.items()}
-    files: Counter[str] = Counter()
-    fingerprints, texts = bytearray(), Texts()
-    first_with: dict[bytes, int] = {}
-    firsts: list[int] = []  # A case that the set repeats is indexed once, or it would pass for shared text.
-    builders: dict[tuple[str, ...], RowTableBuilder] = {}
-    keys: list[tuple[int, int]] = []
-    for number, case in enumerate(reader.cases()):
-        files[case.path] += 1
-        name = next(given.get(reader.file, iter(())), b"") if given else b""
-        fingerprints += name if any(name) else case.fingerprint
-        folded = [
-            (text, words)
-            for text in dict.fromkeys(case.texts)
-            if text.role is not Role.LABEL and (words := fold_text(text))
-        ]
-        firsts.append(first_with.setdefault(hashlib.sha256(b"\n".join(words for _, words in folded)).digest(), number))
-        if firsts[-1] == number:
-            texts.add(number, folded)
-        if case.columns and (cells := cells_of(case.record)):
-            if case.columns not in builders:
-                builders[case.columns] = RowTableBuilder(case.columns)
-            builders[case.columns].add(number, cells)
-        keys += [(key, number) for value in case.keys for item in items(value) if (key := key_hash(item))]
-    fields = weigh(texts)
-    del texts, first_with
-    chosen, tables = seeds.choose(fields), [builder.table() for builder in builders.values()]
-    is_recognisable = np.isin(firsts, fields.cases)
+    gathered = _GatheredCases()
+    for case in reader.cases():
+        name = next(given[reader.file], b"") if reader.file in given else b""
+        gathered.add(case, name if any(name) else case.fingerprint)
+    fields = gathered.take_fields()
+    seeds = choose_seeds(fields)
+    tables = [builder.table() for builder in gathered.tables.values()]
+
+    is_recognisable = np.isin(gathered.firsts, fields.cases)
     for table in tables:
         is_recognisable[table.recognisable] = True
-    twins, key_pairs = np.argsort(firsts, kind="stable"), np.array(sorted(keys), np.uint64).reshape(-1, 2)
-    numbers = {
-        "words": fields.words,
-        "field_ends": fields.ends,
-        "field_cases": fields.cases,
-        "field_likely": chosen.likely,
-        "field_needs": chosen.needs,
-        "field_checksums": fields.checksums,
-        "seeds": chosen.hashes,
-        "seed_fields": chosen.fields,
-        "seed_offsets": chosen.offsets,
-        "firsts": np.sort(firsts),  # For each case in `twins`, the first case with the same texts.
-        "twins": twins,
-        "key_cases": key_pairs[:, 1],
-        **{f"row_cases {n}": table.cases for n, table in enumerate(tables)},
-        **{f"row_cells {n}": table.cells for n, table in enumerate(tables)},
-    }
-    octets = {
-        "weights": fields.weights,
-        "evidence": fields.evidence,
-        "field_modes": fields.modes,
-        "field_roles": fields.roles,
-    }
-    octets |= {f"row_bits {n}": table.bits for n, table in enumerate(tables)}
-    arrays = {
-        "fingerprints": bytes(fingerprints),
-        "keys": key_pairs[:, 0].tobytes(),
-        **{name: values.astype(np.uint32).tobytes() for name, values in numbers.items()},
-        **{name: values.astype(np.uint8).tobytes() for name, values in octets.items()},
-    }
     facts = {
-        "files": files,
-        "seed_sizes": chosen.sizes,
-        "tables": list(builders),
+        "files": gathered.files,
+        "seed_sizes": seeds.sizes,
+        "tables": list(gathered.tables),
         "hashes": reader.hashes,
         "recognisable": int(is_recognisable.sum()) + len(reader.hashes),
-        "key_field": key_field if keys else None,
+        "key_field": key_field if gathered.keys else None,
         "field_seen": reader.field_seen,
         "elsewhere": bool(reader.origins - {Origin.GIT}),
         "waiting": [path for path, _ in reader.waiting],
         "gaps": reader.gaps,
     }
-    return serialized(facts, arrays)
+    return serialized(facts, _case_arrays(gathered) | _text_arrays(fields, seeds) | _row_arrays(tables))
+
+
+class _GatheredCases:
+    """What is kept of each case while the set is read."""
+
+    def __init__(self) -> None:
+        self.files: Counter[str] = Counter()
+        self.fingerprints = bytearray()
+        self.firsts: list[int] = []  # for each case, the first case with the same texts
+        self.tables: dict[tuple[str, ...], RowTableBuilder] = {}
+        self.keys: list[tuple[int, int]] = []  # each hash with its case
+        self._texts = SetTexts()
+        self._first_with: dict[bytes, int] = {}  # by a hash of the texts
+
+    def add(self, case: Case, fingerprint: bytes) -> None:
+        number = len(self.firsts)
+        self.files[case.path] += 1
+        self.fingerprints += fingerprint
+        self._add_texts(number, case)
+        self._add_row(number, case)
+        self.keys += [(key, number) for key in key_hashes(case.keys)]
+
+    def _add_texts(self, number: int, case: Case) -> None:
+        folded = []
+        for text in dict.fromkeys(case.texts):
+            if text.role is TextRole.LABEL:
+                continue
+            if words := fold_text(text):
+                folded.append((text, words))
+        identity = hashlib.sha256(b"\n".join(words for _, words in folded)).digest()
+        first = self._first_with.setdefault(identity, number)
+        self.firsts.append(first)
+        if first == number:  # A case that the set repeats is indexed once, or it would pass for shared text.
+            self._texts.add(number, folded)
+
+    def _add_row(self, number: int, case: Case) -> None:
+        cells = cells_of(case.record) if case.columns else {}
+        if not cells:
+            return
+        if case.columns not in self.tables:
+            self.tables[case.columns] = RowTableBuilder(case.columns)
+        self.tables[case.columns].add(number, cells)
+
+    def take_fields(self) -> IndexedFields:
+        """Weighs the texts, and lets go of them, since the later steps need the memory."""
+        fields = weigh(self._texts)
+        self._texts = SetTexts()
+        self._first_with = {}
+        return fields
+
+
+def _case_arrays(gathered: _GatheredCases) -> dict[str, bytes]:
+    keys, key_cases = np.array(sorted(gathered.keys), np.uint64).reshape(-1, 2).T
+    return {
+        "fingerprints": bytes(gathered.fingerprints),
+        "keys": keys.tobytes(),  # in ascending order
+        "key_cases": _as_uint32(key_cases),
+        "twins": _as_uint32(np.argsort(gathered.firsts, kind="stable")),  # all cases, with like ones side by side
+        "firsts": _as_uint32(np.sort(gathered.firsts)),  # for each of those, the first case with the same texts
+    }
+
+
+def _text_arrays(fields: IndexedFields, seeds: Seeds) -> dict[str, bytes]:
+    """Returns the arrays for finding texts, which `IndexedFields` and `Seeds` explain."""
+    return {
+        "words": _as_uint32(fields.words),
+        "weights": _as_uint8(fields.weights),
+        "evidence": _as_uint8(fields.evidence),
+        "field_ends": _as_uint32(fields.ends),
+        "field_cases": _as_uint32(fields.cases),
+        "field_modes": _as_uint8(fields.modes),
+        "field_roles": _as_uint8(fields.roles),
+        "field_checksums": _as_uint32(fields.checksums),
+        "field_likely": _as_uint32(seeds.likely),
+        "field_needs": _as_uint32(seeds.needs),
+        "seeds": _as_uint32(seeds.hashes),
+        "seed_fields": _as_uint32(seeds.fields),
+        "seed_offsets": _as_uint32(seeds.offsets),
+    }
+
+
+def _row_arrays(tables: list[RowTable]) -> dict[str, bytes]:
+    arrays = {}
+    for number, table in enumerate(tables):
+        arrays[f"row_cases {number}"] = _as_uint32(table.cases)
+        arrays[f"row_cells {number}"] = _as_uint32(table.cells)
+        arrays[f"row_bits {number}"] = _as_uint8(table.bits)
+    return arrays
+
+
+def _as_uint32(values: Array) -> bytes:
+    return values.astype(np.uint32).tobytes()
+
+
+def _as_uint8(values: Array) -> bytes:
+    return values.astype(np.uint8).tobytes()

@@ -1,117 +1,111 @@
-"""Finds a set's texts in other text: seeds propose a field at a place, and an alignment decides."""
+"""Finds a set's texts in other text: seeds propose a field at a place, and an alignment decides.
+
+A *shift* is the place in the searched text at which a field would start, by the evidence of one hit of a seed.
+"""
 
 import re
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from holdout_guard.cases.folding import folded
-from holdout_guard.cases.hits import Excerpt, Hit, Kind, Passage
+from holdout_guard.cases.hits import CaseHit, Excerpt, Kind, Passage
 from holdout_guard.cases.index import CaseIndex
-from holdout_guard.cases.layouts import Role
+from holdout_guard.cases.layouts import TextRole
 from holdout_guard.cases.matching.alignment import common_subsequence
-from holdout_guard.cases.matching.evidence import WORD, Mode, one_line
-from holdout_guard.cases.matching.tokens import Array, grams, groups, spans, tokenize
+from holdout_guard.cases.matching.evidence import MatchMode
+from holdout_guard.cases.matching.searched_text import SearchedText
+from holdout_guard.cases.matching.set_words import WORD
+from holdout_guard.cases.matching.tokens import Array, grams, groups, spans
 
 RUN = 13  # words of evidence in a row
 _WORDS, _WEIGHT = 0.66, 0.55  # the shares of a field that an edited copy holds
 _RUN_WEIGHT = 5 * 255  # Thirteen words in a row must weigh as much as five that no other case has.
+_SURROUNDINGS = 3  # words on each side of an excerpt
 _STRIDE = 1 << 16  # words that are looked up at once, which is what fits in the processor's cache
-_SEPARATORS = (rb'["\t]', rb'[",;|\t]', rb"""[",;|'`\s]""", rb"""[",;|'`\s:=]""", rb"""[",;|'`\s/.]""")
 
 
 class _Candidate(NamedTuple):
     field: int
-    anchor: int  # where in the text a hit in the middle lies
-    shifts: Array  # for each hit, where in the text the field would start
+    shifts: Array  # of its hits, in ascending order
+    shift: int  # of the hit in the middle
+    record_start: int
+    record_end: int
 
 
-class _Searched:
-    """Several passages as one array of words."""
-
-    def __init__(self, passages: Sequence[Passage]) -> None:
-        self.passages, parts = passages, [folded(passage.text) for passage in passages]
-        self._folded = b"\n".join(parts)
-        self._offsets = [0, *accumulate(len(part) + 1 for part in parts)]
-        self.words, self._starts, self._lengths = tokenize(self._folded)
-        self._line_ends = np.flatnonzero(np.frombuffer(self._folded + b"\n", np.uint8) == 10)
-        self._first_lines = self._line_ends.searchsorted(self._offsets)
-        is_end = np.repeat([passage.separate for passage in passages], np.diff(self._first_lines))
-        is_end[self._first_lines[1:] - 1] = True
-        # The first word of each record, or of each running text, and then the end of the last.
-        self.records = np.concatenate([[0], self._starts.searchsorted(self._line_ends[is_end])])
-        self._raw_lines: dict[int, list[bytes]] = {}
-        self._values: dict[tuple[int, int, int], set[bytes]] = {}
-
-    def passage_of(self, word: int) -> int:
-        return bisect_right(self._offsets, self._starts[word]) - 1
-
-    def line_of(self, word: int) -> int:
-        """Within its passage, from 0."""
-        return int(self._line_ends.searchsorted(self._starts[word]) - self._first_lines[self.passage_of(word)])
-
-    def bounds(self, word: int) -> tuple[int, int]:
-        after = self.records.searchsorted(word, "right")
-        return int(self.records[after - 1]), int(self.records[after])
-
-    def spelt(self, first: int, end: int) -> bytes:
-        return one_line(self._folded[self._starts[first] : self._starts[end - 1] + self._lengths[end - 1]])
-
-    def values(self, passage: int, line: int, mode: int) -> set[bytes]:
-        """The line, folded, and the pieces that it falls into at separators."""
-        if passage not in self._raw_lines:
-            self._raw_lines[passage] = self.passages[passage].text.split(b"\n")
-        if (passage, line, mode) not in self._values:
-            raw = self._raw_lines[passage][line]
-            separators = _SEPARATORS[: {Mode.LINE: 0, Mode.CELL: 2}.get(Mode(mode))]
-            parts = [raw, *(re.sub(separator, b"\n", raw) for separator in separators)]
-            self._values[passage, line, mode] = set(map(one_line, folded(b"\n".join(parts)).split(b"\n")))
-        return self._values[passage, line, mode]
+class _Copy(NamedTuple):
+    first: int  # word of the searched text
+    last: int
+    kind: Kind
+    score: float = 1.0
+    excerpt: Excerpt | None = None
 
 
 class TextMatcher:
     def __init__(self, index: CaseIndex) -> None:
-        def numbers(name: str) -> Array:
+        def uint32(name: str) -> Array:
             return np.frombuffer(index.arrays[name], np.uint32)
 
-        self._sizes_of_seeds = index.seed_sizes
-        self._words, self._seeds = numbers("words"), numbers("seeds")
-        self._seed_fields, self._seed_offsets = numbers("seed_fields"), numbers("seed_offsets")
-        self._cases, self._likely, self._needs = (numbers(f"field_{name}") for name in ("cases", "likely", "needs"))
-        self._firsts, self._twins, self._checksums = numbers("firsts"), numbers("twins"), numbers("field_checksums")
-        self._weights, self._evidence, self._modes, self._roles = (
-            np.frombuffer(index.arrays[name], np.uint8)
-            for name in ("weights", "evidence", "field_modes", "field_roles")
-        )
-        self._ends = numbers("field_ends").astype(np.int64)
-        self._lengths = np.diff(self._ends, prepend=0)
-        bits = min(26, max(16, (16 * len(self._seeds)).bit_length()))
-        self._shift, self._may_be_seed = np.uint32(32 - bits), np.zeros(1 << bits, bool)
-        self._may_be_seed[self._seeds >> self._shift] = True
+        def uint8(name: str) -> Array:
+            return np.frombuffer(index.arrays[name], np.uint8)
 
-    def search(self, passages: Sequence[Passage]) -> Iterator[tuple[int, Hit]]:
-        """(number of the passage, hit)"""
-        text = _Searched(passages)
+        # By word:
+        self._words = uint32("words")
+        self._weights = uint8("weights")
+        self._evidence = uint8("evidence")
+        # By field:
+        self._ends = uint32("field_ends").astype(np.int64)
+        self._lengths = np.diff(self._ends, prepend=0)
+        self._starts = self._ends - self._lengths
+        self._cases = uint32("field_cases")
+        self._modes = uint8("field_modes")
+        self._roles = uint8("field_roles")
+        self._likely = uint32("field_likely")
+        self._needs = uint32("field_needs")
+        self._checksums = uint32("field_checksums")
+        # By case:
+        self._firsts = uint32("firsts")
+        self._twins = uint32("twins")
+        # By seed:
+        self._seeds = uint32("seeds")
+        self._seed_fields = uint32("seed_fields")
+        self._seed_offsets = uint32("seed_offsets")
+        self._seed_sizes = index.seed_sizes
+        # A table of the seeds' first bits rules out most hashes with no search.
+        bits = min(26, max(16, (16 * len(self._seeds)).bit_length()))
+        self._dropped_bits = np.uint32(32 - bits)
+        self._may_be_seed = np.zeros(1 << bits, bool)
+        self._may_be_seed[self._seeds >> self._dropped_bits] = True
+
+    def search(self, passages: Sequence[Passage]) -> Iterator[tuple[int, CaseHit]]:
+        """Yields each copy, with the number of the passage that holds it."""
+        text = SearchedText(passages)
         overlap = min(_STRIDE // 4, 2 * int(self._lengths.max(initial=0)))
         for start in range(0, len(text.words), _STRIDE):
             for candidate in self._candidates(text, start, overlap):
-                if found := self._judge(text, candidate):
-                    first, last, kind, score, excerpt = found
-                    number, case = text.passage_of(first), self._cases[candidate.field]
-                    lines = [passages[number].line + text.line_of(word) for word in (first, last)]
-                    for twin in self._twins[self._firsts.searchsorted(case) : self._firsts.searchsorted(case, "right")]:
-                        yield number, Hit(lines[0], lines[1], int(twin), kind, score, excerpt)
+                copy = self._judge(text, candidate)
+                if copy is None:
+                    continue
+                number = text.passage_of(copy.first)
+                line = passages[number].line + text.line_of(copy.first)
+                last_line = passages[number].line + text.line_of(copy.last)
+                for case in self._cases_with(candidate.field):
+                    yield number, CaseHit(line, last_line, case, copy.kind, copy.score, copy.excerpt)
 
-    def _hits(self, words: Array) -> tuple[Array, Array]:
-        """Where each seed that is hit lies in the text, and in the index."""
+    def _cases_with(self, field: int) -> list[int]:
+        """Returns the field's own case, and those that repeat it."""
+        case = self._cases[field]
+        twins = self._twins[self._firsts.searchsorted(case) : self._firsts.searchsorted(case, "right")]
+        return [int(twin) for twin in twins]
+
+    def _seed_hits(self, words: Array) -> tuple[Array, Array]:
+        """Returns where each seed that is hit lies among the words, and in the index."""
         places, seeds = [], []
-        for _, hashes in grams(words, self._sizes_of_seeds):
-            at = np.flatnonzero(self._may_be_seed.take(hashes >> self._shift))
+        for _, hashes in grams(words, self._seed_sizes):
+            at = np.flatnonzero(self._may_be_seed.take(hashes >> self._dropped_bits))
             at = at[np.argsort(hashes[at])]  # A search for values in order stays in the cache.
             first = self._seeds.searchsorted(hashes[at])
             counts = self._seeds.searchsorted(hashes[at], "right") - first
@@ -119,91 +113,136 @@ class TextMatcher:
             seeds.append(spans(first, counts))
         return np.concatenate(places), np.concatenate(seeds)
 
-    def _candidates(self, text: _Searched, start: int, overlap: int) -> Iterator[_Candidate]:
-        """Hits belong together where they lie in one record and agree, roughly, on where the field starts."""
-        words, offset = text.words, max(0, start - overlap)
-        places, seeds = self._hits(words[offset : start + _STRIDE + overlap])
-        fields, places = self._seed_fields[seeds].astype(np.int64), places + offset
-        shifts = places - self._seed_offsets[seeds]
-        keys = (fields << 36) + (text.records.searchsorted(places, "right") << 13) + shifts
-        order = np.argsort(keys)
-        fields, places, shifts = fields[order], places[order], shifts[order]
-        drift = np.where(self._modes[fields] == Mode.EDITED, np.maximum(5, self._lengths[fields] // 5), 0)
-        firsts, counts = groups(np.cumsum(np.diff(keys[order], prepend=0) > drift))
-        middles = firsts + counts // 2
-        field, anchor = fields[middles], places[middles]
-        is_here = np.maximum(shifts[middles], 0) // _STRIDE == start // _STRIDE
-        kept = np.flatnonzero((counts >= self._needs[field]) & is_here)
-        is_likely = counts[kept] >= self._likely[field[kept]]
-        around = np.arange(1 - RUN, RUN + 2)
-        in_text = words.take(anchor[kept, None] + around, mode="clip")
-        in_field = (self._ends - self._lengths)[field[kept]] + (anchor - shifts[middles])[kept]
-        may_be_run = (in_text == self._words.take(in_field[:, None] + around, mode="clip")).sum(axis=1) >= RUN
-        is_worthwhile = is_likely | may_be_run | (counts[kept] >= RUN - 2)
-        for at in kept[is_worthwhile].tolist():
-            yield _Candidate(int(field[at]), int(anchor[at]), shifts[firsts[at] : firsts[at] + counts[at]])
+    def _candidates(self, text: SearchedText, start: int, overlap: int) -> Iterator[_Candidate]:
+        """Yields the fields that are worth judging, of those that would start in this stride of the text.
 
-    def _judge(self, text: _Searched, candidate: _Candidate) -> tuple[int, int, Kind, float, Excerpt | None] | None:
-        """The first and last word of the copy, its kind, its score and the excerpt that it rests on."""
-        field, mode = candidate.field, self._modes[candidate.field]
-        length, (low, high) = int(self._lengths[field]), text.bounds(candidate.anchor)
-        own = slice(self._ends[field] - length, self._ends[field])
-        words, shift = self._words[own], int(candidate.shifts[len(candidate.shifts) // 2])
-        if low <= shift <= high - length and text.words[shift : shift + length].tobytes() == words.tobytes():
-            if mode != Mode.EDITED and crc32(text.spelt(shift, shift + length)) != self._checksums[field]:
-                return None
-            if mode >= Mode.TOKEN and not self._stands_alone(text, shift, shift + length, mode):
-                return None
-            return shift, shift + length - 1, "row" if self._roles[field] == Role.ROW else "exact", 1.0, None
-        if mode != Mode.EDITED:
-            return None
-        slack = 2 + length // 10
-        first = max(low, max(int(candidate.shifts[0]), shift - length // 2) - slack)
-        end = min(high, min(int(candidate.shifts[-1]), shift + length // 2) + length + slack)
-        window, listed = text.words[first:end].tolist(), words.tolist()
-        run = None if self._roles[field] == Role.JOINED else self._run(text, candidate, own, low, high)
-        if not run and sum(map(set(window).__contains__, listed)) < _WORDS * length:
-            return None
-        pairs = common_subsequence(listed, window)
-        score = min(0.99, round(len(pairs) / length, 2))
-        if self._is_most_of(own, [place for place, _ in pairs]):
-            # A stray common word at either end may belong to another line, so the copy spans only words in a row.
-            joined = [at for (place, at), after in pairwise(pairs) if after == (place + 1, at + 1)] or [pairs[0][1]]
-            return first + joined[0], first + joined[-1] + 1, "edited", score, None
-        if run:
-            start, stop, shift = run
-            around = text.words[max(low, shift + start - 3) : min(high, shift + stop + 3)]
-            return (
-                shift + start,
-                shift + stop - 1,
-                "edited",
-                score,
-                Excerpt(field, start, stop, crc32(around.tobytes())),
-            )
+        Hits form a cluster where they are of one field, lie in one record, and roughly agree on their shift.
+        """
+        offset = max(0, start - overlap)
+        places, seeds = self._seed_hits(text.words[offset : start + _STRIDE + overlap])
+        places += offset
+        fields = self._seed_fields[seeds].astype(np.int64)
+        shifts = places - self._seed_offsets[seeds]
+
+        # One number sorts the hits by field, record and shift. It leaps where the field or the record changes.
+        records = text.records.searchsorted(places, "right")
+        keys = (fields << 36) + (records << 13) + shifts
+        order = np.argsort(keys)
+        keys, fields, places, shifts = keys[order], fields[order], places[order], shifts[order]
+        allowed_drift = np.where(self._modes[fields] == MatchMode.EDITED, np.maximum(5, self._lengths[fields] // 5), 0)
+        starts_cluster = np.diff(keys, prepend=0) > allowed_drift
+        firsts, counts = groups(np.cumsum(starts_cluster))
+
+        # From here on, the hit in the middle stands for its cluster.
+        middles = firsts + counts // 2
+        is_in_stride = np.maximum(shifts[middles], 0) // _STRIDE == start // _STRIDE
+        kept = np.flatnonzero(is_in_stride & (counts >= self._needs[fields[middles]]))
+        firsts, counts, middles = firsts[kept], counts[kept], middles[kept]
+        is_likely = counts >= self._likely[fields[middles]]
+        may_be_run = (counts >= RUN - 2) | self._agrees_around(text, fields[middles], places[middles], shifts[middles])
+        for cluster in np.flatnonzero(is_likely | may_be_run).tolist():
+            first, middle = firsts[cluster], middles[cluster]
+            own_shifts = shifts[first : first + counts[cluster]]
+            yield _Candidate(int(fields[middle]), own_shifts, int(shifts[middle]), *text.record_around(places[middle]))
+
+    def _agrees_around(self, text: SearchedText, fields: Array, places: Array, shifts: Array) -> Array:
+        """Marks the hits near which enough words agree for there to be a run through them."""
+        around = np.arange(1 - RUN, RUN + 2)
+        places_in_index = self._starts[fields] + (places - shifts)
+        in_text = text.words.take(places[:, None] + around, mode="clip")
+        in_field = self._words.take(places_in_index[:, None] + around, mode="clip")
+        agrees: Array = (in_text == in_field).sum(axis=1) >= RUN
+        return agrees
+
+    def _judge(self, text: SearchedText, candidate: _Candidate) -> _Copy | None:
+        own = slice(self._starts[candidate.field], self._ends[candidate.field])
+        words = self._words[own]
+        first = candidate.shift
+        end = first + len(words)
+        fits_in_record = candidate.record_start <= first and end <= candidate.record_end
+        if fits_in_record and text.words[first:end].tobytes() == words.tobytes():
+            return self._exact_copy(text, candidate.field, first, end)
+        if self._modes[candidate.field] == MatchMode.EDITED:
+            return self._edited_copy(text, candidate, own)
         return None
+
+    def _exact_copy(self, text: SearchedText, field: int, first: int, end: int) -> _Copy | None:
+        """Returns the copy whose words have the field's hashes, if it also meets what the field's mode asks."""
+        mode = int(self._modes[field])
+        if mode != MatchMode.EDITED and crc32(text.spelt(first, end)) != self._checksums[field]:
+            return None
+        if mode >= MatchMode.TOKEN and not text.stands_alone(first, end, mode):
+            return None
+        return _Copy(first, end - 1, "row" if self._roles[field] == TextRole.ROW else "exact")
+
+    def _edited_copy(self, text: SearchedText, candidate: _Candidate, own: slice) -> _Copy | None:
+        """Returns a copy that holds most of the field in order or, failing that, one long run of it."""
+        words = self._words[own].tolist()
+        first, end = _window(candidate, len(words))
+        window = text.words[first:end].tolist()
+        run = None if self._roles[candidate.field] == TextRole.JOINED else self._run(text, candidate, own)
+        if run is None:
+            words_present = sum(map(set(window).__contains__, words))
+            if words_present < _WORDS * len(words):  # That spares most alignments.
+                return None
+        pairs = common_subsequence(words, window)
+        score = min(0.99, round(len(pairs) / len(words), 2))
+        if self._is_most_of(own, [place for place, _ in pairs]):
+            first_in_window, last_in_window = _extent(pairs)
+            return _Copy(first + first_in_window, first + last_in_window, "edited", score)
+        return None if run is None else run._replace(score=score)
 
     def _is_most_of(self, own: slice, places: list[int]) -> bool:
-        """Shared words never make a copy, and yet their absence speaks against one."""
+        """Tells whether these places hold most of the field's words, of their weight, and of that of its evidence.
+
+        Shared words never make a copy, and yet their absence speaks against one.
+        """
         weights = self._weights[own]
-        parts = (weights, weights * (self._evidence[own] > 0))
-        return len(places) >= _WORDS * len(weights) and all(w[places].sum() >= _WEIGHT * w.sum() for w in parts)
+        if len(places) < _WORDS * len(weights):
+            return False
+        evidence_weights = weights * (self._evidence[own] > 0)
+        return all(part[places].sum() >= _WEIGHT * part.sum() for part in (weights, evidence_weights))
 
-    def _stands_alone(self, text: _Searched, first: int, end: int, mode: int) -> bool:
-        number = text.passage_of(first)
-        is_possible = mode == Mode.TOKEN or text.passages[number].is_data
-        return is_possible and text.spelt(first, end) in text.values(number, text.line_of(first), mode)
-
-    def _run(
-        self, text: _Searched, candidate: _Candidate, own: slice, low: int, high: int
-    ) -> tuple[int, int, int] | None:
-        """Thirteen words of evidence in a row: their start and end in the field, and the field's start in the text."""
+    def _run(self, text: SearchedText, candidate: _Candidate, own: slice) -> _Copy | None:
+        """Returns the first copy of thirteen words of evidence in a row. Its score is left for the caller."""
         words, weights, evidence = self._words[own], self._weights[own], self._evidence[own]
-        least = min(self._needs[candidate.field], 3)
-        for shift in (shift for shift, hits in Counter(candidate.shifts.tolist()).items() if hits >= least):
-            first, end = max(0, low - shift), min(len(words), high - shift)
-            agree = (text.words[shift + first : shift + end] == words[first:end]).tobytes() if first < end else b""
-            for run in re.finditer(b"\1{%d,}" % RUN, agree):
+        fewest_hits = min(self._needs[candidate.field], 3)
+        for shift, hits in Counter(candidate.shifts.tolist()).items():
+            # This is the part of the field that lies inside the record, at this shift.
+            first = max(0, candidate.record_start - shift)
+            end = min(len(words), candidate.record_end - shift)
+            if hits < fewest_hits or first >= end:
+                continue
+            agreement = (text.words[shift + first : shift + end] == words[first:end]).tobytes()
+            for run in re.finditer(b"\1{%d,}" % RUN, agreement):
                 part = slice(first + run.start(), first + run.end())
                 if evidence[part].sum() >= RUN * WORD and weights[part][evidence[part] > 0].sum() >= _RUN_WEIGHT:
-                    return part.start, part.stop, shift
+                    return _excerpt_copy(text, candidate, part, shift)
         return None
+
+
+def _window(candidate: _Candidate, length: int) -> tuple[int, int]:
+    """Returns the start and the end of the text in which an edited copy of a field of this length could lie."""
+    slack = 2 + length // 10
+    earliest_shift = max(int(candidate.shifts[0]), candidate.shift - length // 2)
+    latest_shift = min(int(candidate.shifts[-1]), candidate.shift + length // 2)
+    return max(candidate.record_start, earliest_shift - slack), min(candidate.record_end, latest_shift + length + slack)
+
+
+def _extent(pairs: list[tuple[int, int]]) -> tuple[int, int]:
+    """Returns an alignment's first and last place in the text.
+
+    A stray common word at either end may belong to another line, so only words in a row count.
+    """
+    followed = [at for (place, at), after in pairwise(pairs) if after == (place + 1, at + 1)]
+    if not followed:
+        followed = [pairs[0][1]]
+    return followed[0], followed[-1] + 1
+
+
+def _excerpt_copy(text: SearchedText, candidate: _Candidate, part: slice, shift: int) -> _Copy:
+    first, end = shift + part.start, shift + part.stop
+    before = max(candidate.record_start, first - _SURROUNDINGS)
+    after = min(candidate.record_end, end + _SURROUNDINGS)
+    excerpt = Excerpt(candidate.field, part.start, part.stop, crc32(text.words[before:after].tobytes()))
+    return _Copy(first, end - 1, "edited", excerpt=excerpt)
