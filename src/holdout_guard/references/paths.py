@@ -18,9 +18,10 @@ def has_hole(text: str) -> bool:
 
 
 def normal(path: str) -> list[str]:
+    """Returns the path's segments, without each `.`, and without each `..` that follows a folder that is known."""
     segments: list[str] = []
     for name in path.split("/"):
-        if name == ".." and segments and segments[-1] not in ("..", ROOT) and UNKNOWN not in segments[-1]:
+        if name == ".." and segments and _is_known_folder(segments[-1]):
             segments.pop()
         elif name == ".." and segments == [ROOT]:
             segments = [UNKNOWN]
@@ -29,15 +30,27 @@ def normal(path: str) -> list[str]:
     return segments
 
 
+def _is_known_folder(segment: str) -> bool:
+    return segment not in ("..", ROOT) and UNKNOWN not in segment
+
+
 def alternatives(value: str) -> Iterator[str]:
-    """`evals/{dev,holdout}/x` as the paths that it stands for, and a mount `./evals/holdout:/data` as its source."""
-    source, mounted, target = value.partition(":/")
-    pending = [value, source] if mounted and "/" in source and not target.startswith("/") else [value]
-    if GUESSED in value:
-        pending = [value.replace(GUESSED, ""), re.sub(f"/[^/]*{GUESSED}", "", value)]
-    for spelling in pending:
-        braces = re.search(r"\{([^{},]*+,[^{}]*+)\}", spelling) if "{" in spelling and len(pending) < 32 else None
-        if braces:
-            pending += [spelling[: braces.start()] + one + spelling[braces.end() :] for one in braces[1].split(",")]
+    """Yields each path that a value may stand for, such as both of `evals/{dev,holdout}/x`."""
+    for reading in _readings(value):
+        if "{" in reading:
+            from holdout_guard.references.languages.shell_words import expand_braces
+
+            yield from expand_braces(reading)
         else:
-            yield spelling
+            yield reading
+
+
+def _readings(value: str) -> list[str]:
+    """Reads a path with and without a folder that was guessed, and a mount `./evals:/data` as its source too."""
+    if GUESSED in value:
+        return [value.replace(GUESSED, ""), re.sub(f"/[^/]*{GUESSED}", "", value)]
+    source, separator, target = value.partition(":/")
+    is_url = target.startswith("/")
+    if separator and "/" in source and not is_url:
+        return [value, source]
+    return [value]

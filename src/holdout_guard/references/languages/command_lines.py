@@ -5,60 +5,106 @@ from collections.abc import Iterable
 
 from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import without_comments
+from holdout_guard.references.languages.shell_words import name_and_default, program_name, without_quotes
 from holdout_guard.references.syntax import Assign, Block, Command, Concat, Either, Name, Node, Span, Text
 
-_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\$[({][^(){}]*+[)}]|[^\s"'|&;<>()`])++|[|&;<>()`]""")
-_QUOTES = re.compile(r""""([^"]*+)"|'([^']*+)'""")
+_SEPARATORS = frozenset("|&;<>()`")
+_WORD_OR_SEPARATOR = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\$[({][^(){}]*+[)}]|[^\s"'|&;<>()`])++|[|&;<>()`]""")
+# $(NAME) and ${NAME}; $NAME and $env:NAME; %NAME%; a batch file's own folder; a template's {{ NAME }}
 _VARIABLE = re.compile(r"\$++[({]([^(){}]*+)[)}]|\$++(?:env:)?(\w++)|%(\w++)%|%~dp0|\{\{([^{}]*+)\}\}")
-_ASSIGNMENT = re.compile(r"\s*+(?:(?i:export|override|set|env|arg) )?\$?(\w++)\s*+([:?+]?)=\s*+(?=\S)")
-_INLINE = {"python": "python", "node": "javascript", "rscript": "r"}
+_ASSIGNMENT = re.compile(r"\s*+(?:(?i:export|override|set|env|arg) )?\$?(?P<name>\w++)\s*+(?P<kind>[:?+]?)=\s*+(?=\S)")
+_DOCKERFILE_LIST = re.compile(r"(?i)(?:cmd|entrypoint|copy|run) +\[")
+_CONTINUATIONS = ("\\", " `", " ^")  # of sh, PowerShell and batch files
+_INLINE_LANGUAGES = {"python": "python", "node": "javascript", "rscript": "r"}
 
 
 def program_of(word: str) -> str:
-    return word.lstrip("@+-").rpartition("/")[2].lower().removesuffix(".exe").rstrip("0123456789.")
+    """Returns the program that a word starts. In a Makefile, it may come after `@`, `+` or `-`."""
+    return program_name(word.lstrip("@+-"))
 
 
 def inline_language(words: Iterable[str]) -> str | None:
-    """The language of the code that this command is given inline."""
-    return next((_INLINE[name] for name in map(program_of, words) if name in _INLINE), None)
+    """Returns the language of the code that this command is given inline."""
+    for program in map(program_of, words):
+        if program in _INLINE_LANGUAGES:
+            return _INLINE_LANGUAGES[program]
+    return None
 
 
 def read_command_lines(text: str, first: int = 1) -> Node:
-    nodes: list[Node] = []
-    words: list[Node] = []
-    for number, line in enumerate([*without_comments(text, "commands").split("\n"), ""], first):
+    """Translates a text's commands and assignments. `first` is the number of its first line."""
+    reader = _LineReader()
+    lines = without_comments(text, "commands").split("\n")
+    lines.append("")  # This ends a command that the last line would continue.
+    for number, line in enumerate(lines, first):
         budget.current().spend()
-        span, line = (number, number), line.rstrip()
-        continues = line.endswith(("\\", " `", " ^"))
-        if re.match(r"(?i)(?:cmd|entrypoint|copy|run) +\[", line):  # A Dockerfile's list of words.
+        reader.read(line.rstrip(), number)
+    return Block((first, first), reader.nodes)
+
+
+class _LineReader:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self._words: list[Node] = []  # of the command that is being read, which may span several lines
+
+    def read(self, line: str, number: int) -> None:
+        span = (number, number)
+        continues = line.endswith(_CONTINUATIONS)
+        if _DOCKERFILE_LIST.match(line):
             line = re.sub(r"[][,]", " ", line)
-        assignment = None if words else _ASSIGNMENT.match(line)
-        found = _WORD.findall(line[assignment.end() if assignment else 0 : -1 if continues else None])
-        if assignment and len(found) == 1 and not continues:
-            name, value = Name(span, assignment[1]), read_word(span, found[0])
-            nodes.append(Assign(span, name, Either(span, [name, value]) if assignment[2] == "?" else value))
-            continue
-        if assignment and found:
-            found[0] = f"{assignment[1]}={found[0]}"
-        for word in [*found, *[";"] * (not continues)]:
+        assignment = None if self._words else _ASSIGNMENT.match(line)
+        start = assignment.end() if assignment else 0
+        end = len(line) - 1 if continues else len(line)
+        words = _WORD_OR_SEPARATOR.findall(line[start:end])
+
+        if assignment and len(words) == 1 and not continues:
+            self.nodes.append(_assignment(span, assignment, words[0]))
+            return
+        if assignment and words:  # It is for this command alone, so it stays one of its words.
+            words[0] = f"{assignment['name']}={words[0]}"
+        for word in words:
             budget.current().spend()
-            if word not in "|&;<>()`":
-                words.append(read_word(span, word))
-            elif words:
-                nodes.append(Command((words[0].span[0], number), words, word == "|"))
-                words = []
-    return Block((first, first), nodes)
+            if word in _SEPARATORS:
+                self._end_command(number, is_piped=word == "|")
+            else:
+                self._words.append(read_word(span, word))
+        if not continues:
+            self._end_command(number, is_piped=False)
+
+    def _end_command(self, last_line: int, *, is_piped: bool) -> None:
+        if self._words:
+            first_line = self._words[0].span[0]
+            self.nodes.append(Command((first_line, last_line), self._words, is_piped))
+            self._words = []
+
+
+def _assignment(span: Span, assignment: re.Match[str], word: str) -> Node:
+    name = Name(span, assignment["name"])
+    value = read_word(span, word)
+    if assignment["kind"] == "?":  # Make's `?=` keeps a value that the variable already has.
+        value = Either(span, [name, value])
+    return Assign(span, name, value)
 
 
 def read_word(span: Span, word: str) -> Node:
-    text, done = _QUOTES.sub(lambda quoted: quoted[1] or quoted[2] or "", word), 0
+    """Translates one word, with the variables in it, in whichever of these languages they are written."""
+    text = without_quotes(word)
     parts: list[Node] = []
+    done = 0
     for match in _VARIABLE.finditer(text):
-        name, _, default = (match[1] or match[2] or match[3] or match[4] or "").strip().partition(":-")
-        variable: Node = Name(span, name)
-        if " " in name:  # `$(shell cat FILE)`, or one of Make's other functions
-            variable = Block(span, [Command(span, [Text(span, part) for part in name.split()], True)])
-        parts += [Text(span, text[done : match.start()]), variable]
-        parts[-1] = Either(span, [variable, Text(span, default)]) if default else variable
+        inside = match[1] or match[2] or match[3] or match[4] or ""
+        parts += [Text(span, text[done : match.start()]), _variable(span, inside.strip())]
         done = match.end()
-    return Concat(span, [*parts, Text(span, text[done:])]) if parts else Text(span, text)
+    if not parts:
+        return Text(span, text)
+    return Concat(span, [*parts, Text(span, text[done:])])
+
+
+def _variable(span: Span, expansion: str) -> Node:
+    name, default = name_and_default(expansion)
+    value: Node = Name(span, name)
+    if " " in name:  # `$(shell cat FILE)`, or one of Make's other functions
+        value = Block(span, [Command(span, [Text(span, word) for word in name.split()], True)])
+    if default:
+        return Either(span, [value, Text(span, default)])
+    return value
