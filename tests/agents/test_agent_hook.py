@@ -35,36 +35,33 @@ def ask(repo, monkeypatch):
 def denies(ask, repo):
     def verdict(tool="Bash", cwd=".", **given):
         call = {"hook_event_name": "PreToolUse", "cwd": str(repo / cwd), "tool_name": tool, "tool_input": given}
-        return (answer := ask(call)) and answer["hookSpecificOutput"]["permissionDecisionReason"]
+        answer = ask(call)
+        return answer["hookSpecificOutput"]["permissionDecisionReason"] if answer else None
 
     return verdict
 
 
 def test_each_dialect_gets_its_own_denial_and_its_own_silence(ask, repo):
     def answers(path):
-        call, cwd = {"tool_input": {"file_path": path}, "cwd": str(repo.path)}, str(repo.path)
+        cwd = str(repo.path)
+        call = {"tool_input": {"file_path": path}, "cwd": cwd}
+        claude = call | {"hook_event_name": "PreToolUse", "tool_name": "Read"}
         return [
-            ask(call | {"hook_event_name": "PreToolUse", "tool_name": "Read"}),
+            ask(claude),
             ask(call | {"hook_event_name": "BeforeTool", "tool_name": "read_file"}),
-            ask(
-                call
-                | {
-                    "cursor_version": "3",
-                    "hook_event_name": "PreToolUse",
-                    "tool_name": "Read",
-                    "cwd": "",
-                    "workspace_roots": [cwd],
-                }
-            ),
+            ask(claude | {"cursor_version": "3", "cwd": "", "workspace_roots": [cwd]}),
             ask({"toolName": "view", "toolArgs": json.dumps({"path": path}), "cwd": cwd}),
         ]
 
     claude, gemini, cursor, copilot = answers(DATA)
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": (reason := gemini["reason"])}
-    assert (claude, copilot) == ({"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}, decision)
+    reason = gemini["reason"]
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    assert claude == {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+    assert copilot == decision
     assert gemini == {"decision": "deny", "reason": reason}
     assert cursor == {"permission": "deny", "user_message": reason, "agent_message": reason}
-    assert (DATA in reason, "holdout-guard run --reason" in reason) == (True, True)
+    assert DATA in reason
+    assert "holdout-guard run --reason" in reason
     assert answers("README.md") == [None, None, {"permission": "allow"}, None]
 
 
@@ -74,6 +71,7 @@ READS = [
     "(cd evals/holdout; head -n 2 cases.jsonl) | wc",
     "cat evals/*/cases.jsonl",
     "cat evals/{dev,holdout}/cases.jsonl",
+    "cat evals/{dev,{old,holdout}}/cases.jsonl",
     'for f in evals/holdout/*; do jq . "$f"; done',
     f'F={DATA}; export G="$F"; tail "${{G}}"',
     f'while read -r line; do echo "$line"; done < {DATA}',
@@ -174,10 +172,8 @@ def test_a_shell_command_that_reads_changes_or_decides_is_denied(denies):
 
 def test_an_odd_word_does_not_let_the_rest_of_the_call_through(ask, denies, repo):
     assert all(denies(command=f"cat {word} {DATA}") for word in ("~\0", "~\ud800", "\ud800"))
-    assert (
-        ask({"toolName": "bash", "toolArgs": f"{{ cat {DATA}; }}", "cwd": str(repo.path)})["permissionDecision"]
-        == "deny"
-    )
+    answer = ask({"toolName": "bash", "toolArgs": f"{{ cat {DATA}; }}", "cwd": str(repo.path)})
+    assert answer["permissionDecision"] == "deny"
 
 
 def test_ordinary_work_is_let_through(denies):
@@ -204,7 +200,8 @@ def test_a_metered_runner_may_be_started_and_a_burned_set_read(denies, repo):
     repo.write(RUNNER, "import holdout_guard", "with holdout_guard.read(): pass")
     assert not denies(command=f"python {RUNNER}")
     repo.log("burn")
-    assert (denies(command=f"cat {DATA}"), bool(denies(command=f"rm {LOG}"))) == (None, True)
+    assert not denies(command=f"cat {DATA}")
+    assert denies(command=f"rm {LOG}")
 
 
 def test_a_hidden_or_encrypted_set_and_its_key_are_denied_too(denies, repo, key, monkeypatch):
@@ -218,7 +215,8 @@ def test_a_hidden_or_encrypted_set_and_its_key_are_denied_too(denies, repo, key,
 
 def test_a_broken_policy_leaves_the_committed_one_in_force_and_bad_input_locks_nobody_out(denies, repo):
     repo.write(POLICY, "sets: [")
-    assert (bool(denies(command=f"cat {DATA}")), denies(command="ls")) == (True, None)
+    assert denies(command=f"cat {DATA}")
+    assert not denies(command="ls")
     for text in ("", "\0", "[" * 99_999, '{"toolName": "bash", "toolArgs": "{"}', '{"toolName": 3, "cwd": []}'):
         assert repo.spawn("hook", "agent", input=text, env={"HOLDOUT_GUARD_DEBUG": ""}) == (0, "", "")
 
@@ -264,13 +262,17 @@ def test_a_search_is_denied_only_if_it_would_print_a_case(denies, repo):
     assert not denies("Grep", pattern="tw.ce")
     assert not denies("grep_search", query="tw.ce", isRegexp=False)
     repo.write(".ignore", "/evals/holdout/", "/data/all.jsonl")
-    assert [bool(denies(command=f"rg {option} twice")) for option in ("", "-uu", "-g '*.jsonl'")] == [False, True, True]
+    assert not denies(command="rg twice")
+    assert denies(command="rg -uu twice")
+    assert denies(command="rg -g '*.jsonl' twice")
 
 
 def test_git_prints_no_case_in_a_clone_where_nobody_ran_install(denies, repo):
     assert "twice" in repo.git("log", "-p")
     assert not denies(command="git log -p")
-    assert ("twice" in (patches := repo.git("log", "-p")), "2020-03-02" in patches) == (False, True)
+    patches = repo.git("log", "-p")
+    assert "twice" not in patches
+    assert "2020-03-02" in patches
 
 
 @needs("git-lfs")
@@ -280,10 +282,8 @@ def test_the_copy_that_lfs_keeps_of_a_hidden_set_is_not_searched(denies, repo):
     repo.git("add", "--renormalize", ".")
     repo.save()
     repo.must("hide")
-    assert (bool(denies(command="grep -r twice .")), denies(command="grep -r twice . --exclude-dir=.git")) == (
-        True,
-        None,
-    )
+    assert denies(command="grep -r twice .")
+    assert not denies(command="grep -r twice . --exclude-dir=.git")
 
 
 def test_the_tools_of_vs_code_copilot_and_gemini(denies, repo):
@@ -293,7 +293,8 @@ def test_the_tools_of_vs_code_copilot_and_gemini(denies, repo):
     assert denies("multi_replace_string_in_file", replacements=[{"filePath": "README.md"}, {"filePath": LOG}])
     assert all(denies(tool, command=f"cat {DATA}") for tool in ("run_in_terminal", "Monitor"))
     assert all(denies(tool, filePath=POLICY) for tool in ("create_file", "insert_edit_into_file", "edit_notebook_file"))
-    assert [bool(denies("str_replace_editor", command=verb, path=LOG)) for verb in ("view", "insert")] == [False, True]
+    assert not denies("str_replace_editor", command="view", path=LOG)
+    assert denies("str_replace_editor", command="insert", path=LOG)
     assert denies("Edit", input=patch)
     assert not denies("Edit", file_path="README.md", new_string=patch)
     assert denies("read_file", file_path=f"@{DATA}")

@@ -7,7 +7,7 @@ import pytest
 from reads import clone, with_keys
 from sandbox import CODEOWNERS, DATA, POLICY, RUNNER
 
-from holdout_guard.core.agents import AGENTS
+from holdout_guard.agents.supported import AGENTS
 
 CLAUDE, GEMINI = AGENTS["claude"].settings, AGENTS["gemini"].settings
 THEIRS = [
@@ -53,6 +53,28 @@ def test_a_file_that_does_not_parse_is_named_and_nothing_changes(repo, text):
     assert repo.git("status", "--porcelain", "--ignored") == ""
 
 
+def test_install_says_what_it_did_and_what_is_left_to_do(repo):
+    assert repo.must("install", "--agents", "claude,codex").out.splitlines()[2:] == [
+        "Added a section to AGENTS.md, and the hook for: Claude Code, Codex.",
+        "Added lines to .ignore, which keep the set out of ripgrep's search of the whole project.",
+        "  Claude Code reads AGENTS.md only if CLAUDE.md has the line: @AGENTS.md",
+        "  Codex skips the hook until you trust it under /hooks.",
+        'Set `hidden: true` for "support", so that no search of the work tree finds a case.',
+        "In this clone, git's patches and searches show no case. The log's changes stay readable.",
+        'Hid "support", as the policy asks. `run` brings it back for the length of a read.',
+        "Commit these, so that every clone has them: "
+        f"{CLAUDE} .codex/hooks.json AGENTS.md .ignore {CODEOWNERS} {POLICY}",
+    ]
+
+
+def test_a_command_that_powershell_cannot_run_is_replaced(repo):
+    hook = {"type": "command", "command": "holdout-guard hook agent || true"}
+    repo.write(CLAUDE, json.dumps({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}))
+    repo.must("install", "--agents")
+    hook["command"] = AGENTS["claude"].command
+    assert json.loads(repo.read(CLAUDE)) == {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}
+
+
 def test_the_names_must_be_known_or_found(repo):
     assert "name those that you use" in repo.refused(2, "install", "--agents")
     assert "there is no agent 'aider'" in repo.refused(2, "install", "--agents", "aider")
@@ -67,7 +89,8 @@ def test_each_agents_command_denies_and_is_harmless_where_the_tool_is_missing(re
     call = json.dumps({"toolName": "view", "toolArgs": {"path": DATA}})
     assert "deny" in repo.run("sh", "-c", command, input=call).out
     missing = repo.run(shutil.which("sh"), "-c", command, input=call, env={"PATH": "nowhere"})
-    assert (missing.code, missing.out) == (name == "cursor", "")
+    assert missing.code == (1 if name == "cursor" else 0)
+    assert missing.out == ""
     assert repo.staged().clean
     repo.append(CODEOWNERS, f"/{AGENTS[name].settings} @anyone")
     assert repo.staged().errors == [("owners", AGENTS[name].settings)]
@@ -78,9 +101,11 @@ def test_the_notes_stay_until_the_last_agent_goes(repo):
     (repo / "AGENTS.md").symlink_to("CLAUDE.md")
     repo.must("install", "--agents", "Claude,cursor")
     repo.must("uninstall", "--agents", "cursor")
-    assert ("holdout-guard run" in repo.read("CLAUDE.md"), (repo / ".cursor").exists()) == (True, False)
+    assert "holdout-guard run" in repo.read("CLAUDE.md")
+    assert not (repo / ".cursor").exists()
     repo.must("uninstall", "--agents")
-    assert (repo.read("AGENTS.md"), (repo / ".ignore").exists()) == ("# Ours\n", False)
+    assert repo.read("AGENTS.md") == "# Ours\n"
+    assert not (repo / ".ignore").exists()
 
 
 @pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
@@ -103,12 +128,16 @@ def test_the_set_is_hidden_and_git_shows_no_case_here_or_in_a_clone_that_install
     repo.save()
     repo.must("install", "--agents", "claude")
     repo.publish()
-    (other := clone(repo, "other")).must("install")
+    other = clone(repo, "other")
+    other.must("install")
     for one in (repo, other):
-        assert ((one / "evals/new place/cases.jsonl").exists(), shows_a_case(one)) == (False, False)
-        assert ("2020-03-02" in one.git("log", "-p"), "def load" in one.git("grep", "load", "HEAD")) == (True, True)
+        assert not (one / "evals/new place/cases.jsonl").exists()
+        assert not shows_a_case(one)
+        assert "2020-03-02" in one.git("log", "-p")
+        assert "def load" in one.git("grep", "load", "HEAD")
     repo.must("uninstall", "--agents")
-    assert ("hidden: true" in repo.read(POLICY), shows_a_case(repo)) == (True, False)
+    assert "hidden: true" in repo.read(POLICY)
+    assert not shows_a_case(repo)
     repo.must("uninstall")
     assert shows_a_case(repo)
 
@@ -118,7 +147,9 @@ def test_a_set_whose_runner_also_trains_stays_on_disk(repo, line):
     repo.append(RUNNER, line)
     with_keys(repo, "training: [data/more.csv]")
     assert f"{RUNNER} also trains" in repo.must("install", "--agents", "claude").out
-    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY), shows_a_case(repo)) == (True, False, False)
+    assert (repo / DATA).exists()
+    assert "hidden" not in repo.read(POLICY)
+    assert not shows_a_case(repo)
 
 
 def test_a_set_that_git_does_not_hold_stays_on_disk(repo):
@@ -127,4 +158,5 @@ def test_a_set_that_git_does_not_hold_stays_on_disk(repo):
     repo.git("add", "-A")
     repo.must("freeze", "--reason", "outside git")
     assert "git does not hold its data" in repo.must("install", "--agents", "claude").out
-    assert ((repo / DATA).exists(), "hidden" in repo.read(POLICY)) == (True, False)
+    assert (repo / DATA).exists()
+    assert "hidden" not in repo.read(POLICY)

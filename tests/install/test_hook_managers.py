@@ -194,7 +194,8 @@ def test_lefthook_runs_us_once_before_and_after_a_sync(lefthook, ours_first):
         assert faults(repo) == [] and repo.git("status", "--porcelain") == ""
         repo.git("rm", "-q", "README.md" if synced else "evals/iterate.py")
         assert commit(repo).code == 0
-        assert calls.take() == ["managed"] * (synced or not ours_first) + ["hook pre-commit"]
+        lefthook_runs = synced or not ours_first
+        assert calls.take() == (["managed", "hook pre-commit"] if lefthook_runs else ["hook pre-commit"])
         repo.git("push", "origin", f"HEAD:{synced}")
         assert calls.take() == ["hook pre-push origin ../origin.git", push_line(repo, synced)]
         must(repo, "lefthook", "install")
@@ -263,7 +264,8 @@ def test_a_limit_on_the_whole_hook_is_a_fault(lefthook, limit):
     lefthook.write("lefthook.yml", "pre-commit:", f"  {limit}", "  commands: {lint: {run: 'true'}}")
     must(lefthook, "lefthook", "install")
     fault = f"the pre-commit hook can be skipped by lefthook's `{limit[:4]}`"
-    assert (fault in installed(lefthook), faults(lefthook)[0].startswith(fault)) == (True, True)
+    assert fault in installed(lefthook)
+    assert faults(lefthook)[0].startswith(fault)
 
 
 # --- husky ---
@@ -322,6 +324,7 @@ def test_husky_arriving_later_or_not_set_up_is_reported(repo):
     assert faults(repo) == [f"the {stage} hook is run by husky without holdout-guard" for stage in STAGES]
     shutil.rmtree(repo / ".husky/_")
     assert "no hook runs until husky is set up" in installed(repo)
-    assert ["waits for husky to be set up" in fault for fault in faults(repo)] == [True] * 3
+    waits = "waits for husky to be set up in this work tree (`npx husky`)"
+    assert faults(repo) == [f"the {stage} hook {waits}" for stage in STAGES]
     uninstalled(repo)
     assert os.listdir(repo / ".git/hooks") == []

@@ -21,6 +21,7 @@ from hooks import (
 )
 from sandbox import LOG, PEEK, Repo
 
+from holdout_guard.cli import hook
 from holdout_guard.core.errors import CannotCheck, GuardError, Refused, UsageError
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
@@ -153,7 +154,8 @@ def test_a_tool_that_is_gone_fails_and_says_what_to_do(repo, python):
     assert "pip install" not in result.err
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", BARE_PATH["PATH"])
-        assert ["cannot find holdout-guard" in fault for fault in faults(repo)] == [True]
+        (fault,) = faults(repo)
+        assert "cannot find holdout-guard" in fault
     program(repo, "../bin/holdout-guard", 'echo "from PATH: $*"')
     result = commit(repo, env={"PATH": f"{repo.path.parent / 'bin'}{os.pathsep}{BARE_PATH['PATH']}"})
     assert result.code == 0 and "from PATH: hook pre-commit" in result.text
@@ -174,8 +176,8 @@ def test_the_driver_is_called_from_a_linked_worktree(repo):
     linked = Repo(repo.path.parent / "linked tree")
     calls = recording(linked)
     linked.git("merge", "topic")
-    driver, hook = calls.take()
-    assert driver.startswith("log merge ") and driver.endswith(f" {LOG}") and hook == "hook pre-merge-commit"
+    driver, merge_hook = calls.take()
+    assert driver.startswith("log merge ") and driver.endswith(f" {LOG}") and merge_hook == "hook pre-merge-commit"
     assert faults(repo) == []
 
 
@@ -203,6 +205,21 @@ def test_a_bare_repository_gets_pre_receive_alone(repo):
     line = f"{'0' * 40} {repo.git('rev-parse', 'HEAD')} refs/heads/topic"
     assert calls.take() == [line, "hook pre-receive", line]
     assert faults(origin) == []
+
+
+def test_a_bare_repository_takes_no_hook_for_agents(repo):
+    origin = Repo(repo.path.parent / "origin.git")
+    assert "install --agents" in origin.refused(2, "install", "--agents", "claude")
+    assert not (origin / "hooks/pre-receive").exists()
+
+
+@pytest.mark.parametrize("words", [("check", "--staged"), ("hook", "pre-commit"), ("hook",)], ids=" ".join)
+def test_each_quick_command_judges_what_is_staged(repo, monkeypatch, capsys, words):
+    repo.write("peek.py", PEEK)
+    repo.git("add", "peek.py")
+    monkeypatch.chdir(repo.path)
+    assert hook.run(list(words)) == 1
+    assert "peek.py:1: error [reference]" in "".join(capsys.readouterr())
 
 
 def test_a_clones_git_directory_is_not_taken_for_a_server(repo):
@@ -265,7 +282,10 @@ def test_missing_names_each_part_that_is_off(repo):
     installed(repo)
     assert faults(repo) == []
     repo.git("config", "core.hooksPath", "elsewhere")
-    assert ["core.hooksPath names elsewhere" in fault for fault in faults(repo)] == [True] * 3
+    assert faults(repo) == [
+        f"the {name} hook is not installed (core.hooksPath names elsewhere)"
+        for name in ("pre-commit", "pre-merge-commit", "pre-push")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -289,15 +309,15 @@ def test_a_failure_leaves_everything_as_it_was(repo, spoil, error):
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["interrupted", "killed"])
-@pytest.mark.parametrize("action", [installed, uninstalled])
-def test_stopping_after_any_step_loses_no_hook(repo, action, killed):
+@pytest.mark.parametrize(("action", "undo"), [(installed, uninstalled), (uninstalled, installed)])
+def test_stopping_after_any_step_loses_no_hook(repo, action, undo, killed):
     program(repo, HOOK, "echo theirs")
     original = files(repo.path)
     installed(repo)
     complete = files(repo.path)
     start, end = (original, complete) if action is installed else (complete, original)
     for last_step in itertools.count(1):
-        (uninstalled if action is installed else installed)(repo)
+        undo(repo)
         steps = itertools.count(1)
 
         def replace(source, target, real=os.replace, steps=steps, last_step=last_step):
@@ -359,8 +379,10 @@ def test_a_moved_or_copied_clone_and_its_work_trees_run_both_hooks(repo, shared,
         uninstalled(repo)
     moved.git("worktree", "add", "-q", "../new")
     for name in ("moved", "new", "old") if how == "moved" else ("moved", "new"):
-        assert commit(tree := Repo(repo.path.with_name(name))).code == 0
-        assert (calls.take(), faults(tree)) == (["shared pre-commit 0", "hook pre-commit", "shared commit-msg 1"], [])
+        tree = Repo(repo.path.with_name(name))
+        assert commit(tree).code == 0
+        assert calls.take() == ["shared pre-commit 0", "hook pre-commit", "shared commit-msg 1"]
+        assert faults(tree) == []
     uninstalled(Repo(repo.path.with_name("new")))
     assert "holdout-guard/" not in moved.read(".git/config")
 

@@ -25,7 +25,8 @@ def test_content_is_uploaded_when_lfs_is_taken_up_after_install(repo, tmp_path, 
     repo.git("checkout", "-qb", "topic", "origin/main")
     second = commit_in_lfs(repo, "other.bin", "other weights")
     repo.git("push", "origin", "main", "topic")
-    assert (is_uploaded(repo, first), is_uploaded(repo, second)) == (True, True)
+    assert is_uploaded(repo, first)
+    assert is_uploaded(repo, second)
     repo.git("push", "origin", ":topic")
 
 
@@ -43,21 +44,24 @@ def test_content_is_uploaded_once_where_git_lfs_had_its_hook_first(repo):
     oid = commit_in_lfs(repo)
     installed(repo)
     result = repo.run("git", "push", env={"GIT_TRACE": "1"})
-    assert (result.err.count("run_command: git-lfs pre-push"), is_uploaded(repo, oid)) == (1, True)
+    assert result.err.count("run_command: git-lfs pre-push") == 1
+    assert is_uploaded(repo, oid)
 
 
 def test_a_blocked_push_uploads_nothing(repo):
     installed(repo)
     repo.write("peek.py", PEEK)
     oid = commit_in_lfs(repo)
-    assert (repo.run("git", "push").code, is_uploaded(repo, oid)) == (1, False)
+    assert repo.run("git", "push").code == 1
+    assert not is_uploaded(repo, oid)
 
 
 def test_a_failed_upload_stops_the_push(repo):
     installed(repo)
     commit_in_lfs(repo)
     repo.git("config", "lfs.url", (repo.path.parent / "nowhere.git").as_uri())
-    assert ("git-lfs did not upload" in repo.run("git", "push").err, is_pushed(repo)) == (True, False)
+    assert "git-lfs did not upload" in repo.run("git", "push").err
+    assert not is_pushed(repo)
 
 
 @pytest.mark.parametrize("still_in_use", [True, False])
@@ -71,7 +75,8 @@ def test_without_git_lfs_a_push_that_needs_it_is_stopped(repo, tmp_path, still_i
     for name in ("git", "sh"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     result = repo.run("git", "push", env={"PATH": str(tmp_path / "bin")})
-    assert ("git-lfs is not on PATH" in result.err, is_pushed(repo)) == (still_in_use, not still_in_use)
+    assert ("git-lfs is not on PATH" in result.err) == still_in_use
+    assert is_pushed(repo) != still_in_use
 
 
 def test_uninstall_gives_the_hook_to_git_lfs(repo):

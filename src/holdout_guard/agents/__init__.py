@@ -1,1 +1,1 @@
-"""Denies a set to coding agents: installs their hook, and judges their tool calls."""
+"""Denies a set to coding agents. `installing/` puts our hook into their settings, and `calls/` judges each call."""

@@ -5,7 +5,7 @@ import os
 import sys
 
 from holdout_guard.agents.calls.dialects import actions_of, dialect_of
-from holdout_guard.agents.calls.verdict import denial
+from holdout_guard.agents.calls.judge import denial
 
 
 def run_agent_hook() -> int:
@@ -17,8 +17,9 @@ def run_agent_hook() -> int:
     answer = None
     try:
         call = json.loads(sys.stdin.buffer.read())
-        if isinstance(call, dict) and (dialect := dialect_of(call)):
-            answer = dialect.neutral
+        dialect = dialect_of(call) if isinstance(call, dict) else None
+        if dialect:
+            answer = dialect.neutral  # This stands if judging the call fails.
             if reason := denial(actions_of(call, dialect)):
                 answer = dialect.denial(reason)
     except Exception:  # Gemini takes even a message on standard error for an answer.

@@ -1,1 +1,1 @@
-"""Sets up one clone's hooks and merge driver."""
+"""Sets up one clone's git hooks and merge driver. `clone.py` has the entry points."""

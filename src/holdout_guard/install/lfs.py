@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from holdout_guard.core.errors import Refused
+from holdout_guard.core.notices import Notice, info, warning
 from holdout_guard.git.repository import Repository
 from holdout_guard.install.hook_folder import Hook
 from holdout_guard.install.hooks_path import HooksPath
@@ -15,10 +16,14 @@ from holdout_guard.install.scripts import is_executable, is_ours, read_text
 
 
 def upload(repository: Repository, arguments: Sequence[str], refs: bytes, commits: Sequence[str]) -> None:
-    """`arguments` and `refs` are what git gave the hook, and `commits` are the tips that are pushed."""
-    lfs, hook = repository.lfs, Hook(HooksPath(repository).current, "pre-push")
+    """Uploads a push's LFS content, or refuses the push.
+
+    `arguments` and `refs` are what git gave the hook, and `commits` are the tips that are pushed.
+    """
+    hook = Hook(HooksPath(repository).current, "pre-push")
     if is_ours(hook.place) and _is_lfs_hook(hook.earlier):
         return  # git-lfs's own hook has just run.
+    lfs = repository.lfs
     if lfs.is_installed:
         if not lfs.upload(arguments, refs):
             raise Refused("git-lfs did not upload this push's LFS content, so nothing was pushed. Its reason is above")
@@ -26,16 +31,17 @@ def upload(repository: Repository, arguments: Sequence[str], refs: bytes, commit
         raise Refused("this repository uses Git LFS, and git-lfs is not on PATH to upload the content: install it")
 
 
-def give_hook_back(repository: Repository) -> list[str]:
-    """For `uninstall`, once our hook is gone. Returns lines to print."""
+def give_hook_back(repository: Repository) -> list[Notice]:
+    """Has git-lfs upload its own content once our hook is gone, or warns that nothing will."""
     paths = HooksPath(repository)
     hook = Hook(paths.current, "pre-push")
     if repository.bare or not repository.lfs.has_store or _is_lfs_hook(hook.place):
         return []
-    if not paths.shared and not os.path.lexists(hook.path) and repository.lfs.install_hooks():
-        return ["Installed git-lfs's own hooks, since ours no longer uploads LFS content."]
+    is_free = not paths.is_shared and not os.path.lexists(hook.path)
+    if is_free and repository.lfs.install_hooks():
+        return [info("Installed git-lfs's own hooks, since ours no longer uploads LFS content.")]
     return [
-        "Warning: holdout-guard no longer uploads LFS content. See that your pre-push hook runs `git lfs pre-push`."
+        warning("holdout-guard no longer uploads LFS content. See that your pre-push hook runs `git lfs pre-push`.")
     ]
 
 

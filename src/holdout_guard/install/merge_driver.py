@@ -1,12 +1,13 @@
 """The merge driver that joins two branches' read logs."""
 
 import os
-import re
 from collections.abc import Iterable
 
+from holdout_guard.git.patterns import attribute_pattern
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
-from holdout_guard.install.scripts import append_block, exact_pattern, is_ours, remove_blocks, write_script
+from holdout_guard.install.blocks import append_block, remove_blocks
+from holdout_guard.install.scripts import is_ours, write_script
 
 _NAME = "holdout-guard"
 _KEY = f"merge.{_NAME}.driver"
@@ -18,12 +19,13 @@ _USUAL_LOG = "READS.log"
 def install(repository: Repository, logs: Iterable[str], transaction: Transaction) -> None:
     write_script(transaction, repository.private_path(_SCRIPT), _SCRIPT)
     transaction.set_config(repository, _KEY, _COMMAND)
-    patterns = [_USUAL_LOG, *(_pattern(log) for log in sorted(set(logs)))]
+    patterns = [_USUAL_LOG, *map(attribute_pattern, sorted(set(logs)))]
     body = "".join(f"{pattern} merge={_NAME}\n" for pattern in patterns)
     append_block(transaction, _attributes(repository), body)
 
 
 def uninstall(repository: Repository, transaction: Transaction) -> bool:
+    """Removes the driver, and returns whether any of it was there."""
     found = remove_blocks(transaction, _attributes(repository))
     transaction.set_config(repository, _KEY, None)
     if is_ours(repository.private_path(_SCRIPT)):
@@ -33,19 +35,16 @@ def uninstall(repository: Repository, transaction: Transaction) -> bool:
 
 
 def driver_faults(repository: Repository, logs: Iterable[str]) -> list[str]:
+    """Returns a phrase for each reason why git would not merge these logs with our driver."""
     faults = []
     if repository.config.get(_KEY) != _COMMAND or not is_ours(repository.private_path(_SCRIPT)):
         faults.append("the log's merge driver is not installed")
-    drivers = repository.index.attribute("merge", sorted(set(logs)) or [_USUAL_LOG]).items()
-    return faults + [f"{log} is not given to the merge driver" for log, driver in drivers if driver != _NAME]
+    drivers = repository.index.attribute("merge", sorted(set(logs)) or [_USUAL_LOG])
+    for log, driver in drivers.items():
+        if driver != _NAME:
+            faults.append(f"{log} is not given to the merge driver")
+    return faults
 
 
 def _attributes(repository: Repository) -> str:
     return os.path.join(repository.common_dir, "info", "attributes")
-
-
-def _pattern(path: str) -> str:
-    """Git undoes C quoting first, and then reads what is left as a glob."""
-    glob = exact_pattern(path)
-    quoted = re.sub(r'["\\\x00-\x1f]', lambda match: f"\\{ord(match[0]):03o}", glob)
-    return glob if quoted == glob and " " not in glob else f'"{quoted}"'

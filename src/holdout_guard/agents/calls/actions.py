@@ -1,4 +1,4 @@
-"""What a tool call would do, in the few terms that the verdict needs. Paths are absolute, with forward slashes."""
+"""What a tool call would do, in the few terms that the judge needs. Paths are absolute, with forward slashes."""
 
 import os
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-_PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(.+?)\s*$"
+ANY_LINE = ("",)  # the patterns of a sweep that may print every line
+_FILE_IN_A_PATCH = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): *(.+?)\s*$"
 
 
 class Verb(Enum):
@@ -30,13 +31,13 @@ class Verb(Enum):
 class Sweep(NamedTuple):
     """What a call prints or copies of the files that it comes across, where it does not name them."""
 
-    patterns: tuple[str, ...] = ("",)  # It prints the lines that match one of these regular expressions.
+    patterns: tuple[str, ...] = ANY_LINE  # It prints the lines that match one of these regular expressions.
     is_recursive: bool = True
     excluded: tuple[str, ...] = ()  # globs
     obeys_ignore_files: bool = False
 
 
-class Action(NamedTuple):
+class ToolAction(NamedTuple):
     verb: Verb
     path: str
     detail: str = ""
@@ -44,21 +45,15 @@ class Action(NamedTuple):
 
 
 def absolute(folder: str, path: str) -> str:
-    """No file's name has a NUL or half a character, and an error over one would let the rest of the call through."""
+    """Returns the path that a program in `folder` would open."""
+    # No file's name has a NUL or half a character, and an error over one would let the rest of the call through.
     path = path.replace("\0", "").encode(errors="replace").decode()
     if re.match("[A-Za-z]:", folder):  # Git Bash writes `C:/project` as `/c/project`.
         path = re.sub("^/([A-Za-z])(/|$)", lambda drive: f"{drive[1].upper()}:/", path)
     return os.path.normpath(os.path.join(folder, os.path.expanduser(path))).replace(os.sep, "/")
 
 
-def alternatives(word: str) -> list[str]:
-    """What `{a,b}` expands to, in a shell and in a search's glob. A long product is cut short."""
-    before, opened, rest = word.partition("{")
-    inside, closed, after = rest.partition("}")
-    if not opened or not closed or "," not in inside or word.count("{") > 4:
-        return [word]
-    return [before + one + tail for one in inside.split(",")[:16] for tail in alternatives(after)][:64]
-
-
-def patch_actions(patch: str, folder: str) -> Iterator[Action]:
-    return (Action(Verb.CHANGE, absolute(folder, path)) for path in re.findall(_PATCHED, patch))
+def patch_actions(patch: str, folder: str) -> Iterator[ToolAction]:
+    """Yields a change for each file that a patch names, in the format of the tool `apply_patch`."""
+    for path in re.findall(_FILE_IN_A_PATCH, patch):
+        yield ToolAction(Verb.CHANGE, absolute(folder, path))

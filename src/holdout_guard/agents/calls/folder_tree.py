@@ -12,7 +12,8 @@ _ON_DISK = Entry("100644", "")
 
 class FolderTree(Tree):
     def __init__(self, folder: Folder) -> None:
-        self._folder, self.cache = folder, FileCache(None)
+        self._folder = folder
+        self.cache = FileCache(None)
 
     def entry(self, path: str) -> Entry | None:
         return None if self._folder.size(path) is None else _ON_DISK

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from holdout_guard.agents.calls.actions import Action, Sweep, Verb
-from holdout_guard.agents.calls.commands import UNKNOWN, Command, excluded, split
+from holdout_guard.agents.calls.actions import ANY_LINE, Sweep, ToolAction, Verb
+from holdout_guard.agents.calls.commands import GLOB_OPTIONS, UNKNOWN, Arguments, ShellCommand, parse_arguments
 from holdout_guard.core.wording import word_set
 
 SEARCHERS = word_set("grep egrep fgrep zgrep rg ag ack")
@@ -13,74 +13,95 @@ _VALUED = word_set(
     "--after-context --before-context --max-depth --ignore-dir"
 )
 _NO_LINES = word_set("-l -c -q --files --files-with-matches --files-without-match --count --count-matches --quiet")
-_TYPES = {"python": "py", "markdown": "md", "text": "txt"}  # ripgrep's other types are mostly named as their files end
+_ENDINGS = {"python": "py", "markdown": "md", "text": "txt"}  # ripgrep's other types are mostly named as files end
 
 
-def search_actions(command: Command) -> Iterator[Action]:
-    options, others = split(_letters_apart(command.words[1:]), _VALUED)
-    names = {name for name, _ in options}
+def search_actions(command: ShellCommand) -> Iterator[ToolAction]:
+    arguments = parse_arguments(_letters_apart(command.arguments), _VALUED)
     is_grep = "grep" in command.program
-    is_recursive = not is_grep or not names.isdisjoint(("-r", "-R", "--recursive", "--dereference-recursive"))
-    patterns = [value for name, value in options if name in ("-e", "--regexp")]
-    if names.isdisjoint(("-e", "-f", "--regexp", "--file", "--files")):
-        patterns, others = others[:1], others[1:]
+    is_recursive = not is_grep or arguments.has("-r", "-R", "--recursive", "--dereference-recursive")
+    patterns, paths = _patterns_and_paths(arguments)
+    if not paths and is_recursive and not command.is_piped:
+        paths = ["."]
+    globs = [glob for glob in arguments.values_of(*GLOB_OPTIONS, "--include") if not glob.startswith("!")]
+    types = [glob_of_type(name) for name in arguments.values_of("-t", "--type")]
 
-    globs = [value for name, value in options if name in ("-g", "--glob", "--iglob", "--include")]
-    globs = [glob for glob in globs if not glob.startswith("!")]
-    types = [of_type(value) for name, value in options if name in ("-t", "--type")]
     sweep = None
-    if names.isdisjoint(_NO_LINES) and not (is_grep and "-L" in names):
+    prints_no_lines = arguments.has(*_NO_LINES) or (is_grep and arguments.has("-L"))
+    if not prints_no_lines:
         # To ripgrep, a glob overrides the ignore files.
-        looks_further = any(name.startswith(("-u", "--no-ignore", "--unrestricted", "--hidden")) for name in names)
-        obeys = command.program == "rg" and not globs and not looks_further
-        sweep = Sweep(_expressions(command.program, patterns, names), is_recursive, excluded(options), obeys)
-    if not others and is_recursive and not command.is_piped:
-        others = ["."]
+        looks_further = bool(globs) or arguments.has_like("-u|--no-ignore|--unrestricted|--hidden")
+        sweep = Sweep(
+            patterns=_expressions(command.program, patterns, arguments),
+            is_recursive=is_recursive,
+            excluded=arguments.excluded_globs(),
+            obeys_ignore_files=command.program == "rg" and not looks_further,
+        )
     for glob in [*globs, *types] or [""]:
-        yield from command.on(Verb.SEARCH, others, glob, sweep)
-    yield from command.on(Verb.READ, [value for name, value in options if name in ("-f", "--file")])
+        yield from command.acts_on(Verb.SEARCH, paths, glob, sweep)
+    yield from command.acts_on(Verb.READ, arguments.values_of("-f", "--file"))
 
 
-def of_type(name: str) -> str:
-    return f"*.{_TYPES.get(name, name)}*"
+def glob_of_type(name: str) -> str:
+    """Returns a glob for the files of one of ripgrep's types."""
+    return f"*.{_ENDINGS.get(name, name)}*"
 
 
 def _letters_apart(words: Sequence[str]) -> list[str]:
-    """`-rnA3` is `-r -n -A 3`."""
+    """Gives each short option a word of its own, so that `-rnA3` becomes `-r -n -A 3`."""
     apart: list[str] = []
     for word in words:
-        if not re.match("-[A-Za-z]", word) or "--" in apart or (apart and apart[-1] in _VALUED):
+        is_value = bool(apart) and apart[-1] in _VALUED
+        if re.match("-[A-Za-z]", word) and not is_value and "--" not in apart:
+            apart += _short_options(word)
+        else:
             apart.append(word)
-            continue
-        for place, letter in enumerate(word[1:], 2):
-            apart.append(f"-{letter}")
-            if apart[-1] in _VALUED:
-                apart += filter(None, [word[place:]])
-                break
     return apart
 
 
-def _expressions(program: str, patterns: list[str], flags: set[str]) -> tuple[str, ...]:
-    """In Python's syntax. The empty one stands for a search that may take any line."""
-    if flags & {"-v", "--invert-match", "-f", "--file", "--passthru"} or any(UNKNOWN in one for one in patterns):
-        return ("",)
-    is_fixed = program == "fgrep" or bool(flags & {"-F", "--fixed-strings"})
-    is_basic = program in ("grep", "zgrep") and not flags & {"-E", "-P", "--extended-regexp", "--perl-regexp"}
-    start = "(?i)" if flags & {"-i", "-S", "--ignore-case", "--smart-case"} or program == "ag" else ""
-    edge = r"\b" if flags & {"-w", "--word-regexp"} else ""
-    lines = (line for pattern in patterns for line in pattern.split("\n"))
-    translated = (re.escape(line) if is_fixed else _translated(line, is_basic=is_basic) for line in lines)
-    return tuple(f"{start}{edge}(?:{expression}){edge}" for expression in translated)
+def _short_options(word: str) -> Iterator[str]:
+    letters = iter(word.removeprefix("-"))
+    for letter in letters:
+        yield f"-{letter}"
+        if f"-{letter}" in _VALUED and (value := "".join(letters)):
+            yield value
+
+
+def _patterns_and_paths(arguments: Arguments) -> tuple[list[str], list[str]]:
+    """Returns what is sought, and where. The first operand is the pattern, unless an option stands in for it."""
+    if arguments.has("-e", "-f", "--regexp", "--file", "--files") or not arguments.operands:
+        return arguments.values_of("-e", "--regexp"), arguments.operands
+    pattern, *paths = arguments.operands
+    return [pattern], paths
+
+
+def _expressions(program: str, patterns: list[str], arguments: Arguments) -> tuple[str, ...]:
+    """Returns a search's patterns in Python's syntax."""
+    is_unknown = arguments.has("-f", "--file") or any(UNKNOWN in pattern for pattern in patterns)
+    if is_unknown or arguments.has("-v", "--invert-match", "--passthru"):
+        return ANY_LINE
+    is_fixed = program == "fgrep" or arguments.has("-F", "--fixed-strings")
+    is_basic = program in ("grep", "zgrep") and not arguments.has("-E", "-P", "--extended-regexp", "--perl-regexp")
+    ignores_case = program == "ag" or arguments.has("-i", "-S", "--ignore-case", "--smart-case")
+    flags = "(?i)" if ignores_case else ""
+    edge = r"\b" if arguments.has("-w", "--word-regexp") else ""
+    expressions = []
+    for pattern in patterns:
+        for line in pattern.split("\n"):
+            expression = re.escape(line) if is_fixed else _translated(line, is_basic=is_basic)
+            expressions.append(f"{flags}{edge}(?:{expression}){edge}")
+    return tuple(expressions)
 
 
 def _translated(pattern: str, *, is_basic: bool) -> str:
-    """In grep's basic syntax, the operators are the ones with a backslash."""
+    """Returns one of grep's patterns in Python's syntax. In the basic syntax, an operator is one with a backslash."""
 
-    def one(token: re.Match[str]) -> str:
-        if token[0] in (r"\<", r"\>"):
+    def translate(match: re.Match[str]) -> str:
+        token = match[0]
+        if token in (r"\<", r"\>"):
             return r"\b"
-        if is_basic and token[0][-1] in "(){}|+?":
-            return token[0][1:] or f"\\{token[0]}"
-        return token[0]
+        if is_basic and token[-1] in "(){}|+?":
+            return token[-1] if token.startswith("\\") else f"\\{token}"
+        return token
 
-    return re.sub(r"(?s)\\.|.", one, pattern)
+    return re.sub(r"(?s)\\.|.", translate, pattern)

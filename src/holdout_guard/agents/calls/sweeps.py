@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from holdout_guard.agents.calls.actions import Sweep
-from holdout_guard.agents.calls.places import Project
+from holdout_guard.agents.calls.actions import ANY_LINE, Sweep
+from holdout_guard.agents.calls.guarded_tree import GuardedTree
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.formats.gitignore import Ignores
 from holdout_guard.content.hashes import lfs_oid
@@ -14,53 +14,64 @@ from holdout_guard.core.patterns import TimedPattern
 from holdout_guard.core.policy import AGE
 
 _MOST_SEARCHED = 64 << 20  # bytes, past which a search is taken to match
+_LFS_OBJECTS = ".git/lfs/objects"
+_LFS_POINTER_LIMIT = 1024  # bytes
 
 
-def first_swept(project: Project, secrets: list[str], pattern: str, sweep: Sweep) -> str | None:
-    """The first of the secret files that the call would print from. `pattern` is the folder or glob that it covers."""
-    covered = PathSet([pattern])
-    ignored = [Ignores(project.on_disk, name) for name in (".gitignore", ".ignore")] if sweep.obeys_ignore_files else []
-
-    def is_reached(path: str) -> bool:
-        if not (path in covered if sweep.is_recursive else glob_matches(pattern, path)):
-            return False
-        if path.startswith(".") and (sweep.obeys_ignore_files or pattern.startswith("*")):
-            return False
-        return not any(path in rules for rules in ignored) and not _is_excluded(path, sweep.excluded)
-
-    readable = (path for path in (*secrets, *_in_lfs(project, secrets)) if not path.endswith(AGE))
-    reached = [path for path in readable if is_reached(path) and project.disk.size(path)]
-    if not reached or sweep.patterns == Sweep().patterns:
-        return next(iter(reached), None)
+def first_swept(guarded: GuardedTree, secrets: list[str], pattern: str, sweep: Sweep) -> str | None:
+    """Returns the first secret file that the call would print from. `pattern` is the folder or glob that it covers."""
+    readable = [path for path in secrets if not path.endswith(AGE)]
+    readable += _copies_in_lfs(guarded, readable)
+    reached = [path for path in _reached(guarded, readable, pattern, sweep) if guarded.disk.size(path)]
+    if not reached:
+        return None
+    if sweep.patterns == ANY_LINE:
+        return reached[0]
     texts = [path for path in reached if not is_media(path)]
     try:
-        return _first_matching(project, texts, list(map(TimedPattern, sweep.patterns)))
+        return _first_matching(guarded, texts, list(map(TimedPattern, sweep.patterns)))
     except CannotCheck:  # The search's own program may understand what we do not.
-        return next(iter(texts), None)
+        return texts[0] if texts else None
+
+
+def _copies_in_lfs(guarded: GuardedTree, paths: list[str]) -> list[str]:
+    """Returns the plain copies that LFS keeps of these files in the git directory, which `grep -r` goes through."""
+    if not guarded.has_folder(_LFS_OBJECTS):
+        return []
+    files = [(path, entry) for path in paths if (entry := guarded.tree.entry(path))]
+    oids = [lfs_oid(blob.read()) for blob in guarded.tree.blobs(files) if blob.size < _LFS_POINTER_LIMIT]
+    return [f"{_LFS_OBJECTS}/{oid[:2]}/{oid[2:4]}/{oid}" for oid in oids if oid]
+
+
+def _reached(guarded: GuardedTree, paths: list[str], pattern: str, sweep: Sweep) -> list[str]:
+    """Returns those of the paths that the sweep would open."""
+    if sweep.is_recursive:
+        covered = PathSet([pattern])
+        paths = [path for path in paths if path in covered]
+    else:
+        paths = [path for path in paths if glob_matches(pattern, path)]
+    if sweep.obeys_ignore_files or pattern.startswith("*"):  # ripgrep and a shell's `*` skip names with a first dot.
+        paths = [path for path in paths if not path.startswith(".")]
+    if sweep.obeys_ignore_files:
+        for name in (".gitignore", ".ignore"):
+            ignored = Ignores(guarded.on_disk, name)
+            paths = [path for path in paths if path not in ignored]
+    return [path for path in paths if not _is_excluded(path, sweep.excluded)]
 
 
 def _is_excluded(path: str, globs: Iterable[str]) -> bool:
     return any(glob_matches(f"**/{glob.removeprefix('./').strip('/')}", path, inside=True) for glob in globs)
 
 
-def _in_lfs(project: Project, secrets: list[str]) -> list[str]:
-    """LFS keeps a plain copy of each file in the git directory, which `grep -r` goes through."""
-    if not project.has_folder(".git/lfs/objects"):
-        return []
-    blobs = project.tree.blobs((path, entry) for path in secrets if (entry := project.tree.entry(path)))
-    oids = (lfs_oid(blob.read()) for blob in blobs if blob.size < 1024 and not blob.path.endswith(AGE))
-    return [f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}" for oid in oids if oid]
-
-
-def _first_matching(project: Project, paths: list[str], patterns: list[TimedPattern]) -> str | None:
-    room = _MOST_SEARCHED
+def _first_matching(guarded: GuardedTree, paths: list[str], patterns: list[TimedPattern]) -> str | None:
+    searched = 0
     for path in paths:
-        if is_binary(next(project.disk.chunks(path), b"")):
+        if is_binary(next(guarded.disk.chunks(path), b"")):
             continue
-        room -= project.disk.size(path) or 0
-        if room < 0:
+        searched += guarded.disk.size(path) or 0
+        if searched > _MOST_SEARCHED:
             return path
-        text = (project.disk.read(path) or b"").decode(errors="replace")
+        text = (guarded.disk.read(path) or b"").decode(errors="replace")
         if any(pattern.is_in(text, path) for pattern in patterns):
             return path
     return None

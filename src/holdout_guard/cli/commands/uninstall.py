@@ -4,11 +4,14 @@ import shutil
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
-from holdout_guard.agents.out_of_sight import keep_out_of_patches
-from holdout_guard.agents.settings import uninstall_agents
+from holdout_guard.agents.installing.out_of_sight import keep_out_of_patches, let_into_patches
+from holdout_guard.agents.installing.settings import uninstall_agents
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import tell
 from holdout_guard.core.errors import NoPolicy
+from holdout_guard.core.notices import Notice, info
+from holdout_guard.core.wording import listing
+from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.clone import uninstall
 from holdout_guard.install.lfs import give_hook_back
@@ -22,14 +25,26 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with open_repository() as repository, Transaction() as transaction:
-        if arguments.agents is not None:
-            repository.need_work_tree("uninstall --agents")
-            lines = uninstall_agents(repository, arguments.agents, transaction)
-            with suppress(NoPolicy):
-                keep_out_of_patches(repository, open_ledgers(repository, None), transaction)
+        if arguments.agents is None:
+            notices = _remove_git_hooks(repository, transaction)
         else:
-            shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
-            keep_out_of_patches(repository, [], transaction)
-            lines = uninstall(repository, transaction) + give_hook_back(repository)
-    say(*lines)
+            notices = _remove_agent_hooks(repository, arguments.agents, transaction)
+    tell(notices)
     return 0
+
+
+def _remove_git_hooks(repository: Repository, transaction: Transaction) -> list[Notice]:
+    shutil.rmtree(repository.private_path("cache"), ignore_errors=True)
+    let_into_patches(repository, transaction)
+    return uninstall(repository, transaction) + give_hook_back(repository)
+
+
+def _remove_agent_hooks(repository: Repository, names: list[str], transaction: Transaction) -> list[Notice]:
+    repository.need_work_tree("uninstall --agents")
+    agents = uninstall_agents(repository, names, transaction)
+    with suppress(NoPolicy):  # A set that is hidden stays out of patches, with or without agents.
+        keep_out_of_patches(repository, open_ledgers(repository, None), transaction)
+    if not agents:
+        return [info("No such agent has the hook.")]
+    titles = listing([agent.title for agent in agents])
+    return [info(f"Removed the hook for {titles}. The policy and CODEOWNERS are left as they are.")]
