@@ -14,32 +14,31 @@ from holdout_guard.agents.json_edit import JsonDocument
 from holdout_guard.content.formats import dvc
 from holdout_guard.content.hashes import lfs_oid
 from holdout_guard.content.text import decode_text
-from holdout_guard.core.resources import resource_text
 from holdout_guard.github.workflows.faults import CHECK, judged
 from holdout_guard.github.workflows.source import source_in, with_source
-from holdout_guard.github.workflows.update import updated
 from holdout_guard.runner.harnesses.result import NoResult
 from holdout_guard.runner.harnesses.source import read_result
 from holdout_guard.runner.results.figures import figures_of
 
 _LEDGER = SimpleNamespace(strictest=SimpleNamespace(metric=None), masked=str)
-_WORKFLOW = resource_text("ci/workflows/holdout-guard.yml").encode()
 
 
 def result(data):
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(NoResult):
-        with open(path := os.path.join(folder, "result"), "wb") as file:
+        path = os.path.join(folder, "result")
+        with open(path, "wb") as file:
             file.write(data)
         json.dumps(figures_of(read_result(path), _LEDGER).values, allow_nan=False)
 
 
 def tool_call(data):
-    """The hook hides any exception and lets the call through, so each one is a fault."""
+    """Reads an agent's call. The hook hides any exception and lets the call through, so each one is a fault."""
     try:
         call = json.loads(data)
     except (ValueError, RecursionError):
         return
-    if isinstance(call, dict) and (dialect := dialect_of(call)):
+    dialect = dialect_of(call) if isinstance(call, dict) else None
+    if dialect:
         list(actions_of(call, dialect))
 
 
@@ -63,7 +62,6 @@ def pointer(data):
 
 def workflow(data):
     judged.__wrapped__(CHECK, data, "main")
-    updated(data, _WORKFLOW)
     if source_in(data) is not None:
         with_source(data, "https://example.com/a.git@1")
 
@@ -81,7 +79,8 @@ _INSPECT = {
 
 
 def _eval_file():
-    with zipfile.ZipFile(raw := BytesIO(), "w") as archive:
+    raw = BytesIO()
+    with zipfile.ZipFile(raw, "w") as archive:
         archive.writestr("header.json", json.dumps(_INSPECT))
         archive.writestr("reductions.json", json.dumps(_INSPECT["reductions"]))
     return raw.getvalue()

@@ -63,8 +63,8 @@ jobs:
           case $source in *subdirectory=*) folder=$folder/${source##*subdirectory=} ;; esac
           python -I -m venv "$RUNNER_TEMP/tool"
           pip() { "$RUNNER_TEMP/tool/bin/python" -I -m pip --quiet "$@"; }
-          # From here on, pip installs the versions that this commit was tested with. The first release listed none.
-          [ ! -f "$folder/ci/constraints.txt" ] || pip config --site set install.constraint "$folder/ci/constraints.txt"
+          # From here on, pip installs the versions that this commit was tested with.
+          pip config --site set install.constraint "$folder/ci/constraints.txt"
           pip install hatchling
           pip install --no-build-isolation "$folder"
 

@@ -46,7 +46,8 @@ def test_it_agrees_with_status_and_counts_reads_on_every_branch(on, place):
     on.publish()
     on.must("run", "--reason", "shared", "--push", *SCORE)
     on.git("checkout", "-qf", "main")
-    own, refs = on.must("status", "--format", "json").json["sets"]["support"], on.git("ls-remote", "origin")
+    own = on.must("status", "--format", "json").json["sets"]["support"]
+    refs = on.git("ls-remote", "origin")
     assert (own["used"], own["score"]["value"]) == (3, 0.8)
     more = {"contamination": {"cases": 0, "files": [], "unchecked": []}, "verdict": "trusted", "concerns": []}
     assert the_set(on, on.url if place == "url" else place) == own | more
@@ -67,7 +68,8 @@ def test_it_fetches_no_old_or_large_file_and_names_what_it_skips(on, plain, tmp_
     found = the_set(on, on.url, plain.path.as_uri())
     assert (found["cases"], found["contamination"]["unchecked"]) == (5, ["large.txt"])
     packs = (tmp_path / "packs").read_bytes()
-    assert (len(packs) < 100_000, packs.count(b"PACK\0")) == (True, 5)
+    assert len(packs) < 100_000
+    assert packs.count(b"PACK\0") == 5
 
 
 def contaminate(repo):
@@ -101,7 +103,8 @@ def test_each_reason_for_doubt_is_given(on, spoil, verdict, reason):
     spoil(on)
     on.publish()
     found = the_set(on)
-    assert (found["verdict"], reason in found["concerns"][0]) == (verdict, True), found["concerns"]
+    assert found["verdict"] == verdict, found["concerns"]
+    assert reason in found["concerns"][0], found["concerns"]
 
 
 @needs("git-lfs")
@@ -119,7 +122,9 @@ def test_an_encrypted_set_whose_plaintext_is_in_history(on, key):
     encrypt(on, key)
     on.publish()
     found = the_set(on)
-    assert (found["encrypted"], found["cases"], found["verdict"]) == (True, 5, "doubtful")
+    assert found["encrypted"]
+    assert found["cases"] == 5
+    assert found["verdict"] == "doubtful"
 
 
 def test_on_github_the_guard_is_on_only_if_the_check_runs_and_is_required(on, forge):
@@ -157,20 +162,37 @@ def test_one_failure_stops_no_other_and_the_worst_comes_first(on, plain, tmp_pat
     Repo(tmp_path / "broken").write(POLICY, "nonsense")
     Repo(tmp_path / "broken").save()
     new_repo(tmp_path / "empty.git", "--bare")
-    here, names = Repo(tmp_path), ["origin.git", "empty.git", "plain", "gone", "broken", odd]
+    here = Repo(tmp_path)
+    names = ["origin.git", "empty.git", "plain", "gone", "broken", odd]
     states = [entry["state"] for entry in status(here, *names).json["repos"]]
     assert states == ["current", "no-set", "outdated", "failed", "failed", "current"]
 
     result = here.guard("rollout", *names, "--status", "--html", "fleet.html")
-    tags, words, parser = [], [], html.parser.HTMLParser()
-    parser.handle_starttag, parser.handle_data = lambda tag, _: tags.append(tag), words.append
+    tags, words = [], []
+    parser = html.parser.HTMLParser()
+    parser.handle_starttag = lambda tag, _: tags.append(tag)
+    parser.handle_data = words.append
     parser.feed(here.read("fleet.html"))
     assert (result.code, {"img", "script", "link"} & set(tags)) == (3, set())
     for text in (result.out, " ".join(words)):
         places = [text.index(name) for name in (odd, "broken", "plain", "origin.git", "empty.git")]
-        assert (places == sorted(places), "1 of 2 sets" in text, "charged" in text) == (True, True, False)
+        assert places == sorted(places)
+        assert "1 of 2 sets" in text
+        assert "charged" not in text
 
 
 def test_a_page_needs_status_and_a_folder(repo):
     assert "--html goes with --status" in repo.refused(2, "rollout", ".", "--html", "x.html")
     assert "there is no folder gone" in repo.refused(2, "rollout", ".", "--status", "--html", "gone/x.html")
+
+
+@pytest.mark.parametrize("option", [["--baseline", "team"], ["--owner", "@ana"], ["--protect"]])
+def test_an_option_that_status_would_ignore_is_refused(repo, option):
+    assert f"takes no {option[0]}" in repo.refused(2, "rollout", ".", "--status", *option)
+
+
+def test_a_workflow_that_installs_another_source_is_outdated(on):
+    result = on.must("rollout", on.url, "--status", "--source", "https://example.com/tool.git@v2", "--format", "json")
+    (entry,) = result.json["repos"]
+    assert entry["state"] == "outdated"
+    assert "tool.git@v1" in entry["detail"]

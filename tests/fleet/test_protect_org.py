@@ -34,9 +34,11 @@ def covered(rulesets):
 
 @pytest.mark.parametrize("forge", [None, "enterprise"], indirect=True)
 def test_each_repository_with_the_workflow_gets_what_its_owners_need_once(acme, forge, tmp_path):
-    stored, anywhere = forge.keep_rulesets(ORG), Repo(tmp_path)
+    stored = forge.keep_rulesets(ORG)
+    anywhere = Repo(tmp_path)
     shown = anywhere.must("protect", "--org", "acme")
-    assert (stored, "Left out: acme/gutted" in shown.err) == ({}, True)
+    assert stored == {}
+    assert "Left out: acme/gutted" in shown.err
     for _ in range(2):
         anywhere.must("protect", "--org", "acme", "--apply")
     assert (shown.json, forge.sent("PUT")) == ([body for _, body in forge.sent("POST")], [])

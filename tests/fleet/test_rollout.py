@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -40,7 +41,8 @@ def apply(work, **options):
 
 def test_it_shows_then_pushes_a_green_branch_then_has_nothing_to_do(work):
     shown = work.must("rollout", "../origin.git", "--source", f"{SOURCE}@v1").out
-    assert (f"+++ b/{POLICY}" in shown, "charged" in shown) == (True, False)
+    assert f"+++ b/{POLICY}" in shown
+    assert "charged" not in shown
     assert (roll(work, "../origin.git", "--check").code, work.origin.git("branch")) == (1, "* main")
     tip = apply(work)
     assert work.origin.check("--at", BRANCH).clean
@@ -90,7 +92,9 @@ def test_someone_elses_commit_on_the_branch_is_never_lost(work, amend):
     work.write(".github/CODEOWNERS", "* @all")
     work.publish()
     result = roll(work, "../origin.git", "--apply")
-    assert (result.code, "someone else's commit" in result.out, work.origin.git("rev-parse", BRANCH)) == (3, True, tip)
+    assert result.code == 3
+    assert "someone else's commit" in result.out
+    assert work.origin.git("rev-parse", BRANCH) == tip
 
 
 def test_a_checkout_and_its_default_branch_are_left_alone(work):
@@ -99,10 +103,8 @@ def test_a_checkout_and_its_default_branch_are_left_alone(work):
     work.save()
     work.write("draft.txt", "x")
     assert states(roll(work, ".", "--apply")) == ["pushed"]
-    assert (work.git("status", "--porcelain"), work.git("rev-parse", "main", f"{BRANCH}^")) == (
-        "?? draft.txt",
-        f"{main}\n{main}",
-    )
+    assert work.git("status", "--porcelain") == "?? draft.txt"
+    assert work.git("rev-parse", "main", f"{BRANCH}^") == f"{main}\n{main}"
     assert not (work / ".git/hooks").exists()
 
 
@@ -111,12 +113,8 @@ def test_one_failure_stops_no_other_and_a_list_is_read_as_it_was_saved(work, tmp
     broken = build_unguarded(tmp_path / "broken")
     broken.write(POLICY, "version: 1", "set: {}")
     broken.save()
-    work.write(
-        "list.txt",
-        "# ours\r\n../gone.git\r\n\r\n ../empty.git \r\n../broken\r\n../origin.git # main\r\n../origin.git/".encode(
-            "utf-8-sig"
-        ),
-    )
+    listed = "# ours\r\n../gone.git\r\n\r\n ../empty.git \r\n../broken\r\n../origin.git # main\r\n../origin.git/"
+    work.write("list.txt", listed.encode("utf-8-sig"))
     result = roll(work, "--from", "list.txt", "--apply")
     assert (result.code, states(result)) == (3, ["failed", "no-set", "failed", "pushed"])
     assert f"{POLICY}:2: unknown key 'set'" in result.json["repos"][2]["detail"]
@@ -125,10 +123,8 @@ def test_one_failure_stops_no_other_and_a_list_is_read_as_it_was_saved(work, tmp
 def test_it_pushes_nothing_that_would_be_red(repo):
     repo.write(LOG, repo.lines(LOG)[0])
     repo.publish()
-    assert (
-        f"the check would fail, on what no waiver covers: {LOG}"
-        in roll(repo, "../origin.git", "--apply").json["repos"][0]["detail"]
-    )
+    (entry,) = roll(repo, "../origin.git", "--apply").json["repos"]
+    assert f"the check would fail, on what no waiver covers: {LOG}" in entry["detail"]
     repo.must("log", "repair", "--reason", "x")
     repo.publish()
     assert "does not say where it came from: give --source" in repo.refused(3, "rollout", "../origin.git", "--apply")
@@ -143,7 +139,9 @@ def test_credentials_never_reach_the_output_and_git_never_asks(work, tmp_path):
         logins = {"x": "me:hunter%402@", "y": "hunter2token@", "z": ""}
         urls = [server.url.replace("//", f"//{login}") + f"/{name}.git" for name, login in logins.items()]
         result = work.spawn("rollout", *urls, env={"GIT_ASKPASS": str(tmp_path / "ask"), "no_proxy": "127.0.0.1"})
-    assert (result.code, result.out.count(".git  failed "), "hunter" in result.text) == (3, 3, False)
+    assert result.code == 3
+    assert result.out.count(".git  failed ") == 3
+    assert "hunter" not in result.text
     assert not (tmp_path / "asked").exists()
 
 
@@ -160,8 +158,12 @@ def acme(work, forge):
         )
         return 201, pulls[0]
 
+    def update(query, body):
+        pulls[0].update(body)
+        return 200, pulls[0]
+
     forge.routes[f"POST {REPO}/pulls"] = create
-    forge.routes[f"PATCH {REPO}/pulls/3"] = lambda query, body: (pulls[0].update(body), (200, pulls[0]))[1]
+    forge.routes[f"PATCH {REPO}/pulls/3"] = update
     return pulls
 
 
@@ -173,28 +175,25 @@ def test_an_organisation_gets_one_pull_request_that_is_kept_up_to_date(work, for
     assert forge.sent("PATCH") == []
     acme[0]["body"] += "\r\nA reviewer's remark."
     roll(work, "--org", "acme", "--apply", "--baseline", "solo")
-    assert ("Budget: 10 reads a quarter" in acme[0]["body"], acme[0]["body"].endswith("remark."), len(acme)) == (
-        True,
-        True,
-        1,
-    )
+    assert "Budget: 10 reads a quarter" in acme[0]["body"]
+    assert acme[0]["body"].endswith("remark.")
+    assert len(acme) == 1
 
 
 def test_protect_is_part_of_the_check(work, forge, acme):
     rulesets = forge.keep_rulesets()
     apply(work)
     work.origin.git("update-ref", "refs/heads/main", BRANCH)
-    assert (roll(work, "--org", "acme", "--check").code, roll(work, "--org", "acme", "--check", "--protect").code) == (
-        0,
-        1,
-    )
+    assert roll(work, "--org", "acme", "--check").code == 0
+    assert roll(work, "--org", "acme", "--check", "--protect").code == 1
     assert (roll(work, "--org", "acme", "--apply", "--protect").code, len(rulesets)) == (0, 2)
     assert roll(work, "--org", "acme", "--check", "--protect").code == 0
 
 
 @pytest.mark.parametrize("was_guarded", [True, False])
 def test_no_ruleset_is_written_while_the_owners_wait_to_be_merged(work, forge, acme, was_guarded):
-    rulesets, common = forge.keep_rulesets(), ("rollout", "--org", "acme", "--source", f"{SOURCE}@v1", "--apply")
+    rulesets = forge.keep_rulesets()
+    common = ("rollout", "--org", "acme", "--source", f"{SOURCE}@v1", "--apply")
     if was_guarded:
         work.must(*common)
         work.origin.git("update-ref", "refs/heads/main", BRANCH)
@@ -227,37 +226,25 @@ def test_a_gutted_workflow_is_outdated_and_is_replaced_without_blessing_what_got
     work.write("sneaked.py", PEEK)
     work.publish()
     result = roll(work, "../origin.git", "--check")
-    assert (result.code, "ignores the check's exit status" in result.json["repos"][0]["detail"]) == (1, True)
+    assert result.code == 1
+    assert "ignores the check's exit status" in result.json["repos"][0]["detail"]
     assert states(roll(work, "--org", "acme", "--apply")) == ["pushed"]
     assert "written afresh" in acme[0]["body"]
     work.git("pull", "-q", "origin", BRANCH)
     work.publish()
-    assert (roll(work, "../origin.git", "--check").code, "self-hosted" in work.read(CHECK)) == (0, path == CHECK)
+    assert roll(work, "../origin.git", "--check").code == 0
+    assert ("self-hosted" in work.read(CHECK)) == (path == CHECK)
     assert work.check().errors == [("reference", "sneaked.py")]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("hook", ["pre-receive", "post-receive"])
 def test_a_rollout_that_is_killed_half_way_finishes_when_run_again(work, acme, hook, tmp_path):
-    import subprocess
-
     work.write(f"../origin.git/hooks/{hook}", "#!/bin/sh", 'rm "$0"', "kill -9 0")
     (work.origin / f"hooks/{hook}").chmod(0o755)
-    command = [
-        sys.executable,
-        "-m",
-        "holdout_guard",
-        "rollout",
-        "--org",
-        "acme",
-        "--source",
-        f"{SOURCE}@v1",
-        "--owner",
-        "@ana",
-    ]
-    killed = subprocess.run(
-        ["env", f"TMPDIR={tmp_path}", *command, "--apply"], start_new_session=True, capture_output=True
-    )
+    arguments = ["rollout", "--org", "acme", "--source", f"{SOURCE}@v1", "--owner", "@ana", "--apply"]
+    command = ["env", f"TMPDIR={tmp_path}", sys.executable, "-m", "holdout_guard", *arguments]
+    killed = subprocess.run(command, start_new_session=True, capture_output=True)
     assert (killed.returncode, acme) == (-9, [])
     assert states(roll(work, "--org", "acme", "--apply")) == ["pushed"]
     assert (len(acme), work.origin.git("rev-list", "--count", f"main..{BRANCH}")) == (1, "1")
@@ -284,7 +271,8 @@ def test_a_baseline_tightens_and_never_loosens(repo, own, asked, expected):
         repo.must("init", "--preset", "../baseline.yaml")
     policy = yaml.safe_load(repo.read(POLICY))
     assert (policy["sets"]["support"], len(policy["banned"])) == (before | yaml.safe_load(expected), 1)
-    assert ("# ours" in repo.read(POLICY), repo.check("--staged").clean) == (True, True)
+    assert "# ours" in repo.read(POLICY)
+    assert repo.check("--staged").clean
 
 
 @pytest.mark.parametrize("preset", presets())

@@ -35,7 +35,8 @@ def test_the_action_runs_and_imports_nothing_from_the_pull_request(hostile_pull,
     context |= {"inputs.token": forge.token, "inputs.sarif": "the findings.sarif"}
     env = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(source / "ci")}
     result = run_steps(hostile_pull, load(source / "ci/action.yml")["runs"]["steps"], context, env)
-    assert (result.code, "::error file=peek.py,line=1" in result.out) == (1, True), result.text
+    assert result.code == 1, result.text
+    assert "::error file=peek.py,line=1" in result.out, result.text
     assert (hostile_pull / "the findings.sarif").exists()
 
 
@@ -47,7 +48,8 @@ def test_the_workflow_runs_and_imports_nothing_from_the_pull_request(hostile_pul
     context = {"secrets.HOLDOUT_GUARD_TOKEN || github.token": forge.token}
     env = {**workflow["env"], "RUNNER_TEMP": str(tmp_path)}
     result = run_steps(hostile_pull, workflow["jobs"]["check"]["steps"], context, env)
-    assert (result.code, "::error file=peek.py,line=1" in result.out) == (1, True), result.text
+    assert result.code == 1, result.text
+    assert "::error file=peek.py,line=1" in result.out, result.text
 
 
 @posix_only
@@ -55,7 +57,8 @@ def test_a_workflow_with_no_source_fails_and_says_what_to_set(plain):
     assert f"Set HOLDOUT_GUARD_SOURCE in {CHECK}" in plain.must("init").out
     workflow = load(plain / CHECK)
     result = run_steps(plain, workflow["jobs"]["check"]["steps"], {}, workflow["env"])
-    assert (result.code, "Set HOLDOUT_GUARD_SOURCE" in result.out) == (2, True)
+    assert result.code == 2
+    assert "Set HOLDOUT_GUARD_SOURCE" in result.out
 
 
 def test_both_workflows_install_the_versions_that_are_tested():
@@ -88,7 +91,9 @@ def test_the_install_step_takes_each_kind_of_revision(tmp_path, revision):
     env = {"HOLDOUT_GUARD_SOURCE": source, "RUNNER_TEMP": str(tmp_path / "run")}
     env["PATH"] = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
     result = run_steps(tool, load(PROJECT / "ci/workflows/holdout-guard.yml")["jobs"]["check"]["steps"][:2], {}, env)
-    assert result.out.endswith(f"{tmp_path}/run/source{'/tool' * ('#' in revision)}\n"), result.text
+    installed = "source/tool" if "subdirectory" in revision else "source"
+    assert result.out.endswith(f"{tmp_path}/run/{installed}\n"), result.text
+    assert f"install.constraint {tmp_path}/run/{installed}/ci/constraints.txt" in result.out
     assert Repo(tmp_path / "run/source").git("rev-parse", "HEAD") == tips.get(revision, tips["@topic"])
 
 
@@ -128,10 +133,8 @@ def test_a_review_reruns_the_newest_check_once_it_has_ended_even_if_it_passed(re
 
 
 def test_init_writes_the_source_as_given_and_later_changes_that_line_alone(plain):
-    assert (
-        "git@example.com:x/y.git is not pinned"
-        in plain.must("init", "--owner", "@ana", "--source", "git@example.com:x/y.git").out
-    )
+    said = plain.must("init", "--owner", "@ana", "--source", "git@example.com:x/y.git").out
+    assert "git@example.com:x/y.git is not pinned" in said
     assert len(list((plain / ".github/workflows").iterdir())) == 3
     plain.replace(CHECK, "ubuntu-latest", "self-hosted")
     plain.git("commit", "-am", "Guard")
@@ -146,7 +149,8 @@ def test_init_writes_the_source_as_given_and_later_changes_that_line_alone(plain
 )
 def test_a_source_that_must_not_be_committed(plain, source):
     result = plain.guard("init", "--source", source)
-    assert (result.code, "hunter2" in result.text) == (2, False)
+    assert result.code == 2
+    assert "hunter2" not in result.text
 
 
 @posix_only
@@ -160,8 +164,10 @@ def test_the_release_workflow_reads_an_encrypted_set_and_offers_a_branch_that_pa
     repo.write(release, (PROJECT / "ci/workflows/holdout-guard-release.yml").read_bytes())
     with_keys(repo, "quoted_in: [README.md]", "results: [out/]", "budget: {reads: 1}")
     repo.must("init", "--source", f"{source.path.as_uri()}@{source.git('rev-parse', 'HEAD')}")
-    encrypt(repo, key := Key(tmp_path / "ci.key"))
-    workflow, reason = load(repo / release), "--help $(touch pwned)"
+    key = Key(tmp_path / "ci.key")
+    encrypt(repo, key)
+    workflow = load(repo / release)
+    reason = "--help $(touch pwned)"
     *setting_up, reading, offering = workflow["jobs"]["release"]["steps"]
     context = {"secrets.HOLDOUT_GUARD_KEY": key.secret, "github.token": "token", "inputs.reason": reason}
     context |= {"inputs.subject": "v 2", "inputs.rerun_reason": ""}
@@ -170,18 +176,19 @@ def test_the_release_workflow_reads_an_encrypted_set_and_offers_a_branch_that_pa
     env |= {"GITHUB_SERVER_URL": "http://127.0.0.1:9"}
     assert run_steps(repo, setting_up, context, env).code == 0
     for attempt, code in (("1", 0), ("2", 1)):  # The second finds the shared budget spent.
-        job, env["GITHUB_RUN_ATTEMPT"] = clone(repo, f"job{attempt}"), attempt
-        assert (result := run_steps(job, [reading], context, env)).code == code, result.text
-        assert (result := run_steps(job, [offering], context, env)).code == 0, result.text
+        job = clone(repo, f"job{attempt}")
+        env["GITHUB_RUN_ATTEMPT"] = attempt
+        result = run_steps(job, [reading], context, env)
+        assert result.code == code, result.text
+        result = run_steps(job, [offering], context, env)
+        assert result.code == 0, result.text
     assert "/compare/holdout-guard/release-7-1" in repo.read("../summary")
-    assert job.run(
-        "git", "credential", "fill", input="url=http://127.0.0.1:9/a/b\n", env={"GH_TOKEN": "t"}
-    ).out.endswith("=t\n")
+    credentials = job.run("git", "credential", "fill", input="url=http://127.0.0.1:9/a/b\n", env={"GH_TOKEN": "t"})
+    assert credentials.out.endswith("=t\n")
     repo.git("pull", "-q", "origin", "holdout-guard/release-7-1")
-    assert (status(repo)["score"]["value"], "v 2" in repo.read("README.md"), reason in repo.read(LOG)) == (
-        0.8,
-        True,
-        True,
-    )
-    assert (repo.check().errors, holds_no_case(repo.path)) == ([], True)
+    assert status(repo)["score"]["value"] == 0.8
+    assert "v 2" in repo.read("README.md")
+    assert reason in repo.read(LOG)
+    assert repo.check().errors == []
+    assert holds_no_case(repo.path)
     assert "HOLDOUT_GUARD_KEY" not in str([*setting_up, offering])

@@ -14,6 +14,7 @@ from sandbox import DATA, LOG, PEEK, POLICY, PROJECT, Repo, needs
 from steps import CHECK, load, posix_only, run_steps
 
 EXAM = "locked/exam.csv"
+SOURCE = "https://example.com/holdout-guard.git@0123abc"
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def status(repo, name):
 
 
 def holds(result):
-    """The stored block of `support` does not say that its system was changed after the score."""
+    """Says whether the one finding is that the block of `support` omits a change to its system after the score."""
     found = [(finding["severity"], finding["rule"], finding["set"]) for finding in result.json["findings"]]
     return (result.code, found, result.json["unchecked"]) == (0, [("warning", "disclosure", "support")], [])
 
@@ -42,7 +43,8 @@ def test_every_waiver_freeze_log_and_disclosure_block_still_holds(stored):
     assert holds(Repo(stored.path.parent / "origin.git").check("--at", "main"))
     stored.must("report", "--write")
     assert "The system has changed since." in stored.read("README.md")
-    assert (stored.git("status", "--porcelain"), stored.check().clean) == ("M README.md", True)
+    assert stored.git("status", "--porcelain") == "M README.md"
+    assert stored.check().clean
 
 
 def test_a_locked_sets_block_keeps_its_wording_until_it_is_out_of_date(stored):
@@ -144,7 +146,8 @@ def test_the_installed_merge_driver_still_joins_logs(stored):
         stored.must("log", "note", "support", "--reason", f"noted on {branch}")
         stored.save()
     stored.git("merge", "one", "-m", "Merge")
-    assert [b"noted on %b" % branch in (stored / LOG).read_bytes() for branch in (b"one", b"two")] == [True, True]
+    assert b"noted on one" in (stored / LOG).read_bytes()
+    assert b"noted on two" in (stored / LOG).read_bytes()
     assert holds(stored.check())
 
 
@@ -156,28 +159,23 @@ def test_the_written_workflow_still_installs_the_tool_and_checks(stored, source,
     env = {"HOLDOUT_GUARD_SOURCE": source.path.as_uri(), "RUNNER_TEMP": str(tmp_path)}
     context = {"secrets.HOLDOUT_GUARD_TOKEN || github.token": forge.token}
     result = run_steps(stored, workflow["jobs"]["check"]["steps"], context, env)
-    assert (result.code, "warning [disclosure]" in result.out) == (0, True), result.text
+    assert result.code == 0, result.text
+    assert "warning [disclosure]" in result.out, result.text
 
 
-@pytest.mark.parametrize("layout", ["as written", "edited", "reformatted"])
-def test_the_written_workflow_is_offered_the_update_which_changes_its_install_step_alone(stored, layout):
-    if layout == "edited":
-        stored.replace(CHECK, "ubuntu-latest", "self-hosted # ours")
-        stored.replace(CHECK, "\n", "\r\n")
-    elif layout == "reformatted":
-        stored.write(CHECK, yaml.safe_dump(load(stored / CHECK), sort_keys=False))
-    stored.publish()
-    expected = load(stored / CHECK)
-    expected["jobs"]["check"]["steps"][1] = load(PROJECT / "ci/workflows/holdout-guard.yml")["jobs"]["check"]["steps"][
-        1
-    ]
-    assert "is an earlier release's" in stored.must("doctor").out
-    assert "+          SOURCE_TOKEN" in stored.must("rollout", "../origin.git").out or layout == "reformatted"
-    stored.must("init", "--source", expected["env"]["HOLDOUT_GUARD_SOURCE"])
-    stored.publish()
-    assert (load(stored / CHECK), b"# ours\r\n" in (stored / CHECK).read_bytes()) == (expected, layout == "edited")
-    assert "is an earlier release's" not in stored.must("doctor").out
-    stored.must("rollout", "../origin.git", "--check")
+def test_a_new_source_changes_the_written_workflows_pin_alone(stored):
+    stored.must("init", "--source", SOURCE)
+    assert stored.git("diff", "--cached", "--numstat", "--", CHECK) == f"1\t1\t{CHECK}"
+
+
+def test_the_workflow_is_upgraded_by_removing_it_and_running_init(stored):
+    stored.git("rm", "-q", CHECK)
+    stored.must("init", "--source", SOURCE)
+    stored.git("commit", "-m", "Upgrade the workflow")
+    template = load(PROJECT / "ci/workflows/holdout-guard.yml")
+    assert load(stored / CHECK) == template | {"env": {"HOLDOUT_GUARD_SOURCE": SOURCE}}
+    assert stored.guard("doctor").code == 0
+    assert stored.check().errors == []
 
 
 def test_what_the_release_installed_can_be_taken_out(stored):

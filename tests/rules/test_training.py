@@ -166,13 +166,6 @@ def test_old_contamination_blocks_no_commit_and_one_command_adopts_it(repo):
     assert repo.staged().errors == [("copy", "train.csv")]
 
 
-def test_a_baseline_that_adds_a_new_key_warns_of_a_pinned_workflow(plain):
-    plain.must("init", "--source", "https://example.com/guard.git@dcb08cf")
-    plain.git("commit", "-m", "Guard")
-    plain.write("../baseline.yaml", "version: 1", "defaults: {training: [data/]}")
-    assert "has `training`, which older releases do not know" in plain.must("init", "--preset", "../baseline.yaml").out
-
-
 def test_a_small_commit_with_no_copy_does_not_load_numpy(repo):
     script = (
         "import sys; from holdout_guard.cli import main; main(['check', '--staged']); print('numpy' in sys.modules)"

@@ -47,7 +47,7 @@ def diagnosis(repo, *options, state="off"):
 def test_the_warning_about_git_agrees_with_hide(repo, monkeypatch, version, is_too_old):
     monkeypatch.setattr(Repository, "git_version", lambda _: f"git version {version}")
     assert ("git" in diagnosis(repo, state="warning")[1]) == is_too_old
-    assert repo.guard("hide").code == int(is_too_old)
+    assert repo.guard("hide").code == (1 if is_too_old else 0)
 
 
 def test_what_is_off_in_a_clone_is_named(repo):
@@ -106,7 +106,7 @@ def test_a_workflow_that_does_not_bind(on, old, new):
 def test_a_workflow_that_still_guards_the_default_branch(on, old, new, warns):
     on.replace(CHECK, old, new)
     on.save()
-    assert diagnosis(on, state="warning") == (0, {"runners", *["workflow"] * warns})
+    assert diagnosis(on, state="warning") == (0, {"runners", "workflow"} if warns else {"runners"})
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,8 @@ def test_github_must_run_the_workflow(on, forge, rulesets, path, answer, code):
     on.must("protect", "--apply")
     forge.routes[f"{REPO}/actions/{path}"] = answer
     found = diagnosis(on, "--github", state={0: "warning", 1: "off", 3: "unknown"}[code])
-    assert (found[0], "actions" in found[1]) == (code, True)
+    assert found[0] == code
+    assert "actions" in found[1]
 
 
 @pytest.mark.parametrize("forge", ["enterprise"], indirect=True)
@@ -156,11 +157,9 @@ def test_protect_updates_ours_alone_and_keeps_what_an_admin_added(on, forge, rul
     assert diagnosis(on, "--github")[0] == 1
     on.must("protect", "--apply")
     ((path, body),) = forge.sent("PUT")
-    assert (path, body["rules"][0], diagnosis(on, "--github")[0]) == (
-        f"{REPO}/rulesets/2",
-        {"type": "required_linear_history"},
-        0,
-    )
+    assert path == f"{REPO}/rulesets/2"
+    assert body["rules"][0] == {"type": "required_linear_history"}
+    assert diagnosis(on, "--github")[0] == 0
     assert body["rules"][1]["parameters"]["required_approving_review_count"] == 2
 
 
@@ -183,10 +182,16 @@ def test_a_sole_owner_is_not_locked_out(on, rulesets, owners, bypass, reviews):
     assert any(rule["type"] == "pull_request" for rule in rulesets[1]["rules"]) == reviews
 
 
+def test_protect_takes_a_repositorys_name_only_to_apply(repo):
+    assert "--repo goes with --apply" in repo.refused(2, "protect", "--repo", "acme/app")
+    assert "give either --repo or --org" in repo.refused(2, "protect", "--repo", "acme/app", "--org", "acme")
+
+
 def test_a_token_that_may_not_set_rulesets_is_told_what_it_needs(on, forge, rulesets):
     forge.routes[f"POST {REPO}/rulesets"] = lambda *_: (403, {"message": "Resource not accessible"})
     result = on.guard("protect", "--apply")
-    assert (result.code, "Administration: write" in result.err) == (3, True)
+    assert result.code == 3
+    assert "Administration: write" in result.err
 
 
 def test_classic_protection_counts_and_what_cannot_be_seen_is_not_passed(on, forge, rulesets):
@@ -289,7 +294,8 @@ def test_a_github_workflow_guards_nothing_on_gitlab(on, url, pipeline, is_gitlab
         on.write(".gitlab-ci.yml", "test: {script: [pytest]}")
         on.save()
     assert diagnosis(on) == ((1, {"workflow"}) if is_gitlabs else (0, set()))
-    assert ["docs/servers.md" in on.guard(command).out for command in ("doctor", "init")] == [is_gitlabs] * 2
+    for command in ("doctor", "init"):
+        assert ("docs/servers.md" in on.guard(command).out) == is_gitlabs
 
 
 @pytest.mark.parametrize(
@@ -316,7 +322,8 @@ def test_a_pipeline_that_is_not_yaml_is_named_and_a_file_that_a_job_only_uses_is
     assert diagnosis(on) == (0, set())
     on.replace("guard.yml", "  image:", "\timage:")
     on.save()
-    assert ("guard.yml:2: not valid YAML" in on.guard("doctor").out, on.guard("init").code) == (True, 0)
+    assert "guard.yml:2: not valid YAML" in on.guard("doctor").out
+    assert on.guard("init").code == 0
 
 
 @posix_only

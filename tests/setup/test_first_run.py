@@ -66,7 +66,9 @@ def test_the_readmes_steps_end_in_a_green_run(plain, private_source, forge, tmp_
     before = plain.git("rev-parse", "HEAD")
     plain.git("clone", "-q", f"http://me:{PASSWORD}@{private_source}", "../holdout-guard")
     result = Repo(tmp_path / "holdout-guard").run("bash", "-ec", steps, env=path)
-    assert (result.code, "Warning" in result.out, PASSWORD in result.text + plain.read(CHECK)) == (0, False, False)
+    assert result.code == 0
+    assert "Warning" not in result.out
+    assert PASSWORD not in result.text + plain.read(CHECK)
 
     plain.git("clone", "-q", ".", "../runner")
     runner, workflow = Repo(tmp_path / "runner"), load(plain / CHECK)
@@ -76,9 +78,12 @@ def test_the_readmes_steps_end_in_a_green_run(plain, private_source, forge, tmp_
     run = partial(run_steps, runner, workflow["jobs"]["check"]["steps"], env=env)
     context = {"secrets.HOLDOUT_GUARD_TOKEN || github.token": forge.token}
     result = run(context)
-    assert (result.code, "HOLDOUT_GUARD_SOURCE_TOKEN" in result.out) == (3, True)
+    assert result.code == 3
+    assert "HOLDOUT_GUARD_SOURCE_TOKEN" in result.out
     result = run(context | {"secrets.HOLDOUT_GUARD_SOURCE_TOKEN": PASSWORD})
-    assert (result.code, "::error" in result.out, PASSWORD in result.text) == (0, False, False), result.text
+    assert result.code == 0, result.text
+    assert "::error" not in result.out, result.text
+    assert PASSWORD not in result.text, result.text
     assert OLDER in runner.run(tmp_path / "temp/tool/bin/pip", "freeze").out.split()
     assert PASSWORD not in runner.read("../temp/source/.git/config")
 
@@ -124,7 +129,8 @@ def test_a_clone_that_a_runner_could_not_install_from_is_explained(plain, tool, 
     if url is None:  # as if it had been unpacked inside another repository
         (tool / ".git").rename(tool.path.parent / ".git")
     said = plain.must("init").out
-    assert (reason in said, "init --source URL@COMMIT" in said) == (True, True)
+    assert reason in said
+    assert "init --source URL@COMMIT" in said
     assert load(plain / CHECK)["env"]["HOLDOUT_GUARD_SOURCE"] == ""
 
 
@@ -135,5 +141,6 @@ def test_a_workflow_with_nothing_to_install_from_is_not_current(plain, tool):
     for option, state in (("--check", "outdated"), ("--apply", "failed")):
         result = plain.guard("rollout", "../origin.git", option, "--format", "json")
         (entry,) = result.json["repos"]
-        assert (result.code != 0, entry["state"]) == (True, state)
+        assert result.code != 0
+        assert entry["state"] == state
         assert "give --source URL@COMMIT" in entry["detail"]

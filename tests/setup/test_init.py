@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -120,6 +121,34 @@ def test_bad_arguments_leave_everything_as_it_was(plain, arguments, words):
     assert everything(plain) == before
 
 
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--name", "final"], 'there is no set "final"'),
+        (["evals/holdout", "--name", "final"], 'these paths are in the set "support" already'),
+    ],
+)
+def test_a_name_that_would_go_to_no_set_is_refused(repo, arguments, words):
+    assert words in repo.refused(2, "init", *arguments)
+    assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--runner", "fit.py"], "--runner is for a set, and the policy has none"),
+        (["--owner", "@ana"], "@ana would own nothing"),
+        (["--name", "final"], 'there is no set "final"'),
+    ],
+)
+def test_a_sets_options_are_refused_where_there_is_no_set(tmp_path, arguments, words):
+    repo = new_repo(tmp_path / "new")
+    repo.write("fit.py", "print(1)")
+    repo.save()
+    assert words in repo.refused(2, "init", "--preset", "no-holdout", *arguments)
+    assert repo.git("status", "--porcelain") == ""
+
+
 def test_an_interruption_leaves_everything_as_it_was(plain, monkeypatch):
     from holdout_guard.cli.commands import init
 
@@ -149,14 +178,11 @@ def test_a_killed_run_is_finished_by_the_next(plain, lost):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_on_a_terminal_it_asks(plain):
-    import subprocess
-
     ours, theirs = os.openpty()
     os.write(ours, b"\n-\n@ana\n")
     command = [sys.executable, "-m", "holdout_guard", "init"]
-    assert (
-        subprocess.run(command, cwd=plain.path, stdin=theirs, stdout=theirs, stderr=theirs, timeout=60).returncode == 0
-    )
+    done = subprocess.run(command, cwd=plain.path, stdin=theirs, stdout=theirs, stderr=theirs, timeout=60)
+    assert done.returncode == 0
     assert b"[evals/holdout/; - for none]" in os.read(ours, 4096)
     assert sets(plain)["holdout"]["owners"] == ["@ana"]
     assert "runners" not in sets(plain)["holdout"]

@@ -12,7 +12,9 @@ from holdout_guard.setup.init.likely_runner import likely_runner
 
 def project(tmp_path, files):
     repo = new_repo(tmp_path / "project")
-    for path, content in files.items() if isinstance(files, dict) else ((path, f"row of {path}") for path in files):
+    if isinstance(files, list):
+        files = {path: f"row of {path}" for path in files}
+    for path, content in files.items():
         repo.write(path, content)
     repo.save()
     return repo

@@ -57,7 +57,8 @@ def sides(repo, ending="csv"):
 )
 def test_each_format_is_split_in_its_own_with_no_row_lost_and_no_group_on_both_sides(clinic, ending, save):
     clinic.git("rm", "data/visits.csv")
-    (table := clinic / f"data/visits.{ending}").parent.mkdir(exist_ok=True)
+    table = clinic / f"data/visits.{ending}"
+    table.parent.mkdir(exist_ok=True)
     save(table)
     clinic.save()
     clinic.must("init", "--split", f"data/visits.{ending}", "--by", "Patient", "--stratify", "outcome")
@@ -66,7 +67,8 @@ def test_each_format_is_split_in_its_own_with_no_row_lost_and_no_group_on_both_s
     assert {row["patient"] for row in train}.isdisjoint(row["patient"] for row in holdout)
     assert Counter(row["outcome"] for row in holdout) == {"well": 32, "ill": 8}
     clinic.git("commit", "-m", "Split")
-    assert clinic.check().clean and clinic.git("status", "--porcelain") == ""
+    assert clinic.check().clean
+    assert clinic.git("status", "--porcelain") == ""
 
 
 def test_the_policy_guards_the_table_and_leaves_the_training_file_free(clinic):
@@ -139,7 +141,8 @@ def test_data_that_git_ignores_stays_out_of_it(clinic):
     clinic.save()
     clinic.must("init", "--split", "data/visits.csv")
     clinic.git("commit", "-m", "Split")
-    assert clinic.git("ls-files", "*.csv") == "" and clinic.check().clean
+    assert clinic.git("ls-files", "*.csv") == ""
+    assert clinic.check().clean
 
 
 def test_its_options_need_it(clinic):
@@ -164,7 +167,9 @@ def test_the_parts_of_an_ignored_table_are_ignored(tmp_path, rules, name):
     repo.save()
     repo.must("init", "--split", f"data/{name}")
     repo.save()
-    assert (len(list((repo / "data").glob("*.csv"))), stores_a_row(repo), repo.check().errors) == (3, False, [])
+    assert len(list((repo / "data").glob("*.csv"))) == 3
+    assert not stores_a_row(repo)
+    assert repo.check().errors == []
 
 
 def test_the_parts_of_a_table_behind_a_link_are_ignored(tmp_path):
@@ -173,7 +178,8 @@ def test_the_parts_of_a_table_behind_a_link_are_ignored(tmp_path):
     repo.save()
     repo.must("init", "--split", "visits.csv")
     repo.save()
-    assert ((repo / "visits.holdout.csv").exists(), stores_a_row(repo)) == (True, False)
+    assert (repo / "visits.holdout.csv").exists()
+    assert not stores_a_row(repo)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +198,9 @@ def test_the_parts_go_through_the_tables_filter(tmp_path, setup, attributes):
     repo.save()
     repo.must("init", "--split", "data/visits.csv")
     repo.save()
-    assert (len(repo.git("ls-files", "*.csv").split()), stores_a_row(repo), repo.check().errors) == (3, False, [])
+    assert len(repo.git("ls-files", "*.csv").split()) == 3
+    assert not stores_a_row(repo)
+    assert repo.check().errors == []
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs permissions")

@@ -14,44 +14,49 @@ _REASONS = {
     ("banned", "error"): "was here before the ban",
 }
 _PAGE = 2500  # bytes, up to which the policy holds its waivers itself
+_LAYOUT = 10  # bytes that a waiver takes there besides its fields
 
-Owner = str | int  # a set's name, or a ban's number
+Holder = str | int  # whose `allow` has a waiver: a set, by its name, or a ban, by its number
 
 
 def is_waivable(finding: Finding) -> bool:
     return (finding.rule, finding.severity) in _REASONS and bool(finding.fingerprints)
 
 
-def waivers_for(findings: Iterable[Finding]) -> dict[Owner, list[Waiver]]:
-    """One for each file and kind of finding."""
-    lines: dict[tuple[Owner, str, str], set[str]] = {}
+def waivers_for(findings: Iterable[Finding]) -> dict[Holder, list[Waiver]]:
+    """Returns one waiver for each file and kind of finding."""
+    waivers: dict[Holder, list[Waiver]] = {}
     for finding in findings:
-        owner = finding.set or "" if finding.ban is None else finding.ban
-        key = owner, _as_pattern(finding.path or ""), _REASONS[finding.rule, finding.severity]
-        lines.setdefault(key, set()).update(finding.fingerprints)
-    waivers: dict[Owner, list[Waiver]] = {}
-    for (owner, path, reason), fingerprints in lines.items():
-        waivers.setdefault(owner, []).append(Waiver(PathSet([path]), reason, frozenset(fingerprints)))
-    return waivers
+        path = PathSet([_as_pattern(finding.path or "")])
+        reason = _REASONS[finding.rule, finding.severity]
+        waivers.setdefault(_holder(finding), []).append(Waiver(path, reason, frozenset(finding.fingerprints)))
+    return {holder: merged(own) for holder, own in waivers.items()}
 
 
-def fit_on_a_page(policy_size: int, waivers: Mapping[Owner, Sequence[Waiver]]) -> bool:
-    return policy_size + sum(len(str(as_fields(one))) + 10 for own in waivers.values() for one in own) <= _PAGE
+def _holder(finding: Finding) -> Holder:
+    if finding.ban is not None:
+        return finding.ban
+    return finding.set or ""
+
+
+def fit_on_a_page(policy_size: int, waivers: Mapping[Holder, Sequence[Waiver]]) -> bool:
+    size = policy_size
+    for own in waivers.values():
+        size += sum(len(str(as_fields(waiver))) + _LAYOUT for waiver in own)
+    return size <= _PAGE
 
 
 def merged(waivers: Iterable[Waiver]) -> list[Waiver]:
-    """Joins those that have the same path and reason."""
-    joined: dict[tuple[PathSet, str], frozenset[str]] = {}
+    """Joins the waivers that have the same path and reason."""
+    lines: dict[tuple[PathSet, str], set[str]] = {}
     for waiver in waivers:
-        joined[waiver.path, waiver.reason] = joined.get((waiver.path, waiver.reason), frozenset()) | (
-            waiver.lines or set()
-        )
-    return [Waiver(path, reason, lines) for (path, reason), lines in joined.items()]
+        lines.setdefault((waiver.path, waiver.reason), set()).update(waiver.lines or ())
+    return [Waiver(path, reason, frozenset(own)) for (path, reason), own in lines.items()]
 
 
 def _as_pattern(path: str) -> str:
-    """`?` stands in for what a policy cannot spell."""
+    """Returns a pattern for the path, in which `?` stands in for what a policy cannot spell."""
     spelled = "".join(char if char.isprintable() and char != "\\" else "?" for char in path)
-    if spelled != path or spelled != spelled.strip():
-        return spelled.replace("[", "[[]").replace(" ", "?")
-    return path
+    if spelled == path and path == path.strip():
+        return path
+    return spelled.replace("[", "[[]").replace(" ", "?")

@@ -26,16 +26,19 @@ version: 1
 
 class Draft:
     def __init__(self, repository: Repository, tree: Tree, existing: bytes | None, baseline: bytes | None) -> None:
-        self.repository, self.tree, self.existing = repository, tree, existing
-        self.baseline = baseline  # the baseline file's content
+        """`existing` and `baseline` are the content of the policy and of the baseline file, if there are any."""
+        self.repository = repository
+        self.tree = tree
+        self.baseline = baseline
+        self.unchecked: list[Unchecked] = []  # what the searches for findings could not see
+        self._existing = existing
         self._document = Document(_NEW if existing is None else decode_text(existing), POLICY_FILE)
-        self.unchecked: list[Unchecked] = []
-        self._original = self._document.text
+        self._original_text = self._document.text
         if existing is not None:
             parse_policy(existing, tree, baseline)  # Raises if the policy is invalid, since we must not build on one.
 
     def trial(self) -> "Draft":
-        """A copy that may be changed and thrown away."""
+        """Returns a copy that may be changed and thrown away."""
         return Draft(self.repository, self.tree, self.content, self.baseline)
 
     @cached_property
@@ -44,57 +47,81 @@ class Draft:
 
     @property
     def content(self) -> bytes:
-        if self.existing is not None and self._document.text == self._original:
-            return self.existing
-        return rewritten(self.existing or b"", self._document.text)
+        if self._existing is not None and self._document.text == self._original_text:
+            return self._existing
+        return rewritten(self._existing or b"", self._document.text)
 
     def put(self, keys: Sequence[str | int], value: Any) -> None:
         self._document.put(keys, value)
-        self.__dict__.pop("policy", None)
+        self._forget_policy()
 
     def extend(self, keys: Sequence[str | int], items: Sequence[Any]) -> None:
         self._document.extend(keys, items)
-        self.__dict__.pop("policy", None)
+        self._forget_policy()
+
+    def _forget_policy(self) -> None:
+        vars(self).pop("policy", None)
 
     def findings(self, *rules: str) -> list[Finding]:
-        """Those that a waiver could cover."""
+        """Returns those findings of the rules that a waiver could cover."""
         report = engine.check(changes.uncommitted(self.repository, self.tree, Mode.WORK_TREE), rules, self.policy)
         self.unchecked = list(dict.fromkeys([*self.unchecked, *report.unchecked]))
         return list(filter(waivers.is_waivable, report.findings))
 
-    def adopt_findings(
-        self, names: Sequence[str], bans: Collection[int] = (), only: str | None = None
-    ) -> list[Finding]:
-        """Waive, line by line, what is already there against these sets and bans."""
-        adopted: list[Finding] = []
-        rules = [only] if only else [*["reference", "copy"] * bool(names), *["banned"] * bool(bans)]
-        before = self.baseline
-        while rules and (found := [f for f in self.findings(*rules) if f.set in names or f.ban in bans]):
-            if not set(adopted).isdisjoint(found):
-                raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
-            adopted += found
-            self._add_to_baseline(waivers.waivers_for(map(self._without_ignored_name, found)))
-            # Waiving a file can expose those that import it.
-            rules = ["reference"] if names else []
-        new = waivers.waivers_for(map(self._without_ignored_name, adopted))
-        if before is None and waivers.fit_on_a_page(len(self.content), new):
-            self.baseline = None
-            for owner, own in new.items():
-                keys = ("banned" if isinstance(owner, int) else "sets", owner, "allow")
-                self.extend(keys, list(map(as_fields, own)))
+    def adopt_findings(self, names: Sequence[str], bans: Collection[int]) -> list[Finding]:
+        """Waives, line by line, what is already there against these sets and bans, and returns those findings."""
+        rules = ["reference", "copy"] if names else []
+        if bans:
+            rules.append("banned")
+        had_baseline = self.baseline is not None
+        adopted = self._waive_in_baseline(rules, names, bans)
+        new = self._waivers_for(adopted)
+        if not had_baseline and waivers.fit_on_a_page(len(self.content), new):
+            self._move_into_policy(new)
         return adopted
 
+    def waive_references(self, name: str) -> list[Finding]:
+        """Waives the references to a set, and returns them. Some show only once others are waived."""
+        return self._waive_in_baseline(["reference"], [name], ())
+
+    def _waive_in_baseline(self, rules: list[str], names: Sequence[str], bans: Collection[int]) -> list[Finding]:
+        waived: list[Finding] = []
+        while rules:
+            found = [finding for finding in self.findings(*rules) if finding.set in names or finding.ban in bans]
+            if not found:
+                break
+            if not set(waived).isdisjoint(found):
+                raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
+            waived += found
+            self._add_to_baseline(self._waivers_for(found))
+            # Waiving a file can expose those that import it.
+            rules = ["reference"] if names else []
+        return waived
+
+    def _waivers_for(self, findings: Sequence[Finding]) -> dict[waivers.Holder, list[Waiver]]:
+        return waivers.waivers_for(map(self._without_ignored_name, findings))
+
     def _without_ignored_name(self, finding: Finding) -> Finding:
-        """The policy is committed, so an ignored training file is waived under the path that `training` has for it."""
+        """Gives an ignored training file the path that `training` has for it, since the policy is committed."""
         if finding.set is None or finding.path is None or self.tree.entry(finding.path):
             return finding
         pattern = covering_pattern(finding.path, self.policy.sets[finding.set].training)
         return finding._replace(path=pattern or finding.path)
 
-    def _add_to_baseline(self, new: Mapping[waivers.Owner, Sequence[Waiver]]) -> None:
+    def _add_to_baseline(self, new: Mapping[waivers.Holder, Sequence[Waiver]]) -> None:
         sets, banned = map(dict, parse_baseline(self.baseline))
-        for owner, own in new.items():
-            part, name = (banned, self.policy.banned[owner].subject) if isinstance(owner, int) else (sets, owner)
-            part[name] = waivers.merged([*part.get(name, ()), *own])
+        for holder, own in new.items():
+            if isinstance(holder, int):
+                subject = self.policy.banned[holder].subject
+                banned[subject] = waivers.merged([*banned.get(subject, ()), *own])
+            else:
+                sets[holder] = waivers.merged([*sets.get(holder, ()), *own])
         self.baseline = baseline_content(BulkWaivers(sets, banned))
-        self.__dict__.pop("policy", None)
+        self._forget_policy()
+
+    def _move_into_policy(self, new: Mapping[waivers.Holder, Sequence[Waiver]]) -> None:
+        """Lists the waivers under `allow`, and does without the baseline file, which holds no others."""
+        self.baseline = None
+        for holder, own in new.items():
+            section = "banned" if isinstance(holder, int) else "sets"
+            self.extend((section, holder, "allow"), [as_fields(waiver) for waiver in own])

@@ -1,87 +1,120 @@
 """A rollout's pull request, written for the repository's own developers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from holdout_guard.content.formats.markdown import code, escaped
-from holdout_guard.core.policy import POLICY_FILE
+from holdout_guard.core.finding import Finding
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.git.clone import BRANCH
 from holdout_guard.github.client import Denied, field, optional, route
 from holdout_guard.github.project import Project
-from holdout_guard.setup.init.plan import Plan
+from holdout_guard.setup.init.guarding import GuardedRepository
 
-_OPENING, _CLOSING = "<!-- holdout-guard rollout -->", "<!-- /holdout-guard rollout -->"
+BRANCH = "holdout-guard/rollout"
+_OPENING = "<!-- holdout-guard rollout -->"
+_CLOSING = "<!-- /holdout-guard rollout -->"
+_WAIVED_FILES = {  # by rule, what they do
+    "reference": "Reach the set",
+    "copy": "**Hold copies of its cases, which is contamination**",
+    "banned": "Do what is banned",
+}
 
 
-def title(plan: Plan) -> str:
-    if plan.had_policy:
+def title(guarded: GuardedRepository) -> str:
+    if guarded.had_policy:
         return "Update the held-out guard"
-    return "Guard the held-out set" if plan.policy.sets else "Add holdout-guard"
+    return "Guard the held-out set" if guarded.policy.sets else "Add holdout-guard"
 
 
-def body(plan: Plan, written: Sequence[str]) -> str:
-    return "\n".join([_OPENING, *_paragraphs(plan, written), _CLOSING])
+def _body(guarded: GuardedRepository) -> str:
+    lines = [
+        _OPENING,
+        "A held-out set is spent by the choices made while looking at it. holdout-guard checks each push and pull",
+        f"request against `{POLICY_FILE}`, so that this cannot happen unnoticed. "
+        f"Files changed: {_as_code(guarded.written)}.\n",
+    ]
+    for held_out in guarded.policy.sets.values():
+        lines += _about_set(held_out, guarded)
+    lines += _what_changes(guarded)
+    lines += _already_here(guarded.adopted)
+    return "\n".join([*lines, _CLOSING])
 
 
-def _paths(paths: Sequence[str]) -> str:
-    return listing([code(path[:200]) for path in paths], 30)
+def _about_set(held_out: HeldOutSet, guarded: GuardedRepository) -> Iterator[str]:
+    yield f"### The set {code(held_out.name)}\n"
+    if held_out.name in guarded.guesses.sets:
+        yield "> **This set is a guess**, made from names and code. If it is wrong, correct the policy on this"
+        yield "> branch and run `holdout-guard freeze --reason ...`, or close this pull request.\n"
+    yield f"- Data: {_as_code(held_out.paths)}"
+    guess = " (a guess)" if held_out.name in guarded.guesses.runners else ""
+    yield f"- The only code that may name it: {_as_code(held_out.runners) or 'none yet'}{guess}"
+    yield f"- Changes need approval from: {_as_code(held_out.owners) or 'nobody'}"
+    yield f"- Budget: {plural(held_out.budget.reads, 'read')} {held_out.budget.each_period}\n"
 
 
-def _paragraphs(plan: Plan, written: Sequence[str]) -> Iterator[str]:
-    yield "A held-out set is spent by the choices made while looking at it. holdout-guard checks each push and pull"
-    yield f"request against `{POLICY_FILE}`, so that this cannot happen unnoticed. Files changed: {_paths(written)}.\n"
-    for held_out in plan.policy.sets.values():
-        budget = held_out.budget
-        yield f"### The set {code(held_out.name)}\n"
-        if held_out.name in plan.guessed:
-            yield "> **This set is a guess**, made from names and code. If it is wrong, correct the policy on this"
-            yield "> branch and run `holdout-guard freeze --reason ...`, or close this pull request.\n"
-        yield f"- Data: {_paths(list(held_out.paths))}"
-        guess = " (a guess)" if held_out.name in plan.proposal.guessed_runners else ""
-        yield f"- The only code that may name it: {_paths(list(held_out.runners)) or 'none yet'}{guess}"
-        yield f"- Changes need approval from: {_paths(held_out.owners) or 'nobody'}"
-        yield f"- Budget: {plural(budget.reads, 'read')} {budget.each_period}\n"
+def _what_changes(guarded: GuardedRepository) -> Iterator[str]:
     yield "### What changes for you\n"
-    if plan.policy.sets:
+    if guarded.policy.sets:
         yield "- A new reference to the set, or a copy of one of its cases, fails the check. Tune on your dev set."
         yield '- To score it: `holdout-guard run --reason "..." -- COMMAND`, then commit the log, which only grows.'
         yield '- To correct a case: `git add` it, run `holdout-guard freeze --reason "..."`, and commit all together.'
-    for ban in plan.policy.banned:
+    for ban in guarded.policy.banned:
         yield f"- Banned in code: {escaped(ban.reason or f'the practices of the preset {ban.preset}')}"
     yield "- To hear of a fault before you push, install the tool and run `holdout-guard install` in your clone."
-    if plan.broken:
-        yield f"- The workflow is written afresh, since {escaped('; '.join(plan.broken.fatal_faults))}."
+    if guarded.workflow_faults:
+        yield f"- The workflow is written afresh, since {escaped('; '.join(guarded.workflow_faults))}."
         yield "  If the diff removes a step of your own, put it back on this branch."
-    adopted = {
-        "reference": "Reach the set",
-        "copy": "**Hold copies of its cases, which is contamination**",
-        "banned": "Do what is banned",
-    }
-    if errors := [finding for finding in plan.adopted if finding.severity == "error"]:
-        yield "\n### Already here\n\nThese are waived line by line, so nothing turns red. They are worth a look.\n"
-    for rule, words in adopted.items():
-        if paths := sorted({finding.path for finding in errors if finding.rule == rule and finding.path}):
-            yield f"- {words}: {_paths(paths)}"
 
 
-def open_or_update(project: Project, base: str, title: str, body: str) -> str:
-    """Returns its address. Whatever people have written around our text is kept."""
-    client, pulls = project.client, f"{project.path}/pulls"
+def _already_here(adopted: Sequence[Finding]) -> Iterator[str]:
+    errors = [finding for finding in adopted if finding.severity == "error"]
+    if not errors:
+        return
+    yield "\n### Already here\n\nThese are waived line by line, so nothing turns red. They are worth a look.\n"
+    for rule, what_they_do in _WAIVED_FILES.items():
+        if paths := sorted({error.path for error in errors if error.rule == rule and error.path}):
+            yield f"- {what_they_do}: {_as_code(paths)}"
 
-    def existing() -> object:
-        listed = client.pages(pulls, head=f"{project.full_name.partition('/')[0]}:{BRANCH}", state="open")
-        return next((pull for pull in listed if optional(pull, "head.ref", str) in (BRANCH, None)), None)
 
-    if (pull := existing()) is None:
-        try:
-            pull = client.send("POST", pulls, {"title": title, "head": BRANCH, "base": base, "body": body})
-        except Denied as denied:
-            if denied.status != 422 or (pull := existing()) is None:  # A 422 means that another run has just opened it.
-                raise
+def _as_code(names: Iterable[str]) -> str:
+    return listing([code(name[:200]) for name in names], 30)
+
+
+def open_or_update(project: Project, base: str, guarded: GuardedRepository) -> str:
+    """Opens the pull request into the branch `base`, or brings its text up to date. Returns its address."""
+    pull = _find(project)
+    if pull is None:
+        pull = _open(project, {"title": title(guarded), "head": BRANCH, "base": base, "body": _body(guarded)})
     else:
-        old = (optional(pull, "body", str) or "").replace("\r\n", "\n")
-        before, found, rest = old.partition(_OPENING)
-        wanted = (before if found or not old else f"{old}\n\n") + body + rest.partition(_CLOSING)[2]
-        if wanted != old:
-            client.send("PATCH", pulls + route(field(pull, "number", int)), {"body": wanted})
+        _update(project, pull, _body(guarded))
     return optional(pull, "html_url", str) or f"pull request {field(pull, 'number', int)}"
+
+
+def _find(project: Project) -> Any:
+    owner = project.full_name.partition("/")[0]
+    for pull in project.client.pages(f"{project.path}/pulls", head=f"{owner}:{BRANCH}", state="open"):
+        if optional(pull, "head.ref", str) in (BRANCH, None):
+            return pull
+    return None
+
+
+def _open(project: Project, fields: dict[str, str]) -> Any:
+    try:
+        return project.client.send("POST", f"{project.path}/pulls", fields)
+    except Denied as denied:
+        pull = _find(project) if denied.status == 422 else None  # A 422 means that another run has just opened it.
+        if pull is None:
+            raise
+        return pull
+
+
+def _update(project: Project, pull: Any, body: str) -> None:
+    """Replaces our text in the pull request. Whatever people have written around it is kept."""
+    old = (optional(pull, "body", str) or "").replace("\r\n", "\n")
+    before, opening, rest = old.partition(_OPENING)
+    if before and not opening:
+        before += "\n\n"
+    new = before + body + rest.partition(_CLOSING)[2]
+    if new != old:
+        project.client.send("PATCH", project.path + route("pulls", field(pull, "number", int)), {"body": new})

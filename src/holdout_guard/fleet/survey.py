@@ -1,27 +1,24 @@
-"""Looks at one repository of the fleet, and changes nothing: its sets, and whether its guard is on."""
+"""Looks at the fleet's repositories, and changes nothing: their sets, and whether their guard is on."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from holdout_guard.check import changes, engine
 from holdout_guard.core.finding import Report
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, Policy
+from holdout_guard.core.policy import Policy
 from holdout_guard.core.wording import listing
-from holdout_guard.fleet.targets import Fleet, Target
+from holdout_guard.fleet.glance import glance
+from holdout_guard.fleet.targets import Fleet, FleetTarget, Progress
+from holdout_guard.git.clone import Clone
 from holdout_guard.git.repository import Repository
-from holdout_guard.git.snapshot import Snapshot
 from holdout_guard.github.lfs_content import fetch_lfs_content
-from holdout_guard.github.workflows.faults import Workflow, check_workflow
+from holdout_guard.github.workflows.faults import Workflow
 from holdout_guard.github.workflows.source import source_in
-from holdout_guard.github.workflows.update import has_superseded_step
 from holdout_guard.install.clone import hook_faults
 from holdout_guard.ledger.ledger import Ledger
-from holdout_guard.owners.guarded import WORKFLOWS
-from holdout_guard.policy.load import read_policy
 from holdout_guard.setup.doctor.github import enforcement
 from holdout_guard.setup.doctor.workflow import workflow_checks
 from holdout_guard.setup.init import likely_sets
@@ -31,13 +28,19 @@ from holdout_guard.standing.standing import Standing
 from holdout_guard.standing.trust import Concern, Verdict, concerns, known_contamination
 
 _MOST_FROM_LFS = 32 << 20  # bytes of training data, for each repository
-Describe = Callable[[Standing], dict[str, Any]]
+_RECORD_RULES = ("log", "freeze")
+Describe = Callable[[Standing], dict[str, Any]]  # gives a set's status as JSON, while its clone still exists
 
 
-class Guard(NamedTuple):
+class GuardState(NamedTuple):
     state: Literal["on", "off", "unknown"]
     by: Literal["protection", "workflow", "server hook"] | None = None
     faults: Sequence[str] = ()
+
+    def explanation(self) -> str:
+        """Says why a guard is not known to be on."""
+        opening = "The guard is off" if self.state == "off" else "Whether the guard is on is not known"
+        return f"{opening}: {self.faults[0]}{_and_more(len(self.faults) - 1)}."
 
 
 class SetSurvey(NamedTuple):
@@ -47,129 +50,119 @@ class SetSurvey(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
+        """Returns the worst verdict of the concerns, unless the set is retired."""
         verdicts = [concern.verdict for concern in self.concerns]
-        return Verdict.RETIRED if Verdict.RETIRED in verdicts else min(verdicts, default=Verdict.TRUSTED)
+        if Verdict.RETIRED in verdicts:
+            return Verdict.RETIRED
+        return min(verdicts, default=Verdict.TRUSTED)
 
 
 class Survey(NamedTuple):
     repo: str
-    state: str  # current, outdated, no-set or failed
+    state: Literal["current", "outdated", "no-set", "failed"]
     detail: str = ""
-    guard: Guard | None = None
-    sets: dict[str, SetSurvey] | None = None
+    guard: GuardState | None = None
+    sets: dict[str, SetSurvey] | None = None  # None if no policy could be read
 
 
-class Glance(NamedTuple):
-    """What the default branch's newest commit shows."""
+def survey_fleet(fleet: Fleet, source: str | None, describe: Describe, progress: Progress) -> list[Survey]:
+    """Surveys each repository. One whose workflow does not install the `source`, if that is given, is outdated."""
 
-    snapshot: Snapshot
-    branch: str
-    policy: Policy | None
-    workflow: Workflow | None
+    def failed(target: FleetTarget, reason: str) -> Survey:
+        return Survey(target.name, "failed", reason)
 
-
-@contextmanager
-def glance(fleet: Fleet, target: Target, folder: str, *, small_files: bool = False) -> Iterator[Glance]:
-    """Of a repository with no policy, no file's content is fetched."""
-    clone = partial(Snapshot.clone, target.url, env=fleet.env, branch=target.branch)
-    with clone(folder) as snapshot:
-        branch = (snapshot.branch() or "").removeprefix("refs/heads/")
-        if not snapshot.head_tree.entry(POLICY_FILE):
-            yield Glance(snapshot, branch, None, None)
-            return
-        if small_files and snapshot.is_partial:  # Git cannot widen a clone's filter before 2.36.
-            snapshot = snapshot.resources.enter_context(clone(f"{folder}-again", small_files=True))
-        _fetch(snapshot, [POLICY_FILE, BASELINE_FILE, f"{WORKFLOWS}/"])
-        yield Glance(snapshot, branch, read_policy(snapshot.head_tree), check_workflow(snapshot.head_tree, branch))
+    return fleet.each(partial(_survey, fleet, source, describe), failed, progress)
 
 
-def survey(fleet: Fleet, source: str | None, describe: Describe, target: Target, folder: str) -> Survey:
-    with glance(fleet, target, folder, small_files=True) as seen:
-        snapshot, branch, policy, workflow = seen
+def _survey(fleet: Fleet, source: str | None, describe: Describe, target: FleetTarget, folder: str) -> Survey:
+    with glance(fleet, target, folder, small_files=True) as (clone, policy, workflow):
         if policy is None:
-            return _without_policy(target, snapshot)
-        guard = _guard(target, snapshot, branch, policy, workflow)
-        sets = _sets(snapshot, policy, guard, describe) if policy.sets else {}
-        update = _update(workflow, source) if workflow else ""
-        return Survey(target.name, "outdated" if guard.state == "off" or update else "current", update, guard, sets)
+            return _without_policy(target, clone)
+        guard = _guard_state(target, clone, policy, workflow)
+        sets = _survey_sets(clone, policy, guard, describe) if policy.sets else {}
+    installed = source_in(workflow.raw) if workflow else None
+    if source and installed and installed != source:
+        return Survey(target.name, "outdated", f"Its workflow installs {installed}.", guard, sets)
+    return Survey(target.name, "outdated" if guard.state == "off" else "current", "", guard, sets)
 
 
-def _fetch(snapshot: Snapshot, patterns: Sequence[str], every_version_of: Sequence[str] = ()) -> None:
-    entries = snapshot.head_tree.select(PathSet(patterns)).values()
-    snapshot.fetch_blobs([entry.oid for entry in entries], every_version_of=every_version_of)
+def _without_policy(target: FleetTarget, clone: Clone) -> Survey:
+    """Looks for a set by the files' names alone, so that no content is fetched."""
+    inventory = Inventory(clone, clone.head_tree, reads_programs=False)
+    paths = likely_sets.paths_of(likely_sets.chosen(likely_sets.candidates(inventory)))
+    if not paths:
+        return Survey(target.name, "no-set", "It has no policy, and nothing in it is named like a held-out set.")
+    detail = f"It has no policy, and {listing(paths, 3)} may be a held-out set."
+    return Survey(target.name, "outdated", detail, GuardState("off", faults=["it has no policy"]))
 
 
-def _without_policy(target: Target, snapshot: Snapshot) -> Survey:
-    """Goes by the files' names alone, so that no content is fetched."""
-    inventory = Inventory(snapshot, snapshot.head_tree, reads_programs=False)
-    if paths := [path for one in likely_sets.chosen(likely_sets.candidates(inventory)) for path in one.paths]:
-        detail = f"It has no policy, and {listing(paths, 3)} may be a held-out set."
-        return Survey(target.name, "outdated", detail, Guard("off", faults=["it has no policy"]))
-    return Survey(target.name, "no-set", "It has no policy, and nothing in it is named like a held-out set.")
-
-
-def _update(workflow: Workflow, source: str | None) -> str:
-    if has_superseded_step(workflow.raw):
-        return "Its workflow is an earlier release's, which `rollout --apply` updates."
-    pinned = source_in(workflow.raw)
-    return f"Its workflow installs {pinned}." if source and pinned and pinned != source else ""
-
-
-def _guard(target: Target, snapshot: Snapshot, branch: str, policy: Policy, workflow: Workflow | None) -> Guard:
+def _guard_state(target: FleetTarget, clone: Clone, policy: Policy, workflow: Workflow | None) -> GuardState:
     if target.project is None and _has_server_hook(target.url):
-        return Guard("on", "server hook")
-    checks = list(workflow_checks(workflow, snapshot.head_tree, policy, None))
+        return GuardState("on", "server hook")
+    checks = list(workflow_checks(workflow, clone.head_tree, policy, None))
     if target.project and workflow:
-        checks += enforcement(target.project, policy, workflow, branch)
+        checks += enforcement(target.project, policy, workflow, clone.base_branch)
     if off := [check.detail for check in checks if check.state == "off"]:
-        return Guard("off", faults=off)
+        return GuardState("off", faults=off)
     if unknown := [check.detail for check in checks if check.state == "unknown"]:
-        return Guard("unknown", faults=unknown)
-    return Guard("on", "protection" if target.project else "workflow")
+        return GuardState("unknown", faults=unknown)
+    return GuardState("on", "protection" if target.project else "workflow")
 
 
 def _has_server_hook(url: str) -> bool:
-    if not os.path.isdir(os.path.join(url, "hooks")) or os.path.exists(os.path.join(url, ".git")):
+    is_bare_folder = os.path.isdir(os.path.join(url, "hooks")) and not os.path.exists(os.path.join(url, ".git"))
+    if not is_bare_folder:
         return False
     with Repository(url) as repository:
         return repository.is_server and not hook_faults(repository)
 
 
-def _sets(snapshot: Snapshot, policy: Policy, guard: Guard, describe: Describe) -> dict[str, SetSurvey]:
-    snapshot.deepen()
-    waived = [path for held_out in policy.sets.values() for waiver in held_out.allow for path in waiver.path]
-    named = [path for s in policy.sets.values() for path in (*s.paths, *s.runners, *s.system)]
-    training = [path for held_out in policy.sets.values() for path in held_out.training]
-    _fetch(snapshot, [*named, *training, *waived], every_version_of=sorted(policy.records))
-    tip = changes.at(snapshot, str(snapshot.head))
-    fetch_lfs_content(snapshot, tip, policy, _MOST_FROM_LFS)  # What stays absent is named by the search for copies.
-    record = engine.check(tip, ("log", "freeze"), policy)
-    at_hand, sets = snapshot.small_files() | dict(snapshot.head_tree.select(PathSet([*training, *waived]))), {}
+def _survey_sets(clone: Clone, policy: Policy, guard: GuardState, describe: Describe) -> dict[str, SetSurvey]:
+    own_files: list[str] = []
+    likely_copies: list[str] = []  # searched for copies whatever their size
+    for held_out in policy.sets.values():
+        own_files += [*held_out.paths, *held_out.runners, *held_out.system]
+        likely_copies += held_out.training
+        for waiver in held_out.allow:
+            likely_copies += waiver.path
+
+    clone.deepen()
+    clone.fetch_files([*own_files, *likely_copies], every_version_of=sorted(policy.records))
+    tip = changes.at(clone, clone.base)
+    fetch_lfs_content(clone, tip, policy, _MOST_FROM_LFS)  # What stays absent is named by the search for copies.
+    report = engine.check(tip, _RECORD_RULES, policy)
+    at_hand = clone.small_files() | dict(clone.head_tree.select(PathSet(likely_copies)))
+
+    sets = {}
     for name, held_out in policy.sets.items():
-        standing = Standing(Ledger(snapshot, policy, held_out))
-        found = known_contamination(standing, at_hand)
-        raised = [*concerns(standing, found), *_of_record(record, name), *_of_guard(guard)]
-        sets[name] = SetSurvey(describe(standing), found, sorted(raised))
+        standing = Standing(Ledger(clone, policy, held_out))
+        contamination = known_contamination(standing, at_hand)
+        raised = [*concerns(standing, contamination), *_record_concerns(report, name), *_guard_concerns(guard)]
+        sets[name] = SetSurvey(describe(standing), contamination, sorted(raised))
     return sets
 
 
-def _of_record(record: Report, name: str) -> Iterator[Concern]:
-    """A log that has lost lines gives too many reads left, and changed data is no longer the set that was scored."""
-    for rule in ("log", "freeze"):
-        if errors := [error for error in record.errors if (error.rule, error.set) == (rule, name)]:
-            more = f", and {len(errors) - 1:,} more" * bool(errors[1:])
-            yield Concern(Verdict.UNTRUSTED, f"The {rule} rule fails: {errors[0].path}: {errors[0].message}{more}.")
-    for unchecked in record.unchecked:
+def _record_concerns(report: Report, name: str) -> Iterator[Concern]:
+    """Yields what is wrong with a set's log and freeze.
+
+    A log that has lost lines gives too many reads left, and changed data is no longer the set that was scored.
+    """
+    for rule in _RECORD_RULES:
+        errors = [error for error in report.errors if error.rule == rule and error.set == name]
+        if errors:
+            first, *others = errors
+            text = f"The {rule} rule fails: {first.path}: {first.message}{_and_more(len(others))}."
+            yield Concern(Verdict.UNTRUSTED, text)
+    for unchecked in report.unchecked:
         yield Concern(Verdict.DOUBTFUL, f"The {unchecked.rule} rule could not be checked: {unchecked.reason}.")
 
 
-def _of_guard(guard: Guard) -> Iterator[Concern]:
+def _guard_concerns(guard: GuardState) -> Iterator[Concern]:
     if guard.state == "off":
-        yield Concern(Verdict.UNGUARDED, guard_words(guard))
+        yield Concern(Verdict.UNGUARDED, guard.explanation())
     elif guard.state == "unknown":
-        yield Concern(Verdict.DOUBTFUL, guard_words(guard))
+        yield Concern(Verdict.DOUBTFUL, guard.explanation())
 
 
-def guard_words(guard: Guard) -> str:
-    opening = "The guard is off" if guard.state == "off" else "Whether the guard is on is not known"
-    return f"{opening}: {guard.faults[0]}{f', and {len(guard.faults) - 1} more' * bool(guard.faults[1:])}."
+def _and_more(count: int) -> str:
+    return f", and {count:,} more" if count else ""

@@ -1,14 +1,17 @@
-"""A temporary clone that a rollout works in. This is the only module that uses GitPython."""
+"""A temporary clone of one repository of a fleet. This is the only module that uses GitPython."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from urllib.parse import unquote
+from typing import Self
 
 from holdout_guard.core.errors import CannotCheck
-from holdout_guard.core.wording import without_credentials
-from holdout_guard.git.process import git_program, identity
+from holdout_guard.core.keys import KEY_VARIABLES
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.git.process import QUIET_FETCH, git_program, identity
+from holdout_guard.git.repository import Repository
+from holdout_guard.git.trees import StoredTree, new_entry
 
 os.environ.update(GIT_PYTHON_GIT_EXECUTABLE=git_program())  # GitPython starts git as soon as it is imported.
 
@@ -17,9 +20,10 @@ try:
 except ImportError as error:
     raise CannotCheck(f"GitPython could not be loaded: {str(error).splitlines()[0]}") from None
 
-BRANCH = "holdout-guard/rollout"
+_SMALL = 1 << 20  # bytes
 _MARK = "Holdout-Guard-Tree"  # This trailer names the commit's tree, so an amended commit no longer passes for ours.
-_QUIET = {
+_NO_DEFAULT_BRANCH = "its HEAD names no branch that exists, so it has no default branch"
+_UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
@@ -28,113 +32,182 @@ _QUIET = {
     "GIT_HTTP_LOW_SPEED_LIMIT": "1",
     "GIT_HTTP_LOW_SPEED_TIME": "60",
 }
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.autocrlf=false",
-    "core.fsmonitor=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
+_NO_KEYS = dict.fromkeys(KEY_VARIABLES, "")  # Git starts helpers and filters, which have no use for a key.
+_CLONE_OPTIONS = (
+    "--quiet",
+    "--template=",
+    "--origin=origin",
+    "--no-tags",
+    f"--config=core.hooksPath={os.devnull}",
+    "--config=core.autocrlf=false",
+    "--config=core.fsmonitor=false",
+    "--config=gc.auto=0",
+    "--config=maintenance.auto=false",
 )
 
 
-def shown(url: str) -> str:
-    return without_credentials(url).partition("?")[0] if "://" in url else url
-
-
-def scrubbed(text: str, url: str) -> str:
-    """Git may repeat a URL's credentials, or only a part of them."""
-    given = re.search(r"://([^/]*)@", url)
-    secrets = [given[1].rpartition(":")[2] if given else "", url.partition("?")[2] if "://" in url else ""]
-    for secret in (secret for secret in secrets if len(secret) > 3):
-        text = text.replace(secret, "***").replace(unquote(secret), "***")
-    return without_credentials(text)
-
-
 def batch_environment() -> dict[str, str]:
-    """Git must fail where it would ask for a password."""
-    chosen = "GIT_SSH" in os.environ or "GIT_SSH_COMMAND" in os.environ
+    """Returns the variables that make git fail where it would ask for a password."""
     command = os.environ.get("GIT_SSH_COMMAND") or git.Git().config("--default=ssh", "--get", "core.sshCommand")
-    is_openssh = command.split()[:1] == ["ssh"] and not (chosen and "GIT_SSH_COMMAND" not in os.environ)
-    ssh = {"GIT_SSH_COMMAND": f"{command} -o BatchMode=yes -o ConnectTimeout=30"} if is_openssh else {}
-    return _QUIET | ssh
+    uses_other_program = "GIT_SSH" in os.environ and "GIT_SSH_COMMAND" not in os.environ
+    is_openssh = next(iter(command.split()), "") == "ssh"
+    if uses_other_program or not is_openssh:
+        return dict(_UNATTENDED)
+    return _UNATTENDED | {"GIT_SSH_COMMAND": f"{command} -o BatchMode=yes -o ConnectTimeout=30"}
 
 
 @contextmanager
-def explained(url: str) -> Iterator[None]:
+def explained_errors() -> Iterator[None]:
+    """Turns GitPython's errors into CannotCheck, with what git said. That may repeat a URL's credentials."""
     try:
         yield
     except git.GitCommandError as error:
-        lines = str(error.stderr).strip().removeprefix("stderr: '").removesuffix("'").split("\n")
-        said = " ".join(" ".join(line for line in lines if not line.startswith(("Cloning into", "hint:"))).split())
-        raise CannotCheck(scrubbed(said or f"git exited with {error.status}", url)) from None
+        stderr = str(error.stderr).strip().removeprefix("stderr: '").removesuffix("'")
+        lines = [line for line in stderr.split("\n") if not line.startswith(("Cloning into", "hint:"))]
+        raise CannotCheck(" ".join(lines).strip() or f"git exited with {error.status}") from None
     except git.GitError as error:
-        raise CannotCheck(scrubbed(str(error) or type(error).__name__, url)) from None
+        raise CannotCheck(str(error) or type(error).__name__) from None
 
 
-class Clone:
-    def __init__(self, url: str, folder: str, env: dict[str, str], branch: str | None) -> None:
+class Clone(Repository):
+    """A clone that is made either `to_change` the repository or only `to_read` it.
+
+    One that is only read checks nothing out, and fetches a file's content only when that is wanted. The default
+    branch's tip stands for its index and its work tree, so the code behind `status` runs on it unchanged.
+    """
+
+    def __init__(
+        self, url: str, folder: str, env: Mapping[str, str], branch: str | None, options: Sequence[str] = ()
+    ) -> None:
+        """Clones `url` into `folder`. `branch` is the default branch, if the repository's HEAD does not name it."""
         git.Git.check_unsafe_protocols(url)
-        settings = [word for setting in _SETTINGS for word in ("--config", setting)]
-        options = ["--quiet", "--template=", "--origin=origin", "--no-tags", *settings]
-        options += [f"--branch={branch}"] if branch else []
-        git.Git(os.path.dirname(folder)).clone(*options, "--", url, folder, env=env)
-        self._git = git.Git(folder)
-        self._git.update_environment(**env)
-        listed = self._git.for_each_ref("--format=%(refname) %(objectname)")
-        refs = dict(line.split() for line in listed.splitlines())
-        local = [ref for ref in refs if ref.startswith("refs/heads/")]
-        if refs and not local:
-            raise CannotCheck("its HEAD names no branch that exists, so it has no default branch")
-        self.default = local[0].removeprefix("refs/heads/") if local else None
-        self.base = refs[local[0]] if local else ""
-        self.tip: str | None = refs.get(f"refs/remotes/origin/{BRANCH}")
-        if self.default == BRANCH:
-            raise CannotCheck(f"{BRANCH} is its default branch, which a rollout never touches")
+        if branch:
+            options = [*options, f"--branch={branch}"]
+        git.Git(os.path.dirname(folder)).clone(*_CLONE_OPTIONS, *options, "--", url, folder, env={**env, **_NO_KEYS})
+        super().__init__(folder, env)
+        self._command = git.Git(folder)
+        self._command.update_environment(**env, **_NO_KEYS)
+        self._is_checked_out = "--no-checkout" not in options
+        if self.head is None and self._command.ls_remote("--heads", "origin"):
+            raise CannotCheck(_NO_DEFAULT_BRANCH)
+        self.base = self.head or ""  # the default branch's tip; empty if there are no commits
+        self.base_branch = (self.branch() or "").removeprefix("refs/heads/")
 
-    def diff(self) -> str:
-        """The staged diff. It has no context lines, because those might show cases."""
-        return str(self._git.diff("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", self.base))
+    @classmethod
+    def to_change(cls, url: str, folder: str, env: Mapping[str, str], branch: str | None) -> Self:
+        """Makes a whole clone, with the default branch checked out."""
+        clone = cls(url, folder, env, branch)
+        if not clone.base_branch:
+            raise CannotCheck(_NO_DEFAULT_BRANCH)
+        return clone
 
-    def staged_tree(self) -> str:
-        return str(self._git.write_tree())
+    @classmethod
+    def to_read(
+        cls, url: str, folder: str, env: Mapping[str, str], branch: str | None, *, small_files: bool = False
+    ) -> Self:
+        """Makes a clone that borrows all objects from a path, or starts with a URL's newest list of files."""
+        if os.path.isdir(url):  # A checkout knows the shared branch of reads as one of its remote's.
+            options = ["--shared", "--config=remote.origin.fetch=+refs/remotes/*:refs/remotes/theirs/*"]
+        elif small_files:
+            options = ["--depth=1", f"--filter=blob:limit={_SMALL}"]
+        else:
+            options = ["--depth=1", "--filter=blob:none"]
+        return cls(url, folder, env, branch, ["--no-checkout", *options])
 
-    def commit(self, tree: str, parents: list[str], message: str) -> str:
-        known = self._git.var("GIT_COMMITTER_IDENT", with_exceptions=False)
-        env = {} if known else identity("holdout-guard", "holdout-guard@invalid")
-        signed = ["-S"] * (self._git.config("--type=bool", "--default=false", "--get", "commit.gpgSign") == "true")
-        links = [word for parent in parents for word in ("-p", parent)]
-        return str(self._git.commit_tree(*signed, tree, *links, "-m", f"{message}\n\n{_MARK}: {tree}", env=env))
+    def index_tree(self, *, conflicts_allowed: bool = False) -> StoredTree:
+        return super().index_tree(conflicts_allowed=conflicts_allowed) if self._is_checked_out else self.head_tree
 
-    def others_commits(self) -> list[str]:
-        """The commits on our branch, and not on the default one, that a rollout did not make."""
-        form = f"--format=%H %T %(trailers:key={_MARK},valueonly,separator=%x20)"
-        lines = self._git.log("--no-show-signature", form, f"{self.base}..{self.tip}").splitlines()
-        return [commit for commit, tree, *marks in map(str.split, lines) if marks != [tree]]
+    def work_tree(self) -> Tree:
+        return super().work_tree() if self._is_checked_out else self.head_tree
+
+    # --- Fetching what a clone that is only read lacks ---
 
     @property
-    def pending(self) -> str | None:
-        """Our branch's tip, unless the default branch has it."""
-        return self.tip if self.tip and not self.contains(self.base, self.tip) else None
+    def is_partial(self) -> bool:
+        return self._prefetcher.is_partial
 
-    def contains(self, newer: str, older: str) -> bool:
-        return not self._git.rev_list("-1", older, f"^{newer}")
+    def small_files(self) -> dict[str, Entry]:
+        """Returns the tip's small files, in a clone that was made with them."""
+        tree = self.head_tree
+        present = [(path, entry) for path, entry in tree.under("").items() if not self._prefetcher.lacks(entry.oid)]
+        return dict(file for file, size in zip(present, tree.sizes(present), strict=True) if size < _SMALL)
 
-    def stage_merge(self) -> bool:
-        """Check out our branch, with the default branch merged into the index. False if they conflict."""
-        self.check_out(str(self.tip))
+    def deepen(self) -> None:
+        """Fetches the commits of every branch, still without their files' content."""
+        if not self.shallow:
+            return
+        options = ["--unshallow"]
+        if self.is_partial:
+            options.append("--filter=blob:none")
+        self._git.run(*QUIET_FETCH, *options, "origin", "+refs/heads/*:refs/remotes/origin/*")
+        del self.shallow
+        self._prefetcher.forget()
+
+    def fetch_files(self, patterns: Sequence[str], *, every_version_of: Sequence[str] = ()) -> None:
+        """Fetches the tip's files that match in one request. Otherwise git would make one for each as it is read."""
+        if not self.is_partial:
+            return
+        oids = [entry.oid for entry in self.head_tree.select(PathSet(patterns)).values()]
+        if every_version_of:
+            oids += self._versions_of(every_version_of)
+        self._prefetcher.fetch(oids, least=1)
+
+    def _versions_of(self, paths: Sequence[str]) -> list[str]:
+        form = ("--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--diff-merges=separate")
+        records = self._git.records("log", "--all", "--full-history", *form, "--", *paths)
+        entries = (new_entry(header.lstrip()) for header in records[::2])  # A path follows each header.
+        return [entry.oid for entry in entries if entry]
+
+    # --- Changing a clone that is checked out ---
+
+    def reopened(self) -> Repository:
+        """Opens the clone afresh, since a repository remembers its HEAD. The result is closed with this one."""
+        return self.resources.enter_context(Repository(self.root))
+
+    def staged_diff(self) -> str:
+        """Returns what is staged as a diff from the default branch, without context lines, which might show cases."""
+        return str(
+            self._command.diff("--cached", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0", self.base)
+        )
+
+    def write_tree(self) -> str:
+        return str(self._command.write_tree())
+
+    def stage_merge(self, commit: str) -> bool:
+        """Checks out the commit, with the default branch merged into the index. Returns False if they conflict."""
+        self._check_out(commit)
         options = ("--quiet", "--no-commit", "--no-ff", "--no-verify-signatures", self.base)
         env = identity("merge", "merge")  # Git asks for one, although nothing is committed.
-        return not self._git.merge(*options, env=env, with_extended_output=True, with_exceptions=False)[0]
-
-    def check_out(self, commit: str) -> None:
-        self._git.reset("--quiet", "--hard")
-        self._git.checkout("--quiet", "--detach", commit)
+        status, _, _ = self._command.merge(*options, env=env, with_extended_output=True, with_exceptions=False)
+        return bool(status == 0)
 
     def stage_tree(self, tree: str) -> None:
-        """Make the index and the work tree hold this tree, on top of the default branch."""
-        self.check_out(self.base)
-        self._git.read_tree("--reset", "-u", tree)
+        """Makes the index and the work tree hold this tree, on top of the default branch."""
+        self._check_out(self.base)
+        self._command.read_tree("--reset", "-u", tree)
 
-    def push(self, commit: str) -> None:
-        """Never by force, so that a commit which arrived meanwhile is safe too."""
-        self._git.push("--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{BRANCH}")
+    def _check_out(self, commit: str) -> None:
+        self._command.reset("--quiet", "--hard")
+        self._command.checkout("--quiet", "--detach", commit)
+
+    def commit_staged(self, parents: Sequence[str], message: str) -> str:
+        """Returns a new commit of what is staged, marked as this tool's. No branch moves."""
+        tree = self.write_tree()
+        options = ["-m", f"{message}\n\n{_MARK}: {tree}"]
+        for parent in parents:
+            options += ["-p", parent]
+        if self.config.is_on("commit.gpgSign"):
+            options.append("-S")
+        has_identity = bool(self._command.var("GIT_COMMITTER_IDENT", with_exceptions=False))
+        env = {} if has_identity else identity("holdout-guard", "holdout-guard@invalid")
+        return str(self._command.commit_tree(*options, tree, env=env))
+
+    def others_commits(self, tip: str) -> list[str]:
+        """Returns the commits between the default branch and `tip` that this tool did not make."""
+        form = f"--format=%H %T %(trailers:key={_MARK},valueonly,separator=%x20)"
+        lines = self._command.log("--no-show-signature", form, f"{self.base}..{tip}").splitlines()
+        return [commit for commit, tree, *marks in map(str.split, lines) if marks != [tree]]
+
+    def push(self, commit: str, branch: str) -> None:
+        """Pushes the commit, and never by force, so that a commit which arrived meanwhile is safe too."""
+        self._command.push("--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch}")

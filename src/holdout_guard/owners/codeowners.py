@@ -15,18 +15,29 @@ MAX_BYTES = 3_000_000
 class Pattern:
     def __init__(self, text: str) -> None:
         # Brackets are ordinary characters here, and a backslash makes the next character one.
-        glob = re.sub(r"\\(.)|(\[)", lambda m: f"[{c}]" if (c := m[1] or m[2]) in "*?[" else c, text)
+        glob = re.sub(r"\\(.)|(\[)", _literal, text)
         names = [name for name in glob.split("/") if name]
-        self._reaches_down = names[-1:] != ["*"] or glob.endswith("/")
+        is_folder = glob.endswith("/")
+        ends_in_star = bool(names) and names[-1] == "*"
+        self._reaches_down = is_folder or not ends_in_star  # `docs/*` stops at subfolders.
+        # A path that lacks the longest literal name is turned away without the cost of matching.
+        self._needs = max((name for name in names if not re.search(r"[*?[]", name)), key=len, default="")
         if len(names) == 1 and not glob.startswith("/"):
             names.insert(0, "**")
-        self._glob = "/".join([*names, "**"] if glob.endswith("/") else names) if names else None
-        self._needs = max((name for name in names if not re.search(r"[*?[]", name)), key=len, default="")
+        if names and is_folder:
+            names.append("**")
+        self._glob = "/".join(names) or None
 
     def matches(self, path: str) -> bool:
         if self._glob is None or self._needs not in path:
             return False
         return glob_matches(self._glob, path, inside=self._reaches_down)
+
+
+def _literal(match: re.Match[str]) -> str:
+    """Returns the glob that matches just the character."""
+    char = match[1] or match[2]
+    return f"[{char}]" if char in "*?[" else char
 
 
 class Line(NamedTuple):
@@ -44,37 +55,52 @@ class CodeOwners:
             self.fault = "is 3 MB or more"
         elif b"\0" in raw[:64]:
             self.fault = "is not saved as UTF-8"
-        texts = () if self.fault else decode_text(raw).split("\n")
-        self.lines = [line for number, text in enumerate(texts, 1) if (line := _parse(number, text))]
+        self.lines = [] if self.fault else _lines(decode_text(raw))
 
     @classmethod
     def in_force(cls, tree: Tree) -> Self:
-        path = next((path for path in LOCATIONS if tree.entry(path)), None)
-        return cls(path, tree.read(path) or b"") if path else cls(None)
+        for path in LOCATIONS:
+            if tree.entry(path):
+                return cls(path, tree.read(path) or b"")
+        return cls(None)
 
     @property
     def locations(self) -> tuple[str, ...]:
-        """The file in force, and each place where a new file would replace it."""
-        return LOCATIONS[: LOCATIONS.index(self.path) + 1] if self.path else LOCATIONS[:1]
+        """Returns the path of the file in force, and each place where a new file would replace it."""
+        if self.path is None:
+            return (LOCATIONS[0],)
+        return LOCATIONS[: LOCATIONS.index(self.path) + 1]
 
     def deciding_line(self, path: str) -> Line | None:
-        return next((line for line in reversed(self.lines) if not line.fault and line.pattern.matches(path)), None)
+        """Returns the last line that matches the path, of those that GitHub reads."""
+        for line in reversed(self.lines):
+            if not line.fault and line.pattern.matches(path):
+                return line
+        return None
 
     def skipped_line(self, path: str) -> Line | None:
-        """A faulty line that would otherwise have decided."""
-        last = next((line for line in reversed(self.lines) if line.pattern.matches(path)), None)
-        return last if last and last.fault else None
+        """Returns the faulty line that would otherwise have decided, if there is one."""
+        for line in reversed(self.lines):
+            if line.pattern.matches(path):
+                return line if line.fault else None
+        return None
 
     def owners(self, path: str) -> tuple[str, ...]:
         line = self.deciding_line(path)
         return line.owners if line else ()
 
 
+def _lines(text: str) -> list[Line]:
+    parsed = (_parse(number, line) for number, line in enumerate(text.split("\n"), 1))
+    return [line for line in parsed if line]
+
+
 def _parse(number: int, text: str) -> Line | None:
     match = re.match(r"\s*((?:\\.|[^\s\\])++)([^#]*)", text)
     if not match or match[1].startswith("#"):
         return None
-    pattern, owners = match[1], tuple(match[2].split())
+    pattern = match[1]
+    owners = tuple(match[2].split())
     fault = None
     if pattern.startswith(("!", "\\#")) or "***" in pattern:
         fault = "its pattern is not one that CODEOWNERS supports"
@@ -84,5 +110,5 @@ def _parse(number: int, text: str) -> Line | None:
 
 
 def pattern_for(path: str) -> str:
-    """A pattern for exactly this file or folder. `?` stands in for what CODEOWNERS cannot spell."""
+    """Returns a pattern for exactly this file or folder. `?` stands in for what CODEOWNERS cannot spell."""
     return "/" + re.sub(r"[^\S ]|[#\\\[\]*]", "?", path).replace(" ", "\\ ")

@@ -12,9 +12,13 @@ from holdout_guard.owners.codeowners import CodeOwners
 
 WORKFLOWS = ".github/workflows"
 RELEASE_WORKFLOW = f"{WORKFLOWS}/holdout-guard-release.yml"
+# A line of a workflow, outside a comment, that runs this tool's check or uses its Action.
+_RUNS_CHECK = rb"(?m)^[^#\n]*?(?:holdout[-_]guard[\"']? +(?:ci|check)\b|uses:[^#\n]{0,200}holdout-guard)"
 
 
 class Guard(NamedTuple):
+    """Some guarded paths, and the people who must approve a change to them."""
+
     what: str  # completes "this path is ..."
     owners: tuple[str, ...]
     set: str | None
@@ -29,57 +33,73 @@ class Guard(NamedTuple):
 
 
 def guards(policy: Policy, live: Sequence[HeldOutSet], tree: Tree, codeowners: CodeOwners) -> list[Guard]:
-    """The guards that have owners."""
+    """Returns the guards that have owners. `live` has the sets that are neither burned nor retired."""
     found = [guard for guard in _own_guards(policy, live) if guard.owners]
-    if everyone := unique_owners(owner for guard in found for owner in guard.owners):
+    everyone = _owners_of_any(found)
+    if everyone:
         shared = (POLICY_FILE, *codeowners.locations, *guarded_workflows(tree), *hooked_settings(tree))
         found.append(Guard("part of the guard itself", everyone, None, PathSet([BASELINE_FILE]), shared))
     return found
 
 
 def _own_guards(policy: Policy, live: Sequence[HeldOutSet]) -> Iterator[Guard]:
-    for s in policy.sets.values():
-        what = f'part of the set "{s.name}"'
-        if s in live:
-            yield Guard(what, s.owners, s.name, PathSet([*s.paths, *s.runners]), (s.log, s.freeze))
-        else:
-            yield Guard(what, s.owners, s.name, paths=(s.log,))
+    for held_out in policy.sets.values():
+        guard = Guard(f'part of the set "{held_out.name}"', held_out.owners, held_out.name, paths=(held_out.log,))
+        if held_out in live:
+            patterns = PathSet([*held_out.paths, *held_out.runners])
+            guard = guard._replace(patterns=patterns, paths=(held_out.log, held_out.freeze))
+        yield guard
     for pool in policy.pools.values():
         yield Guard(f'part of the pools "{pool.name}"', pool.owners, pool.name, pool.paths)
 
 
 def guard_of(path: str, all_guards: Sequence[Guard]) -> Guard | None:
-    """A path that several guards cover, such as a shared runner, belongs to the owners of any of them."""
-    named = [guard for guard in all_guards if path in guard.paths]
-    covering = named or [guard for guard in all_guards if guard.covers(path)]
-    if len(covering) < 2:
-        return covering[0] if covering else None
-    return covering[0]._replace(owners=unique_owners(owner for guard in covering for owner in guard.owners))
+    """Returns the guard that covers the path, if any does.
+
+    A path that several guards cover, such as a shared runner, belongs to the owners of any of them.
+    """
+    naming = [guard for guard in all_guards if path in guard.paths]
+    covering = naming or [guard for guard in all_guards if guard.covers(path)]
+    if not covering:
+        return None
+    if len(covering) == 1:
+        return covering[0]
+    return covering[0]._replace(owners=_owners_of_any(covering))
+
+
+def _owners_of_any(some_guards: Iterable[Guard]) -> tuple[str, ...]:
+    return unique_owners(owner for guard in some_guards for owner in guard.owners)
 
 
 def unique_owners(owners: Iterable[str]) -> tuple[str, ...]:
+    """Returns each owner once. GitHub ignores the case of a name."""
     return tuple({owner.lower(): owner for owner in owners}.values())
 
 
 def checking_workflows(tree: Tree) -> list[str]:
-    """The workflows that run the check, or that re-run it."""
+    """Returns the workflows that run the check, or that re-run it."""
     return [path for path in guarded_workflows(tree) if path != RELEASE_WORKFLOW]
 
 
 def guarded_workflows(tree: Tree) -> list[str]:
-    files = {path: entry for path, entry in tree.under(WORKFLOWS).items() if path.endswith((".yml", ".yaml"))}
-    runs = rb"(?m)^[^#\n]*?(?:holdout[-_]guard[\"']? +(?:ci|check)\b|uses:[^#\n]{0,200}holdout-guard)"
+    """Returns the workflows that are named as ours are, and any other that runs the check."""
+    files = [(path, entry) for path, entry in tree.under(WORKFLOWS).items() if path.endswith((".yml", ".yaml"))]
     return [
         blob.path
-        for blob in tree.blobs(files.items())
-        if blob.path.startswith(f"{WORKFLOWS}/holdout-guard")
-        or (b"holdout" in (text := blob.read()) and re.search(runs, text))
+        for blob in tree.blobs(files)
+        if blob.path.startswith(f"{WORKFLOWS}/holdout-guard") or _runs_check(blob.read())
     ]
 
 
+def _runs_check(workflow: bytes) -> bool:
+    return b"holdout" in workflow and re.search(_RUNS_CHECK, workflow) is not None
+
+
 def ownership_fault(codeowners: CodeOwners, path: str, guard: Guard) -> str | None:
+    """Says why CODEOWNERS does not give the path to the guard's owners alone. Returns None if it does."""
     line = codeowners.deciding_line(path)
-    if line and line.owners and {owner.lower() for owner in line.owners} <= {owner.lower() for owner in guard.owners}:
+    rightful = {owner.lower() for owner in guard.owners}
+    if line and line.owners and all(owner.lower() in rightful for owner in line.owners):
         return None
     if codeowners.path is None:
         return "there is no CODEOWNERS file"

@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from holdout_guard.cli.output.terminal import paint, say
-from holdout_guard.setup.demo import play
+from holdout_guard.setup.demo import Heading, play
 
 
 def run(arguments: Namespace) -> int:
-    for kind, text in play():
-        if kind == "heading":
-            print(f"\n{paint(text, 'bold')}")
+    for part in play():
+        if isinstance(part, Heading):
+            print(f"\n{paint(part.text, 'bold')}")
         else:
-            say(*(f"  {line}".rstrip() for line in text.split("\n")))
+            say(*(f"  {line}".rstrip() for line in part.text.split("\n")))
     return 0

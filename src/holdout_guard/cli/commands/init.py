@@ -14,8 +14,8 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.adoption import summary
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.adoption import no_set_message, summary
+from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.wording import printable
@@ -23,18 +23,25 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.clone import install
 from holdout_guard.setup.init.baseline import Baseline, presets
-from holdout_guard.setup.init.options import InitOptions
-from holdout_guard.setup.init.plan import Plan
+from holdout_guard.setup.init.guarding import guard_repository
+from holdout_guard.setup.init.options import InitOptions, Waiving
+from holdout_guard.setup.init.proposer import NoSet, take_offer
 from holdout_guard.setup.init.splitting import SplitOptions
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="the set's folders, files or globs")
     parser.add_argument("--name", help="the set's name; default: from its first path")
-    parser.add_argument("--runner", action="append", default=[], metavar="FILE", help="code that may name the set")
-    parser.add_argument("--owner", action="append", default=[], help="@user, @org/team or e-mail; repeatable")
-    parser.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())}, or a baseline file")
-    about = "also waive the references and copies that are committed already, for sets that are guarded already"
+    parser.add_argument(
+        "--runner", action="append", default=[], metavar="FILE", help="the script that scores the set; repeatable"
+    )
+    parser.add_argument(
+        "--owner", action="append", default=[], help="who must approve changes: @user, @org/team or e-mail; repeatable"
+    )
+    parser.add_argument(
+        "--preset", metavar="NAME", help=f"ready-made settings: {', '.join(presets())}, or a baseline file"
+    )
+    about = "also waive today's references and copies for the sets that are guarded already"
     parser.add_argument("--adopt", action="store_true", help=about)
     add_source(parser)
     split = parser.add_argument_group("making a set from a table")
@@ -47,32 +54,48 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    asks = not arguments.yes and sys.stdin.isatty() and sys.stdout.isatty()
+    is_interactive = not arguments.yes and sys.stdin.isatty() and sys.stdout.isatty()
     with open_repository() as repository, Transaction() as transaction:
-        paths = [from_root(repository, path) for path in arguments.paths]
-        runners = [from_root(repository, path) for path in arguments.runner]
-        if absent := [path for path in runners if not is_glob(path) and not os.path.exists(repository.path(path))]:
-            raise UsageError(f"there is no runner {absent[0]}")
-        baseline = Baseline(arguments.preset) if arguments.preset else None
-        options = InitOptions(paths, arguments.name, runners, arguments.owner, arguments.source, baseline)
-        options = options._replace(split=_split_options(repository, arguments))
-        plan = Plan(repository, transaction, options, _ask if asks else None)
-        plan.find_sets()
-        new = plan.new_sets()
-        plan.complete(adopt_all=arguments.adopt)
-        written = plan.write()
-        hooks = install(repository, [held_out.log for held_out in plan.policy.sets.values()], transaction)
-    say(*summary(plan, new))
-    if written:
-        say("Wrote and staged:", *(f"  {path}" for path in written), *hooks)
+        options = _options(repository, arguments)
+        try:
+            guarded = guard_repository(repository, transaction, options, ask=_ask if is_interactive else take_offer)
+        except NoSet as error:
+            raise UsageError(no_set_message(error.candidates)) from None
+        about_hooks = install(repository, [held_out.log for held_out in guarded.policy.sets.values()], transaction)
+    tell(summary(guarded))
+    if guarded.written:
+        say("Wrote and staged:", *(f"  {path}" for path in guarded.written))
+        tell(about_hooks)
         say("", "Next:", '  git commit -m "Guard the held-out set"', "  holdout-guard install     in every other clone")
     else:
-        say(*hooks, "The guard's files were all in place.")
+        tell(about_hooks)
+        say("The guard's files were all in place.")
     return 0
 
 
+def _options(repository: Repository, arguments: Namespace) -> InitOptions:
+    return InitOptions(
+        paths=[from_root(repository, path) for path in arguments.paths],
+        name=arguments.name,
+        runners=[_runner_path(repository, path) for path in arguments.runner],
+        owners=arguments.owner,
+        source=arguments.source,
+        baseline=Baseline(arguments.preset) if arguments.preset else None,
+        split=_split_options(repository, arguments),
+        waiving=Waiving.ALL if arguments.adopt else Waiving.NEW,
+    )
+
+
+def _runner_path(repository: Repository, given: str) -> str:
+    path = from_root(repository, given)
+    if not is_glob(path) and not os.path.exists(repository.path(path)):
+        raise UsageError(f"there is no runner {path}")
+    return path
+
+
 def _split_options(repository: Repository, arguments: Namespace) -> SplitOptions | None:
-    given = {name: value for name in SplitOptions._fields[1:] if (value := getattr(arguments, name)) is not None}
+    values = {name: getattr(arguments, name) for name in ("fraction", "by", "stratify", "seed")}
+    given = {name: value for name, value in values.items() if value is not None}
     if arguments.split is None:
         if given:
             raise UsageError(f"--{next(iter(given))} goes with --split TABLE")

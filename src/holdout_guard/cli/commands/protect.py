@@ -8,13 +8,17 @@ With --org, they are an organisation's rulesets, and cover those of its reposito
 import json
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from holdout_guard.check import changes
 from holdout_guard.cli.arguments import add_repo
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting
+from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting, tell
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.notices import Notice, info, warning
+from holdout_guard.core.policy import Policy
 from holdout_guard.core.wording import listing
+from holdout_guard.git.repository import Repository
 from holdout_guard.github import rulesets
 from holdout_guard.github.client import Client
 from holdout_guard.github.hosts import project_of
@@ -24,7 +28,9 @@ from holdout_guard.ledger.opening import working_policy
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--apply", action="store_true", help="needs GITHUB_TOKEN with `Administration: write`")
+    parser.add_argument(
+        "--apply", action="store_true", help="set them; needs GITHUB_TOKEN with `Administration: write`"
+    )
     add_repo(parser)
     parser.add_argument("--org", metavar="NAME", help="a GitHub organisation, in place of one repository")
 
@@ -32,6 +38,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.org and arguments.repo:
         raise UsageError("give either --repo or --org")
+    if arguments.repo and not arguments.apply:
+        raise UsageError("--repo goes with --apply, since GitHub is not asked without it")
     return _organisation(arguments) if arguments.org else _repository(arguments)
 
 
@@ -43,13 +51,12 @@ def _organisation(arguments: Namespace) -> int:
     client = Client(on_wait=say_waiting)
     with progress_bar("Repositories") as progress:
         found = readiness(Fleet(client, [], [arguments.org]), progress)
-    organisation = Organisation(client, arguments.org, found.members)
-    notes = [f"Failed: {name}: {reason}" for name, reason in found.failed.items()]
-    notes += [f"Left out: {name}: {reason}" for name, reason in found.left_out.items()]
-    names = [project.full_name for project, _ in found.members.values()]
-    notes.append(f"Repositories with the policy and the workflow: {listing(names, 20) or 'none'}.")
-    sole = [found.members[n][0].full_name for n, group in organisation.groups.items() if group is Group.SOLE_OWNER]
-    if sole:
+    organisation = Organisation(client, arguments.org, found.ready)
+    notes = [f"Failed: {repository.name}: {repository.reason}" for repository in found.failed]
+    notes += [f"Left out: {repository.name}: {repository.reason}" for repository in found.left_out]
+    ready = [repository.project.full_name for repository in found.ready]
+    notes.append(f"Repositories with the policy and the workflow: {listing(ready, 20) or 'none'}.")
+    if sole := [repository.project.full_name for repository in organisation.members_of(Group.SOLE_OWNER)]:
         notes.append(
             f"Nobody can approve a sole owner's pull request, so in {listing(sole, 20)} an administrator may merge "
             "one past the rules. A second owner closes that gap."
@@ -58,7 +65,7 @@ def _organisation(arguments: Namespace) -> int:
     if not arguments.apply:
         say(json.dumps(organisation.wanted(), indent=2))
         say("Nothing was changed: --apply sets these.", stream=sys.stderr)
-    elif found.members:
+    elif found.ready:
         for applied in organisation.apply():
             say(f"{applied}.")
     return 3 if found.failed else 0
@@ -66,24 +73,29 @@ def _organisation(arguments: Namespace) -> int:
 
 def _repository(arguments: Namespace) -> int:
     with open_repository() as repository:
-        policy, notes = working_policy(repository), []
-        default, tip = changes.trunk(repository)
-        if not (workflow := check_workflow(repository.tree(tip), default)) or not workflow.can_be_required:
-            notes.append(
-                f'Warning: no workflow on the default branch is sure to report the check "{CHECK_NAME}". '
-                "Other pull requests will wait until one does."
-            )
-        if sole := [owner for owner in rulesets.sole_owners(policy) if "/" not in owner]:
-            notes.append(
-                f"Nobody can approve a sole owner's pull request, so {', '.join(sole)} may merge one past the rules "
-                "(administrators may instead on Enterprise Server, or if GitHub does not give that account's id). "
-                "A second owner closes that gap."
-            )
+        policy = working_policy(repository)
+        notices = list(_caveats(repository, policy))
         if arguments.apply:
             for applied in rulesets.apply(project_of(repository, arguments.repo, say_waiting), policy):
                 say(f"{applied}.")
         else:
             say(json.dumps(rulesets.wanted(policy, None), indent=2))
-            notes.append("Nothing was changed: `holdout-guard protect --apply` sets these.")
-    say(*notes, stream=sys.stderr)
+            notices.append(info("Nothing was changed: `holdout-guard protect --apply` sets these."))
+    tell(notices, sys.stderr)
     return 0
+
+
+def _caveats(repository: Repository, policy: Policy) -> Iterator[Notice]:
+    default_branch, tip = changes.trunk(repository)
+    workflow = check_workflow(repository.tree(tip), default_branch)
+    if workflow is None or not workflow.can_be_required:
+        yield warning(
+            f'no workflow on the default branch is sure to report the check "{CHECK_NAME}". '
+            "Other pull requests will wait until one does."
+        )
+    if sole := [owner for owner in rulesets.sole_owners(policy) if "/" not in owner]:
+        yield info(
+            f"Nobody can approve a sole owner's pull request, so {', '.join(sole)} may merge one past the rules "
+            "(administrators may instead on Enterprise Server, or if GitHub does not give that account's id). "
+            "A second owner closes that gap."
+        )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.core.wording import listing, plural, printable
-from holdout_guard.fleet.survey import Guard, SetSurvey, Survey, guard_words
+from holdout_guard.fleet.survey import GuardState, SetSurvey, Survey
 from holdout_guard.record.runs import figure
 from holdout_guard.standing.contamination import Contamination
 from holdout_guard.standing.trust import Verdict
@@ -29,69 +29,91 @@ class Row(NamedTuple):
 
 
 def survey_data(survey: Survey) -> dict[str, Any]:
-    sets = {name: _set_data(one) for name, one in (survey.sets or {}).items()}
-    return survey._asdict() | {"guard": survey.guard and survey.guard._asdict(), "sets": sets}
+    guard = survey.guard._asdict() if survey.guard else None
+    sets = {name: _set_data(held_out) for name, held_out in (survey.sets or {}).items()}
+    return survey._asdict() | {"guard": guard, "sets": sets}
 
 
-def _set_data(one: SetSurvey) -> dict[str, Any]:
-    found = one.contamination
+def _set_data(held_out: SetSurvey) -> dict[str, Any]:
+    found = held_out.contamination
     unchecked = sorted({*(gap.path for gap in found.gaps), *found.skipped})
-    return one.status | {
+    return held_out.status | {
         "contamination": {"cases": found.cases, "files": found.files, "unchecked": unchecked},
-        "verdict": str(one.verdict),
-        "concerns": [concern.text for concern in one.concerns],
+        "verdict": str(held_out.verdict),
+        "concerns": [concern.text for concern in held_out.concerns],
     }
 
 
 def rows(surveys: Sequence[Survey]) -> list[Row]:
-    """Of two with the same verdict, the one with more reasons comes first, and then the one with less budget."""
-    found = (row for survey in surveys for row in _rows(survey))
+    """Returns the rows, worst first: by verdict, then by the number of reasons, and then by the budget left."""
+    found = [row for survey in surveys for row in _rows_of(survey)]
     return sorted(found, key=lambda row: (row.verdict, -len(row.reasons), row.share_left or 0, row.repo, row.name))
 
 
-def _rows(survey: Survey) -> Iterator[Row]:
-    guard, detail = survey.guard, [survey.detail] * bool(survey.detail)
+def _rows_of(survey: Survey) -> list[Row]:
+    detail = [survey.detail] if survey.detail else []
+    if survey.sets:
+        return [_set_row(survey, name, held_out, detail) for name, held_out in survey.sets.items()]
     if survey.state == "failed":
-        yield Row(Verdict.FAILED, survey.repo, "", [""] * len(COLUMNS), detail)
-    elif guard and not survey.sets and guard.state == "off":
-        reasons = detail if survey.sets is None else [guard_words(guard), *detail]
-        yield Row(Verdict.UNGUARDED, survey.repo, "", [*[""] * (len(COLUMNS) - 1), "off"], reasons, alarming=["Guard"])
-    for name, one in (survey.sets or {}).items():
-        status, score, budget = one.status, one.status["score"], one.status["budget"]["reads"]
-        cells = [
-            status["standing"],
-            f"{status['remaining']} of {budget}",
-            _score(score),
-            _contamination(one.contamination),
-            "yes" if status["encrypted"] else "no",
-            _guard(guard) if guard else "",
-        ]
-        reasons = [*(concern.text for concern in one.concerns), *detail]
-        notes = ", ".join(_score_notes(score)) if score else ""
-        faults = {
-            "Standing": status["standing"] not in ("independent", "retired"),
-            "Contamination": bool(one.contamination.files),
-            "Guard": guard is not None and guard.state == "off",
-        }
-        alarming, share_left = [column for column in faults if faults[column]], status["remaining"] / max(1, budget)
-        yield Row(one.verdict, survey.repo, name, cells, reasons, notes, share_left, alarming)
+        return [Row(Verdict.FAILED, survey.repo, "", ["" for _ in COLUMNS], detail)]
+    if survey.guard and survey.guard.state == "off":
+        has_policy = survey.sets is not None
+        reasons = [survey.guard.explanation(), *detail] if has_policy else detail
+        cells = ["off" if column == "Guard" else "" for column in COLUMNS]
+        return [Row(Verdict.UNGUARDED, survey.repo, "", cells, reasons, alarming=["Guard"])]
+    return []
 
 
-def _score(score: dict[str, Any] | None) -> str:
+def _set_row(survey: Survey, name: str, held_out: SetSurvey, detail: Sequence[str]) -> Row:
+    status = held_out.status
+    budget = status["budget"]["reads"]
+    cells = [
+        status["standing"],
+        f"{status['remaining']} of {budget}",
+        _score_cell(status["score"]),
+        _contamination_cell(held_out.contamination),
+        "yes" if status["encrypted"] else "no",
+        _guard_cell(survey.guard),
+    ]
+    alarming = []
+    if status["standing"] not in ("independent", "retired"):
+        alarming.append("Standing")
+    if held_out.contamination.files:
+        alarming.append("Contamination")
+    if survey.guard and survey.guard.state == "off":
+        alarming.append("Guard")
+    return Row(
+        held_out.verdict,
+        survey.repo,
+        name,
+        cells,
+        reasons=[*(concern.text for concern in held_out.concerns), *detail],
+        score_notes=", ".join(_score_notes(status["score"])) if status["score"] else "",
+        share_left=status["remaining"] / max(1, budget),
+        alarming=alarming,
+    )
+
+
+def _score_cell(score: dict[str, Any] | None) -> str:
     if score is None:
         return "none"
     return figure(score["value"]) if score["release"] else f"none (last read {figure(score['value'])})"
 
 
 def _score_notes(score: dict[str, Any]) -> Iterator[str]:
-    yield from filter(None, [score["metric"], score["n"] and f"n = {score['n']:,}"])
-    yield from filter(None, [(score["at"] or "")[:10]])
-    yield from ["data changed since"] * score["data_changed"] + ["system changed since"] * (
-        score["system"] == "changed"
-    )
+    if score["metric"]:
+        yield score["metric"]
+    if score["n"]:
+        yield f"n = {score['n']:,}"
+    if score["at"]:
+        yield score["at"][:10]  # the day
+    if score["data_changed"]:
+        yield "data changed since"
+    if score["system"] == "changed":
+        yield "system changed since"
 
 
-def _contamination(found: Contamination) -> str:
+def _contamination_cell(found: Contamination) -> str:
     if found.files:
         return plural(found.cases, "case") if found.cases else "some"
     if found.gaps:
@@ -99,37 +121,53 @@ def _contamination(found: Contamination) -> str:
     return f"none ({plural(len(found.skipped), 'file')} skipped)" if found.skipped else "none"
 
 
-def _guard(guard: Guard) -> str:
+def _guard_cell(guard: GuardState | None) -> str:
+    if guard is None:
+        return ""
     return _GUARDED_BY[guard.by] if guard.by else guard.state
 
 
 def without_sets(surveys: Sequence[Survey]) -> list[str]:
-    """The repositories that have no row."""
-    return sorted(survey.repo for survey in surveys if not any(_rows(survey)))
+    """Returns the repositories that have no row."""
+    return sorted(survey.repo for survey in surveys if not _rows_of(survey))
 
 
 def headline(surveys: Sequence[Survey]) -> str:
-    sets = [one for survey in surveys for one in (survey.sets or {}).values() if one.verdict is not Verdict.RETIRED]
-    trusted, failed = sum(one.verdict is Verdict.TRUSTED for one in sets), sum(s.state == "failed" for s in surveys)
+    verdicts: Counter[Verdict] = Counter()
+    for survey in surveys:
+        verdicts.update(held_out.verdict for held_out in (survey.sets or {}).values())
+    in_use = verdicts.total() - verdicts[Verdict.RETIRED]
+    failed = len([survey for survey in surveys if survey.state == "failed"])
     where = plural(len(surveys) - failed, "repository", "repositories")
-    words = (
-        f"{trusted:,} of {plural(len(sets), 'set')} in {where} can be trusted."
-        if sets
-        else f"No set is guarded in {where}."
-    )
-    return words + f" {plural(failed, 'more repository', 'more repositories')} could not be read." * bool(failed)
+    if in_use:
+        text = f"{verdicts[Verdict.TRUSTED]:,} of {plural(in_use, 'set')} in {where} can be trusted."
+    else:
+        text = f"No set is guarded in {where}."
+    if failed:
+        text += f" {plural(failed, 'more repository', 'more repositories')} could not be read."
+    return text
 
 
 def lines(surveys: Sequence[Survey]) -> Iterator[str]:
     found = rows(surveys)
-    cells = [[str(row.verdict), row.repo, row.name, *row.cells] for row in found]
-    heading, *body = table([["Verdict", "Repository", "Set", *COLUMNS], *cells])
-    yield from [heading] * bool(found)
-    for row, line in zip(found, body, strict=True):
-        yield from (line, *(f"    {printable(reason)}" for reason in row.reasons))
-    yield from [""] * bool(found)
+    if found:
+        yield from _table_with_reasons(found)
+        yield ""
     if others := without_sets(surveys):
         yield f"With no held-out set: {printable(listing(others, 10))}."
     counts = Counter(row.verdict for row in found)
-    totals = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
-    yield headline(surveys) + f" In all: {totals}." * (len(counts) > 1)
+    if len(counts) > 1:
+        totals = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
+        yield f"{headline(surveys)} In all: {totals}."
+    else:
+        yield headline(surveys)
+
+
+def _table_with_reasons(found: Sequence[Row]) -> Iterator[str]:
+    cells = [[str(row.verdict), row.repo, row.name, *row.cells] for row in found]
+    heading, *body = table([["Verdict", "Repository", "Set", *COLUMNS], *cells])
+    yield heading
+    for row, line in zip(found, body, strict=True):
+        yield line
+        for reason in row.reasons:
+            yield f"    {printable(reason)}"

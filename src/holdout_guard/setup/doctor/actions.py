@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
-from typing import Any
 
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.wording import listing
@@ -18,17 +17,18 @@ _ENVIRONMENT = "holdout"
 
 
 def actions_checks(project: Project, workflow: Workflow, branch: str) -> Iterator[Check]:
-    settings, text = project.find(f"{project.path}/actions/permissions"), decode_text(workflow.raw)
+    settings = project.find(f"{project.path}/actions/permissions")
     if settings is not None and not field(settings, "enabled", bool):
         yield Check("actions", "off", "GitHub Actions is turned off for this repository", _IN_SETTINGS)
         return
+    text = decode_text(workflow.raw)
     yield from _allowed_actions(project, optional(settings or {}, "allowed_actions", str), text)
     hosted = re.search(r"""(?m)^[^#\n]*runs-on:[ \["']*((?:ubuntu|windows|macos)-[\w.-]+)""", text)
     if hosted and project.client.is_enterprise_server:
         detail = f"{workflow.path} has `runs-on: {hosted[1]}`, and Enterprise Server has no hosted runners"
         fix = "unless one of your own runners has that label, name one that does, or the check waits for ever"
         yield Check("runner", "warning", detail, fix)
-    yield from _is_enabled(project, workflow.path, settings, branch)
+    yield _workflow_state(project, workflow.path, branch, saw_settings=settings is not None)
 
 
 def _allowed_actions(project: Project, allowed: str | None, workflow: str) -> Iterator[Check]:
@@ -49,39 +49,47 @@ def _allowed_actions(project: Project, allowed: str | None, workflow: str) -> It
 
 
 def _is_allowed(action: str, patterns: list[str]) -> bool:
-    """A pattern that starts with `!` bars what it matches."""
-    matching = [one for one in patterns if fnmatch(action.lower(), one.lower().removeprefix("!"))]
-    return bool(matching) and not any(one.startswith("!") for one in matching)
+    """Says whether any pattern allows the action and none bars it, as one that starts with `!` does."""
+    matching = [pattern for pattern in patterns if fnmatch(action.lower(), pattern.lower().removeprefix("!"))]
+    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
 
 
-def _is_enabled(project: Project, workflow: str, settings: Any, branch: str) -> Iterator[Check]:
-    """GitHub disables a public repository's scheduled workflow after 60 days without activity."""
+def _workflow_state(project: Project, workflow: str, branch: str, *, saw_settings: bool) -> Check:
+    """Checks that the workflow is enabled.
+
+    GitHub disables a public repository's scheduled workflow after 60 days without activity.
+    """
     name = "actions"
     document = project.find(project.path + route("actions", "workflows", workflow.rpartition("/")[2]))
     if document is None:
         detail = f"GitHub shows the token no {workflow}, so whether it is enabled is not known"
-        yield Check(name, "unknown", detail, f"use a token with `Actions: read`, once the workflow is on {branch}")
-    elif (state := field(document, "state", str)) != "active":
-        yield Check(name, "off", f"GitHub does not run {workflow}: it is {state}", "enable it on the Actions tab")
-    elif settings is None:
-        yield Check(name, "warning", f"{workflow} is enabled; the token cannot see whether Actions is", SEE_MORE)
-    else:
-        yield Check(name, "ok", f"GitHub Actions is on, and {workflow} is enabled")
+        return Check(name, "unknown", detail, f"use a token with `Actions: read`, once the workflow is on {branch}")
+    state = field(document, "state", str)
+    if state != "active":
+        return Check(name, "off", f"GitHub does not run {workflow}: it is {state}", "enable it on the Actions tab")
+    if not saw_settings:
+        return Check(name, "warning", f"{workflow} is enabled; the token cannot see whether Actions is", SEE_MORE)
+    return Check(name, "ok", f"GitHub Actions is on, and {workflow} is enabled")
 
 
 def release_environment(project: Project, branch: str) -> Check:
-    """Whoever can push a branch that may deploy can edit the job there, and print the key."""
-    name, path = "release key", project.path + route("environments", _ENVIRONMENT)
+    """Checks that only an approved job on the default branch is given the key.
+
+    Whoever can push a branch that may deploy can edit the job there, and print the key.
+    """
+    name = "release key"
     fix = f'under Settings, Environments, {_ENVIRONMENT}: choose "Selected branches and tags", and list {branch} alone'
-    if (environment := project.find(path)) is None:
+    path = project.path + route("environments", _ENVIRONMENT)
+    environment = project.find(path)
+    if environment is None:
         return Check(name, "warning", f'GitHub shows the token no environment "{_ENVIRONMENT}"', fix)
     if not optional(environment, "deployment_branch_policy.custom_branch_policies", bool):
         return Check(name, "off", f'the environment "{_ENVIRONMENT}" is not limited to {branch} by name', fix)
-    if (listed := project.find(f"{path}/deployment-branch-policies")) is None:
+    listed = project.find(f"{path}/deployment-branch-policies")
+    if listed is None:
         return Check(name, "unknown", "the token cannot see which branches may deploy", "use one with `Actions: read`")
-    if others := [
-        one for one in (field(rule, "name", str) for rule in field(listed, "branch_policies", list)) if one != branch
-    ]:
+    deploying = [field(rule, "name", str) for rule in field(listed, "branch_policies", list)]
+    if others := [other for other in deploying if other != branch]:
         return Check(name, "off", f"the key is also given to {listing(others)}", fix)
     rules = optional(environment, "protection_rules", list) or []
     if not any(optional(rule, "type", str) == "required_reviewers" for rule in rules):

@@ -11,4 +11,7 @@ class Check(NamedTuple):
 
     @classmethod
     def from_faults(cls, name: str, faults: list[str], otherwise: str, fix: str) -> Self:
-        return cls(name, "off", "; ".join(faults), fix) if faults else cls(name, "ok", otherwise)
+        """Returns a check that is off if there are faults, and `otherwise` says that all is well."""
+        if faults:
+            return cls(name, "off", "; ".join(faults), fix)
+        return cls(name, "ok", otherwise)

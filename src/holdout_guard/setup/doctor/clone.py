@@ -19,31 +19,35 @@ from holdout_guard.vault.hiding import OLDEST_GIT
 
 
 def in_clone(repository: Repository, policy: Policy, service: Service | None) -> Iterator[Check]:
-    """`service` runs the repository's CI, if GitHub does not."""
+    """Yields the checks that need no network. `service` runs the repository's CI, if GitHub does not."""
     yield Check.from_faults("hooks", hook_faults(repository), "they run", "holdout-guard install")
     if not repository.bare:
-        merging = driver_faults(repository, [held_out.log for held_out in policy.sets.values()])
-        yield Check.from_faults("merge driver", merging, "logs merge without conflicts", "holdout-guard install")
-        head, index = repository.head_tree, repository.index_tree(conflicts_allowed=True)
-        uncommitted = [] if head.entry(POLICY_FILE) else [f"{POLICY_FILE} is not committed, so it binds nobody else"]
-        yield Check.from_faults("policy", uncommitted, "it is valid and committed", "commit it")
-        if service:
-            yield _job(service, head)
-        elif (workflow := check_workflow(head, repository.default_branch())) is None and index.entry(CHECK):
-            yield Check("workflow", "off", f"{CHECK} is not committed", "commit it")
-        else:
-            yield from workflow_checks(workflow, head, policy, own_origin().source)
-        runners = [path for held_out in policy.sets.values() for path in unmetered_runners(held_out, index)]
-        if runners:
-            fix = "have it call holdout_guard.read(), or stop unless HOLDOUT_GUARD_READ is set"
-            detail = f"unmetered: {listing(runners)} can be started with no trace in the log"
-            yield Check("runners", "warning", detail, fix)
-        else:
-            yield Check("runners", "ok", "none is unmetered")
-    for name in CLONE_HOOKS:
-        if (repository.config.get(key := f"hook.{name}.enabled") or "").lower() in ("false", "no", "off", "0"):
-            yield Check("hooks", "warning", f"{key} is false, which a newer git may obey", f"git config --unset {key}")
+        yield from _in_work_tree(repository, policy, service)
+    yield from _disabled_hooks(repository)
     yield _git_version(repository)
+
+
+def _in_work_tree(repository: Repository, policy: Policy, service: Service | None) -> Iterator[Check]:
+    merging_faults = driver_faults(repository, [held_out.log for held_out in policy.sets.values()])
+    yield Check.from_faults("merge driver", merging_faults, "logs merge without conflicts", "holdout-guard install")
+    if repository.head_tree.entry(POLICY_FILE):
+        yield Check("policy", "ok", "it is valid and committed")
+    else:
+        yield Check("policy", "off", f"{POLICY_FILE} is not committed, so it binds nobody else", "commit it")
+    staged = repository.index_tree(conflicts_allowed=True)
+    if service:
+        yield _job(service, repository.head_tree)
+    else:
+        yield from _workflow(repository, policy, staged)
+    yield _runners(policy, staged)
+
+
+def _workflow(repository: Repository, policy: Policy, staged: Tree) -> Iterator[Check]:
+    workflow = check_workflow(repository.head_tree, repository.default_branch())
+    if workflow is None and staged.entry(CHECK):
+        yield Check("workflow", "off", f"{CHECK} is not committed", "commit it")
+    else:
+        yield from workflow_checks(workflow, repository.head_tree, policy, own_origin().source)
 
 
 def _job(service: Service, tree: Tree) -> Check:
@@ -57,10 +61,27 @@ def _job(service: Service, tree: Tree) -> Check:
     return Check("workflow", "off", detail, service.advice)
 
 
+def _runners(policy: Policy, staged: Tree) -> Check:
+    unmetered = [path for held_out in policy.sets.values() for path in unmetered_runners(held_out, staged)]
+    if not unmetered:
+        return Check("runners", "ok", "none is unmetered")
+    detail = f"unmetered: {listing(unmetered)} can be started with no trace in the log"
+    return Check(
+        "runners", "warning", detail, "have it call holdout_guard.read(), or stop unless HOLDOUT_GUARD_READ is set"
+    )
+
+
+def _disabled_hooks(repository: Repository) -> Iterator[Check]:
+    for name in CLONE_HOOKS:
+        key = f"hook.{name}.enabled"
+        value = repository.config.get(key) or ""
+        if value.lower() in ("false", "no", "off", "0"):
+            yield Check("hooks", "warning", f"{key} is false, which a newer git may obey", f"git config --unset {key}")
+
+
 def _git_version(repository: Repository) -> Check:
     version = repository.git_version()
     if repository.git_version_number() >= OLDEST_GIT:
         return Check("git", "ok", version)
-    return Check(
-        "git", "warning", f"{version} is too old for `hide`", "upgrade to git {}.{} or later".format(*OLDEST_GIT)
-    )
+    oldest = ".".join(map(str, OLDEST_GIT))
+    return Check("git", "warning", f"{version} is too old for `hide`", f"upgrade to git {oldest} or later")

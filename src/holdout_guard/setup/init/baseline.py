@@ -7,7 +7,7 @@ from typing import Any
 from holdout_guard.check.draft import Draft
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
-from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet
+from holdout_guard.core.policy import POLICY_FILE, Ban, Budget, HeldOutSet
 from holdout_guard.core.resources import resource_path
 from holdout_guard.policy import LINE, schema
 from holdout_guard.policy.load import build_ban
@@ -17,6 +17,9 @@ from holdout_guard.policy.validate import checked_fields
 _ADDED_TO = ("system", "names", "quoted_in", "training")  # Adding to these makes a policy stricter.
 _EXEMPTING = ("runners", "results", "allow", "drawn_from")  # Adding to these makes a policy looser.
 
+_Mapping = dict[str, Any]  # as the YAML has it
+_Edits = Iterator[tuple[tuple[str, ...], Any]]  # each the keys below a set, and the value to put there
+
 
 def presets() -> list[str]:
     return sorted(name.removesuffix(".yaml") for name in os.listdir(resource_path("policy/presets")))
@@ -25,13 +28,9 @@ def presets() -> list[str]:
 class Baseline:
     def __init__(self, name: str) -> None:
         """`name` is the path of a baseline file, or the name of a preset."""
-        is_preset = name in presets() and not os.path.isfile(name)
-        path = resource_path(f"policy/presets/{name}.yaml") if is_preset else name
-        if (raw := read_file(path) if os.path.isfile(path) else None) is None:
-            raise UsageError(f"{name} is neither a file nor one of the presets: {', '.join(presets())}")
-        fields = checked_fields(raw, name, schema.BASELINE)
-        self.defaults: dict[str, Any] = _plain(fields.get("defaults", {}))
-        self._bans = [(build_ban(ban), _plain(ban)) for ban in fields.get("banned", ())]
+        fields = checked_fields(_read(name), name, schema.BASELINE)
+        self.defaults: _Mapping = _without_line_numbers(fields.get("defaults", {}))
+        self._bans = [(build_ban(ban), _without_line_numbers(ban)) for ban in fields.get("banned", ())]
 
     @property
     def needs_no_set(self) -> bool:
@@ -39,57 +38,102 @@ class Baseline:
 
     def apply(self, draft: Draft, new_sets: Collection[str]) -> None:
         for held_out in list(draft.policy.sets.values()):
-            written = checked_fields(draft.content, POLICY_FILE, schema.POLICY)["sets"][held_out.name]
-            for keys, value in self._changes(held_out, written, is_new=held_out.name in new_sets):
-                (draft.extend if keys[0] in _ADDED_TO else draft.put)(("sets", held_out.name, *keys), value)
+            _tighten_set(draft, held_out, self.defaults, is_new=held_out.name in new_sets)
         for ban, fields in self._bans:
-            same = [own for own in draft.policy.banned if own[:2] == ban[:2]]
-            if uncovered := [path for path in ban.paths if not any(path.rstrip("/") in own.paths for own in same)]:
-                draft.extend(
-                    ("banned",), [fields | ({"paths": [p or "." for p in uncovered]} if "paths" in fields else {})]
-                )
-
-    def _changes(
-        self, own: HeldOutSet, written: dict[str, Any], *, is_new: bool
-    ) -> Iterator[tuple[tuple[str, ...], Any]]:
-        wanted = self.defaults
-        for key, value in wanted.items():
-            if key in _ADDED_TO:
-                yield (key,), [item for item in value if item not in getattr(own, key)]
-            elif (key == "owners" or (is_new and key in _EXEMPTING)) and value and not getattr(own, key):
-                yield (key,), value
-        yield from (((key,), True) for key in ("once", "hidden") if wanted.get(key) and not getattr(own, key))
-        if "metric" in wanted and not own.metric:
-            yield ("metric",), wanted["metric"]
-        if wanted.get("reveal") == "score" and own.reveal != "score":
-            yield ("reveal",), "score"
-        if wanted.get("match") == "words" and own.match != "words":
-            yield ("match",), "words"
-        if (tolerance := wanted.get("thresholdout", {}).get("tolerance", 0)) > (own.tolerance or 0):
-            yield ("thresholdout", "tolerance"), tolerance
-        for key, value in wanted.get("cases", {}).items():
-            if key == "min_support" and value <= own.cases.min_support:
-                continue
-            if key == "min_support" or (key not in written.get("cases", {}) and (is_new or key != "text")):
-                yield ("cases", key), value
-        if "budget" in wanted:
-            is_left_out = is_new and "budget" not in written
-            budget = Budget(**wanted["budget"]) if is_left_out else _tighter(own.budget, wanted["budget"])
-            for key, value in budget._asdict().items():
-                if value != getattr(own.budget, key) or (key in wanted["budget"] and "budget" not in written):
-                    yield ("budget", key), value
+            _add_ban(draft, ban, fields)
 
 
-def _tighter(own: Budget, wanted: dict[str, Any]) -> Budget:
-    """A budget that allows no more than either."""
-    asked = own._replace(**wanted)
-    reads, per = min(own.reads, asked.reads), own.per
-    if allows_more(own, asked):
-        per = max(own.per, asked.per, key=schema.PERIODS.index) if allows_more(asked, own) else asked.per
-    return Budget(reads, per, min(reads, max(own.reserve, asked.reserve)), own.shared or asked.shared)
+def _read(name: str) -> bytes:
+    content = None
+    if os.path.isfile(name):
+        content = read_file(name)
+    elif name in presets():
+        content = read_file(resource_path(f"policy/presets/{name}.yaml"))
+    if content is None:
+        raise UsageError(f"{name} is neither a file nor one of the presets: {', '.join(presets())}")
+    return content
 
 
-def _plain(value: Any) -> Any:
+def _without_line_numbers(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items() if key != LINE}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+        return {key: _without_line_numbers(item) for key, item in value.items() if key != LINE}
+    if isinstance(value, list):
+        return [_without_line_numbers(item) for item in value]
+    return value
+
+
+def _add_ban(draft: Draft, ban: Ban, fields: _Mapping) -> None:
+    """Adds the ban for those of its paths where the policy does not have it yet."""
+    alike = [own for own in draft.policy.banned if own.pattern == ban.pattern and own.preset == ban.preset]
+    uncovered = [path for path in ban.paths if not any(path.rstrip("/") in own.paths for own in alike)]
+    if not uncovered:
+        return
+    if "paths" in fields:
+        fields = fields | {"paths": [path or "." for path in uncovered]}
+    draft.extend(("banned",), [fields])
+
+
+def _tighten_set(draft: Draft, own: HeldOutSet, wanted: _Mapping, *, is_new: bool) -> None:
+    written = checked_fields(draft.content, POLICY_FILE, schema.POLICY)["sets"][own.name]
+    for key, value in wanted.items():
+        may_be_filled = key == "owners" or (is_new and key in _EXEMPTING)
+        if key in _ADDED_TO:
+            draft.extend(("sets", own.name, key), [item for item in value if item not in getattr(own, key)])
+        elif may_be_filled and value and not getattr(own, key):
+            draft.put(("sets", own.name, key), value)
+    edits = [*_setting_edits(own, wanted), *_cases_edits(own, wanted, written, is_new=is_new)]
+    if "budget" in wanted:
+        edits += _budget_edits(own.budget, wanted["budget"], is_written="budget" in written, is_new=is_new)
+    for keys, value in edits:
+        draft.put(("sets", own.name, *keys), value)
+
+
+def _setting_edits(own: HeldOutSet, wanted: _Mapping) -> _Edits:
+    if wanted.get("once") and not own.once:
+        yield ("once",), True
+    if wanted.get("hidden") and not own.hidden:
+        yield ("hidden",), True
+    if "metric" in wanted and not own.metric:
+        yield ("metric",), wanted["metric"]
+    if wanted.get("reveal") == "score" and own.reveal != "score":
+        yield ("reveal",), "score"
+    if wanted.get("match") == "words" and own.match != "words":
+        yield ("match",), "words"
+    tolerance = wanted.get("thresholdout", {}).get("tolerance", 0)
+    if tolerance > (own.tolerance or 0):
+        yield ("thresholdout", "tolerance"), tolerance
+
+
+def _cases_edits(own: HeldOutSet, wanted: _Mapping, written: _Mapping, *, is_new: bool) -> _Edits:
+    for key, value in wanted.get("cases", {}).items():
+        is_left_out = key not in written.get("cases", {})
+        if key == "min_support":
+            is_needed = value > own.cases.min_support
+        elif key == "text":  # It narrows what counts as a case's text.
+            is_needed = is_left_out and is_new
+        else:
+            is_needed = is_left_out
+        if is_needed:
+            yield ("cases", key), value
+
+
+def _budget_edits(own: Budget, wanted: _Mapping, *, is_written: bool, is_new: bool) -> _Edits:
+    """Yields what differs, and spells out what is asked of a set that has only the default budget."""
+    budget = Budget(**wanted) if is_new and not is_written else _tighter(own, wanted)
+    for key, value in budget._asdict().items():
+        if value != getattr(own, key) or (key in wanted and not is_written):
+            yield ("budget", key), value
+
+
+def _tighter(own: Budget, wanted: _Mapping) -> Budget:
+    """Returns a budget that allows no more than either."""
+    asked = own._replace(**wanted)
+    if not allows_more(own, asked):
+        per = own.per
+    elif not allows_more(asked, own):
+        per = asked.per
+    else:
+        per = max(own.per, asked.per, key=schema.PERIODS.index)
+    reads = min(own.reads, asked.reads)
+    reserve = min(reads, max(own.reserve, asked.reserve))
+    return Budget(reads, per, reserve, own.shared or asked.shared)

@@ -2,229 +2,267 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, is_media, language_of
 from holdout_guard.core.paths import PathSet, folder_of, join
-from holdout_guard.core.wording import word_set
 from holdout_guard.references.hints import is_unit_test, words_of
-from holdout_guard.setup.init.inventory import Inventory, is_table, stem_of, words_in
+from holdout_guard.setup.init.inventory import Inventory
+from holdout_guard.setup.init.names import (
+    DATA,
+    DESCRIPTIONS,
+    DEV,
+    EVALUATION,
+    FOLDER_FORMAT,
+    HELD_OUT,
+    OUTCOMES,
+    TEST,
+    TRAIN,
+    file_name,
+    format_of,
+    is_about_cases,
+    is_named_for_output,
+    is_surely_data,
+    is_table,
+    parts_of_split,
+    stem_of,
+    training_twin,
+    words_in,
+)
 
-_HELD_OUT = re.compile(
-    r"(?<![a-z])(?:hold[-_ ]?outs?(?!-guard)|held[-_ ]?out|sealed|lockbox"
-    r"|(?:final|locked|blind|private|hidden)[-_](?:test|eval|exam|set))(?![a-z])"
-)
-_TEST = word_set("test testing testset testdata")
-_TRAIN = word_set("train training trainset traindata")
-_DEV = word_set("dev val valid validation development")
-_EVALUATION = word_set("eval evaluation evaluate evalset golden gold benchmark bench")
-_DATA = word_set("data dataset")
-_OUTCOMES = word_set("result prediction pred metric submission")
-_NOT_CASES = _OUTCOMES | word_set(
-    "report score summary output log run manifest config figure doc confirmation checkpoint cache baseline history "
-    "analysis error"
-)
-_DESCRIPTIONS = word_set("stats meta metadata schema model index")  # A table by such a name may hold the cases.
 _MOST_LISTED = 8  # paths, beyond which a glob is sought
+_FEWEST_GLOBBED = 3  # files of one folder
+_MOST_SOUGHT = 200  # files whose names are sought in the programs
 
 
-class Evidence(Enum):
+class Grounds(Enum):
     """Why some data is taken for the held-out set, from the surest kind to the least."""
 
-    NAMED = "sure: it is named like a held-out set"
-    BESIDE_TRAINING = "sure: it lies beside training or dev data"
-    NAMED_AND_LOADED = "fairly sure: it is named like evaluation data, and your code loads it"
-    LOADED = "a guess: it is the data that your evaluation script loads"
-    POSSIBLE = "unsure"
+    NAMED = auto()  # like a held-out set
+    BESIDE_TRAINING = auto()
+    NAMED_AND_LOADED = auto()  # like evaluation data
+    LOADED = auto()  # by the evaluation's script
+    POSSIBLE = auto()
 
 
 class Candidate(NamedTuple):
     paths: list[str]
-    evidence: Evidence
+    grounds: Grounds
 
 
 def candidates(inventory: Inventory) -> list[Candidate]:
-    """All that there is evidence for, the likeliest first. No file is in two of them."""
-    found = [Candidate(paths, Evidence.NAMED) for paths in _named_held_out(inventory.data)]
+    """Returns all that there are grounds for, the likeliest first. No file is in two of them."""
+    found = [Candidate(paths, Grounds.NAMED) for paths in _named_held_out(inventory.data)]
 
-    def rest() -> list[str]:
-        taken = PathSet(path for candidate in found for path in candidate.paths)
-        return [path for path in inventory.data if path not in taken and not _is_about_cases(path)]
+    unclaimed = _unclaimed(inventory, found)
+    split = _beside_training(inventory, unclaimed, TEST) or _beside_training(inventory, unclaimed, EVALUATION)
+    if split:
+        found.append(Candidate(sorted({*split, *_other_parts(inventory, split)}), Grounds.BESIDE_TRAINING))
 
-    if paths := _final_split(inventory, rest(), _TEST) or _final_split(inventory, rest(), _EVALUATION):
-        found.append(Candidate(sorted({*paths, *_other_parts(inventory, paths)}), Evidence.BESIDE_TRAINING))
-    found += _loaded(
-        inventory, [path for path in rest() if not words_in(path) & (_TRAIN | _DEV) and not is_media(path)]
-    )
-    return [one._replace(paths=_with_pointers(_shortened(one.paths, inventory), inventory)) for one in found]
+    rest = [path for path in _unclaimed(inventory, found) if not words_in(path) & (TRAIN | DEV) and not is_media(path)]
+    found += _loaded(inventory, rest)
+    return [Candidate(_with_pointers(_shortened(paths, inventory), inventory), grounds) for paths, grounds in found]
 
 
 def chosen(found: Sequence[Candidate]) -> list[Candidate]:
-    """Those with the best evidence, unless there is none to speak of."""
-    return [one for one in found if one.evidence is found[0].evidence is not Evidence.POSSIBLE]
+    """Returns those with the best grounds, unless there are none to speak of."""
+    if not found or found[0].grounds is Grounds.POSSIBLE:
+        return []
+    return [candidate for candidate in found if candidate.grounds is found[0].grounds]
 
 
-def _is_about_cases(path: str) -> bool:
-    """Whether it is a result, a setting or a description. A folder of data inside `runs/` is still data."""
-    *folders, _ = path.split("/")
-    last_data = max((at for at, name in enumerate(folders) if words_in(name) & _DATA), default=-1)
-    return _is_named_for_output(path) or bool(words_in("/".join(folders[last_data + 1 :])) & _NOT_CASES)
-
-
-def _is_named_for_output(path: str) -> bool:
-    return bool(words_in(stem_of(path)) & (_NOT_CASES if is_table(path) else _NOT_CASES | _DESCRIPTIONS))
-
-
-def _named_held_out(data: Iterable[str]) -> list[list[str]]:
-    """The folders that are so named, then the files, grouped by their folder."""
-    folders: set[str] = set()
-    loose: dict[str, list[str]] = {}
-    for path in (path for path in data if _HELD_OUT.search(path.lower())):
-        *parents, _ = path.split("/")
-        depth = next((depth for depth, name in enumerate(parents, 1) if _HELD_OUT.search(name.lower())), None)
-        if depth and not _is_about_cases(path):
-            folders.add("/".join(parents[:depth]) + "/")
-        elif not depth and not _is_named_for_output(path) and _is_data(path):
-            loose.setdefault(folder_of(path), []).append(path)
-    # If a set's folder was found, a loose table in a results folder is taken for a result.
-    has_better = bool(folders) or not all(_is_about_cases(files[0]) for files in loose.values())
-    groups = [files for files in loose.values() if not (has_better and _is_about_cases(files[0]))]
-    return [[folder] for folder in sorted(folders)] + groups
-
-
-def _is_data(path: str) -> bool:
-    """JSON, YAML and text have many other uses, so they must lie among data."""
-    is_among_data = words_in(folder_of(path)) & (_EVALUATION | _DATA) and not _is_about_cases(path)
-    return is_table(path) or bool(is_among_data and language_of(path) != "text")
-
-
-def _split_parts(data: Iterable[str], words: frozenset[str]) -> dict[str, str]:
-    """The outermost folders, or else the files, that have one of the words in their name. Each with its parent."""
-    parts = {}
-    for path in data:
-        names = [*path.split("/")[:-1], path.rpartition("/")[2].lower()]
-        says = [words_in(name) & (_TEST | _TRAIN | _DEV | words) for name in (*path.split("/")[:-1], stem_of(path))]
-        says[-1] |= words_in(names[-1].rpartition(".")[2]) & (_TEST | _TRAIN | _DEV)  # as in `en.test`
-        depth = next((depth for depth, said in enumerate(says) if said and said <= words), None)
-        if depth is None or any(said - words for said in says[depth:]):
-            continue
-        is_file = depth == len(names) - 1
-        if not is_file or not (is_media(path) or language_of(path) == "yaml"):
-            parts[path if is_file else "/".join(names[: depth + 1]) + "/"] = "/".join(names[:depth])
-    return parts
-
-
-def _final_split(inventory: Inventory, data: list[str], words: frozenset[str]) -> list[str]:
-    # Settings also come in a `dev` and a `test` form, so a dev file is evidence only if it is plainly data.
-    dev = (path for path in inventory.data if is_table(path) or is_media(path) or words_in(path) & _DATA)
-    others = {**_split_parts(inventory.data, _TRAIN), **_split_parts(dev, _DEV)}
-    shapes = {(parent, _shape(path)) for path, parent in others.items()}
-    parts = _split_parts(data, words)
-    found = [
-        path
-        for path, parent in parts.items()
-        if (parent, _shape(path)) in shapes
-        or (is_table(path) and any(folder == parent and shape != "/" for folder, shape in shapes))
-        or _has_sibling_in_code(path, words, inventory)
-    ]
-    # A copy under the same name, such as the raw form of a processed table, belongs to the same split.
-    stems = {stem_of(path) for path in found if not path.endswith("/")}
-    return [path for path in parts if path in found or (stem_of(path) in stems and is_table(path))]
-
-
-def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
-    """`test_summaries.txt` may be a result. Beside the split's other files and `train_summaries.txt`, it is data."""
-    shapes, data = {(folder_of(path), _shape(path)) for path in split}, set(inventory.data)
-    beside = (path for path in inventory.data if (folder_of(path), _shape(path)) in shapes)
-    paired = (path for path in beside if (twin := _training_twin(path)) != path and twin in data)
-    never_cases = _OUTCOMES | _DESCRIPTIONS
-    return [path for path in paired if (words := words_in(stem_of(path))) & _TEST and not words & never_cases]
-
-
-def _training_twin(path: str) -> str:
-    return join(folder_of(path), path.rpartition("/")[2].replace("test", "train"))
-
-
-def _shape(path: str) -> str:
-    """What two splits have in common if they are in one format."""
-    _, dot, suffix = path.rpartition("/")[2].lower().rpartition(".")
-    return "/" if path.endswith("/") else suffix if dot and suffix not in _TEST | _TRAIN | _DEV else ""
-
-
-def _has_sibling_in_code(path: str, words: frozenset[str], inventory: Inventory) -> bool:
-    """Whether the code names a training file, or folder, that the repository does not hold."""
-    *parents, name = path.rstrip("/").split("/")
-    spelled = re.escape("/".join([*parents[-1:], name]) if path.endswith("/") else name)
-    word = next((word for word in words_of(name) if word in words), "")
-    pattern = re.sub(word, "train(?:ing)?", spelled, count=1, flags=re.IGNORECASE)
-    return bool(word and (parents or "." in name) and inventory.is_named(rf"(?<![\w-]){pattern}\b"))
-
-
-def _loaded(inventory: Inventory, data: list[str]) -> list[Candidate]:
-    """With no training split to lie beside, a set shows by its name and by the programs that load it."""
-    programs = [path for path in inventory.texts if words_in(path) & _EVALUATION and not is_unit_test(path)]
-    scripts = "\n".join(inventory.texts[path] for path in programs if language_of(path) in PROGRAMS)
-    possible = [path for path in data if _says_so(path) or path.rpartition("/")[2] in scripts]
-    possible = [path for path in possible if language_of(path) != "text" or is_table(path)][:200]
-    readers = {path: inventory.naming(path) for path in possible}
-    named = [path for path in possible if _says_so(stem_of(path)) and readers[path]]
-    folders = (
-        path for path, parent in _split_parts(data, _TEST).items() if path[-1] == "/" and words_in(parent) & _DATA
-    )
-    if own := [folder for folder in folders if any(readers[path] for path in possible if path.startswith(folder))]:
-        return [Candidate(own, Evidence.NAMED_AND_LOADED)]
-    if scored := [path for path in named if set(readers[path]) & set(programs)]:
-        named = scored
-    if named:  # Its other parts lie beside it under like names, and a script may put those together.
-        kin = {(folder_of(path), word) for path in named for word in words_in(stem_of(path)) & (_EVALUATION | _TEST)}
-        named = [p for p in possible if any((folder_of(p), word) in kin for word in words_in(stem_of(p)))]
-    loaded = [path for path in possible if path not in named and set(readers[path]) & set(programs)]
-    alone = [path for path in loaded if _says_so(path) or set(readers[path]) <= set(programs)]
-    found = [Candidate(named, Evidence.NAMED_AND_LOADED)] if named else []
-    if len(alone) == 1 and not named:
-        found.append(Candidate(alone, Evidence.LOADED))
-    doubtful = [path for path in possible if path in loaded or (_says_so(stem_of(path)) and _is_data(path))]
-    return found + [Candidate([path], Evidence.POSSIBLE) for path in doubtful if not (found and path in found[0].paths)]
-
-
-def _says_so(path: str) -> bool:
-    return bool(words_in(path) & (_EVALUATION | _TEST))
+def paths_of(found: Iterable[Candidate]) -> list[str]:
+    return [path for candidate in found for path in candidate.paths]
 
 
 def training_files(inventory: Inventory, held_out: Sequence[str]) -> list[str]:
-    """The files and folders named for training that lie beside the set, or in the folder beside its own."""
+    """Returns the files and folders named for training that lie beside the set, or in the folder beside its own."""
     homes = {folder_of(path.rstrip("/")) for path in held_out}
-    homes |= {folder_of(home) for home in homes if words_in(home.rpartition("/")[2]) & _TEST or _HELD_OUT.search(home)}
+    homes |= {folder_of(home) for home in homes if words_in(file_name(home)) & TEST or HELD_OUT.search(home)}
     own = PathSet(held_out)
-    twins = set(map(_training_twin, held_out))
-    data = (path for path in inventory.data if path not in own and (path in twins or not _is_about_cases(path)))
-    parts = _split_parts(data, _TRAIN)
-    return _shortened([path for path, parent in parts.items() if parent in homes], inventory)
+    twins = set(map(training_twin, held_out))
+    data = [path for path in inventory.data if path not in own and (path in twins or not is_about_cases(path))]
+    parts = parts_of_split(data, TRAIN)
+    return _shortened([part for part, parent in parts.items() if parent in homes], inventory)
+
+
+def _unclaimed(inventory: Inventory, found: Sequence[Candidate]) -> list[str]:
+    taken = PathSet(paths_of(found))
+    return [path for path in inventory.data if path not in taken and not is_about_cases(path)]
+
+
+# --- Named like a held-out set ---
+
+
+def _named_held_out(data: Iterable[str]) -> list[list[str]]:
+    """Returns the folders that are so named, and then the files, grouped by their folder."""
+    folders: set[str] = set()
+    files_by_folder: dict[str, list[str]] = {}
+    for path in data:
+        if not HELD_OUT.search(path.lower()):
+            continue
+        if folder := _outermost_held_out_folder(path):
+            if not is_about_cases(path):
+                folders.add(folder)
+        elif not is_named_for_output(path) and is_surely_data(path):
+            files_by_folder.setdefault(folder_of(path), []).append(path)
+
+    # A table in a folder of results is taken for a result, unless nothing better was found.
+    found = [[folder] for folder in sorted(folders)]
+    found += [files for files in files_by_folder.values() if not is_about_cases(files[0])]
+    return found or list(files_by_folder.values())
+
+
+def _outermost_held_out_folder(path: str) -> str | None:
+    folder = ""
+    for name in path.split("/")[:-1]:
+        folder += f"{name}/"
+        if HELD_OUT.search(name.lower()):
+            return folder
+    return None
+
+
+# --- Beside training data ---
+
+
+def _beside_training(inventory: Inventory, data: list[str], words: frozenset[str]) -> list[str]:
+    """Returns the parts of the split that the words name, if it has a training or dev split beside it."""
+    # Settings also come in a `dev` and a `test` form, so a dev file is evidence only if it is plainly data.
+    plain_data = [path for path in inventory.data if is_table(path) or is_media(path) or words_in(path) & DATA]
+    formats_by_folder: dict[str, set[str]] = {}  # of the other splits
+    for part, parent in (parts_of_split(inventory.data, TRAIN) | parts_of_split(plain_data, DEV)).items():
+        formats_by_folder.setdefault(parent, set()).add(format_of(part))
+
+    parts = parts_of_split(data, words)
+    found = {
+        part
+        for part, parent in parts.items()
+        if _is_like(part, formats_by_folder.get(parent, set())) or _has_sibling_in_code(part, words, inventory)
+    }
+    # A copy under the same name, such as the raw form of a processed table, belongs to the same split.
+    stems = {stem_of(part) for part in found if not part.endswith("/")}
+    return [part for part in parts if part in found or (stem_of(part) in stems and is_table(part))]
+
+
+def _is_like(part: str, formats: set[str]) -> bool:
+    """Says whether the part is in one of the formats. A table is like a file in any format."""
+    return format_of(part) in formats or (is_table(part) and bool(formats - {FOLDER_FORMAT}))
+
+
+def _has_sibling_in_code(part: str, words: frozenset[str], inventory: Inventory) -> bool:
+    """Says whether the code names a training file, or folder, that the repository does not hold."""
+    *parents, name = part.rstrip("/").split("/")
+    word = next((word for word in words_of(name) if word in words), None)
+    is_bare_word = not parents and "." not in name  # Any program may say `train`.
+    if word is None or is_bare_word:
+        return False
+    spelling = f"{parents[-1]}/{name}" if parents and part.endswith("/") else name
+    sibling = re.sub(word, "train(?:ing)?", re.escape(spelling), count=1, flags=re.IGNORECASE)
+    return inventory.is_named(rf"(?<![\w-]){sibling}\b")
+
+
+def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
+    """Returns the split's files that only look like results.
+
+    `test_summaries.txt` may be a result. Beside the split's other files and `train_summaries.txt`, it is data.
+    """
+    places = {(folder_of(path), format_of(path)) for path in split}
+    data = set(inventory.data)
+    parts = []
+    for path in inventory.data:
+        if (folder_of(path), format_of(path)) not in places:
+            continue
+        twin = training_twin(path)
+        words = words_in(stem_of(path))
+        if twin != path and twin in data and words & TEST and not words & (OUTCOMES | DESCRIPTIONS):
+            parts.append(path)
+    return parts
+
+
+# --- Loaded by the code ---
+
+
+def _loaded(inventory: Inventory, data: list[str]) -> list[Candidate]:
+    """Finds a set that has no training split to lie beside, by its name and by the programs that load it."""
+    evaluators = [path for path in inventory.texts if words_in(path) & EVALUATION and not is_unit_test(path)]
+    readers = {path: set(inventory.naming(path)) for path in _worth_seeking(inventory, data, evaluators)}
+    if folders := _loaded_test_folders(data, readers):
+        return [Candidate(folders, Grounds.NAMED_AND_LOADED)]
+
+    evaluated = [path for path in readers if not readers[path].isdisjoint(evaluators)]
+    named = _named_and_loaded(readers, evaluated)
+    only_evaluated = [path for path in evaluated if _evaluation_words(path) or readers[path].issubset(evaluators)]
+    found = []
+    if named:
+        found.append(Candidate(named, Grounds.NAMED_AND_LOADED))
+    elif len(only_evaluated) == 1:
+        found.append(Candidate(only_evaluated, Grounds.LOADED))
+
+    taken = paths_of(found)
+    for path in readers:
+        is_possible = path in evaluated or (_evaluation_words(stem_of(path)) and is_surely_data(path))
+        if is_possible and path not in taken:
+            found.append(Candidate([path], Grounds.POSSIBLE))
+    return found
+
+
+def _worth_seeking(inventory: Inventory, data: list[str], evaluators: list[str]) -> list[str]:
+    """Returns the data that is named for evaluation, or whose name an evaluation's script holds."""
+    scripts = "\n".join(inventory.texts[path] for path in evaluators if language_of(path) in PROGRAMS)
+    structured = [path for path in data if language_of(path) != "text" or is_table(path)]
+    return [path for path in structured if _evaluation_words(path) or file_name(path) in scripts][:_MOST_SOUGHT]
+
+
+def _loaded_test_folders(data: list[str], readers: dict[str, set[str]]) -> list[str]:
+    """Returns the folders like `data/test/` of which the code names any file."""
+    parts = parts_of_split(data, TEST)
+    folders = [part for part, parent in parts.items() if part.endswith("/") and words_in(parent) & DATA]
+    loaded = [path for path in readers if readers[path]]
+    return [folder for folder in folders if any(path.startswith(folder) for path in loaded)]
+
+
+def _named_and_loaded(readers: dict[str, set[str]], evaluated: list[str]) -> list[str]:
+    """Returns the files that are named for evaluation and loaded, by an evaluation's script if any is."""
+    named = [path for path in readers if readers[path] and _evaluation_words(stem_of(path))]
+    named = [path for path in named if path in evaluated] or named
+    # The set's other parts lie beside these under like names, and a script may put those together.
+    words_by_folder: dict[str, set[str]] = {}
+    for path in named:
+        words_by_folder.setdefault(folder_of(path), set()).update(_evaluation_words(stem_of(path)))
+    return [path for path in readers if words_in(stem_of(path)) & words_by_folder.get(folder_of(path), set())]
+
+
+def _evaluation_words(path: str) -> set[str]:
+    return words_in(path) & (EVALUATION | TEST)
+
+
+# --- As the policy will list them ---
 
 
 def _shortened(paths: list[str], inventory: Inventory) -> list[str]:
-    """Many files in one folder become a glob, where one matches just those."""
+    """Replaces many files in one folder with a glob, where one matches just those."""
     if len(paths) <= _MOST_LISTED:
         return paths
     for folder in dict.fromkeys(map(folder_of, paths)):
-        own = [path for path in paths if folder_of(path) == folder and not path.endswith("/")]
-        shared = set.intersection(*(set(re.findall("[A-Za-z]+", stem_of(path))) for path in own)) if own[2:] else set()
-        for glob in (PathSet([join(folder, f"*{word}*")]) for word in sorted(shared)):
-            if [path for path in inventory.paths if path in glob and not path.endswith(".dvc")] == own:
-                paths = [*(path for path in paths if path not in own), *glob]
-                break
+        files = [path for path in paths if folder_of(path) == folder and not path.endswith("/")]
+        if glob := _glob_for(files, folder, inventory):
+            paths = [*(path for path in paths if path not in files), glob]
     return paths
+
+
+def _glob_for(files: list[str], folder: str, inventory: Inventory) -> str | None:
+    if len(files) < _FEWEST_GLOBBED:
+        return None
+    shared_words = set.intersection(*(set(re.findall("[A-Za-z]+", stem_of(path))) for path in files))
+    for word in sorted(shared_words):
+        glob = join(folder, f"*{word}*")
+        covered = PathSet([glob])
+        if [path for path in inventory.paths if path in covered and not path.endswith(".dvc")] == files:
+            return glob
+    return None
 
 
 def _with_pointers(paths: list[str], inventory: Inventory) -> list[str]:
     pointers = {f"{path.rstrip('/')}.dvc" for path in paths}.intersection(inventory.paths)
     return [*sorted(pointers), *paths]
-
-
-def set_name(pattern: str, taken: Iterable[str]) -> str:
-    segments = [segment for segment in pattern.split("/") if segment and not re.search(r"[*?[]", segment)]
-    last = segments[-1] if segments else ""
-    base = re.sub(r"[^A-Za-z0-9_-]+", "-", last.lstrip(".").partition(".")[0]).strip("-") or "holdout"
-    used = set(taken)
-    return next(name for n in range(1, len(used) + 2) if (name := base if n == 1 else f"{base}-{n}") not in used)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple
 
 from holdout_guard.core.errors import UsageError
@@ -10,6 +11,14 @@ from holdout_guard.github.workflows.source import checked_source
 from holdout_guard.policy.schema import NAME_PATTERN
 from holdout_guard.setup.init.baseline import Baseline
 from holdout_guard.setup.init.splitting import SplitOptions
+
+
+class Waiving(Enum):
+    """Against which sets and bans the findings that are there already get waivers."""
+
+    NEW = auto()
+    ALL = auto()
+    ALL_IF_TIGHTENED = auto()  # all if the baseline changes the policy, and otherwise the new
 
 
 class InitOptions(NamedTuple):
@@ -21,15 +30,18 @@ class InitOptions(NamedTuple):
     baseline: Baseline | None = None
     keeps_owners: bool = False  # If set, `owners` goes only to sets that have none.
     split: SplitOptions | None = None
-    updates_workflow: bool = False  # Giving a source does that too.
+    waiving: Waiving = Waiving.NEW
 
 
 def check_options(options: InitOptions) -> None:
-    name, owners = options.name, options.owners
     if options.source is not None:
         checked_source(options.source)
-    if name is not None and not re.fullmatch(NAME_PATTERN, name):
-        raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {name!r}")
+    if options.name is not None and not re.fullmatch(NAME_PATTERN, options.name):
+        raise UsageError(f"a set's name is made of letters, digits, '_', '.' and '-', not {options.name!r}")
+    check_owners(options.owners)
+
+
+def check_owners(owners: Sequence[str]) -> None:
     for owner in owners:
         if not re.fullmatch(OWNER_PATTERN, owner):
             raise UsageError(f"an owner is @user, @org/team or an e-mail address, not {owner!r}")
