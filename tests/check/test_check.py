@@ -106,9 +106,8 @@ def test_a_sha256_repository(tmp_path):
     assert repo.check().clean
     repo.append(ITERATE, PEEK)
     repo.write(LOG, repo.lines(LOG)[0])
-    assert (
-        {rule for rule, _ in repo.check().errors} == {rule for rule, _ in repo.staged().errors} == {"reference", "log"}
-    )
+    for result in (repo.check(), repo.staged()):
+        assert {rule for rule, _ in result.errors} == {"reference", "log"}
 
 
 @posix_only

@@ -142,7 +142,10 @@ def test_a_damaged_or_stale_cache_cannot_turn_a_copy_into_a_pass(repo):
     repo.write("later.md", "Is there a fee for paying by transfer?")
     assert repo.check().clean
     stale = {path.parent: path.read_bytes() for path in cached()}
-    assert {folder.name for folder in stale} == {"cases", "policy", "verdicts", *["searches"] * ripgrep.available()}
+    kinds = {"cases", "policy", "verdicts"}
+    if ripgrep.available():
+        kinds.add("searches")
+    assert {folder.name for folder in stale} == kinds
     assert not any(b"charged" in content for content in stale.values())
     with_cases(repo, [*CASES, {"question": repo.read("later.md")}])
     for damage in (

@@ -19,7 +19,8 @@ from holdout_guard.content import tables
 def test_an_example_in_two_pools(pools, rows, code):
     pools.write("data/c/more.csv", *rows)
     result = pools.staged()
-    assert (result.code, result.errors) == (code, [("pools", "data/c/more.csv")] * (code == 1))
+    errors = [("pools", "data/c/more.csv")] if code == 1 else []
+    assert (result.code, result.errors) == (code, errors)
 
 
 def test_a_member_that_holds_nothing_is_not_called_disjoint(pools):

@@ -34,10 +34,15 @@ def test_ignored_training_files_fail_check_and_warn_in_run_and_freeze(trained):
 
 def test_a_verdict_on_training_data_is_remembered_until_the_file_changes(trained, monkeypatch):
     trained.append("corpora/web/a.jsonl", json.dumps({"text": CASE}))
-    first, read, blocks = trained.check(), [], search.blocks
-    monkeypatch.setattr(
-        search, "blocks", lambda path, *given, **more: read.append(path) or blocks(path, *given, **more)
-    )
+    first = trained.check()
+    read = []
+    blocks = search.blocks
+
+    def noting_the_path(path, *given, **more):
+        read.append(path)
+        return blocks(path, *given, **more)
+
+    monkeypatch.setattr(search, "blocks", noting_the_path)
     assert trained.check() == first
     assert "corpora/web/a.jsonl" not in read
     trained.write("corpora/web/a.jsonl", "{}")

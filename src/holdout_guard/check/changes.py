@@ -17,7 +17,7 @@ def staged(repository: Repository) -> Change:
 
 
 def worktree(repository: Repository, *, all_needed: bool = False) -> Change:
-    """With `all_needed`, the whole work tree is listed at once, which saves listing parts of it first."""
+    """Returns the work tree as a change. With `all_needed` it is listed at once, which saves listing parts first."""
     repository.need_work_tree("Checking without --at or --range")
     tree = repository.work_tree()
     if all_needed:
@@ -45,7 +45,7 @@ def between(
     replaced: str | None = None,
     squashed: Collection[str] = (),
 ) -> Change:
-    """The commits from `bases` to `head`. `replaced` is a tip that `head` takes the place of."""
+    """Returns the commits from `bases` to `head`. `replaced` is a tip that `head` takes the place of."""
     if replaced and repository.is_ancestor(replaced, head):
         replaced = None
     history = GitHistory(repository, [head], bases=bases or None, replaced=replaced, squashed=squashed)
@@ -56,7 +56,7 @@ def between(
 
 
 def from_range(repository: Repository, text: str) -> Change:
-    """`A..B` is B replacing A; `A...B` starts from their merge base."""
+    """Reads `A..B` as B replacing A, and `A...B` as B from their merge base."""
     dots = "..." if "..." in text else ".."
     older, found, newer = text.partition(dots)
     if not found:
@@ -73,50 +73,57 @@ def from_range(repository: Repository, text: str) -> Change:
 def pushed(
     repository: Repository, old: str | None, new: str, ref: str | None, remote: str = "origin", mode: Mode = Mode.PUSH
 ) -> Change:
-    """A ref moving from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
+    """Returns the move of a ref from `old` (None: it is new) to `new`. A topic branch starts at its merge base."""
     default, tip = trunk(repository, remote)
     if tip is None and remote != "origin":  # For a fork or a bare URL, use the default branch of `origin`.
         default, tip = trunk(repository)
     if old and not repository.find(old):
-        if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, tip)):
+        if _any_has_policy(repository, new, tip):
             raise CannotCheck(f"this clone lacks {old[:10]}, the commit that the push replaces: `git fetch` first")
         old = None
-    if tip and not (old and ref == f"refs/heads/{default}"):
+    bases = [old] if old else []
+    moves_default = bool(old) and ref == f"refs/heads/{default}"
+    if tip and not moves_default:
         try:
             bases = repository.merge_bases(tip, new)
-        except CannotCheck:
-            if any(repository.tree(commit).entry(POLICY_FILE) for commit in (new, old)):
+        except CannotCheck:  # In a shallow clone, only an unrelated branch with no policy can do without them.
+            if _any_has_policy(repository, new, old):
                 raise
-            bases = [old] if old else []  # an unrelated branch with no policy, in a shallow clone
-    else:
-        bases = [old] if old else []
     if not bases and ref:
         bases = published_part(repository, new, remote)
     replaced = old if ref and ref.startswith("refs/heads/") else None
     return between(repository, bases, new, mode, replaced=replaced)
 
 
+def _any_has_policy(repository: Repository, *commits: str | None) -> bool:
+    return any(repository.tree(commit).entry(POLICY_FILE) for commit in commits)
+
+
 def trunk(repository: Repository, remote: str = "origin") -> tuple[str | None, str | None]:
-    """The default branch's name, and its tip as the remote has it."""
+    """Returns the default branch's name, and its tip as the remote has it."""
     default = repository.default_branch(remote)
-    return default, repository.find(_published(repository, remote) + default) if default else None
+    if not default:
+        return default, None
+    return default, repository.find(_published_prefix(repository, remote) + default)
 
 
-def _published(repository: Repository, remote: str) -> str:
+def _published_prefix(repository: Repository, remote: str) -> str:
     return "refs/heads/" if repository.bare else f"refs/remotes/{remote}/"
 
 
 def published_part(repository: Repository, head: str, remote: str) -> list[str]:
-    """The newest ancestors of `head` that the remote already has."""
-    published = list(repository.refs(_published(repository, remote)).values())
-    graph = repository.commits.graph([head], published) if published else {head: []}
-    if not graph:
+    """Returns the newest ancestors of `head` that the remote already has."""
+    published = list(repository.refs(_published_prefix(repository, remote)).values())
+    if not published:
+        return []
+    unpublished = repository.commits.graph([head], published)
+    if not unpublished:
         return [head]
-    return sorted({parent for parents in graph.values() for parent in parents} - graph.keys())
+    return sorted({parent for parents in unpublished.values() for parent in parents} - unpublished.keys())
 
 
 def is_null(oid: str) -> bool:
-    """Git and GitHub write zeros for the side of a push on which the ref does not exist."""
+    """Tells whether this is the zeros that git and GitHub write for a ref that does not exist."""
     return len(oid) >= 40 and not oid.strip("0")
 
 

@@ -5,6 +5,7 @@ from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.policy import POLICY_FILE, READS_BRANCH
+from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import plural
 from holdout_guard.git.repository import Repository
 from holdout_guard.policy.load import valid_policy
@@ -21,78 +22,99 @@ def check_update(repository: Repository, old: str, new: str, ref: str, remote: s
     head = repository.find(new)
     if head is None:  # a tag of something that is no commit
         return Report()
-    replaced = None if changes.is_null(old) or not ref.startswith("refs/heads/") else old
+    replaced = old if ref.startswith("refs/heads/") and not changes.is_null(old) else None
     return engine.check(changes.pushed(repository, replaced, head, ref, remote))
 
 
 def check_outgoing(repository: Repository, old: str, new: str, ref: str, remote: str) -> Report:
-    """For the pre-push hook. Blocking cannot keep out a fault that the remote has already, so that is a warning."""
+    """Judges a ref for the pre-push hook. Blocking cannot keep out a fault that the remote has, so it is a warning."""
     report = check_update(repository, old, new, ref, remote)
-    head = repository.find(new) if report.errors and not repository.bare and not ref.endswith(READS_BRANCH) else None
-    if head is None or not (bases := changes.published_part(repository, head, remote)):
+    if not report.errors or repository.bare or ref.endswith(READS_BRANCH):
         return report
-    try:
-        unpublished = engine.check(changes.between(repository, bases, head, Mode.PUSH))
-    except GuardError:
+    head = repository.find(new)
+    if head is None:
         return report
-    if unpublished.unchecked:
+    new_faults = _unpublished_faults(repository, head, remote)
+    if new_faults is None:
         return report
-    new_faults = {(error.rule, error.set, error.path) for error in unpublished.errors}
-
-    def is_published(error: Finding) -> bool:
-        """Lines that the push takes from a branch's log are lost there, wherever else the new commits are."""
-        return (error.rule, error.set, error.path) not in new_faults and (error.rule != "log" or not is_forced)
-
     is_forced = not changes.is_null(old) and not repository.is_ancestor(old, head)
-    report.findings = [
-        f._replace(severity="warning", message=f"{f.message} (already on the remote)")
-        if f.severity == "error" and is_published(f)
-        else f
-        for f in report.findings
-    ]
+
+    def softened(finding: Finding) -> Finding:
+        if finding.severity != "error" or _fault(finding) in new_faults:
+            return finding
+        if finding.rule == "log" and is_forced:
+            return finding  # Lines that the push takes from a branch's log are lost there, wherever else they are.
+        return finding._replace(severity="warning", message=f"{finding.message} (already on the remote)")
+
+    report.findings = [softened(finding) for finding in report.findings]
     return report
 
 
+def _unpublished_faults(repository: Repository, head: str, remote: str) -> set[object] | None:
+    """Returns the faults of the commits that the remote lacks, or None if they cannot be told from the others."""
+    bases = changes.published_part(repository, head, remote)
+    if not bases:
+        return None
+    try:
+        report = engine.check(changes.between(repository, bases, head, Mode.PUSH))
+    except GuardError:
+        return None
+    return None if report.unchecked else set(map(_fault, report.errors))
+
+
+def _fault(finding: Finding) -> object:
+    return finding.rule, finding.set, finding.path
+
+
 def unpushed_refs(repository: Repository, remote: str, besides: str) -> list[str]:
-    """The guarded branches and tags with commits that neither the remote nor the commit `besides` has."""
+    """Names the guarded branches and tags with commits that neither the remote nor the commit `besides` has."""
     refs = repository.refs("refs/heads/", "refs/tags/")
-    tips = dict(
-        zip(refs, repository.objects.look_up([f"{oid}^{{commit}}" for oid in refs.values()], "commit"), strict=True)
-    )
+    tips = repository.objects.look_up([f"{oid}^{{commit}}" for oid in refs.values()], "commit")
     known = [besides, *repository.refs(f"refs/remotes/{remote}/").values()]
-    new = repository.commits.graph([tip for tip in tips.values() if tip], known)
-    return [ref.split("/", 2)[2] for ref, tip in tips.items() if tip in new and repository.tree(tip).entry(POLICY_FILE)]
+    new = repository.commits.graph([tip for tip in tips if tip], known)
+    return [
+        ref.split("/", 2)[2]
+        for ref, tip in zip(refs, tips, strict=True)
+        if tip in new and repository.tree(tip).entry(POLICY_FILE)
+    ]
 
 
 def _shared_reads(repository: Repository, old: str, new: str) -> Report:
-    """The shared branch has no policy, so the only check is that the push removes no line from it."""
+    """Checks that the push removes no line from the shared branch. It has no policy, so there is no other check."""
     if changes.is_null(old):
         return Report()
     before, after = repository.tree(repository.resolve(old)), repository.tree(repository.find(new))
-    shortened = (
-        path for path in before.under("") if missing_from(log_lines(after.read(path)), log_lines(before.read(path)))
-    )
-    fix = "leave that branch to `holdout-guard run --push`"
-    return Report(Finding("log", f"the push removes reads from {READS_BRANCH}", fix, path=path) for path in shortened)
+    findings = []
+    for path in before.under(""):
+        if missing_from(log_lines(after.read(path)), log_lines(before.read(path))):
+            fix = "leave that branch to `holdout-guard run --push`"
+            findings.append(Finding("log", f"the push removes reads from {READS_BRANCH}", fix, path=path))
+    return Report(findings)
 
 
 def _deletion(repository: Repository, old: str | None, ref: str, remote: str) -> Report:
-    """Branches are abandoned every day, so only deleting the default one is an error."""
-    policy = valid_policy(repository.tree(old))
+    """Reports the log lines that go with a branch. Branches are abandoned every day, so that is mostly a warning."""
+    deleted = repository.tree(old)
+    policy = valid_policy(deleted)
     if not policy or not ref.startswith("refs/heads/"):
         return Report()
     default, trunk = changes.trunk(repository, remote)
     is_default = ref == f"refs/heads/{default}"
+    kept = repository.tree(None if is_default else trunk)
     findings = []
     for held_out in policy.sets.values():
-        kept = log_lines(repository.tree(None if is_default else trunk).read(held_out.log))
-        sides = kept, log_lines(repository.tree(old).read(held_out.log))
-        if lost := missing_from(*([with_unmerged_mark(line, False) for line in side] for side in sides)):
-            message = f"deleting {ref} loses {plural(len(lost), 'line')} of the log that no default branch has"
+        lost = missing_from(_unmarked_lines(kept, held_out.log), _unmarked_lines(deleted, held_out.log))
+        if not lost:
+            continue
+        message = f"deleting {ref} loses {plural(len(lost), 'line')} of the log that no default branch has"
+        if is_default:
+            fix = "make another branch the default first"
+            findings.append(Finding("log", message, fix, "error", held_out.name, held_out.log))
+        else:
             fix = f'on the default branch: holdout-guard log repair {held_out.name} --from {old} --reason "..."'
-            if is_default:
-                fix = "make another branch the default first"
-            findings.append(
-                Finding("log", message, fix, "error" if is_default else "warning", held_out.name, held_out.log)
-            )
+            findings.append(Finding("log", message, fix, "warning", held_out.name, held_out.log))
     return Report(findings)
+
+
+def _unmarked_lines(tree: Tree, log: str) -> list[str]:
+    return [with_unmerged_mark(line, False) for line in log_lines(tree.read(log))]

@@ -1,5 +1,7 @@
 """Spares a push of many tags from checking the same commits again for each tag."""
 
+from collections.abc import Mapping, Sequence
+
 from holdout_guard.check import changes, engine
 from holdout_guard.check.pushes import Update, check_outgoing
 from holdout_guard.core.change import Change, Mode
@@ -13,30 +15,45 @@ class Push:
     """The refs of one push. `updates` has those that need a check, with older tags before newer ones."""
 
     def __init__(self, repository: Repository, updates: list[Update], remote: str) -> None:
-        self._repository, self._remote = repository, remote
+        self._repository = repository
+        self._remote = remote
         self._passed: set[str] = set()
-        tags = [update for update in updates if update[2].startswith("refs/tags/") and not changes.is_null(update[1])]
-        tags = tags if len(tags) > 1 else []  # One tag is checked like any other ref.
+        self._graph: Mapping[str, Sequence[str]] = {}  # the tags' commits that the default branch lacks, oldest first
+        self._tag_commits: dict[Update, str] = {}
+        self.updates = list(updates)
+        tags = [
+            (old, new, ref) for old, new, ref in updates if ref.startswith("refs/tags/") and not changes.is_null(new)
+        ]
+        if len(tags) > 1:  # One tag is checked like any other ref.
+            self._plan(tags)
+
+    def _plan(self, tags: list[Update]) -> None:
+        """Puts the tags last, by their age, and drops those that bring nothing in."""
+        repository = self._repository
         commits = repository.objects.look_up([f"{new}^{{commit}}" for _, new, _ in tags], "commit")
-        trunk = changes.trunk(repository, remote)[1] if tags else None
-        self._graph = repository.commits.graph(list(filter(None, commits)), [trunk] if trunk else [])
-        age = {commit: number for number, commit in enumerate(self._graph)}
-        # A tag of a commit that the default branch has already, or of no commit, brings nothing in.
-        self._commits = {tag: commit for tag, commit in zip(tags, commits, strict=True) if commit and commit in age}
+        _, trunk = changes.trunk(repository, self._remote)
+        self._graph = repository.commits.graph([commit for commit in commits if commit], [trunk] if trunk else [])
+        for tag, commit in zip(tags, commits, strict=True):
+            if commit and commit in self._graph:  # Otherwise it is of no commit, or of one that the default branch has.
+                self._tag_commits[tag] = commit
+        position = {commit: number for number, commit in enumerate(self._graph)}
         every_tag = set(tags)
-        self.updates = [update for update in updates if update not in every_tag]
-        self.updates += sorted(self._commits, key=lambda tag: age[self._commits[tag]])
+        self.updates = [update for update in self.updates if update not in every_tag]
+        self.updates += sorted(self._tag_commits, key=lambda tag: position[self._tag_commits[tag]])
 
     def check(self, update: Update) -> Report:
-        commit = self._commits.get(update)
-        is_sound = commit and self._adds_no_fault(commit, update[2])
-        report = Report() if is_sound else check_outgoing(self._repository, *update, self._remote)
-        if commit and not report.exit_code:
+        old, new, ref = update
+        commit = self._tag_commits.get(update)
+        if commit and self._adds_no_fault(commit, ref):
+            report = Report()
+        else:
+            report = check_outgoing(self._repository, old, new, ref, self._remote)
+        if commit and report.exit_code == 0:
             self._passed.add(commit)
         return report
 
     def _adds_no_fault(self, commit: str, ref: str) -> bool:
-        """Whether the commits since a tag that passed are faultless. Any doubt is left to the whole check."""
+        """Tells whether the commits since a tag that passed are faultless. Any doubt is left to the whole check."""
         base = commit
         while base not in self._passed:
             if not (parents := self._graph.get(base)):
@@ -55,8 +72,11 @@ class Push:
 
 
 def _moves_the_standard(change: Change) -> bool:
-    """With another policy or other cases, a file that passed in the earlier tag may be at fault in this one."""
+    """Tells whether the policy or a set changes. A file that passed in the earlier tag may then be at fault."""
     if change.touches(POLICY_FILE, BASELINE_FILE):
         return True
     policy = engine.judging_policy(change)
-    return any(policy.is_data(s, path) or path == s.freeze for s in policy.sets.values() for path in change.touched)
+    for held_out in policy.sets.values():
+        if held_out.freeze in change.touched or any(policy.is_data(held_out, path) for path in change.touched):
+            return True
+    return False

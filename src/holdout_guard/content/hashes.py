@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from holdout_guard.core.cache import cached
 from holdout_guard.core.tree import Entry, Tree
 
+_POINTER_LIMIT = 1024  # bytes. An LFS pointer is shorter.
 _LFS_POINTER = (
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
 )
 
 
 def lfs_oid(content: bytes) -> str | None:
-    match = len(content) < 1024 and content.startswith(b"version ") and re.fullmatch(_LFS_POINTER, content)
+    """Returns the SHA-256 that an LFS pointer names, or None if the content is no pointer."""
+    if len(content) >= _POINTER_LIMIT or not content.startswith(b"version "):
+        return None
+    match = re.fullmatch(_LFS_POINTER, content)
     return match[1].decode() if match else None
 
 
@@ -34,10 +38,10 @@ def hashed(chunks: Iterable[bytes], seen: Callable[[str], object]) -> Iterator[b
 
 
 def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
-    """An LFS pointer stands for its content, and a submodule is its commit id."""
+    """Returns each file's SHA-256. An LFS pointer stands for its content, and a submodule is its commit id."""
     found = {path: entry.oid for path, entry in files.items() if entry.is_submodule}
     for blob in tree.blobs(files.items()):
-        if blob.size < 1024:
+        if blob.size < _POINTER_LIMIT:
             content = blob.read()
             found[blob.path] = lfs_oid(content) or sha256([content])
         else:
@@ -50,8 +54,9 @@ def cached_digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
 
 
 def with_other_line_ends(chunks: Iterable[bytes]) -> set[str]:
-    """The hashes that the content would have with LF and with CRLF throughout."""
-    unix, windows, held = hashlib.sha256(), hashlib.sha256(), b""
+    """Returns the hashes that the content would have with LF and with CRLF throughout."""
+    unix, windows = hashlib.sha256(), hashlib.sha256()
+    held = b""  # a CR at the end of a chunk, whose LF may start the next
     for chunk in chunks:
         chunk = held + chunk
         held = b"\r" if chunk.endswith(b"\r") else b""

@@ -36,19 +36,19 @@ class History(Protocol):
     examined: int  # how many commits have been looked at
 
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
-        """Oldest first, ending at the resulting tree. Without `past`, they start at what the change builds on."""
+        """Returns the steps up to the resulting tree, oldest first. Without `past`, they start at the parents."""
 
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
-        """(commit, path, entry) for each version of a file that a commit of the change brought in."""
+        """Yields (commit, path, entry) for each version of a file that a commit of the change brought in."""
 
     def removal(self, path: str) -> tuple[Tree, Tree] | None:
-        """The trees before and after the file last went away. None if it never did, as far as history shows."""
+        """Returns the trees before and after the file last went away. None if history shows no such thing."""
 
     def trees(self, commits: Sequence[str]) -> Mapping[str, Tree]:
-        """Those of the commits, given by their whole ids, that this clone has. They may be on any branch."""
+        """Returns the trees of those commits, given by their whole ids, that this clone has on any branch."""
 
     def gap(self, *, past: bool) -> str | None:
-        """The reason why commits are missing from `steps`, as in a shallow clone. None if there are none."""
+        """Says why commits are missing from `steps`, as in a shallow clone. None if none are."""
 
 
 class Proposal(NamedTuple):
@@ -82,12 +82,12 @@ class Approvals(Protocol):
     def proposals(self, paths: Collection[str], logs: Collection[str]) -> Iterable[Proposal]: ...
 
     def reviews(self, proposal: Proposal) -> Sequence[Review]:
-        """Each person's latest deciding review."""
+        """Returns each person's latest deciding review."""
 
     def changed_since(
         self, proposal: Proposal, commit: str, guarded: Callable[[str], bool], logs: Collection[str]
     ) -> list[str]:
-        """The guarded paths that the proposal no longer changes in the way that it did at `commit`."""
+        """Returns the guarded paths that the proposal no longer changes in the way that it did at `commit`."""
 
     def is_owner(self, login: str, owner: str) -> bool: ...
 
@@ -96,7 +96,7 @@ class Approvals(Protocol):
     def can_write(self, login: str) -> bool | None: ...
 
     def gated(self) -> bool:
-        """Whether the forge itself requires code-owner review on the branch."""
+        """Tells whether the forge itself requires code-owner review on the branch."""
 
 
 class Mode(Enum):
@@ -126,7 +126,7 @@ class Mode(Enum):
 
     @property
     def is_hook(self) -> bool:
-        """Someone is waiting, so a rule may skip slow work that could only find an old fault."""
+        """Whether someone is waiting, so that slow work is skipped if it could only find an old fault."""
         return self in (Mode.STAGED, Mode.PUSH)
 
     @property
@@ -138,9 +138,12 @@ class Change:
     """A resulting tree, what it builds on, and its commits on demand."""
 
     def __init__(self, after: Tree, parents: Sequence[Tree], history: History, mode: Mode, disk: Disk | None) -> None:
-        self.after, self.parents, self.history, self.mode, self.disk = after, parents, history, mode, disk
+        self.after = after
+        self.parents = parents
+        self.history = history
+        self.mode = mode
+        self.disk = disk
         self.approvals: Approvals | None = None
-        self._renames: list[Renames] | None = None
 
     @cached_property
     def touched(self) -> frozenset[str]:
@@ -153,32 +156,45 @@ class Change:
     @cached_property
     def affected(self) -> frozenset[str]:
         """The paths that differ from any parent's. These matter because merging two sound trees can make a fault."""
-        return self.touched.union(*(self.after.differences(parent) for parent in self.parents if self.parents[1:]))
+        if len(self.parents) < 2:
+            return self.touched
+        return self.touched.union(*(self.after.differences(parent) for parent in self.parents))
 
     @cached_property
     def passing_versions(self) -> dict[File, str]:
         """The versions of files that the change's commits brought in and later replaced, each with its commit."""
+        if not self.mode.is_committed:
+            return {}
         commits: dict[File, str] = {}
-        for commit, path, entry in self.history.versions() if self.mode.is_committed else ():
+        for commit, path, entry in self.history.versions():
             if entry != self.after.entry(path):
                 commits.setdefault((path, entry), commit)
         return commits
 
     def former_name(self, path: str) -> str:
-        """What a parent called this file. That is the same, unless the change renames it."""
+        """Returns what a parent called this file. That is the same, unless the change renames it."""
         if any(parent.entry(path) for parent in self.parents):
             return path
+        for renames in self._renames:
+            if former := renames.of(path):
+                return former
+        return path
+
+    @cached_property
+    def _renames(self) -> "list[Renames]":
         from holdout_guard.core.renames import Renames
 
-        if self._renames is None:
-            self._renames = [Renames(self.after, parent) for parent in self.parents]
-        return next(filter(None, (renames.of(path) for renames in self._renames)), path)
+        return [Renames(self.after, parent) for parent in self.parents]
 
     def touches(self, *paths: str) -> bool:
-        """The same as looking in `touched`, without comparing whole trees."""
-        if not self.mode.checks_everything or "touched" in vars(self):
+        """Tells whether any of the paths is in `touched`, without comparing whole trees only for that."""
+        is_known = "touched" in vars(self)
+        if is_known or not self.mode.checks_everything:
             return not self.touched.isdisjoint(paths)
-        return any(all(self.after.entry(path) != parent.entry(path) for parent in self.parents) for path in paths)
+        return any(self._differs_from_every_parent(path) for path in paths)
+
+    def _differs_from_every_parent(self, path: str) -> bool:
+        return all(self.after.entry(path) != parent.entry(path) for parent in self.parents)
 
     @cached_property
     def files(self) -> Mapping[str, Entry]:

@@ -43,7 +43,9 @@ class FormatError(UsageError):
 
     def __init__(self, path: str, line: int | None, cause: str) -> None:
         super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
-        self.path, self.line, self.cause = path, line, cause
+        self.path = path
+        self.line = line
+        self.cause = cause
 
 
 class MissingExtra(FormatError):
@@ -53,4 +55,5 @@ class MissingExtra(FormatError):
 class InvalidPolicy(UsageError):
     def __init__(self, path: str, problems: list[tuple[int, str]]) -> None:
         lines = [f"{path}:{line}: {problem}" for line, problem in sorted(set(problems))]
-        super().__init__("\n".join([f"{path} has {len(lines)} mistake{'s' * (len(lines) > 1)}:", *lines[:100]]))
+        noun = "mistakes" if len(lines) > 1 else "mistake"
+        super().__init__("\n".join([f"{path} has {len(lines)} {noun}:", *lines[:100]]))

@@ -25,16 +25,25 @@ def file_chunks(path: str) -> Iterator[bytes]:
 
 
 def files_below(top: str) -> Iterator[str]:
-    """By their paths from `top`. Links are followed, and a folder that cannot be listed is given like a file."""
+    """Yields the files below a folder, by their paths from it.
+
+    Links are followed, and a folder that cannot be listed is given like a file.
+    """
     seen = set()
-    closed: list[OSError] = []
-    for folder, folders, names in os.walk(top, onerror=closed.append, followlinks=True):
-        is_new = (real := os.path.realpath(folder)) not in seen
+    errors: list[OSError] = []
+    for folder, subfolders, names in os.walk(top, onerror=errors.append, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:
+            subfolders.clear()
+            continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and name not in (".git", ".dvc"))
-        paths = (os.path.join(folder, name) for name in sorted(names) if is_new and name != ".git")
-        yield from (os.path.relpath(path, top).replace(os.sep, "/") for path in paths)
-    yield from (os.path.relpath(error.filename, top) for error in closed if isinstance(error, PermissionError))
+        subfolders[:] = sorted(name for name in subfolders if name not in (".git", ".dvc"))
+        for name in sorted(names):
+            if name != ".git":
+                yield os.path.relpath(os.path.join(folder, name), top).replace(os.sep, "/")
+    for error in errors:
+        if isinstance(error, PermissionError):
+            yield os.path.relpath(error.filename, top)
 
 
 def replace_file(path: str, content: bytes, mode: int | None = None, *, durable: bool = True) -> None:
@@ -44,7 +53,10 @@ def replace_file(path: str, content: bytes, mode: int | None = None, *, durable:
 
 @contextmanager
 def new_file(path: str, mode: int | None = None, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """All or nothing: a kill or a full disk leaves what was there before. An old file's permissions are kept."""
+    """Opens a file that takes the place of `path` once it is whole, with the permissions of the old one.
+
+    A kill or a full disk leaves what was there before.
+    """
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = stat.S_IMODE(os.stat(path).st_mode)
@@ -67,13 +79,13 @@ def new_file(path: str, mode: int | None = None, *, durable: bool = True) -> Ite
 
 
 def remove_file(path: str) -> None:
-    """For cleaning up, where a failure does not matter."""
+    """Removes a file if it can. This is for cleaning up, where a failure does not matter."""
     with suppress(OSError):
         os.unlink(path)
 
 
 def decode(raw: bytes) -> str:
-    """Paths are bytes to git; those that are not UTF-8 survive the round trip."""
+    """Decodes what git gives. Its paths are bytes, and those that are not UTF-8 survive the round trip."""
     return raw.decode("utf-8", "surrogateescape")
 
 

@@ -40,8 +40,8 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> object:
-        """Equal for the same fault in two trees. An overlap of pools may be reported at either of its files."""
-        path = None if self.rule == "pools" else self.path
+        """A value that is equal for the same fault in two trees."""
+        path = None if self.rule == "pools" else self.path  # An overlap may be reported at either of its files.
         return self.rule, self.set, path, self.kind, self.fingerprints, self.evidence
 
 
@@ -81,4 +81,6 @@ class Report:
 
     @property
     def exit_code(self) -> int:
-        return 1 if self.errors else 3 if self.unchecked else 0
+        if self.errors:
+            return 1
+        return 3 if self.unchecked else 0

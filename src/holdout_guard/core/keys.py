@@ -21,7 +21,7 @@ _ONLY_CLASSIC = "Post-quantum and plugin keys of age cannot be used: make one wi
 
 
 def without_keys(text: str) -> str:
-    """For a message or a log entry that repeats what the user typed."""
+    """Masks the private keys in a text, for a message or a log entry that repeats what the user typed."""
     return re.sub(rf"(?is){_AGE_KEY}1[0-9a-z]*|{_PEM_KEY}", "[key]", text)
 
 
@@ -36,7 +36,9 @@ def pyrage() -> Any:
 class Keys:
     def __init__(self, files: Sequence[str] = ()) -> None:
         """`files` are identity files from the command line. They count together with the environment's."""
-        self._files = [*files, *filter(None, [os.environ.get(IDENTITY_VARIABLE)])]
+        self._files = list(files)
+        if file := os.environ.get(IDENTITY_VARIABLE):
+            self._files.append(file)
         self._key = os.environ.get(KEY_VARIABLE, "")
 
     @property
@@ -45,8 +47,10 @@ class Keys:
 
     @cached_property
     def identities(self) -> list[Any]:
-        texts = {path: _identity_file(path) for path in self._files} | {f"${KEY_VARIABLE}": self._key}
-        return [key for place, text in texts.items() if text or place in self._files for key in _parsed(place, text)]
+        texts = {path: _identity_file(path) for path in self._files}
+        if self._key:
+            texts[f"${KEY_VARIABLE}"] = self._key
+        return [identity for place, text in texts.items() for identity in _parsed(place, text)]
 
 
 def _identity_file(path: str) -> str:
@@ -60,8 +64,10 @@ def _identity_file(path: str) -> str:
 
 
 def _parsed(place: str, text: str) -> list[Any]:
-    """A kind of age key that pyrage lacks is passed over, as long as another can be used."""
-    age, identities, passed_over = pyrage(), [], False
+    """Returns the private keys in a text. A kind that pyrage lacks is passed over, as long as another can be used."""
+    age = pyrage()
+    identities = []
+    passed_over = False
     for key in re.finditer(rf"(?ims)(?:^|\r)[ \t]*(?P<age>{_AGE_KEY}\S*)|{_PEM_KEY}", text):
         try:
             if not key["age"]:
@@ -82,17 +88,21 @@ def _parsed(place: str, text: str) -> list[Any]:
 
 
 def _for_pyrage(key: re.Match[str]) -> bytes:
-    """pyrage takes RSA only in PKCS 1 form. PKCS 8 wraps that in a header, which is 26 bytes for any usable key."""
+    """Returns a PEM key in a form that pyrage takes, which for RSA is only PKCS 1.
+
+    PKCS 8 wraps that in a header, which is 26 bytes for any usable key.
+    """
     from base64 import b64encode
 
-    if key["form"] or (raw := _decoded(key["body"]))[4:22] != _RSA_IN_PKCS_8:
+    raw = _decoded(key["body"])
+    if key["form"] or raw[4:22] != _RSA_IN_PKCS_8:
         return key[0].replace("\r", "").encode() + b"\n"
     lines = re.findall(b".{1,64}", b64encode(raw[26:]))
     return b"\n".join([b"-----BEGIN RSA PRIVATE KEY-----", *lines, b"-----END RSA PRIVATE KEY-----\n"])
 
 
 def _decoded(base64: str) -> bytes:
-    """Its lines may be indented, or joined with escapes as in JSON."""
+    """Decodes base 64 whose lines may be indented, or joined with escapes as in JSON. Empty if it is invalid."""
     from base64 import b64decode
 
     try:
@@ -102,11 +112,13 @@ def _decoded(base64: str) -> bytes:
 
 
 def recipients(public_keys: Sequence[str]) -> list[Any]:
-    """A bad one is never quoted, since it may be a secret that was given by mistake."""
-    age, found = pyrage(), []
+    """Parses public keys. A bad one is never quoted, since it may be a secret that was given by mistake."""
+    age = pyrage()
+    found = []
     for number, text in enumerate(public_keys, 1):
+        kind = age.ssh if text.startswith("ssh-") else age.x25519
         try:
-            found.append((age.ssh if text.startswith("ssh-") else age.x25519).Recipient.from_str(text))
+            found.append(kind.Recipient.from_str(text))
         except age.RecipientError:
             if re.match("age1[a-z0-9-]+1", text) and len(text) > 62:  # A classic key has 62 characters, and one 1.
                 raise UsageError(f"recipient {number} is not a classic key. {_ONLY_CLASSIC}") from None
@@ -118,15 +130,25 @@ def recipients(public_keys: Sequence[str]) -> list[Any]:
 
 
 def secret_halves(text: str, public_keys: Sequence[str]) -> Iterator[int]:
-    """Where in the text the secret half of one of these keys starts. Only a key of age takes pyrage."""
-    if any(key.startswith("age1") for key in public_keys):
-        for key in re.finditer(rf"(?i){_X25519}[0-9a-z]{{58}}", text):
-            age = pyrage()
-            with suppress(age.IdentityError):
-                if str(age.x25519.Identity.from_str(key[0].upper()).to_public()) in public_keys:
-                    yield key.start()
-    # A private key of SSH holds the numbers of its public half, in every form that has no passphrase.
-    numbers = [_decoded(key.split()[1])[-32:] for key in public_keys if key.startswith("ssh-")]
-    for key in re.finditer(rf"(?s){_PEM_KEY}", text) if numbers else ():
-        if any(number and number in _decoded(key["body"]) for number in numbers):
+    """Yields each place in the text where the secret half of one of these keys starts."""
+    if age_keys := [key for key in public_keys if key.startswith("age1")]:
+        yield from _age_halves(text, age_keys)
+    if ssh_keys := [key for key in public_keys if key.startswith("ssh-")]:
+        yield from _ssh_halves(text, ssh_keys)
+
+
+def _age_halves(text: str, public_keys: list[str]) -> Iterator[int]:
+    for key in re.finditer(rf"(?i){_X25519}[0-9a-z]{{58}}", text):
+        age = pyrage()  # Only a text that holds such a key takes the extra.
+        with suppress(age.IdentityError):
+            if str(age.x25519.Identity.from_str(key[0].upper()).to_public()) in public_keys:
+                yield key.start()
+
+
+def _ssh_halves(text: str, public_keys: list[str]) -> Iterator[int]:
+    """Seeks the numbers of the public halves, which a private key holds in every form that has no passphrase."""
+    numbers = [_decoded(key.split()[1])[-32:] for key in public_keys]
+    for key in re.finditer(rf"(?s){_PEM_KEY}", text):
+        body = _decoded(key["body"])
+        if any(number and number in body for number in numbers):
             yield key.start()

@@ -10,7 +10,7 @@ _JUNK_NAMES = frozenset({".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini",
 
 
 def is_junk_file(path: str) -> bool:
-    """Byte code, and the files that operating systems leave behind, are never data."""
+    """Tells whether this is byte code, or a file that an operating system leaves behind. Those are never data."""
     *folders, name = path.split("/")
     is_junk = name.lower() in _JUNK_NAMES or name.startswith("._") or name.endswith((".pyc", ".pyo"))
     return is_junk or not _JUNK_FOLDERS.isdisjoint(folders)
@@ -21,7 +21,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def fixed_part(pattern: str) -> str:
-    """The leading segments that hold no wildcard, with no slash at the end."""
+    """Returns the leading segments that hold no wildcard, with no slash at the end."""
     wildcard = _WILDCARD.search(pattern)
     return pattern[: wildcard.start()].rpartition("/")[0] if wildcard else pattern.rstrip("/")
 
@@ -35,7 +35,7 @@ def join(folder: str, name: str) -> str:
 
 
 def glob_matches(pattern: str, path: str, *, inside: bool = False) -> bool:
-    """Whether the glob matches `path`, or with `inside`, a folder that holds it."""
+    """Tells whether the glob matches `path`, or with `inside`, a folder that holds it."""
     names = path.split("/")
     reached = {0}  # how many of the path's segments the pattern so far can account for
     for segment in _segments(pattern):
@@ -50,11 +50,12 @@ def glob_matches(pattern: str, path: str, *, inside: bool = False) -> bool:
 
 @lru_cache(maxsize=4096)
 def _segments(pattern: str) -> tuple[re.Pattern[str] | None, ...]:
-    from fnmatch import translate  # its expressions do not backtrack, whatever the number of stars
+    """Returns an expression for each segment of a glob, and None for each `**`."""
+    from fnmatch import translate  # Its expressions do not backtrack, whatever the number of stars.
 
     parts = pattern.strip("/").replace("[^", "[!").split("/")
     if parts[-1] == "**":
-        parts[-1:] = ["*", "**"]
+        parts.insert(-1, "*")  # It matches what is in a folder, and not the folder itself.
     return tuple(None if part == "**" else re.compile(translate(part)) for part in parts)
 
 
@@ -72,6 +73,9 @@ class PathSet:
         if path in self._exact or path.startswith(self._prefixes):
             return True
         return any(path.startswith(fixed) and glob_matches(glob, path, inside=True) for fixed, glob in self._globs)
+
+    def covers_any(self, paths: Iterable[str]) -> bool:
+        return any(path in self for path in paths)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.patterns)
@@ -95,24 +99,32 @@ class PathSet:
 
 
 def is_aside(path: str) -> bool:
+    """Tells whether this is a name that `aside_name` gives."""
     return re.search(r"\.read-[0-9a-f]{12}(\.|$)", path.rpartition("/")[2]) is not None
 
 
 def aside_name(path: str, read: str) -> str:
-    """Where a run's result file is kept once a later run may overwrite it."""
+    """Returns where a run's result file is kept once a later run may overwrite it."""
     folder, _, name = path.rpartition("/")
     stem, dot, ending = name.partition(".")
     return join(folder, f"{stem}.read-{read}{dot}{ending}")
 
 
 class ResultPaths(PathSet):
-    """Also covers the copies that are set aside, even where a pattern names one file."""
+    """A set's `results`. They also cover the copies that are set aside, even where a pattern names one file."""
 
     def __contains__(self, path: str) -> bool:
-        return super().__contains__(path) or (
-            ".read-" in path and super().__contains__(re.sub(r"\.read-[0-9a-f]{12}(?=[^/]*$)", "", path, count=1))
-        )
+        if super().__contains__(path):
+            return True
+        if ".read-" not in path:
+            return False
+        original = re.sub(r"\.read-[0-9a-f]{12}(?=[^/]*$)", "", path, count=1)
+        return super().__contains__(original)
 
     @property
     def roots(self) -> list[str]:
-        return sorted({fixed_part(p) if p.endswith("/") or is_glob(p) else folder_of(p) for p in self.patterns})
+        roots = set()
+        for pattern in self.patterns:
+            may_be_file = not pattern.endswith("/") and not is_glob(pattern)
+            roots.add(folder_of(pattern) if may_be_file else fixed_part(pattern))  # A file's copies lie beside it.
+        return sorted(roots)

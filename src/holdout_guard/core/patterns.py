@@ -4,16 +4,19 @@ import time
 
 from holdout_guard.core.errors import CannotCheck
 
-_SECONDS, _SECONDS_PER_MEGABYTE, _SECONDS_PER_SEARCH = 1.0, 2.0, 0.00005
+_SECONDS = 1.0
+_SECONDS_PER_MEGABYTE = 2.0
+_SECONDS_PER_SEARCH = 0.00005
 
 
 class TimedPattern:
-    """Its searches share one allowance, which grows with the text that is searched."""
+    """A pattern whose searches share one allowance, which grows with the text that is searched."""
 
     def __init__(self, pattern: str) -> None:
         import regex
 
-        self.pattern, self._allowance = pattern, _SECONDS
+        self.pattern = pattern
+        self._allowance = _SECONDS
         try:
             self._search = regex.compile(pattern, regex.MULTILINE).search
         except regex.error as error:

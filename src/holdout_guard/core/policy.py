@@ -26,9 +26,12 @@ class Waiver(NamedTuple):
     lines: frozenset[str] | None = None  # fingerprints; None covers the whole file
     line: int = 0  # where the policy says so; 0 if the baseline file does
 
+    def covers_all_of(self, path: str) -> bool:
+        return self.lines is None and path in self.path
+
     @property
     def covers_references(self) -> bool:
-        return self.lines is None or not all(line.startswith((COPY_PREFIX, WARNING_PREFIX)) for line in self.lines)
+        return self.lines is None or any(not line.startswith((COPY_PREFIX, WARNING_PREFIX)) for line in self.lines)
 
     @property
     def covers_copies(self) -> bool:
@@ -100,7 +103,9 @@ class HeldOutSet(NamedTuple):
     @property
     def plain_paths(self) -> list[str]:
         """`paths` as the policy has them."""
-        return [path for path in self.paths if not (self.recipients and path.endswith(AGE))]
+        if not self.recipients:
+            return list(self.paths)
+        return [path for path in self.paths if not path.endswith(AGE)]
 
     @property
     def support(self) -> bool:
@@ -155,29 +160,32 @@ class Policy:
     @property
     def owner_groups(self) -> list[tuple[str, ...]]:
         """The owners of each set and pool that has any."""
-        return [part.owners for parts in (self.sets, self.pools) for part in parts.values() if part.owners]
+        of_sets = [held_out.owners for held_out in self.sets.values() if held_out.owners]
+        return of_sets + [pool.owners for pool in self.pools.values() if pool.owners]
 
     @property
     def waivers(self) -> list[Waiver]:
-        lists = [*(held_out.allow for held_out in self.sets.values()), *(ban.allow for ban in self.banned)]
-        return [waiver for waivers in lists for waiver in waivers]
+        of_sets = [waiver for held_out in self.sets.values() for waiver in held_out.allow]
+        return of_sets + [waiver for ban in self.banned for waiver in ban.allow]
 
     def uses(self, key: str) -> bool:
-        """Whether the policy, or any of its sets, has a value for the key."""
+        """Tells whether the policy, or any of its sets, has a value for the key."""
         return any(getattr(part, key, None) for part in (self, *self.sets.values()))
 
     def command(self, words: str, held_out: HeldOutSet) -> str:
-        """The command as the user must type it, with the set's name only where there is a choice."""
-        return f"holdout-guard {words}" + ("" if list(self.sets) == [held_out.name] else f" {held_out.name}")
+        """Returns the command as the user must type it, with the set's name only where there is a choice."""
+        if list(self.sets) == [held_out.name]:
+            return f"holdout-guard {words}"
+        return f"holdout-guard {words} {held_out.name}"
 
     def is_data(self, held_out: HeldOutSet, path: str) -> bool:
         return path in held_out.paths and self._can_be_frozen(held_out, path)
 
     def data(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
-        """The set's data files. The result is cached and shared between rules, so do not change it."""
+        """Returns the set's data files. The result is cached and shared between rules, so do not change it."""
         key = tree, held_out.paths, held_out.results, held_out.quoted_in
         if key not in self._data:
-            self._data[key] = {p: e for p, e in tree.select(held_out.paths).items() if self._can_be_frozen(held_out, p)}
+            self._data[key] = self._freezable(held_out, tree.select(held_out.paths))
         return self._data[key]
 
     def data_summary(self, held_out: HeldOutSet, tree: Tree, inputs: object, compute: Callable[[], Json]) -> Json:
@@ -198,11 +206,15 @@ class Policy:
         )
 
     def system(self, held_out: HeldOutSet, tree: Tree) -> dict[str, Entry]:
-        files = tree.select(held_out.system).items()
-        return {p: e for p, e in files if p not in held_out.paths and self._can_be_frozen(held_out, p)}
+        """Returns the files of the system under test."""
+        files = self._freezable(held_out, tree.select(held_out.system))
+        return {path: entry for path, entry in files.items() if path not in held_out.paths}
+
+    def _freezable(self, held_out: HeldOutSet, files: Mapping[str, Entry]) -> dict[str, Entry]:
+        return {path: entry for path, entry in files.items() if self._can_be_frozen(held_out, path)}
 
     def _can_be_frozen(self, held_out: HeldOutSet, path: str) -> bool:
-        """What a read itself writes cannot be frozen, or each read would break the freeze."""
+        """Tells whether a freeze may list the file. What a read writes may not be, or each would break the freeze."""
         if path in self.records or path in held_out.quoted_in or is_junk_file(path):
             return False
         if path not in held_out.results:

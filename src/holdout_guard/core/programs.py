@@ -4,7 +4,7 @@ import os
 
 
 def find_program(name: str) -> str | None:
-    """A relative entry of PATH is skipped for the same reason."""
+    """Returns the program's path, or None. A relative entry of PATH is skipped, as it depends on the current folder."""
     file = f"{name}.exe" if os.name == "nt" else name
     paths = (os.path.join(folder, file) for folder in os.get_exec_path() if os.path.isabs(folder))
     return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)

@@ -4,12 +4,12 @@ import os
 
 
 def resource_path(name: str) -> str:
-    """`name` is relative to the project's root, as in `hooks/shim`."""
+    """Returns where a shipped file is. `name` is relative to the project's root, as in `hooks/shim`."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    checkout = os.path.dirname(os.path.dirname(package))
-    # An editable install has no copy beside the code.
     root = os.path.join(package, "data")
-    return os.path.join(root if os.path.isdir(root) else checkout, *name.split("/"))
+    if not os.path.isdir(root):  # An editable install has no copy beside the code.
+        root = os.path.dirname(os.path.dirname(package))
+    return os.path.join(root, *name.split("/"))
 
 
 def resource_text(name: str) -> str:

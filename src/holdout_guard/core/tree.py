@@ -56,15 +56,15 @@ class Tree(ABC):
 
     @abstractmethod
     def under(self, folder: str) -> Mapping[str, Entry]:
-        """Every file below the folder, by its whole path."""
+        """Returns every file below the folder, by its whole path."""
 
     @abstractmethod
     def differences(self, other: "Tree") -> Collection[str]:
-        """The paths that are not the same in both trees."""
+        """Returns the paths that are not the same in both trees."""
 
     @abstractmethod
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
-        """The content of many files in one batch, of this tree or any other. Submodules are skipped."""
+        """Yields the content of many files in one batch, of this tree or any other. Submodules are skipped."""
 
     @abstractmethod
     def sizes(self, files: Iterable[File]) -> list[int]: ...
@@ -78,7 +78,7 @@ class Tree(ABC):
         return
 
     def stamp(self, patterns: PathSet) -> str | None:
-        """Changes whenever a file that may match does, and takes no listing of them. None if there is no such thing."""
+        """Returns an id that changes whenever a file that may match does. None if that would take a listing of them."""
         return None
 
     def read(self, path: str) -> bytes | None:
@@ -86,7 +86,7 @@ class Tree(ABC):
         return self.content(path, entry) if entry else None
 
     def content(self, path: str, entry: Entry) -> bytes:
-        """For files that must be held whole: the policy, logs, freezes and documents."""
+        """Reads a file that must be held whole, as must the policy, logs, freezes and documents."""
         content = b""
         for blob in self.blobs([(path, entry)]):
             if blob.size > MAX_HELD:
@@ -115,22 +115,22 @@ class Disk(Protocol):
     def ignored(self, patterns: PathSet) -> list[str]: ...
 
     def walk(self, patterns: PathSet) -> list[str]:
-        """Every such file, whatever git thinks of it, and through links and other repositories."""
+        """Lists every such file, whatever git thinks of it, and through links and other repositories."""
 
     def stamp(self, path: str) -> object:
-        """Changes whenever the file does."""
+        """Returns a value that changes whenever the file does."""
 
     def modified(self, path: str) -> float | None:
-        """When the file was last written, as a Unix time."""
+        """Returns when the file was last written, as a Unix time."""
 
     def lfs_object(self, oid: str, path: str) -> Iterator[bytes] | None:
-        """The content behind an LFS pointer, if this machine has it."""
+        """Returns the content behind an LFS pointer, if this machine has it."""
 
     def dvc_object(self, md5: str, path: str) -> Iterator[bytes] | None:
-        """The content with that hash, in the cache of the DVC project that `path` lies in."""
+        """Returns the content with that hash, from the cache of the DVC project that `path` lies in."""
 
     def smudged(self, path: str, entry: Entry) -> Iterator[bytes]:
-        """A blob as this clone's filters would check it out. Empty if git cannot do that."""
+        """Yields a blob as this clone's filters would check it out. Empty if git cannot do that."""
 
     def submodule(self, path: str, commit: str) -> "tuple[Tree, Disk] | None":
-        """The submodule at that commit, if this clone has it."""
+        """Opens the submodule at that commit, if this clone has it."""

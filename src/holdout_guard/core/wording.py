@@ -4,7 +4,9 @@ import re
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {nouns or noun + 's'}"
 
 
 def listing(names: list[str], most: int = 5) -> str:
@@ -13,7 +15,7 @@ def listing(names: list[str], most: int = 5) -> str:
 
 
 def printable(text: str) -> str:
-    """One line that cannot move the cursor, start another line or reorder what is shown."""
+    """Escapes a text, so that it cannot move the cursor, start another line or reorder what is shown."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

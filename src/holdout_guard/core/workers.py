@@ -11,17 +11,23 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
+_MOST_CORES = 61  # Windows allows a pool no more processes.
 _MOST_COPIES = 8  # Each needs as much memory as this process.
 
 
 def cores() -> int:
-    """Those that this process may use, which under a cluster's scheduler are fewer than the machine's."""
-    return min(61, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    """Counts the cores that this process may use, which under a cluster's scheduler are fewer than the machine's."""
+    if hasattr(os, "sched_getaffinity"):
+        return min(len(os.sched_getaffinity(0)), _MOST_CORES)
+    return min(os.cpu_count() or 1, _MOST_CORES)
 
 
 def become_worker() -> None:
-    """The main process hears Ctrl-C, and stops its workers. If it is killed, each has to notice that by itself."""
+    """Makes this process ignore Ctrl-C, and end when its parent does.
+
+    The main process hears Ctrl-C, and stops its workers. If it is killed, each has to notice that by itself.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -33,8 +39,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-    """The results of `work` on all items, in no useful order. Forked copies of this process each take a share.
+def shared_out(work: Callable[[Sequence[Item]], list[Output]], items: Sequence[Item]) -> list[Output]:
+    """Returns the results of `work` on all items, in no useful order. Forked copies of this process take a share each.
 
     If a copy fails in any way, this process does its share, so no result is lost and an error is raised here.
     """
@@ -53,7 +59,8 @@ def shared_out(work: Callable[[Sequence[Item]], list[Result]], items: Sequence[I
         return results
 
 
-def _started(work: Callable[[Sequence[Item]], list[Result]], share: Sequence[Item], stack: ExitStack) -> Connection:
+def _started(work: Callable[[Sequence[Item]], list[Output]], share: Sequence[Item], stack: ExitStack) -> Connection:
+    """Forks a copy to do the share, and returns the pipe on which its results come."""
     context = get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
 
@@ -65,7 +72,8 @@ def _started(work: Callable[[Sequence[Item]], list[Result]], share: Sequence[Ite
 
     stack.enter_context(receiver)
     with sender, suppress(OSError):
-        (process := context.Process(target=serve)).start()
+        process = context.Process(target=serve)
+        process.start()
         stack.callback(process.join)
         stack.callback(process.kill)
     return receiver

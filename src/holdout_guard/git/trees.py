@@ -22,10 +22,20 @@ RAW_DIFF = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submod
 
 
 def new_entry(header: str) -> Entry | None:
-    """The new side of a raw diff's `:mode… id… status`, which comes after each parent's; None if the file is gone."""
+    """Reads the new side of a raw diff's `:mode… id… status`, which follows each parent's. None: the file is gone."""
     fields = header.split(" ")
     mode, oid = fields[len(fields) // 2 - 1], fields[-2]
     return None if mode == "000000" else Entry(mode, oid)
+
+
+def blob_id(hash_name: str, size: int, chunks: Iterable[bytes]) -> str:
+    """Returns the id that git gives to this content."""
+    import hashlib
+
+    digest = hashlib.new(hash_name, b"blob %d\0" % size, usedforsecurity=False)
+    for chunk in chunks:
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _how_to_resolve(path: str) -> str:
@@ -36,7 +46,9 @@ class StoredTree(Tree):
     commit: str | None = None
 
     def __init__(self, git: Git, objects: Objects, cache: FileCache) -> None:
-        self.git, self.objects, self.cache = git, objects, cache
+        self.git = git
+        self.objects = objects
+        self.cache = cache
 
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
         wanted = [(path, entry) for path, entry in files if not entry.is_submodule]
@@ -83,8 +95,7 @@ class CommitTree(StoredTree):
     def entry(self, path: str) -> Entry | None:
         if "" in self._listings:
             return self._listings[""].get(path)
-        folder, _, name = path.rpartition("/")
-        entry = self._folder(folder).get(name)
+        entry = self._file_or_folder(path)
         return entry if entry and entry.mode != _FOLDER else None
 
     def under(self, folder: str) -> Mapping[str, Entry]:
@@ -96,16 +107,23 @@ class CommitTree(StoredTree):
     def differences(self, other: Tree) -> Collection[str]:
         if not isinstance(other, CommitTree):
             return super().differences(other)
-        return self.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)[1::2]
+        records = self.git.records("diff-tree", *RAW_DIFF, other.commit, self.commit)
+        return records[1::2]  # Headers and paths take turns.
 
     def stamp(self, patterns: PathSet) -> str | None:
-        places = [root.rpartition("/") for root in patterns.roots]
-        return ascii([self._folder(folder).get(name) for folder, _, name in places]) if all(patterns.roots) else None
+        if "" in patterns.roots:  # The whole tree's id would change with every commit.
+            return None
+        return ascii([self._file_or_folder(root) for root in patterns.roots])
+
+    def _file_or_folder(self, path: str) -> Entry | None:
+        folder, _, name = path.rpartition("/")
+        return self._folder(folder).get(name)
 
     def _walk(self, top: str) -> dict[str, Entry] | None:
-        """None where there are so many folders that one `ls-tree` is quicker."""
-        files, folders = {}, [top]
-        for folder in folders:
+        """Lists the files below `top`, a folder at a time. None where they are so many that `ls-tree` is quicker."""
+        files = {}
+        folders = [top]
+        for folder in folders:  # The list grows on the way.
             if len(folders) > _FOLDERS_READ_ONE_BY_ONE:
                 return None
             for name, entry in self._folder(folder).items():
@@ -120,14 +138,14 @@ class CommitTree(StoredTree):
         files = {}
         for record in self.git.records("ls-tree", "-r", "-z", "--full-tree", self.commit, *only):
             facts, _, path = record.partition("\t")
-            files[path] = Entry(facts[:6], facts.rpartition(" ")[2])
+            mode, _, oid = facts.split(" ")
+            files[path] = Entry(mode, oid)
         return files
 
     def _folder(self, folder: str) -> dict[str, Entry]:
         if folder not in self._folders:
             if folder:
-                parent, _, name = folder.rpartition("/")
-                entry = self._folder(parent).get(name)
+                entry = self._file_or_folder(folder)
                 oid = entry.oid if entry and entry.mode == _FOLDER else None
             else:
                 oid = f"{self.commit}^{{tree}}"
@@ -135,11 +153,14 @@ class CommitTree(StoredTree):
         return self._folders[folder]
 
     def _parse(self, raw: bytes) -> dict[str, Entry]:
-        width, entries, at = len(self.commit) // 2, {}, 0
+        """Reads a tree object. Each entry is a mode, a space, a name, a NUL and the bytes of an id."""
+        id_bytes = len(self.commit) // 2
+        entries = {}
+        at = 0
         while at < len(raw):
             end = raw.index(b"\0", at)
             mode, _, name = decode(raw[at:end]).partition(" ")
-            at = end + 1 + width
+            at = end + 1 + id_bytes
             entries[name] = Entry(mode.lstrip("0"), raw[end + 1 : at].hex())
         return entries
 
@@ -149,7 +170,8 @@ class IndexTree(StoredTree):
 
     def __init__(self, head: StoredTree, *, conflicts_allowed: bool) -> None:
         super().__init__(head.git, head.objects, head.cache)
-        self._head, self._conflicts_allowed = head, conflicts_allowed
+        self._head = head
+        self._conflicts_allowed = conflicts_allowed
         self._comparison: Callable[[], list[str]] | None = None
         self._listings: dict[str, dict[str, Entry]] = {}
 
@@ -158,19 +180,22 @@ class IndexTree(StoredTree):
         return super().read_ahead()
 
     def _compare(self) -> Callable[[], list[str]]:
+        """Starts git on comparing the index with HEAD, and returns a function that waits for its records."""
         base = self._head.commit or self.git.text("hash-object", "-t", "tree", "--stdin")
         return self.git.later("diff-index", "--cached", "--ita-invisible-in-index", *RAW_DIFF, base, "--")
 
     @cached_property
     def _staged(self) -> dict[str, Entry | None]:
-        wait, self._comparison = self._comparison or self._compare(), None
+        """The files that differ from HEAD's, with None for those that are deleted."""
+        wait = self._comparison or self._compare()
+        self._comparison = None
         records = wait()
-        staged = {path: new_entry(header) for header, path in zip(records[::2], records[1::2], strict=True)}
+        staged = {}
         for header, path in zip(records[::2], records[1::2], strict=True):
-            if header.endswith("U"):
-                if not self._conflicts_allowed:
-                    raise CannotCheck(f"{path} has a merge conflict: {_how_to_resolve(path)}")
-                del staged[path]
+            if not header.endswith("U"):
+                staged[path] = new_entry(header)
+            elif not self._conflicts_allowed:
+                raise CannotCheck(f"{path} has a merge conflict: {_how_to_resolve(path)}")
         return staged
 
     def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
@@ -178,19 +203,18 @@ class IndexTree(StoredTree):
             yield blob._replace(chunks=self._from_disk(blob)) if blob.size > _WORTH_THE_DISK else blob
 
     def _from_disk(self, blob: Blob) -> Iterator[bytes]:
-        """Git is slow to inflate a new blob, and maps all of it into memory, so the file that was added is preferred.
+        """Yields a large blob's content from the file that was added, if that is still the same.
 
-        Many readers stop after the first chunk, so the file is hashed only if they go on.
+        Git is slow to inflate a new blob, and maps all of it into memory. Many readers stop after the first chunk,
+        so that one comes from git, and the file is hashed only if they go on.
         """
-        import hashlib
-
         yield from islice(blob.chunks, 1)
         path = os.path.join(self.git.folder, blob.path)
         if os.path.isfile(path) and os.path.getsize(path) == blob.size and os.access(path, os.R_OK):
             with open(path, "rb") as file:
                 written = os.fstat(file.fileno()).st_mtime_ns
-                digest = hashlib.new(_HASHES[len(blob.entry.oid)], b"blob %d\0" % blob.size, usedforsecurity=False)
-                if hashlib.file_digest(file, lambda: digest).hexdigest() == blob.entry.oid:
+                chunks = iter(lambda: file.read(CHUNK), b"")
+                if blob_id(_HASHES[len(blob.entry.oid)], blob.size, chunks) == blob.entry.oid:
                     file.seek(CHUNK)
                     yield from iter(lambda: file.read(CHUNK), b"")
                     if os.fstat(file.fileno()).st_mtime_ns != written:
@@ -199,8 +223,12 @@ class IndexTree(StoredTree):
         yield from blob.chunks
 
     def stamp(self, patterns: PathSet) -> str | None:
-        committed, below = self._head.stamp(patterns), PathSet(patterns.roots)
-        return committed and ascii([committed, *(file for file in self._staged.items() if file[0] in below)])
+        committed = self._head.stamp(patterns)
+        if committed is None:
+            return None
+        roots = PathSet(patterns.roots)
+        staged = [(path, entry) for path, entry in self._staged.items() if path in roots]
+        return ascii([committed, staged])
 
     def entry(self, path: str) -> Entry | None:
         return self._staged[path] if path in self._staged else self._head.entry(path)
@@ -208,7 +236,8 @@ class IndexTree(StoredTree):
     def under(self, folder: str) -> Mapping[str, Entry]:
         if folder not in self._listings:
             prefix = f"{folder}/" if folder else ""
-            files = {**self._head.under(folder), **{p: e for p, e in self._staged.items() if p.startswith(prefix)}}
+            staged = {path: entry for path, entry in self._staged.items() if path.startswith(prefix)}
+            files = {**self._head.under(folder), **staged}
             self._listings[folder] = {path: entry for path, entry in files.items() if entry}
         return self._listings[folder]
 

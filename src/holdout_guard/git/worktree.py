@@ -1,6 +1,5 @@
 """The work tree as a Tree: what git would store after `git add -A`."""
 
-import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -14,7 +13,7 @@ from holdout_guard.git.disk import WorkFolder
 from holdout_guard.git.index import Index
 from holdout_guard.git.objects import Objects
 from holdout_guard.git.process import Git
-from holdout_guard.git.trees import IndexTree, StoredTree
+from holdout_guard.git.trees import IndexTree, StoredTree, blob_id
 from holdout_guard.git.worktree_survey import EDITED, QUIETLY, survey
 
 _WORTH_RIPGREP = 200  # files
@@ -30,7 +29,11 @@ class WorkTree(StoredTree):
 
     def __init__(self, staged: IndexTree, index: Index, disk: WorkFolder, hash_name: str, cleanup: ExitStack) -> None:
         super().__init__(staged.git, staged.objects, staged.cache)
-        self._staged, self._index, self._disk, self._hash_name, self._cleanup = staged, index, disk, hash_name, cleanup
+        self._staged = staged
+        self._index = index
+        self._disk = disk
+        self._hash_name = hash_name
+        self._cleanup = cleanup
         self._files: dict[str, Entry] = {}
         self._unstaged: dict[str, Entry | None] = {}
         # By unstaged path: the id in the scratch store, if git converts it.
@@ -39,30 +42,32 @@ class WorkTree(StoredTree):
         self._index_stamp = index.stamp()
         self.sparse: set[str] = set()
 
-    def _cover(self, *places: str) -> None:
-        """Look at these files and folders now, in one go; "" is the whole tree."""
-        known = self._surveyed
-        wanted = [p for p in places if not any(not k or p == k or p.startswith(f"{k}/") for k in known)]
-        if not wanted:
+    def _cover(self, place: str) -> None:
+        """Looks at a file or a folder, unless that has been done. "" is the whole tree."""
+        if any(not known or place == known or place.startswith(f"{known}/") for known in self._surveyed):
             return
-        if "" in wanted or len(known) + len(wanted) > _MOST_PLACES:
-            wanted = []
-        found = survey(self.git, self._index.path, wanted, lambda: self._scratch)
-        self._files = {**self._files, **found.files} if wanted else found.files
+        is_whole = not place or len(self._surveyed) >= _MOST_PLACES
+        found = survey(self.git, self._index.path, [] if is_whole else [place], lambda: self._scratch)
+        if is_whole:
+            self._files = found.files
+            self._surveyed = [""]
+        else:
+            self._files = {**self._files, **found.files}
+            self._surveyed.append(place)
         self._unstaged |= found.unstaged
         self.sparse |= found.sparse
-        self._surveyed = [*known, *wanted] if wanted else [""]
 
     def entry(self, path: str) -> Entry | None:
-        is_inside = "\0" not in path and len(path) < 4096 and {"", ".", ".."}.isdisjoint(path.split("/"))
-        if is_inside and path not in self._files and self._surveyed != [""]:
+        if path not in self._files and self._surveyed != [""] and _could_be_in_git(path):
             self._cover(folder_of(path) or path)
         return self._files.get(path)
 
     def under(self, folder: str) -> Mapping[str, Entry]:
         self._cover(folder)
+        if not folder:
+            return self._files
         prefix = f"{folder}/"
-        return {path: self._files[path] for path in self._files if path.startswith(prefix)} if folder else self._files
+        return {path: entry for path, entry in self._files.items() if path.startswith(prefix)}
 
     def differences(self, other: Tree) -> Collection[str]:
         self._cover("")
@@ -94,7 +99,7 @@ class WorkTree(StoredTree):
                     yield Blob(path, entry, size, chunks)
             else:
                 yield Blob(path, entry, *self._on_disk(path))
-        next(stored, None)
+        next(stored, None)  # This lets git's stream come to its end.
 
     def sizes(self, files: Iterable[File]) -> list[int]:
         wanted = list(files)
@@ -109,18 +114,16 @@ class WorkTree(StoredTree):
         return os.path.getsize(place), self._disk.chunks(path)
 
     def _convert(self, paths: list[str]) -> None:
-        """Most files are stored as they are on disk. Git converts the rest into a scratch object store."""
+        """Has git convert, into a scratch object store, those few files that it would not store as they are on disk."""
         differing = []
-        for path in (path for path in paths if path not in self._converted):
-            size, chunks = self._on_disk(path)
-            digest = hashlib.new(self._hash_name, b"blob %d\0" % size, usedforsecurity=False)
-            for chunk in chunks:
-                digest.update(chunk)
-            self._converted[path] = None
-            if Entry(self._files[path].mode, digest.hexdigest()) != self._unstaged[path]:
-                differing.append(path)
+        for path in paths:
+            if path not in self._converted:
+                self._converted[path] = None
+                as_it_is = Entry(self._files[path].mode, blob_id(self._hash_name, *self._on_disk(path)))
+                if as_it_is != self._unstaged[path]:
+                    differing.append(path)
         if differing:
-            names = "".join('"{}"\n'.format("".join(f"\\{byte:03o}" for byte in encode(path))) for path in differing)
+            names = "".join(f"{_quoted(path)}\n" for path in differing)
             oids = self._scratch_git.text(*QUIETLY, "hash-object", "-w", "--stdin-paths", input=names.encode())
             self._converted.update(zip(differing, oids.split(), strict=True))
 
@@ -130,7 +133,8 @@ class WorkTree(StoredTree):
 
     @cached_property
     def _scratch_git(self) -> Git:
-        os.mkdir(store := os.path.join(self._scratch, "objects"))
+        store = os.path.join(self._scratch, "objects")
+        os.mkdir(store)
         return Git(self._disk.root, {**self.git.env, "GIT_OBJECT_DIRECTORY": store})
 
     @cached_property
@@ -142,26 +146,42 @@ class WorkTree(StoredTree):
     # --- Searching ---
 
     def narrow(self, files: Mapping[str, Entry], needles: Collection[bytes]) -> Mapping[str, Entry]:
-        """Blobs that hold no needle are remembered, so that the next check searches only what has changed."""
+        """Drops the files that ripgrep finds no needle in, and caches their ids so that no blob is searched twice."""
         if len(files) < _WORTH_RIPGREP or not needles:
             return files
-        key = hashlib.sha256(ascii(sorted(needles)).encode()).hexdigest()
-        clear = set(str(self.cache.get("searches", key) or b"", "ascii").split())
-        # Where the system has no links, git writes one as a plain file, so links are kept by their mode.
-        left = {path: entry for path, entry in files.items() if entry[1] not in clear or entry[0] == _LINK}
+        inputs = sorted(needles)
+        clear = set(str(self.cache.get("searches", inputs) or b"", "ascii").split())
+        left = _not_among(clear, files)
         if len(left) < max(_WORTH_RIPGREP, len(files) // _READ_FOR_ONE_SEARCHED) or not ripgrep.available():
             return left
         found = {self._files[path].oid for path in self._without(needles, left) if path in self._files}
         if found - clear:
-            clear = found | clear.intersection(entry.oid for entry in self._files.values())
-            self.cache.put("searches", key, "\n".join(clear).encode())
-        return {path: entry for path, entry in left.items() if entry[1] not in clear or entry[0] == _LINK}
+            still_here = clear.intersection(entry.oid for entry in self._files.values())
+            clear = found | still_here
+            self.cache.put("searches", inputs, "\n".join(clear).encode())
+        return _not_among(clear, left)
 
     def _without(self, needles: Collection[bytes], wanted: Mapping[str, Entry]) -> set[str]:
-        """The files whose blobs hold no needle. Only those count that are on disk as git stores them, all along."""
+        """Returns the files whose blobs hold no needle, of those that are on disk as git stores them all along."""
         converted = self.git.later("ls-files", "-z", "--", _CONVERTED, magic=True)
         clear = ripgrep.text_files_without(self._disk.root, needles)
-        if len(left := wanted.keys() - clear) >= _MANY_LEFT:  # as where there are many pictures
+        left = wanted.keys() - clear
+        if len(left) >= _MANY_LEFT:  # as where there are many pictures
             clear |= ripgrep.other_files_without(self._disk.root, needles, sorted(left))
         clear.difference_update(converted(), self._unstaged, self.git.records(*EDITED))
         return clear if self._index.stamp() == self._index_stamp else set()
+
+
+def _could_be_in_git(path: str) -> bool:
+    return "\0" not in path and len(path) < 4096 and {"", ".", ".."}.isdisjoint(path.split("/"))
+
+
+def _quoted(path: str) -> str:
+    """Spells a path for git with every byte escaped, so that none can end the line."""
+    escaped = "".join(f"\\{byte:03o}" for byte in encode(path))
+    return f'"{escaped}"'
+
+
+def _not_among(oids: Collection[str], files: Mapping[str, Entry]) -> dict[str, Entry]:
+    """Returns the files with other ids, and all links, which git writes as plain files where the system has none."""
+    return {path: entry for path, entry in files.items() if entry.oid not in oids or entry.mode == _LINK}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from itertools import pairwise
 
 from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
 from holdout_guard.core.paths import is_glob
@@ -39,61 +40,50 @@ _LARGEST_SETTINGS = 1 << 17
 class ReferencePrefilter:
     def __init__(self, target: Target, sources: Collection[str]) -> None:
         """`sources` are the runners and the waived files."""
-        modules = {name for path in sources if language_of(path) in PROGRAMS for name in _module_names(path)}
-        plain = {*target.splits, *target.held_out.names}
-        weak = set(_WILDCARDS if target.parents else ())
-        for place in target.places:
-            spellings = _spellings(place.segments)
-            # A common word leads to the set only together with a folder on the way.
-            (weak if len(spellings) > 1 and place.segments[-2:-1] and target.parents else plain).update(spellings)
-            for folder, inner in zip(place.segments, place.segments[1:], strict=False):
-                if not is_glob(folder):
-                    plain.update(f"{folder}/{start}" for start in "*?[{")
-                    plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
-        question = "names", bool(target.held_out.recipients), sorted(target.splits)
-        names, suffixes = target.policy.data_summary(target.held_out, target.tree, question, lambda: _of_files(target))
+        held_out = target.held_out
+        plain, weak = _path_needles(target)
+        inputs = "names", bool(held_out.recipients), sorted(target.splits)
+        names, suffixes = target.policy.data_summary(held_out, target.tree, inputs, lambda: _names_and_suffixes(target))
+        programs = [path for path in sources if language_of(path) in PROGRAMS]
         self._plain = _fewest(map(_searchable, plain))
-        self._names = _Names(names)
-        self._symbols = list(map(_searchable, target.held_out.names))
-        self._modules = _Names(modules)
-        self._parents = [_searchable(name) for name in target.parents]
         self._weak = _fewest(map(_searchable, weak))
+        self._parents = [_searchable(name) for name in target.parents]
+        self._names = _Names(names)
+        self._symbols = [_searchable(name) for name in held_out.names]
+        self._modules = _Names({name for path in programs for name in _module_names(path)})
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
         self._selectors = sorted(map(_searchable, target.selectors))
         self._paths = "\n".join("/".join(place.segments) for place in target.places).encode("utf-8", "replace")
-        self._has_sources, self._reads_comments = bool(sources), target.held_out.match == "words"
+        self._has_sources = bool(sources)
+        self._reads_comments = held_out.match == "words"
         # A template that leaves the split open still spells what comes after it.
-        self._suffixes = list(map(_searchable, suffixes[:_FEW]))
+        self._suffixes = [_searchable(suffix) for suffix in suffixes[:_FEW]]
         self._templates = [before + suffix for suffix in self._suffixes for before in _BEFORE_SUFFIX]
 
     def for_search(self) -> list[bytes]:
-        """Every file that `occur_in` accepts holds one of these in some letter case, or lies on the way."""
-        # A wildcard counts only beside a parent folder's name, so whichever is the rarer in code will do.
-        is_rare = all(len(name) > 3 and name not in _EVERYWHERE for name in self._parents)
-        either = self._parents if is_rare else self._weak
-        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *either, *self._indirect])
-        wide = {b"\0".join(bytes([byte]) for byte in needle) for needle in needles}
-        wide.update(b"\0\0\0".join(bytes([byte]) for byte in needle) for needle in needles if len(needle) > 3)
-        foreign = (needle.decode() for needle in needles if not needle.isascii())
-        wide.update(text.encode(form).partition(b"\n")[0] for text in foreign for form in ("utf-16-le", "utf-16-be"))
-        return sorted({*needles, *wide})
+        """Returns needles of which each file that `occur_in` accepts holds one, unless it lies on the way.
 
-    @property
-    def _indirect(self) -> list[bytes]:
-        """Each needle slows a search, so one suffix stands for all its templates, and for the files that have it."""
-        return [*self._selectors, *(b"." + suffix for suffix in self._suffixes), b"splits"]
+        The file may have it in any letter case.
+        """
+        # A wildcard counts only beside a parent folder's name, so whichever is the rarer in code will do.
+        are_parents_rare = all(len(name) > 3 and name not in _EVERYWHERE for name in self._parents)
+        rarer = self._parents if are_parents_rare else self._weak
+        # Each needle slows a search, so one suffix stands for all its templates, and for the files that have it.
+        indirect = [*self._selectors, *(b"." + suffix for suffix in self._suffixes), b"splits"]
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *rarer, *indirect])
+        return sorted({form for needle in needles for form in _encodings(needle)})
 
     def for_windows(self) -> list[str]:
-        """What a string in a data file holds if it leads to the set."""
+        """Returns needles of which a string in a data file holds one if it leads to the set."""
         return [needle.decode() for needle in _fewest([*self._plain, *self._names.coarse(), *self._weak])]
 
     def on_the_way(self, paths: Iterable[str]) -> list[str]:
-        """The files in a folder above the set, from which a relative path need not name that folder."""
+        """Picks the files in a folder above the set, from which a relative path need not name that folder."""
         ways = self._ways
         return [path for path in paths if path.lower().startswith(ways)]
 
     def occur_in_code(self, path: str, content: bytes, language: str) -> bool:
-        """For a whole file, whose comments are left out if that could spare it being parsed."""
+        """Does as `occur_in` for a whole file, whose comments are left out if that could spare it being parsed."""
         if not self.occur_in(path, content, language):
             return False
         if self._reads_comments or language not in _COMMENT_LINES:
@@ -102,7 +92,7 @@ class ReferencePrefilter:
         return not comments or self.occur_in(path, code, language)
 
     def is_tied(self, path: str, content: bytes, is_ours: Callable[[str], bool]) -> bool:
-        """Whether a script names the set, or has any way to get from a common word to the project's files.
+        """Tells whether a script names the set, or has any way to get from a common word to the project's files.
 
         `is_ours` says whether a module that it imports is a file of the repository.
         """
@@ -112,8 +102,9 @@ class ReferencePrefilter:
         content = spelled.lower()
         if self._names.occur_in(content) or any(name in content for name in self._symbols):
             return True
+        # A common word's needles have a separator or a quote at one end.
         common = [needle for needle in self._plain if needle.strip(b"/\\\"'`") != needle]
-        if has_in_a_path(content, {*self._plain} - {*common}, in_quotes=False):
+        if has_in_a_path(content, set(self._plain).difference(common), in_quotes=False):
             return True
         if is_minified(content):
             return has_in_a_path(content, common, in_quotes=True)
@@ -123,67 +114,122 @@ class ReferencePrefilter:
             return True
         return any(reaches_out(module) or is_ours(module) for module in imported(spelled))
 
+    def occur_in(self, path: str, content: bytes, language: str) -> bool:
+        """Tells whether the content, which is UTF-8, may hold a reference."""
+        lowered = content.lower()
+        if any(needle in lowered for needle in self._plain) or self._names.occur_in(lowered):
+            return True
+        is_program = language in PROGRAMS and (language != "markup" or b"<script" in lowered)
+        if is_program and (self._imports_a_source(lowered) or self._may_select(lowered, content, language)):
+            return True
+        has_commands = language in CONFIGURATION or language in ("bash", "commands")
+        if has_commands and len(lowered) < _LARGEST_SETTINGS and self._has_word(lowered, _AS_WORD):
+            return True
+        return self._has_weak_needle_and_folder(path, lowered)
+
+    def _has_weak_needle_and_folder(self, path: str, content: bytes) -> bool:
+        """Tells whether the file has a weak needle, and either lies on the way to the set or names a folder that is."""
+        parents = [re.escape(name) for name in self._parents if name in content]
+        is_on_the_way = bool(self.on_the_way([path]))
+        if not parents and not is_on_the_way:
+            return False
+        if not any(needle in content for needle in self._weak):
+            return False
+        if is_on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
+            return True
+        return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
+
     def _imports_a_source(self, content: bytes) -> bool:
-        """A name that is only a part of a longer word, as `eval` is of `evaluate`, imports nothing."""
+        """Tells whether a program may import a source. A part of a word, as `eval` is of `evaluate`, names none."""
         if not self._modules.occur_in(content):
             return False
         return self._modules.is_many or any(_is_word_in(content, name) for name in self._modules.coarse())
 
-    def occur_in(self, path: str, content: bytes, language: str) -> bool:
-        """`content` is UTF-8."""
-        spelled, content = content, content.lower()
-        if any(needle in content for needle in self._plain) or self._names.occur_in(content):
-            return True
-        is_program = language in PROGRAMS and (language != "markup" or b"<script" in content)
-        if is_program and (self._imports_a_source(content) or self._may_select(content, spelled, language)):
-            return True
-        has_commands = language in CONFIGURATION or language in ("bash", "commands")
-        if has_commands and len(content) < _LARGEST_SETTINGS and self._has_word(content, _AS_WORD):
-            return True
-        parents = [re.escape(name) for name in self._parents if name in content]
-        on_the_way = bool(self.on_the_way([path]))
-        if not (parents or on_the_way) or not any(form in content for form in self._weak):
-            return False
-        if on_the_way or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
-            return True
-        return any(re.search(rb"[=/] ?%s\s" % name, content) for name in parents)  # a shell variable's value
-
     def _may_select(self, content: bytes, spelled: bytes, language: str) -> bool:
-        """Whether a program may get the set's name from another file, or hand it to one."""
+        """Tells whether a program may get the set's name from another file, or hand it to one.
+
+        `content` is in lower case, and `spelled` is the same as it was written.
+        """
         if b"splits" in content and re.search(rb"(?:in|of|import|[(,=]) *[\w.]*splits\b", content):
             return True
         is_template = any(template in content for template in self._templates)
         if is_template and any(word in content for word in (b"split", *self._parents)):
             return True
-        if not (content := self._near_selectors(content)):
+        lines = self._near_selectors(content)
+        if not lines:
             return False
         has_bare_words = language in ("bash", "commands", "notebook")
-        shapes = [_AS_VALUE] if has_bare_words else [_IN_LIST, _AS_MEMBER]
-        shapes += [_AS_ARGUMENT, *[_AS_ATTRIBUTE] * self._has_sources]
-        return any(self._has_word(content, shape) for shape in shapes) or self._in_string_or_constant(content, spelled)
+        shapes = [_AS_VALUE, _AS_ARGUMENT] if has_bare_words else [_IN_LIST, _AS_MEMBER, _AS_ARGUMENT]
+        if self._has_sources:
+            shapes.append(_AS_ATTRIBUTE)
+        return any(self._has_word(lines, shape) for shape in shapes) or self._in_string_or_constant(lines, spelled)
 
     def _near_selectors(self, content: bytes) -> bytes:
-        """The lines that hold one, and any closing sign after them. The shapes are slow to seek in a whole file."""
+        """Returns the lines that hold a selector, each with any closing sign that comes next.
+
+        The shapes are slow to seek in a whole file.
+        """
         parts = []
         for word in self._selectors:
             for match in re.finditer(rb"%b[^\n]*+(?=(\s*+[,)\]}])?)" % re.escape(word), content):
-                parts.append(content[content.rfind(b"\n", 0, match.start()) + 1 : match.end()] + (match[1] or b""))
+                line_start = content.rfind(b"\n", 0, match.start()) + 1
+                closing_sign = match[1] or b""
+                parts.append(content[line_start : match.end()] + closing_sign)
         return b"\n".join(parts)
 
     def _in_string_or_constant(self, content: bytes, spelled: bytes) -> bool:
-        """`"test_en"` counts only if the set's path has that word, or a source may keep the path under that key."""
-        for word in (word for word in self._selectors if word in content):
+        """Tells whether a selector stands in a short string, or in upper case.
+
+        `"test_en"` counts only if the set's path has that word, or a source may keep the path under that key.
+        """
+        for word in self._selectors:
+            if word not in content:
+                continue
             names = re.findall(_IN_STRING % re.escape(word), content)
             if any(self._has_sources or name.strip(b"_-") in self._paths for name in names):
                 return True
-            if word.upper() in spelled and re.search(rb"(?<![A-Z])%b(?![A-Z])" % re.escape(word.upper()), spelled):
+            upper = word.upper()
+            if upper in spelled and re.search(rb"(?<![A-Z])%b(?![A-Z])" % re.escape(upper), spelled):
                 return True
         return False
 
     def _has_word(self, content: bytes, shape: bytes) -> bool:
-        """Whether a selector stands in the content in this shape."""
+        """Tells whether a selector stands in the content in this shape."""
         words = b"|".join(re.escape(word) for word in self._selectors if word in content)
-        return bool(words and re.search(shape % words, content))
+        return bool(words) and re.search(shape % words, content) is not None
+
+
+def _path_needles(target: Target) -> tuple[set[str], set[str]]:
+    """Returns what spells the set's paths: plain needles, which count alone, and weak ones.
+
+    A weak one is a common word or a wildcard, which leads to the set only together with a folder on the way.
+    """
+    plain = {*target.splits, *target.held_out.names}
+    weak = set(_WILDCARDS) if target.parents else set()
+    for place in target.places:
+        spellings = _spellings(place.segments)
+        is_common_word = len(spellings) > 1
+        if is_common_word and len(place.segments) > 1 and target.parents:
+            weak.update(spellings)
+        else:
+            plain.update(spellings)
+        for folder, inner in pairwise(place.segments):
+            if not is_glob(folder):  # A glob from this folder may lead in.
+                plain.update(f"{folder}/{start}" for start in "*?[{")
+                plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
+    return plain, weak
+
+
+def _encodings(needle: bytes) -> set[bytes]:
+    """Returns a UTF-8 needle, and what a file in UTF-16 or UTF-32 holds in its place."""
+    singles = [bytes([byte]) for byte in needle]
+    forms = {needle, b"\0".join(singles)}
+    if len(needle) > 3:
+        forms.add(b"\0\0\0".join(singles))
+    if not needle.isascii():
+        for encoding in ("utf-16-le", "utf-16-be"):
+            forms.add(needle.decode().encode(encoding).partition(b"\n")[0])
+    return forms
 
 
 def _is_word_in(content: bytes, name: bytes) -> bool:
@@ -192,32 +238,35 @@ def _is_word_in(content: bytes, name: bytes) -> bool:
     return re.search(rb"%b(?<![a-z]%b)(?![a-z])" % (name, name), content) is not None
 
 
-def _of_files(target: Target) -> list[list[str]]:
-    """The names of the set's files that tell more than its own name does, and their suffixes."""
+def _names_and_suffixes(target: Target) -> list[list[str]]:
+    """Returns the names of the set's files that tell more than its own name does, and their suffixes."""
     names = [name for name in target.file_names if not any(split in name for split in target.splits)]
-    return [names, sorted({path.rpartition(".")[2] for path in target.data if "." in path[-10:]})]
+    suffixes = {path.rpartition(".")[2] for path in target.data if "." in path[-10:]}
+    return [names, sorted(suffixes)]
 
 
 class _Names:
-    """Any number of file or module names."""
+    """Any number of file or module names. Of many, only the odd ones, which are not one word, are sought singly."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.is_many = len(names) > _FEW
         joined = "/".join(names).encode("utf-8", "replace").lower()
         if self.is_many and re.fullmatch(_WORD, joined.replace(b"/", b"")):  # All are plain words, as is usual.
-            self._names, self._odd = set(joined.split(b"/")), set[bytes]()
+            self._names = set(joined.split(b"/"))
+            self._odd: set[bytes] = set()
             return
         self._names = {_searchable(name) for name in names}
         self._odd = {name for name in self._names if not re.fullmatch(_WORD, name)} if self.is_many else self._names
         if len(self._odd) > _FEW:
-            self._odd = {b"." + name.rpartition(b".")[2] if b"." in name else name for name in self._odd}
+            self._odd = set(map(_suffix_or_name, self._odd))
 
     def coarse(self) -> Collection[bytes]:
+        """Returns a few needles, of which each name holds one."""
         if not self.is_many:
             return self._names
         starts = {name[:5] for name in self._names}
         if len(starts) > _FEW:
-            starts = {b"." + name.rpartition(b".")[2] if b"." in name else name for name in self._names}
+            starts = set(map(_suffix_or_name, self._names))
         return starts | self._odd
 
     def occur_in(self, content: bytes) -> bool:
@@ -226,11 +275,17 @@ class _Names:
         if not self.is_many:
             return False
         words = set(re.findall(_WORD, content))
-        return not self._names.isdisjoint(words.union(*(word.split(b".") for word in words if b"." in word)))
+        parts = [word.split(b".") for word in words if b"." in word]
+        return not self._names.isdisjoint(words.union(*parts))
+
+
+def _suffix_or_name(name: bytes) -> bytes:
+    _, dot, suffix = name.rpartition(b".")
+    return dot + suffix
 
 
 def _spellings(segments: tuple[str, ...]) -> list[str]:
-    """What any spelling of a path holds, whichever way its segments are joined."""
+    """Returns needles of which any spelling of a path holds one, whichever way its segments are joined."""
     for name in reversed(segments):
         if is_glob(name):
             piece = max(re.split(r"[*?]|\[[^]]*+\]?", name.rpartition(".")[0] or name), key=len)
@@ -245,14 +300,16 @@ def _spellings(segments: tuple[str, ...]) -> list[str]:
 
 
 def _searchable(text: str) -> bytes:
-    """Letters outside ASCII may be escaped or in another case, so the longest run without them is sought."""
+    """Turns a text into a needle. That is its longest run of ASCII, as other letters may be escaped or change case."""
     if not text.isascii():
         run = max(re.split(r"[^ -~]", text), key=len)
-        text = run if len(run) > 2 else text
+        if len(run) > 2:
+            text = run
     return text.encode("utf-8", "replace").lower().partition(b"\n")[0]
 
 
 def _fewest(needles: Iterable[bytes]) -> list[bytes]:
+    """Drops the needles that hold a shorter one, which finds all that they would."""
     kept: list[bytes] = []
     for needle in sorted(set(needles), key=lambda needle: (len(needle), needle)):
         if not any(shorter in needle for shorter in kept[:_FEW]):
@@ -261,7 +318,7 @@ def _fewest(needles: Iterable[bytes]) -> list[bytes]:
 
 
 def _module_names(path: str) -> list[str]:
-    """What a file that imports this one must spell."""
+    """Returns what a file that imports this one must spell."""
     folder, _, name = path.rpartition("/")
     stem = name.rpartition(".")[0] or name
     package = [folder.rpartition("/")[2]] if folder else []

@@ -9,8 +9,10 @@ from holdout_guard.check import changes, engine
 from holdout_guard.cli.arguments import add_format
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.reporting import attempt, scope, show
+from holdout_guard.core.change import Change
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Report
+from holdout_guard.git.repository import Repository
 from holdout_guard.rules import RULES
 
 
@@ -32,18 +34,26 @@ def run(arguments: Namespace) -> int:
     if "approval" in arguments.rule:
         raise UsageError("only `holdout-guard ci` can check approval, since it takes a pull request's reviews")
     report = attempt(lambda: _check(arguments))
-    kind = "staged file" if arguments.staged else "changed file" if arguments.range else "file"
-    return show(report, arguments.format, scope(report, kind))
+    return show(report, arguments.format, scope(report, _kind_of_file(arguments)))
 
 
 def _check(arguments: Namespace) -> Report:
     with open_repository() as repository:
-        if arguments.staged:
-            change = changes.staged(repository)
-        elif arguments.range is not None:
-            change = changes.from_range(repository, arguments.range)
-        elif arguments.at is not None:
-            change = changes.at(repository, repository.resolve(arguments.at))
-        else:
-            change = changes.worktree(repository, all_needed=any(RULES[name].scans for name in arguments.rule or RULES))
-        return engine.check(change, arguments.rule)
+        return engine.check(_change(repository, arguments), arguments.rule)
+
+
+def _change(repository: Repository, arguments: Namespace) -> Change:
+    if arguments.staged:
+        return changes.staged(repository)
+    if arguments.range is not None:
+        return changes.from_range(repository, arguments.range)
+    if arguments.at is not None:
+        return changes.at(repository, repository.resolve(arguments.at))
+    names = arguments.rule or RULES
+    return changes.worktree(repository, all_needed=any(RULES[name].scans for name in names))
+
+
+def _kind_of_file(arguments: Namespace) -> str:
+    if arguments.staged:
+        return "staged file"
+    return "changed file" if arguments.range else "file"

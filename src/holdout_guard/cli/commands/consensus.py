@@ -6,9 +6,10 @@ the policy's `target`. Rows with different `prompt` kinds are counted apart.
 
 import os
 from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from holdout_guard.check import changes
-from holdout_guard.check.consensus import Flag, consensus
+from holdout_guard.check.consensus import ExampleVotes, consensus
 from holdout_guard.cli.arguments import add_format
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json
@@ -16,6 +17,7 @@ from holdout_guard.cli.output.terminal import say, table
 from holdout_guard.core.errors import UsageError
 from holdout_guard.ledger.opening import working_policy
 
+_OWN_MODEL = {True: "fired", False: "silent", None: "-"}
 _MEANING = (
     "A flag counts the models that never trained on the example; its own pool's model is shown for contrast only.",
     "A count is not a probability, and 0 is not a clearance: it says only that no model fired.",
@@ -36,22 +38,29 @@ def run(arguments: Namespace) -> int:
         if arguments.pools not in pools:
             raise UsageError(f"the policy has no pools {arguments.pools!r}; it has: {', '.join(pools) or 'none'}")
         pool = pools[arguments.pools]
-        flags = consensus(changes.worktree(repository), pool, arguments.table)
-    has_kinds = any(flag.prompt for flag in flags)
+        examples = consensus(changes.worktree(repository), pool, arguments.table)
+    has_kinds = any(example.prompt for example in examples)
     if arguments.format == "json":
-        keys = ("key", "pool", "fired", "of", "own_pool_fired", *["prompt"] * has_kinds)
-        examples = [
-            {key: getattr(flag, key) for key in keys} | ({"also_in": flag.also_in} if flag.also_in else {})
-            for flag in flags
-        ]
-        print_json({"examples": examples})
+        print_json({"examples": [_as_json(example, has_kinds) for example in examples]})
     else:
-        header = [pool.key, *["prompt"] * has_kinds, "pool", "flag", "own pool's model"]
-        say(*table([header, *(_row(flag, has_kinds) for flag in flags)]), "", *_MEANING)
+        first_columns = [pool.key, "prompt"] if has_kinds else [pool.key]
+        header = [*first_columns, "pool", "flag", "own pool's model"]
+        say(*table([header, *(_row(example, has_kinds) for example in examples)]), "", *_MEANING)
     return 0
 
 
-def _row(flag: Flag, has_kinds: bool) -> list[str]:
-    own = {True: "fired", False: "silent", None: "-"}[flag.own_pool_fired]
-    pools = " and ".join([flag.pool, *flag.also_in]) if flag.pool else "none"
-    return [str(flag.key), *[flag.prompt or "-"] * has_kinds, pools, f"{flag.fired} of {flag.of}", own]
+def _as_json(example: ExampleVotes, has_kinds: bool) -> dict[str, Any]:
+    data = example._asdict()
+    if not has_kinds:
+        del data["prompt"]
+    if not example.also_in:
+        del data["also_in"]
+    return data
+
+
+def _row(example: ExampleVotes, has_kinds: bool) -> list[str]:
+    row = [str(example.key)]
+    if has_kinds:
+        row.append(example.prompt or "-")
+    pools = " and ".join([example.pool, *example.also_in]) if example.pool else "none"
+    return [*row, pools, f"{example.fired} of {example.of}", _OWN_MODEL[example.own_pool_fired]]

@@ -3,23 +3,27 @@
 import json
 from typing import Any
 
-from holdout_guard.core.finding import Report
+from holdout_guard.core.finding import Finding, Report
 
 _KEYS = ("rule", "severity", "set", "path", "line", "commit", "message", "fix")
+_RULES_WITH_WAIVERS = ("reference", "copy", "banned")
 
 
 def report_data(report: Report) -> dict[str, Any]:
     return {
         "version": 1,
-        "findings": [
-            {key: getattr(finding, key) for key in _KEYS}
-            | ({"fingerprints": finding.fingerprints} if finding.rule in ("reference", "copy", "banned") else {})
-            for finding in report.findings
-        ],
+        "findings": [_finding_data(finding) for finding in report.findings],
         "unchecked": [unchecked._asdict() for unchecked in report.unchecked],
         "notes": report.notes,
         "examined": {"files": report.files, "commits": report.commits},
     }
+
+
+def _finding_data(finding: Finding) -> dict[str, Any]:
+    data = {key: getattr(finding, key) for key in _KEYS}
+    if finding.rule in _RULES_WITH_WAIVERS:
+        data["fingerprints"] = finding.fingerprints
+    return data
 
 
 def print_json(data: Any) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 from typing import TextIO
 
 from holdout_guard.cli.output.terminal import inert, paint
@@ -17,15 +18,24 @@ def place(finding: Finding) -> str:
 
 
 def write_text(report: Report, stream: TextIO, *, scope: str, blocked: str | None = None) -> None:
-    """`scope` says what was examined; `blocked` names what a hook is about to stop."""
+    """Writes the findings, the notes and the verdict.
+
+    `scope` says what was examined, and `blocked` names what a hook is about to stop.
+    """
     write_findings(report, stream)
-    notes = [f"note: {printable(note)}" for note in report.notes]
-    _write([*notes, *[""] * bool(notes), verdict(report, printable(scope), blocked)], stream)
+    lines = [f"note: {printable(note)}" for note in report.notes]
+    if lines:
+        lines.append("")
+    _write([*lines, verdict(report, printable(scope), blocked)], stream)
 
 
 def write_findings(report: Report, stream: TextIO) -> None:
-    gaps = [f"{paint('not checked', 'red', stream)} [{rule}] {printable(reason)}" for rule, reason in report.unchecked]
-    _write([*_findings(report, stream), *gaps, *[""] * bool(gaps)], stream)
+    lines = list(_findings(report, stream))
+    for rule, reason in report.unchecked:
+        lines.append(f"{paint('not checked', 'red', stream)} [{rule}] {printable(reason)}")
+    if report.unchecked:
+        lines.append("")
+    _write(lines, stream)
 
 
 def _write(lines: list[str], stream: TextIO) -> None:
@@ -34,10 +44,11 @@ def _write(lines: list[str], stream: TextIO) -> None:
 
 
 def _findings(report: Report, stream: TextIO) -> Iterator[str]:
+    """Yields the lines of the findings. Neighbours with the same fix share it, and each rule is explained once."""
     explained = set()
-    # Errors come last, next to the prompt.
-    for (severity, rule, fix), found in groupby(report.warnings + report.errors, lambda f: (f.severity, f.rule, f.fix)):
-        findings = list(found)
+    errors_last = report.warnings + report.errors  # so that they are next to the prompt
+    for (severity, rule, fix), group in groupby(errors_last, attrgetter("severity", "rule", "fix")):
+        findings = list(group)
         label = paint(severity, "red" if severity == "error" else "yellow", stream)
         for finding in findings[:_MOST_IN_A_GROUP]:
             where = paint(f"{printable(place(finding))}: ", "bold", stream) if finding.path else ""
@@ -47,8 +58,10 @@ def _findings(report: Report, stream: TextIO) -> Iterator[str]:
         if severity == "error" and rule not in explained:
             explained.add(rule)
             yield f"  why: {RULES[rule].why}"
-        for number, line in enumerate(fix.split("\n")):
-            yield f"{'       ' if number else '  fix: '}{printable(line)}"
+        first, *others = fix.split("\n")
+        yield f"  fix: {printable(first)}"
+        for line in others:
+            yield f"       {printable(line)}"
         yield ""
 
 
