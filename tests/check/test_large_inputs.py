@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from sandbox import CASES, CODEOWNERS, PEEK, new_repo
+from sandbox import CASES, CODEOWNERS, PEEK, POLICY, new_repo
 
 from holdout_guard.check import tags
 from holdout_guard.core.policy import Policy
@@ -55,6 +55,22 @@ def test_a_commit_that_leaves_the_set_alone_does_not_list_it(many, monkeypatch):
 def test_each_rule_still_blocks(many, path, line, rule):
     many.write(path, line)
     assert (rule, path) in many.staged().errors
+
+
+def test_a_file_that_only_the_freeze_names_is_still_held(many):
+    many.replace(POLICY, "system: [prompt.txt]", "")
+    many.save()
+    many.write("prompt.txt", "Answer at length.")
+    assert many.staged().errors == [("freeze", "prompt.txt")]
+
+
+def test_only_a_hook_passes_over_an_old_fault_among_them(many):
+    many.write(CASE, "edited")
+    many.save()
+    many.write("other.py", "print(2)")
+    assert many.staged().clean
+    many.save()
+    assert many.check("--range", "HEAD~1..HEAD").errors == many.check().errors == [("freeze", CASE)]
 
 
 def test_a_new_case_is_known_at_the_next_commit(many):
@@ -128,8 +144,14 @@ def test_a_tag_is_checked_whole_when_the_policy_changed_since_the_last(repo):
 def test_a_run_of_sound_tags_needs_one_whole_check(repo, monkeypatch):
     for name in "cba":
         release(repo, name)
-    whole, check_outgoing = [], tags.check_outgoing
-    monkeypatch.setattr(tags, "check_outgoing", lambda *given: whole.append(given[3]) or check_outgoing(*given))
+    whole = []
+    check_outgoing = tags.check_outgoing
+
+    def noting_the_ref(repository, old, new, ref, remote):
+        whole.append(ref)
+        return check_outgoing(repository, old, new, ref, remote)
+
+    monkeypatch.setattr(tags, "check_outgoing", noting_the_ref)
     updates = [("0" * 40, repo.git("rev-parse", tag), f"refs/tags/{tag}") for tag in "abc"]
     with Repository(str(repo.path)) as repository:
         push = tags.Push(repository, updates, "origin")

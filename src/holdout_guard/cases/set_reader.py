@@ -1,23 +1,31 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
-import hashlib
 import math
-from collections.abc import Collection, Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import TypedDict
 
-from holdout_guard.cases.fingerprints import fingerprint
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.reader import Case, CaseReader, set_files
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.hashes import cached_digests
 from holdout_guard.content.storage import Origin, Store
+from holdout_guard.core.cache import digest_of
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
-from holdout_guard.core.tree import Disk, Entry, Tree
+from holdout_guard.core.tree import Disk, Entry, File, Tree
 from holdout_guard.record.freeze import EncryptedFile
 from holdout_guard.record.unnamed import by_pattern, data_outside_git, stand_in
 from holdout_guard.record.verify import OutsideGit, encrypted_files, outside_git
+
+
+class _Listing(TypedDict):
+    """What a set's key needs to know of its files."""
+
+    digest: str
+    outside_git: list[str]  # the files that git does not hold
+    roots_on_disk: list[str]  # the paths under which more of those may lie
 
 
 class SetReader:
@@ -35,9 +43,14 @@ class SetReader:
 
         An encrypted set of more than `most_decrypted` bytes is indexed by its digests, even where there is a key.
         """
-        self.policy, self.held_out, self.tree, self.disk, self.cache = policy, held_out, tree, disk, tree.cache
+        self.policy = policy
+        self.held_out = held_out
+        self.tree = tree
+        self.disk = disk
+        self.cache = tree.cache
         self.store = Store(tree, disk, decrypting=bool(held_out.recipients))
-        self._survey, self._most_decrypted = survey, most_decrypted
+        self._survey = survey
+        self._most_decrypted = most_decrypted
 
     @cached_property
     def outside(self) -> OutsideGit:
@@ -55,10 +68,12 @@ class SetReader:
             if len(present) < len(unnamed[pattern].hashes) and not self._are_in_git(unnamed[pattern].cases):
                 external.append(pattern)
         files = set_files(self.policy, self.held_out, self.tree, external)
-        return {**files, **self.store.holders(self.held_out.paths)} if external or not files else files
+        if external or not files:
+            return {**files, **self.store.holders(self.held_out.paths)}
+        return files
 
     def _are_in_git(self, hashes: Collection[str]) -> bool:
-        """Files that were ignored when they were frozen may have been added since."""
+        """Tells whether files that were ignored when they were frozen have been added since."""
         return set(hashes) <= set(cached_digests(self.tree, self.policy.data(self.held_out, self.tree)).values())
 
     @cached_property
@@ -69,25 +84,27 @@ class SetReader:
     def unnamed_on_disk(self) -> dict[str, list[str]]:
         """The files that may be the freeze's unnamed ones, by the policy's path that covers them."""
         named, unnamed = self.outside
-        return by_pattern((path for path in self._on_disk if path not in named), unnamed) if unnamed else {}
+        if not unnamed:
+            return {}
+        return by_pattern((path for path in self._on_disk if path not in named), unnamed)
 
     @cached_property
     def ciphertexts(self) -> dict[str, Entry]:
-        """Of an encrypted set. Besides its files of cases, they hold its other parts, such as solutions."""
-        data = self.policy.data(self.held_out, self.tree) if self.held_out.recipients else {}
+        """An encrypted set's encrypted files: those of its cases, and those of its other parts, such as solutions."""
+        if not self.held_out.recipients:
+            return {}
+        data = self.policy.data(self.held_out, self.tree)
         return {path: entry for path, entry in data.items() if path.endswith(AGE)}
 
     @cached_property
     def plaintexts(self) -> Mapping[str, EncryptedFile]:
         """What the freeze says of each ciphertext's content, by the plaintext's path."""
-        frozen = encrypted_files(self.held_out, self.tree)
-        return {path: frozen[path] for stored in self.ciphertexts if (path := stored.removesuffix(AGE)) in frozen}
+        return _of_plaintexts(encrypted_files(self.held_out, self.tree), self.ciphertexts)
 
     @property
     def encrypted(self) -> Mapping[str, EncryptedFile]:
         """Those of the plaintexts that are files of cases."""
-        plaintexts = self.plaintexts
-        return {path: plaintexts[path] for stored in self.files if (path := stored.removesuffix(AGE)) in plaintexts}
+        return _of_plaintexts(self.plaintexts, self.files)
 
     @cached_property
     def readable_parts(self) -> list[str]:
@@ -104,7 +121,7 @@ class SetReader:
     def hashes(self) -> dict[str, str]:
         """The SHA-256 of each file of cases. For one that is encrypted or outside git, that is what the freeze says."""
         plain = {path: file.sha256 for path, file in self.encrypted.items()}
-        stored = {path: e for path, e in self.files.items() if e and path.removesuffix(AGE) not in plain}
+        stored = {path: entry for path, entry in self.files.items() if entry and path.removesuffix(AGE) not in plain}
         hashes = cached_digests(self.tree, stored)
         named = {path: sha for path, sha in self.outside.named.items() if path in self.files}
         unnamed = {stand_in(path, sha): sha for path, files in self.outside.unnamed.items() for sha in files.cases}
@@ -117,41 +134,35 @@ class SetReader:
     def cases(self) -> Iterator[Case]:
         return self._case_reader().cases()
 
-    def former_fingerprints(self, among: Collection[int]) -> dict[int, set[str]]:
-        """What a waiver of format version 1 may call these cases, where its files were cut into cases differently."""
-        hashed = cache(lambda text: fingerprint([text]).hex())
-        cases = enumerate(() if self.shut else self.cases())
-        former = {number: set(map(hashed, case.former)) for number, case in cases if number in among}
-        return {number: former.get(number, set()) for number in among}
-
     @cached_property
     def key(self) -> str:
-        """The index's name in the cache, which changes with anything that the index is made from."""
+        """A digest that changes with anything that the index is made from."""
         held_out, disk, cases = self.held_out, self.disk, self.held_out.cases
-        files, on_disk, pointed = self._listing()
-        if disk and pointed:
-            on_disk += [path for path in disk.walk(PathSet(pointed)) if self.policy.is_data(held_out, path)]
-        stamps = files, list(map(disk.stamp, on_disk)) if disk else None
-        return hashlib.sha256(ascii((cases.text, cases.key, cases.label, held_out.paths, stamps)).encode()).hexdigest()
+        listing = self._listing()
+        stamps = None
+        if disk:
+            on_disk = list(listing["outside_git"])
+            if roots := listing["roots_on_disk"]:
+                on_disk += [path for path in disk.walk(PathSet(roots)) if self.policy.is_data(held_out, path)]
+            stamps = [disk.stamp(path) for path in on_disk]
+        return digest_of((cases.text, cases.key, cases.label, held_out.paths, listing["digest"], stamps))
 
-    def _listing(self) -> list[list[str]]:
-        """A digest of the files, those that git does not hold, and the paths under which others may lie on disk."""
-
-        def listed() -> list[list[str]]:
-            on_disk = [path for path, entry in self.files.items() if not entry]
-            pointed = [path.removesuffix(".dvc") for path in self.files if path.endswith(".dvc")]
-            return [
-                [hashlib.sha256(ascii(self.files).encode()).hexdigest()],
-                on_disk,
-                [*pointed, *self.outside.unnamed],
-            ]
+    def _listing(self) -> _Listing:
+        def listed() -> _Listing:
+            outputs = [path.removesuffix(".dvc") for path in self.files if path.endswith(".dvc")]
+            return {
+                "digest": digest_of(self.files),
+                "outside_git": [path for path, entry in self.files.items() if not entry],
+                "roots_on_disk": [*outputs, *self.outside.unnamed],
+            }
 
         if self._survey:
             return listed()
-        held_out, holders = self.held_out, self.store.holders(PathSet(self.held_out.paths.roots))
+        held_out = self.held_out
+        holders = self.store.holders(PathSet(held_out.paths.roots))
         records = self.tree.entry(held_out.freeze), self.tree.entry(held_out.log)
-        question = "files", held_out.runners, bool(held_out.recipients), records, holders
-        return self.policy.data_summary(held_out, self.tree, question, listed)
+        inputs = "files", held_out.runners, bool(held_out.recipients), records, holders
+        return self.policy.data_summary(held_out, self.tree, inputs, listed)
 
     @cached_property
     def matcher(self) -> Matcher:
@@ -163,53 +174,68 @@ class SetReader:
 
     @cached_property
     def shut(self) -> Gap | None:
-        """Why an encrypted set can be known only by its digests here."""
-        files = self.files.items() if self.held_out.recipients else ()
-        if not (ciphertexts := [(path, entry) for path, entry in files if entry and path.endswith(AGE)]):
+        """Why an encrypted set can be known only by its digests here. None if it can be read, or is not encrypted."""
+        if not self.held_out.recipients:
+            return None
+        ciphertexts = [(path, entry) for path, entry in self.files.items() if entry and path.endswith(AGE)]
+        if not ciphertexts:
             return None
         if not self.disk or not self.disk.keys.are_given:
-            return Gap(ciphertexts[0][0], GapKind.ENCRYPTED, "no key was given")
-        size, is_limited = 0, self._most_decrypted < math.inf
-        for content in self.store.files(ciphertexts if is_limited else ciphertexts[:1]):
+            first_path, _ = ciphertexts[0]
+            return Gap(first_path, GapKind.ENCRYPTED, "no key was given")
+        return self._try_to_decrypt(ciphertexts)
+
+    def _try_to_decrypt(self, ciphertexts: list[File]) -> Gap | None:
+        """Returns why the files cannot be decrypted. With no limit on their size, opening the first is proof enough."""
+        is_limited = self._most_decrypted < math.inf
+        size = 0
+        for content in self.store.files(ciphertexts if is_limited else [ciphertexts[0]]):
             if content.gap:
                 return content.gap._replace(kind=GapKind.ENCRYPTED)
-            for chunk in until_broken(content.chunks, []) if is_limited else ():
-                if (size := size + len(chunk)) > self._most_decrypted:
+            if not is_limited:
+                continue
+            for chunk in until_broken(content.chunks, []):
+                size += len(chunk)
+                if size > self._most_decrypted:
                     return Gap(content.source[0], GapKind.ENCRYPTED, "it is too large to be indexed for this")
         return None
 
     @cached_property
     def index(self) -> CaseIndex:
-        may_be_cached = self._may_be_cached()
+        may_be_cached = not self._was_ever_encrypted()
         if self.shut:
             from holdout_guard.cases.keyless import keyless_index
 
             return keyless_index(self.encrypted, [self.shut])
-        stored = self.cache.get("cases", self.key) if may_be_cached else None
-        if stored and not self._more_can_be_read(index := CaseIndex(stored)):
-            return index
+        if may_be_cached and (stored := self.cache.get("cases", self.key)):
+            index = CaseIndex(stored)
+            if not self._more_can_be_read(index):
+                return index
         from holdout_guard.cases.matching.build import build_index
 
-        reader, names = self._case_reader(), {path: file.fingerprints() for path, file in self.encrypted.items()}
-        built = build_index(reader, self.held_out.cases.key, names)
+        reader = self._case_reader()
+        frozen_fingerprints = {path: file.fingerprints() for path, file in self.encrypted.items()}
+        built = build_index(reader, self.held_out.cases.key, frozen_fingerprints)
         if may_be_cached and Origin.DECRYPTED not in reader.origins:
             self.cache.put("cases", self.key, built)
         return CaseIndex(built)
 
-    def _may_be_cached(self) -> bool:
-        """With a dictionary, common words can be read back from an index.
+    def _was_ever_encrypted(self) -> bool:
+        """Tells whether this clone has seen the set encrypted. On first seeing that, it drops every cached index.
 
-        So once a clone has seen a set encrypted, it keeps no index of it, not even of a commit from before.
+        With a dictionary, common words can be read back from an index. So from then on the clone keeps none of this
+        set, not even of a commit from before.
         """
-        mark = hashlib.sha256(ascii(self.held_out.log).encode()).hexdigest()
-        is_marked = self.cache.get("encrypted", mark) is not None
-        if self.held_out.recipients and not is_marked:
-            self.cache.drop("cases")
-            self.cache.put("encrypted", mark, b"")
-        return not is_marked and not self.held_out.recipients
+        if self.cache.get("encrypted", self.held_out.log) is not None:
+            return True
+        if not self.held_out.recipients:
+            return False
+        self.cache.drop("cases")
+        self.cache.put("encrypted", self.held_out.log, b"")
+        return True
 
     def _more_can_be_read(self, index: CaseIndex) -> bool:
-        """Content may have been fetched or unlocked, or an extra installed, since the index was made."""
+        """Tells whether content has been fetched or unlocked, or an extra installed, since the index was made."""
         if any(gap.kind is GapKind.NEEDS_EXTRA for gap in index.gaps):
             from importlib.util import find_spec
 
@@ -217,4 +243,11 @@ class SetReader:
                 return True
         absent = {gap.path for gap in index.gaps if gap.kind is GapKind.ABSENT}
         waiting = ((path, self.files[path]) for path in dict.fromkeys(index.waiting))
-        return bool(absent - {content.file for content in self.store.files(waiting) if content.gap})
+        still_absent = {content.file for content in self.store.files(waiting) if content.gap}
+        return not absent <= still_absent
+
+
+def _of_plaintexts(frozen: Mapping[str, EncryptedFile], stored: Iterable[str]) -> dict[str, EncryptedFile]:
+    """Picks from `frozen` the plaintexts of the stored files."""
+    paths = (path.removesuffix(AGE) for path in stored)
+    return {path: frozen[path] for path in paths if path in frozen}

@@ -1,7 +1,8 @@
 """Picks the policy, runs the rules, applies waivers and forgives old faults. Every check goes through here."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from holdout_guard.check.shortcuts import run_parts
 from holdout_guard.core.change import Change, Step
 from holdout_guard.core.errors import CannotCheck, NoPolicy
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Report, Unchecked
@@ -15,66 +16,110 @@ from holdout_guard.rules.context import Context
 
 
 def check(change: Change, only: Collection[str] = (), policy: Policy | None = None) -> Report:
+    """Judges a change by every rule, or by `only` those, and by its own policy unless one is given."""
     context = Context(change, _with_renames(policy or judging_policy(change), change))
     rules = [rule for rule in RULES.values() if not only or rule.name in only]
     outcomes, used = waive(context.policy, [outcome for rule in rules for outcome in _run(rule, context)])
-    if change.mode.checks_everything and not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes):
-        outcomes += _unused_waivers(context, used | _undecided(context.policy, outcomes))
+    is_complete = not only and not any(isinstance(outcome, Unchecked) for outcome in outcomes)
+    if change.mode.checks_everything and is_complete:
+        outcomes += _unused_waivers(context, used | _undecided_waivers(context.policy, outcomes))
     if change.mode.forgives_old_faults:
         outcomes = [_softened(outcome) for outcome in outcomes]
     return Report(outcomes, files=_examined(context, rules), commits=change.history.examined)
 
 
-def _with_renames(policy: Policy, change: Change) -> Policy:
-    """A hook follows a waiver of copies only through a rename of its own, since it forgives what a parent had."""
-
-    def is_wanted(waiver: Waiver) -> bool:
-        path = waiver.path.patterns[0]
-        if change.mode.is_hook and path not in change.touched:  # A file on disk is one that git ignores.
-            return waiver.covers_references and not (change.disk and change.disk.size(path) is not None)
-        return True
-
-    return following_renames(policy, change.after, change.history, is_wanted)
-
-
 def _examined(context: Context, rules: Sequence[Rule]) -> int:
-    """Rules that scan nothing look only at what the policy names."""
+    """Counts the files that the check covers. Rules that scan nothing look only at what the policy names."""
     change, policy = context.change, context.policy
     if not change.mode.checks_everything:
         return len(change.touched)
     if any(rule.scans for rule in rules):
         return len(change.files)
-    named = [*policy.records, *(path for s in policy.sets.values() for path in (*s.paths, *s.system))]
-    named += [path for pool in policy.pools.values() for path in pool.paths]
+    named = list(policy.records)
+    for held_out in policy.sets.values():
+        named += [*held_out.paths, *held_out.system]
+    for pool in policy.pools.values():
+        named += pool.paths
     return len(change.after.select(PathSet(named)))
 
 
+# --- The policy ---
+
+
 def judging_policy(change: Change) -> Policy:
-    """The policy as it stands after the change. If the change removes it, the last one that there was."""
+    """Returns the policy as it stands after the change or, if the change removes it, the last one that there was."""
     if policy := read_policy(change.after):
         return policy
     steps = reversed(change.history.steps([POLICY_FILE], past=False))
-    for tree in (*change.parents, *(step.tree() for step in steps if step.files)):
+    earlier = [step.tree() for step in steps if step.files]
+    for tree in (*change.parents, *earlier):
         if policy := valid_policy(tree):
             return policy
     raise NoPolicy(f"there is no {POLICY_FILE} here, so nothing was checked: run `holdout-guard init`")
 
 
+def _with_renames(policy: Policy, change: Change) -> Policy:
+    """Lets the policy's waivers follow their files to new names.
+
+    A hook follows a waiver of copies only through a rename of its own, since it forgives what a parent had.
+    """
+
+    def is_wanted(waiver: Waiver) -> bool:
+        path = waiver.path.patterns[0]
+        if not change.mode.is_hook or path in change.touched:
+            return True
+        if not waiver.covers_references:
+            return False
+        return change.disk is None or change.disk.size(path) is None  # A file on disk is one that git ignores.
+
+    return following_renames(policy, change.after, change.history, is_wanted)
+
+
+# --- Running a rule, and forgiving old faults ---
+
+
 def _run(rule: Rule, context: Context) -> list[Outcome]:
-    outcomes: list[Outcome] = []
     if rule.needs and not context.policy.uses(rule.needs):
-        return outcomes
+        return []
+    outcomes: list[Outcome] = []
     try:
-        for outcome in rule.module.check(context):  # what was found before a failure still counts
+        for outcome in run_parts(rule, context):  # What was found before a failure still counts.
             outcomes.append(outcome)
         if context.mode.forgives_old_faults and not rule.knows_origin:
-            return _compared_with_parents(rule, context, outcomes)
+            return _with_old_faults_marked(rule, context.change, outcomes)
     except (CannotCheck, OSError) as error:
         outcomes.append(Unchecked(rule.name, str(error)))
     return outcomes
 
 
+def _with_old_faults_marked(rule: Rule, change: Change, outcomes: list[Outcome]) -> list[Outcome]:
+    """Runs the rule on each parent, under that parent's policy, and marks the errors that it had too."""
+    errors = _errors(outcomes)
+    if not errors:
+        return outcomes
+    old_faults: set[object] = set()
+    for parent in change.parents:
+        if policy := valid_policy(parent):
+            before = Change(parent, [], _NoHistory(), change.mode, change.disk)
+            # No short cut may keep the rule from looking at the same files there.
+            before.touched = change.affected.union(error.path for error in errors if error.path)
+            old_faults.update(error.identity for error in _errors(run_parts(rule, Context(before, policy))))
+
+    def marked(outcome: Outcome) -> Outcome:
+        if isinstance(outcome, Finding) and outcome.identity in old_faults:
+            return outcome._replace(inherited=True)
+        return outcome
+
+    return [marked(outcome) for outcome in outcomes]
+
+
+def _errors(outcomes: Iterable[Outcome]) -> list[Finding]:
+    return [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
+
+
 class _NoHistory:
+    """The history of a parent, which is judged by its files alone."""
+
     examined = 0
 
     def steps(self, paths: Collection[str], *, past: bool) -> Sequence[Step]:
@@ -93,69 +138,88 @@ class _NoHistory:
         return None
 
 
-def _compared_with_parents(rule: Rule, context: Context, outcomes: list[Outcome]) -> list[Outcome]:
-    """Runs the rule on each parent, under that parent's policy, and marks the errors that it had too."""
-    change = context.change
-    errors = [outcome for outcome in outcomes if isinstance(outcome, Finding) and outcome.severity == "error"]
-    had = set()
-    for parent in change.parents if errors else ():
-        if policy := valid_policy(parent):
-            before = Change(parent, [], _NoHistory(), change.mode, change.disk)
-            before.touched = change.affected.union(error.path for error in errors if error.path)
-            earlier = rule.module.check(Context(before, policy))
-            had |= {o.identity for o in earlier if isinstance(o, Finding) and o.severity == "error"}
-    return [o._replace(inherited=True) if isinstance(o, Finding) and o.identity in had else o for o in outcomes]
-
-
 def _softened(outcome: Outcome) -> Outcome:
     if isinstance(outcome, Finding) and outcome.inherited and outcome.severity == "error":
         return outcome._replace(severity="warning", message=f"{outcome.message} (from before this change)")
     return outcome
 
 
+# --- Waivers ---
+
+
 def waive(policy: Policy, outcomes: Sequence[Outcome]) -> tuple[list[Outcome], set[Waiver]]:
-    """What is left after the waivers, and the waivers that were needed."""
-    kept, used = [], set()
-    by_root: dict[int, dict[str, list[Waiver]]] = {}  # Indexed by folder, because `init` can write thousands.
+    """Returns what is left after the waivers, and the waivers that were needed."""
+    index = _WaiverIndex(policy)
+    kept: list[Outcome] = []
+    used: set[Waiver] = set()
     for outcome in outcomes:
-        if isinstance(outcome, Finding) and outcome.path and (allowed := _waivers(policy, outcome)):
-            if id(allowed) not in by_root:
-                by_root[id(allowed)] = {}
-                for waiver in allowed:
-                    for root in waiver.path.roots:
-                        by_root[id(allowed)].setdefault(root, []).append(waiver)
-            names = outcome.path.split("/")
-            near = (w for depth in range(len(names) + 1) for w in by_root[id(allowed)].get("/".join(names[:depth]), ()))
-            waivers = [
-                w for w in near if outcome.path in w.path and (w.lines is None or w.lines & {*outcome.fingerprints})
-            ]
+        if isinstance(outcome, Finding) and (waivers := index.matching(outcome)):
             used.update(waivers)
-            if waivers and all(
-                any(w.lines is None or fingerprint in w.lines for w in waivers) for fingerprint in outcome.fingerprints
-            ):
+            if _cover_all(waivers, outcome.fingerprints):
                 continue
         kept.append(outcome)
     return kept, used
 
 
-def _waivers(policy: Policy, finding: Finding) -> Sequence[Waiver]:
-    if finding.ban is not None:
-        return policy.banned[finding.ban].allow
-    return policy.sets[finding.set].allow if finding.set and finding.fingerprints else ()
+def _cover_all(waivers: Sequence[Waiver], fingerprints: Sequence[str]) -> bool:
+    left = set(fingerprints)
+    for waiver in waivers:
+        if waiver.lines is None:
+            return True
+        left -= waiver.lines
+    return not left
 
 
-def _undecided(policy: Policy, outcomes: Sequence[Outcome]) -> set[Waiver]:
-    """The waivers that a clone with the key, or with all the data, may still need."""
-    findings = (outcome for outcome in outcomes if isinstance(outcome, Finding))
-    names = {finding.set or "" for finding in findings if finding.kind is FindingKind.COPIES_NOT_SOUGHT}
-    return {waiver for name in names for waiver in policy.sets[name].allow if waiver.covers_copies}
+class _WaiverIndex:
+    """Holds each set's and each ban's waivers by their files and folders, because `init` can write thousands."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._indexes: dict[str | int, dict[str, list[Waiver]]] = {}  # by a set's name, or a ban's number
+
+    def matching(self, finding: Finding) -> list[Waiver]:
+        """Returns the waivers of the finding's whole file, and those of any of its fingerprints."""
+        if not finding.path:
+            return []
+        if finding.ban is not None:
+            by_root = self._indexed(finding.ban, self._policy.banned[finding.ban].allow)
+        elif finding.set and finding.fingerprints:
+            by_root = self._indexed(finding.set, self._policy.sets[finding.set].allow)
+        else:
+            return []
+        names = finding.path.split("/")
+        roots = ["/".join(names[:depth]) for depth in range(len(names) + 1)]
+        nearby = [waiver for root in roots for waiver in by_root.get(root, ())]
+        of_file = [waiver for waiver in nearby if finding.path in waiver.path]
+        return [one for one in of_file if one.lines is None or not one.lines.isdisjoint(finding.fingerprints)]
+
+    def _indexed(self, owner: str | int, waivers: Sequence[Waiver]) -> dict[str, list[Waiver]]:
+        if owner not in self._indexes:
+            by_root = self._indexes[owner] = {}
+            for waiver in waivers:
+                for root in waiver.path.roots:
+                    by_root.setdefault(root, []).append(waiver)
+        return self._indexes[owner]
+
+
+def _undecided_waivers(policy: Policy, outcomes: Sequence[Outcome]) -> set[Waiver]:
+    """Returns the waivers that a clone with the key, or with all the data, may still need."""
+    undecided: set[Waiver] = set()
+    for outcome in outcomes:
+        if isinstance(outcome, Finding) and outcome.set and outcome.kind is FindingKind.COPIES_NOT_SOUGHT:
+            undecided.update(waiver for waiver in policy.sets[outcome.set].allow if waiver.covers_copies)
+    return undecided
 
 
 def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
-    groups = [*((s.name, s.allow) for s in context.live_sets), *((None, ban.allow) for ban in context.policy.banned)]
-    for name, waivers in groups:
-        for waiver in (waiver for waiver in waivers if waiver not in used):
-            message = f"the waiver for {waiver.path.patterns[0]} is unused"
-            fix = "remove it, so that it cannot let something new through"
-            file = POLICY_FILE if waiver.line else BASELINE_FILE
-            yield Finding("policy", message, fix, "warning", name, file, waiver.line or None)
+    for held_out in context.live_sets:
+        yield from (_unused(waiver, held_out.name) for waiver in held_out.allow if waiver not in used)
+    for ban in context.policy.banned:
+        yield from (_unused(waiver, None) for waiver in ban.allow if waiver not in used)
+
+
+def _unused(waiver: Waiver, set_name: str | None) -> Finding:
+    message = f"the waiver for {waiver.path.patterns[0]} is unused"
+    fix = "remove it, so that it cannot let something new through"
+    file = POLICY_FILE if waiver.line else BASELINE_FILE
+    return Finding("policy", message, fix, "warning", set_name, file, waiver.line or None)

@@ -8,40 +8,47 @@ from holdout_guard.core.finding import Finding, Outcome, Unchecked
 from holdout_guard.core.keys import secret_halves
 from holdout_guard.core.policy import AGE, HeldOutSet
 from holdout_guard.core.tree import Blob
-from holdout_guard.rules.context import Context
+from holdout_guard.rules.context import Context, Focus
 
 _SIGNS = (b"age-secret-key-1", b"private key-----")
 _LONGEST_KEY = 1 << 15  # bytes
 
 
-def committed_keys(context: Context) -> Iterator[Outcome]:
-    """A key that one commit of a range adds and a later one removes is in history all the same."""
-    change, sets = context.change, [held_out for held_out in context.live_sets if held_out.recipients]
-    files = context.tree.under("") if context.thorough else change.files
-    spellings = [*_SIGNS, *(sign.decode().encode("utf-16-le") for sign in _SIGNS)]
-    present = context.tree.narrow(files, spellings) if context.mode.checks_everything else files
+def committed_keys(context: Context, focus: Focus) -> Iterator[Outcome]:
+    """Reports each key in a file. One that a commit of a range adds and a later one removes is in history too."""
+    change, tree = context.change, context.tree
+    files = tree.under("") if focus is None else change.files
+    if context.mode.checks_everything:
+        wide_signs = [sign.decode().encode("utf-16-le") for sign in _SIGNS]
+        files = tree.narrow(files, [*_SIGNS, *wide_signs])
     passing = {} if context.mode.reports_old_lines else change.passing_versions
-    wanted = (file for file in (*present.items(), *passing) if not file[0].endswith(AGE) and not is_media(file[0]))
-    for blob in context.tree.blobs(wanted):
-        for first_line, text in _stretches_with_keys(blob):
-            for held_out in sets:
-                try:
-                    lines = [first_line + text.count("\n", 0, at) for at in secret_halves(text, held_out.recipients)]
-                except UsageError as error:
-                    yield Unchecked("policy", f'{blob.path} holds a key, which may open "{held_out.name}": {error}')
-                    continue
-                commit = passing.get((blob.path, blob.entry))
-                yield from (_finding(context, held_out, blob.path, line, commit) for line in lines)
+    versions = [*files.items(), *passing]
+    for blob in tree.blobs((path, entry) for path, entry in versions if not path.endswith(AGE) and not is_media(path)):
+        yield from _keys_in(context, blob, passing.get((blob.path, blob.entry)))
+
+
+def _keys_in(context: Context, blob: Blob, commit: str | None) -> Iterator[Outcome]:
+    encrypted_sets = [held_out for held_out in context.live_sets if held_out.recipients]
+    for first_line, text in _stretches_with_keys(blob):
+        for held_out in encrypted_sets:
+            try:
+                starts = list(secret_halves(text, held_out.recipients))
+            except UsageError as error:
+                yield Unchecked("policy", f'{blob.path} holds a key, which may open "{held_out.name}": {error}')
+                continue
+            for start in starts:
+                yield _finding(context, held_out, blob.path, first_line + text.count("\n", 0, start), commit)
 
 
 def _stretches_with_keys(blob: Blob) -> Iterator[tuple[int, str]]:
-    """Each with the number of its first line. Keys are ASCII, in UTF-16 too."""
-    line, held = 1, b""
+    """Yields each stretch of the file that may hold a key, with the number of its first line."""
+    line, stretch = 1, b""
     for chunk in blob.chunks:
-        line += held[:-_LONGEST_KEY].count(b"\n")
-        held = held[-_LONGEST_KEY:] + chunk.replace(b"\0", b"")
-        if any(map(held.lower().__contains__, _SIGNS)):
-            yield line, held.decode("latin_1")
+        line += stretch[:-_LONGEST_KEY].count(b"\n")
+        stretch = stretch[-_LONGEST_KEY:] + chunk.replace(b"\0", b"")  # Keys are ASCII, in UTF-16 too.
+        lowered = stretch.lower()
+        if any(sign in lowered for sign in _SIGNS):
+            yield line, stretch.decode("latin_1")
 
 
 def _finding(context: Context, held_out: HeldOutSet, path: str, line: int, commit: str | None) -> Finding:

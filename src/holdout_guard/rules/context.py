@@ -2,25 +2,63 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.change import Change, Mode
-from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import MANY_FILES, POLICY_FILE, HeldOutSet, Policy
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
+from holdout_guard.owners.codeowners import CodeOwners
+from holdout_guard.owners.guarded import Guard, guards
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.count import Count, count
+from holdout_guard.record.freeze import Manifest, freeze_ids, parse_manifest
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log import Log
 from holdout_guard.record.timeline import Timeline, timeline
+from holdout_guard.record.verify import Frozen, locate, supplement
+
+# The paths to which the engine has narrowed a rule. None is no narrowing: everything must be looked at.
+Focus = frozenset[str] | None
+
+
+class FrozenListing(NamedTuple):
+    manifest: Manifest
+    files: list[Frozen]  # those of the manifest, and those of the log entry that adopted it
+    is_empty: bool  # The manifest itself has no file's hash.
 
 
 class Context:
     def __init__(self, change: Change, policy: Policy) -> None:
-        self.change, self.policy, self.tree, self.mode = change, policy, change.after, change.mode
+        self.change = change
+        self.policy = policy
+        self.tree = change.after
+        self.mode = change.mode
         self._logs: dict[str, Log] = {}
         self._counts: dict[str, Count] = {}
+        self._freezes: dict[str, bytes | None] = {}
+        self._listings: dict[str, FrozenListing] = {}
         self._readers: dict[str, SetReader] = {}
+
+    # --- Sets ---
+
+    @cached_property
+    def live_sets(self) -> Sequence[HeldOutSet]:
+        """The sets that have not ended. After `burn` or `retire`, only a set's log is guarded."""
+        return [held_out for held_out in self.policy.sets.values() if not self.log(held_out).ended]
+
+    def reader(self, held_out: HeldOutSet) -> SetReader:
+        if held_out.name not in self._readers:
+            survey = self.mode is Mode.WORK_TREE
+            self._readers[held_out.name] = SetReader(self.policy, held_out, self.tree, self.change.disk, survey=survey)
+        return self._readers[held_out.name]
+
+    def file_count(self, held_out: HeldOutSet) -> int:
+        """Counts the set's data files in git, without listing them each time if they are many."""
+        policy, tree = self.policy, self.tree
+        return policy.data_summary(held_out, tree, "count", lambda: len(policy.data(held_out, tree)))
+
+    # --- Their records ---
 
     def log(self, held_out: HeldOutSet) -> Log:
         if held_out.log not in self._logs:
@@ -28,9 +66,13 @@ class Context:
         return self._logs[held_out.log]
 
     def count(self, held_out: HeldOutSet, *, verified: bool = False) -> Count:
-        """Verifying a claim takes all of history, so unless it is asked to, a hook does that only for a new one."""
+        """Adds up the set's log.
+
+        Verifying a claim in it takes all of history, so unless it is asked to, a hook does that only for a new one.
+        """
         log = self.log(held_out)
-        if not verified and not self.thorough and self.change.affected.isdisjoint((held_out.log, held_out.freeze)):
+        records = POLICY_FILE, held_out.log, held_out.freeze
+        if not verified and self.mode.is_hook and self.change.affected.isdisjoint(records):
             return count(log, None)
         if held_out.name not in self._counts:
             from holdout_guard.cases.set_history import SetHistory
@@ -38,10 +80,38 @@ class Context:
             self._counts[held_out.name] = count(log, SetHistory(self.reader(held_out), self.change.history))
         return self._counts[held_out.name]
 
+    def freeze(self, held_out: HeldOutSet) -> bytes | None:
+        if held_out.freeze not in self._freezes:
+            self._freezes[held_out.freeze] = self.tree.read(held_out.freeze)
+        return self._freezes[held_out.freeze]
+
+    def frozen_listing(self, held_out: HeldOutSet) -> FrozenListing | None:
+        """Parses the set's freeze, which may raise FormatError. None if it has none, or if its data is thawed."""
+        raw, log = self.freeze(held_out), self.log(held_out)
+        if raw is None or log.thawed == "data":
+            return None
+        if held_out.name not in self._listings:
+            manifest = parse_manifest(raw, held_out.freeze)
+            own = locate(manifest, held_out.freeze, self.tree, prefer_folder=False)
+            files = own + supplement(log, freeze_ids(raw), held_out.log)
+            self._listings[held_out.name] = FrozenListing(manifest, files, is_empty=not own and not manifest.unnamed)
+        return self._listings[held_out.name]
+
+    # --- Owners ---
+
     @cached_property
-    def live_sets(self) -> Sequence[HeldOutSet]:
-        """After `burn` or `retire`, only a set's log is guarded."""
-        return [held_out for held_out in self.policy.sets.values() if not self.log(held_out).ended]
+    def codeowners(self) -> CodeOwners:
+        return CodeOwners.in_force(self.tree)
+
+    @cached_property
+    def guards(self) -> list[Guard]:
+        return guards(self.policy, self.live_sets, self.tree, self.codeowners)
+
+    @cached_property
+    def guarded_files(self) -> list[str]:
+        return list(dict.fromkeys(path for guard in self.guards for path in guard.files(self.tree)))
+
+    # --- The past ---
 
     @cached_property
     def earlier_policies(self) -> Sequence[Policy]:
@@ -51,38 +121,8 @@ class Context:
         return [policy for parent in others if (policy := valid_policy(parent))]
 
     def earlier(self, held_out: HeldOutSet, policy: Policy | None, tree: Tree) -> HeldOutSet | None:
-        """The set as an earlier tree had it."""
+        """Finds the set in an earlier tree, where it may have had another name."""
         return SetIdentity.of(held_out, self.tree.read).find_in(policy, tree, taken=self.policy.records)
-
-    def reader(self, held_out: HeldOutSet) -> SetReader:
-        if held_out.name not in self._readers:
-            change = self.change
-            self._readers[held_out.name] = SetReader(
-                self.policy, held_out, self.tree, change.disk, survey=change.mode is Mode.WORK_TREE
-            )
-        return self._readers[held_out.name]
-
-    def file_count(self, held_out: HeldOutSet) -> int:
-        return self.policy.data_summary(
-            held_out, self.tree, "count", lambda: len(self.policy.data(held_out, self.tree))
-        )
-
-    def passes_over(self, held_out: HeldOutSet) -> bool:
-        """Whether this is a hook that need not look at the set's files, since they are many and left alone."""
-        own = PathSet([*held_out.paths, *held_out.system, held_out.log, held_out.freeze])
-        if self.thorough or any(path in own for path in self.change.affected):
-            return False
-        return self.file_count(held_out) > MANY_FILES
-
-    def concerns(self, paths: PathSet) -> bool:
-        """Whether a rule about these files has anything to look for."""
-        records = self.policy.records
-        return self.thorough or any(path in paths and path not in records for path in self.change.affected)
 
     def timeline(self, *, past: bool) -> Timeline:
         return timeline(self.change.history, [self.policy, *self.earlier_policies], past=past)
-
-    @property
-    def thorough(self) -> bool:
-        """Whether to check untouched files. A hook skips them, since a fault in one could only be a warning."""
-        return not self.change.mode.is_hook or POLICY_FILE in self.change.affected

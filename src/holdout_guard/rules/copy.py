@@ -18,264 +18,268 @@ Findings give case numbers, never text.
   it is old, and has to stay      holdout-guard init --adopt
 """
 
-import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content.file_types import is_media
-from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
+from holdout_guard.content.gaps import Gap
+from holdout_guard.core.finding import Finding, Note, Outcome
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
-from holdout_guard.core.wording import listing, plural
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.log import log_lines
 from holdout_guard.rules.context import Context
+from holdout_guard.rules.copy_wording import copy_message, gap_warnings, not_sought, set_warnings
+from holdout_guard.rules.fingerprints import blob_fingerprint, file_fingerprint
+from holdout_guard.rules.former_waivers import former_copy_fingerprints
+from holdout_guard.rules.new_findings import in_parents, since_changed
 
-_UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
-_NOT_SOUGHT = FindingKind.COPIES_NOT_SOUGHT
-_FILE_A_CASE = 10  # So many binary files are each one case, such as a scan, and not tables in a format of their own.
-_WAYS = {"edited": "with edits", "row": "as rows", "key": "by key alone"}
 
-
-def check(context: Context) -> Iterator[Outcome]:
-    for held_out in context.live_sets:
-        yield from Search(context, held_out).outcomes()
+def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    return _Check(Search(context, held_out)).outcomes()
 
 
 class Search:
+    """Turns what a scanner finds of one set into findings, for a check or for an audit."""
+
     def __init__(self, context: Context, held_out: HeldOutSet, *, of_history: bool = False) -> None:
-        self.context, self.change, self.held_out = context, context.change, held_out
+        self.context = context
+        self.held_out = held_out
         self.reader = context.reader(held_out)
         self.scanner = CopyScanner(self.reader, of_history=of_history)
 
-    def outcomes(self) -> Iterator[Outcome]:
-        change, everything = self.change, self.change.mode.checks_everything
-        is_whole = everything or bool(self._new_fingerprints)  # A new case is sought in every file.
-        files: dict[str, Entry | None] = {**(self.context.tree.under("") if is_whole else change.files)}
-        training, absent = self.scanner.training_files() if is_whole and self.held_out.training else ({}, [])
-        versions = change.passing_versions
-        if not is_whole and all(map(self.scanner.is_exempt, files)) and not versions:
-            return
-        found = list(self.scanner.scan(files | training))
-        copies = [copy for copy in found if isinstance(copy, Copy)]
-        had = self._had(copies) if change.parents and not change.mode.reports_old_lines else {}
-        for copy in copies:
-            old = had.get(copy.path, set())
-            yield from self.findings(copy, self.fingerprints(copy).keys() - old)
-            if everything:
-                yield from (finding._replace(inherited=True) for finding in self.findings(copy, old))
-        yield from self._came_and_went(versions, copies) if versions else ()
-        yield from self.gaps([*absent, *found])
-        yield from self._about_the_set() if is_whole and not self.reader.shut else ()
-        yield from self.without_the_key()
-
-    def without_the_key(self) -> Iterator[Finding | Note]:
-        """Most developers have no key, so a hook makes no warning of that."""
-        if gap := self.reader.shut:
-            sought = f'only whole files and whole cases of "{self.held_out.name}" were sought'
-            message = f"{sought}, since the rest needs the key: {gap.cause}"
-            fix = f"to seek parts and edited copies too, {HOW_TO_GIVE}"
-            warning = Finding("copy", message, fix, "warning", self.held_out.name, gap.path, kind=_NOT_SOUGHT)
-            yield Note(message) if self.change.mode.is_hook else warning
-
     def fingerprints(self, copy: Copy) -> dict[str, list[int]]:
-        """A fingerprint for each copied case, with the cases that have it. A file with no text is one fingerprint."""
-        fingerprints: dict[str, list[int]] = {} if copy.cases else {_file_fingerprint(copy): []}
+        """Returns a fingerprint for each copied case, with the cases that have it. A file with no text has one."""
+        if not copy.cases:
+            return {file_fingerprint(copy): []}
+        fingerprints: dict[str, list[int]] = {}
         for case in sorted(copy.cases):
             fingerprints.setdefault(COPY_PREFIX + self.reader.index.fingerprint(case), []).append(case)
         return fingerprints
 
-    @cached_property
-    def _new_fingerprints(self) -> frozenset[str]:
-        """The fingerprints of the cases and files that the change adds to the set, or puts to use."""
-        change, policy, held_out = self.change, self.context.policy, self.held_out
-        if self._is_renewal():
-            return _all_fingerprints(self.reader)
-        if not any(path in (POLICY_FILE, held_out.freeze) or policy.is_data(held_out, path) for path in change.touched):
-            return frozenset()
-        earlier = []
-        for parent in change.parents:
-            if before := valid_policy(parent):
-                same = self.context.earlier(held_out, before, parent)
-                # A new set may have been split off from another, and its cases were held out already.
-                earlier += [
-                    SetReader(before, s, parent, change.disk) for s in ([same] if same else before.sets.values())
-                ]
-        if any(reader.key == self.reader.key for reader in earlier):
-            return frozenset()
-        if held_out.recipients and any(reader.hashes == self.reader.hashes for reader in earlier):
-            return frozenset()  # The same cases were encrypted.
-        return _all_fingerprints(self.reader).difference(*map(_all_fingerprints, earlier))
+    def findings(self, copy: Copy, among: Iterable[str], *, apart: bool = True) -> Iterator[Finding]:
+        """Reports those of the copy's fingerprints that are `among` the given ones.
 
-    def _is_renewal(self) -> bool:
-        """Its cases may have been committed earlier, while the set was burned and no copy was sought."""
-        renewal = self.context.log(self.held_out).claimed_renewal
-        if renewal is None or self.held_out.log not in self.change.touched:
+        With `apart`, waived cases get a finding of their own, so that the other one counts only new cases.
+        """
+        cases = self.fingerprints(copy)
+        wanted = cases.keys() & set(among)
+        waived = self._as_waivers_list_them(copy, cases, wanted) if apart else {}
+        for group in (set(waived), wanted - waived.keys()):
+            if not group:
+                continue
+            numbers = sorted(number for fingerprint in group for number in cases[fingerprint])
+            yield Finding(
+                "copy",
+                copy_message(self.held_out, self.reader.index, copy, numbers),
+                self._fix(copy),
+                set=self.held_out.name,
+                path=copy.path,
+                line=copy.line if len(group) == len(cases) else None,
+                fingerprints=tuple(sorted({waived.get(fingerprint, fingerprint) for fingerprint in group})),
+            )
+
+    def _as_waivers_list_them(self, copy: Copy, cases: dict[str, list[int]], wanted: set[str]) -> dict[str, str]:
+        """Returns those of the wanted fingerprints that are waived, each with what its waiver lists for it."""
+        listed: set[str] = set()
+        for waiver in self.held_out.allow:
+            if waiver.lines and copy.path in waiver.path:
+                listed.update(line for line in waiver.lines if line.startswith(COPY_PREFIX))
+        unmatched = {fingerprint: cases[fingerprint] for fingerprint in wanted - listed}
+        former = former_copy_fingerprints(self.reader, self.scanner, copy, unmatched, listed - cases.keys())
+        return {fingerprint: fingerprint for fingerprint in wanted & listed} | former
+
+    def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:
+        """Names what could not be read, so that it does not pass in silence."""
+        held_out = self.held_out
+        # A folder may be absent twice over: as DVC's output, and as the set's path.
+        own = {(gap.path.rstrip("/"), gap.cause, gap.line): gap for gap in self.reader.index.gaps}
+        others = []
+        for gap in dict.fromkeys(one for one in found if isinstance(one, Gap)):
+            if any(waiver.covers_all_of(gap.path) for waiver in held_out.allow):
+                # The engine drops this finding, and so learns that the waiver is in use.
+                yield Finding("copy", gap.cause, "", "warning", held_out.name, gap.path, fingerprints=("unread",))
+            else:
+                others.append(gap)
+        yield from gap_warnings(held_out, own.values(), others)
+
+    def without_the_key(self) -> Iterator[Finding | Note]:
+        """Says what was not sought of an encrypted set. Most developers have no key, so in a hook it is only a note."""
+        gap = self.reader.shut
+        if gap is None:
+            return
+        sought = f'only whole files and whole cases of "{self.held_out.name}" were sought'
+        message = f"{sought}, since the rest needs the key: {gap.cause}"
+        if self.context.mode.is_hook:
+            yield Note(message)
+        else:
+            yield not_sought(self.held_out, gap.path, message, f"to seek parts and edited copies too, {HOW_TO_GIVE}")
+
+    def _fix(self, copy: Copy) -> str:
+        policy, held_out = self.context.policy, self.held_out
+        if held_out.recipients and copy.path in held_out.results:
+            drop = f'{policy.command("log note", held_out)} --drop FILE --reason "..."'
+            return f"an encrypted set's results may not quote its cases. Keep the file out of git, then: {drop}"
+        if not held_out.recipients and self._was_written_by_a_run(copy.path):
+            return f"a logged run wrote this file. If it is that run's output, list it under `results` in {POLICY_FILE}"
+        refreeze = policy.command("freeze", held_out)
+        fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'
+        if self.context.mode.checks_everything:
+            fix += "\nIf it is old and has to stay, waive it and disclose it: holdout-guard init --adopt"
+        return fix
+
+    def _was_written_by_a_run(self, path: str) -> bool:
+        """Tells whether the file last changed during a logged run. That chooses the advice, and excuses nothing."""
+        from holdout_guard.record.runs import runs
+
+        disk = self.context.change.disk
+        written = disk.modified(path) if disk and not self.scanner.is_training(path) else None
+        if written is None:
             return False
-        for parent in self.change.parents:
-            earlier = self.context.earlier(self.held_out, valid_policy(parent), parent)
-            if earlier and renewal.line in log_lines(parent.read(earlier.log)):
-                return False
-        return True
+        log = self.context.log(self.held_out)
+        spans = [(run.read.at, run.results[0].at) for run in runs(log, log.entries) if run.results]
+        return any(start.timestamp() <= written < end.timestamp() + 1 for start, end in spans if start and end)
 
-    def _had(self, copies: list[Copy]) -> dict[str, set[str]]:
-        """By path, the fingerprints of what a parent had both in that file and in its set."""
-        touched = self.change.touched
-        untouched = (copy for copy in copies if copy.source[0] not in touched and copy.source[1])
-        had: dict[str, set[str]] = {}
-        for copy in (*untouched, *self._in_parents({copy.source[0] for copy in copies} & touched)):
-            had.setdefault(copy.path, set()).update(self.fingerprints(copy).keys() - self._new_fingerprints)
-        return had
 
-    def _in_parents(self, paths: Iterable[str]) -> Iterator[Copy]:
-        before = {(path, entry) for path in paths for parent in self.change.parents if (entry := parent.entry(path))}
-        return (copy for copy in self.scanner.scan_versions(sorted(before)) if isinstance(copy, Copy))
+class _Check:
+    """Decides which files a change has to be searched in, and which of the copies it is to blame for."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        self._context = search.context
+        self._change = search.context.change
+        self._held_out = search.held_out
+
+    def outcomes(self) -> Iterator[Outcome]:
+        search, change = self._search, self._change
+        # A new case is sought in every file.
+        is_everywhere = change.mode.checks_everything or bool(self._new_to_the_set)
+        if is_everywhere:
+            found = self._scan_everything()
+        elif change.passing_versions or not all(map(search.scanner.is_exempt, change.files)):
+            found = list(search.scanner.scan(change.files))
+        else:
+            return
+        copies = _copies(found)
+        yield from self._standing(copies)
+        if change.passing_versions:
+            yield from self._came_and_went(change.passing_versions, copies)
+        yield from search.gaps(found)
+        if is_everywhere and not search.reader.shut:
+            yield from set_warnings(self._held_out, search.reader.index)
+        yield from search.without_the_key()
+
+    def _scan_everything(self) -> list[Copy | Gap]:
+        scanner = self._search.scanner
+        files: dict[str, Entry | None] = dict(self._context.tree.under(""))
+        absent: list[Gap] = []
+        if self._held_out.training:
+            training, absent = scanner.training_files()
+            files.update(training)
+        return [*absent, *scanner.scan(files)]
+
+    def _standing(self, copies: list[Copy]) -> Iterator[Finding]:
+        """Reports the copies that the resulting tree has. Old ones are left out, unless everything is checked."""
+        search = self._search
+        old_by_path = self._old_fingerprints(copies)
+        for copy in copies:
+            old = old_by_path.get(copy.path, set())
+            yield from search.findings(copy, search.fingerprints(copy).keys() - old)
+            if self._change.mode.checks_everything:
+                for finding in search.findings(copy, old):
+                    yield finding._replace(inherited=True)
+
+    def _old_fingerprints(self, copies: list[Copy]) -> dict[str, set[str]]:
+        """Returns, by path, the fingerprints of what a parent had both in that file and in its set."""
+        change = self._change
+        if not change.parents or change.mode.reports_old_lines:
+            return {}
+        old_copies, edited = [], set()
+        for copy in copies:
+            path, entry = copy.source
+            if path in change.touched:
+                edited.add(path)
+            elif entry:
+                old_copies.append(copy)
+        old: dict[str, set[str]] = {}
+        for copy in (*old_copies, *self._copies_in_parents(edited)):
+            old.setdefault(copy.path, set()).update(self._search.fingerprints(copy).keys() - self._new_to_the_set)
+        return old
+
+    def _copies_in_parents(self, paths: Collection[str]) -> list[Copy]:
+        return _copies(self._search.scanner.scan_versions(sorted(in_parents(self._change, paths))))
 
     def _came_and_went(self, commits: dict[File, str], standing: list[Copy]) -> Iterator[Finding]:
-        passing = [copy for copy in self.scanner.scan_versions(commits) if isinstance(copy, Copy)]
-        ends = (*standing, *self._in_parents({copy.source[0] for copy in passing}))
-        known = {fingerprint for copy in ends for fingerprint in self.fingerprints(copy)}
-        own_up = self.context.policy.command("log add", self.held_out)
+        """Warns of the copies that a commit of the change brought in, and a later one took out."""
+        search = self._search
+        passing = _copies(search.scanner.scan_versions(commits))
+        known: set[str] = set()
+        for copy in (*standing, *self._copies_in_parents({copy.source[0] for copy in passing})):
+            known.update(search.fingerprints(copy))
+        own_up = self._context.policy.command("log add", self._held_out)
         fix = f'if it was used in that time, own up: {own_up} --reason "..."'
         for copy in passing:
             path, entry = copy.source
             commit = commits[path, entry] if entry else ""
-            for finding in self.findings(copy, self.fingerprints(copy).keys() - known):
-                message = f"in commit {commit[:10]}, since changed: {finding.message}"
-                yield finding._replace(severity="warning", commit=commit, message=message, fix=fix)
-            known.update(self.fingerprints(copy))
+            fingerprints = search.fingerprints(copy)
+            for finding in search.findings(copy, fingerprints.keys() - known):
+                yield since_changed(finding, commit, fix)
+            known.update(fingerprints)
 
-    def findings(self, copy: Copy, among: Iterable[str], *, apart: bool = True) -> Iterator[Finding]:
-        """With `apart`, waived cases get a finding of their own, so that the other one counts only new cases."""
-        fingerprints = self.fingerprints(copy)
-        waivers = (waiver for waiver in self.held_out.allow if apart and copy.path in waiver.path)
-        adopted = {line for waiver in waivers for line in waiver.lines or () if line.startswith(COPY_PREFIX)}
-        wanted = fingerprints.keys() & set(among)
-        aliases = self._aliases(
-            copy, {name: fingerprints[name] for name in wanted - adopted}, adopted - fingerprints.keys()
-        )
-        waived = wanted & adopted | aliases.keys()
-        for group in filter(None, (waived, wanted - waived)):
-            message = self._message(copy, sorted(case for name in group for case in fingerprints[name]))
-            line = copy.line if len(group) == len(fingerprints) else None
-            names = tuple(sorted({aliases.get(name, name) for name in group}))
-            yield Finding(
-                "copy", message, self._fix(copy), "error", self.held_out.name, copy.path, line, fingerprints=names
-            )
+    @cached_property
+    def _new_to_the_set(self) -> frozenset[str]:
+        """The fingerprints of the cases and files that the change adds to the set, or puts to use."""
+        reader = self._search.reader
+        if self._is_renewal():
+            return _all_fingerprints(reader)
+        if not any(map(self._may_change_the_cases, self._change.touched)):
+            return frozenset()
+        earlier = self._earlier_readers()
+        if any(one.key == reader.key for one in earlier):
+            return frozenset()
+        if self._held_out.recipients and any(one.hashes == reader.hashes for one in earlier):
+            return frozenset()  # The same cases were encrypted.
+        return _all_fingerprints(reader).difference(*map(_all_fingerprints, earlier))
 
-    def _aliases(self, copy: Copy, cases: dict[str, list[int]], waived: set[str]) -> dict[str, str]:
-        """The waived fingerprints that earlier formats gave to these cases, or to the whole file that holds them."""
-        if not cases or not waived:
-            return {}
-        by_name = self.reader.index.hashes.get(self.scanner.hash_of(copy.original), copy.original)
-        for whole in map(_file_fingerprint, (copy, copy._replace(original=by_name))):
-            if whole in waived:
-                return dict.fromkeys(cases, whole)
-        former = self.reader.former_fingerprints({case for numbers in cases.values() for case in numbers})
-        names = ((name, COPY_PREFIX + old) for name, numbers in cases.items() for n in numbers for old in former[n])
-        return {name: alias for name, alias in names if alias in waived}
+    def _may_change_the_cases(self, path: str) -> bool:
+        return path in (POLICY_FILE, self._held_out.freeze) or self._context.policy.is_data(self._held_out, path)
 
-    def _message(self, copy: Copy, cases: list[int]) -> str:
-        the_set, index = f'the held-out set "{self.held_out.name}"', self.reader.index
-        if copy.original:
-            return f"is a copy of {copy.original}, of {the_set}" + f", with {plural(len(cases), 'case')}" * bool(cases)
-        kinds = [copy.cases[case] for case in cases]
-        share = f"{len(cases):,} of the {plural(len(index), 'case')} of {the_set}"
-        if set(kinds) == {"key"}:
-            return f"has the `{self.held_out.cases.key}` of {share}: {self._numbers(cases)}"
-        ways = [f"{kinds.count(kind):,} " * (len(set(kinds)) > 1) + way for kind, way in _WAYS.items() if kind in kinds]
-        return f"holds {', '.join([share, *ways])}: {self._numbers(cases)}"
+    def _earlier_readers(self) -> list[SetReader]:
+        """Returns the set as each parent had it.
 
-    def _numbers(self, cases: list[int]) -> str:
-        index = self.reader.index
-        by_file: dict[str, list[str]] = {}
-        for path, number in map(index.place, cases):
-            by_file.setdefault(path, []).append(str(number))
-        parts = [
-            path if index.files[path] == 1 else f"{'cases' if own[1:] else 'case'} {listing(own, 8)} of {path}"
-            for path, own in by_file.items()
-        ]
-        return "; ".join([*parts[:3], *["and others"] * (len(parts) > 3)])
+        If it is new, all of the parent's sets stand for it, since it may have been split off from one of them.
+        """
+        readers = []
+        for parent in self._change.parents:
+            if policy := valid_policy(parent):
+                same = self._context.earlier(self._held_out, policy, parent)
+                sets = [same] if same else list(policy.sets.values())
+                readers += [SetReader(policy, held_out, parent, self._change.disk) for held_out in sets]
+        return readers
 
-    def _fix(self, copy: Copy) -> str:
-        if self.held_out.recipients and copy.path in self.held_out.results:
-            drop = f'{self.context.policy.command("log note", self.held_out)} --drop FILE --reason "..."'
-            return f"an encrypted set's results may not quote its cases. Keep the file out of git, then: {drop}"
-        if not self.held_out.recipients and self._was_written_by_a_run(copy.path):
-            return f"a logged run wrote this file. If it is that run's output, list it under `results` in {POLICY_FILE}"
-        refreeze = self.context.policy.command("freeze", self.held_out)
-        fix = f'remove the copy. If it has been tuned on, take the case out of the set too: {refreeze} --reason "..."'
-        is_old = self.change.mode.checks_everything
-        return fix + "\nIf it is old and has to stay, waive it and disclose it: holdout-guard init --adopt" * is_old
+    def _is_renewal(self) -> bool:
+        """Tells whether the change renews the set.
 
-    def _was_written_by_a_run(self, path: str) -> bool:
-        """The time of the file's last change only chooses the advice, and never excuses the copy."""
-        from holdout_guard.record.runs import runs
-
-        written = self.change.disk.modified(path) if self.change.disk and not self.scanner.is_training(path) else None
-        log = self.context.log(self.held_out)
-        times = ((run.read.at, run.results[0].at) for run in runs(log, log.entries) if run.results)
-        return written is not None and any(a and b and a.timestamp() <= written < b.timestamp() + 1 for a, b in times)
-
-    def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:
-        """What could not be read is named, and does not pass in silence."""
-        # A folder may be absent twice over: as DVC's output, and as the set's path.
-        own = list({(gap.path.rstrip("/"), gap.cause, gap.line): gap for gap in self.reader.index.gaps}.values())
-        others = list(dict.fromkeys(gap for gap in found if isinstance(gap, Gap)))
-        whole = [waiver.path for waiver in self.held_out.allow if waiver.lines is None]
-        waived = [gap for gap in others if any(gap.path in path for path in whole)]
-        others = [gap for gap in others if gap not in waived] if waived else others
-        for gap in waived:  # The engine drops these, and so learns that their waivers are in use.
-            yield Finding("copy", gap.cause, "", "warning", self.held_out.name, gap.path, fingerprints=("unread",))
-        here = "make it readable on this machine, or check on one where it is"
-        for gaps, kinds, consequence, fix in (
-            (own, _UNREAD, "copies of these cases were not sought", here),
-            (own, [GapKind.MALFORMED], "a line was read as plain text, so a short case may be missed", "correct it"),
-            (others, _UNREAD, "copies were not sought here", here),
-            (others, [GapKind.MALFORMED], "a line was searched only as plain text", "correct it"),
-            (others, [GapKind.NO_KEY], "keys were not compared", "correct `cases.key`, or the table's header"),
-        ):
-            if named := [gap for gap in gaps if gap.kind in kinds]:
-                causes = listing(list(map(str, named)), 3) if named[1:] or named[0].line else named[0].cause
-                message, path = f"{consequence}: {causes}", named[0].path
-                yield Finding("copy", message, fix, "warning", self.held_out.name, path, kind=_NOT_SOUGHT)
-
-    def _about_the_set(self) -> Iterator[Finding]:
-        index, held_out, cases = self.reader.index, self.held_out, self.held_out.cases
-        problems = []
-        if cases.text and not index.field_seen:
-            problems.append(
-                (f"no case has the field `{cases.text}`, so all of its texts were sought", "correct `cases.text`")
-            )
-        if cases.key and not index.key_field:
-            problems.append((f"no case has the field `{cases.key}`, so no key was sought", "correct `cases.key`"))
-        elif cases.key and not held_out.training:
-            problems.append(
-                ("keys are sought only in `training` files, and there are none", "list them under `training`")
-            )
-        if not index.recognisable and not (index.key_field and held_out.training):
-            message = (
-                f'no case of "{held_out.name}" can be told apart from other data, so only a whole file can be found'
-            )
-            problems.append((message, "name a column of ids as `cases.key`, and the training files as `training`"))
-        if 0 < len(opaque := [path for path in index.hashes.values() if not is_media(path)]) < _FILE_A_CASE:
-            message = f"the cases in {listing(opaque)} cannot be read, so only a copy of a whole file can be found"
-            problems.append((message, "if it holds a table, save the set as JSON Lines, CSV or Parquet"))
-        for message, fix in problems if index.files else ():
-            yield Finding("copy", message, fix, "warning", held_out.name, POLICY_FILE, held_out.line)
+        Its cases may then have been committed earlier, while the set was burned and no copy was sought.
+        """
+        renewal = self._context.log(self._held_out).claimed_renewal
+        if renewal is None or self._held_out.log not in self._change.touched:
+            return False
+        for parent in self._change.parents:
+            earlier = self._context.earlier(self._held_out, valid_policy(parent), parent)
+            if earlier and renewal.line in log_lines(parent.read(earlier.log)):
+                return False
+        return True
 
 
-def _file_fingerprint(copy: Copy) -> str:
-    entry = copy.source[1]
-    return COPY_PREFIX + (entry.oid if entry else hashlib.sha256(ascii(copy.original).encode()).hexdigest())[:12]
+def _copies(found: Iterable[Copy | Gap]) -> list[Copy]:
+    return [one for one in found if isinstance(one, Copy)]
 
 
 def _all_fingerprints(reader: SetReader) -> frozenset[str]:
-    files = (entry.oid[:12] for entry in reader.policy.data(reader.held_out, reader.tree).values())
-    return frozenset(
-        COPY_PREFIX + fingerprint for fingerprint in (*map(reader.index.fingerprint, range(len(reader.index))), *files)
-    )
+    """Returns the fingerprints of each of the set's cases, and of each of its files in git."""
+    cases = [COPY_PREFIX + reader.index.fingerprint(case) for case in range(len(reader.index))]
+    files = [blob_fingerprint(entry.oid) for entry in reader.policy.data(reader.held_out, reader.tree).values()]
+    return frozenset(cases + files)

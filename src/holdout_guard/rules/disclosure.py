@@ -17,47 +17,49 @@ from holdout_guard.core.finding import Finding, Outcome
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.record import disclosure
 from holdout_guard.record.verify import system_differs
-from holdout_guard.rules.context import Context
+from holdout_guard.rules.context import Context, Focus
 
 
-def check(context: Context) -> Iterator[Outcome]:
-    for held_out in context.live_sets:
-        for path in held_out.quoted_in:
-            yield from _check_document(context, held_out, path)
+def check(context: Context, held_out: HeldOutSet, focus: Focus) -> Iterator[Outcome]:
+    for path in held_out.quoted_in:
+        yield from _check_document(context, held_out, path, focus)
 
 
-def _check_document(context: Context, held_out: HeldOutSet, path: str) -> Iterator[Finding]:
+def _check_document(context: Context, held_out: HeldOutSet, path: str, focus: Focus) -> Iterator[Finding]:
     fix = context.policy.command("report", held_out) + " --write"
-    is_staged = context.mode is Mode.STAGED
-    finding = Finding("disclosure", "", fix, "warning" if is_staged else "error", held_out.name, path)
+    base = Finding("disclosure", "", fix, "warning" if context.mode is Mode.STAGED else "error", held_out.name, path)
     text = decode_text(context.tree.read(path) or b"")
     try:
         blocks = disclosure.find_blocks(text, held_out.name, path)
     except FormatError as error:
-        yield finding._replace(message=error.cause, line=error.line, fix=f"mend the markers, then: {fix}")
+        yield base._replace(message=error.cause, line=error.line, fix=f"mend the markers, then: {fix}")
         return
     if not blocks:
-        yield finding._replace(message=f'lacks the disclosure block of the set "{held_out.name}"')
+        yield base._replace(message=f'lacks the disclosure block of the set "{held_out.name}"')
     for start, end in blocks:
-        block, stale = text[start:end], finding._replace(line=text.count("\n", 0, start) + 1)
-        # A hook first tries what is quick to work out. Only a block that differs from that is worth the rest.
-        is_quick = context.mode.is_hook and not context.concerns(held_out.system)
-        wanted = _disclosure(context, held_out, quick=is_quick)
-        if is_quick and not disclosure.says_the_same(block, wanted.block) and not wanted.has_first_wording(block):
-            wanted = _disclosure(context, held_out, quick=False)
+        block = text[start:end]
+        wanted = _wanted(context, held_out, block, focus)
         if disclosure.says_the_same(block, wanted.block):
             continue
+        stale = base._replace(line=text.count("\n", 0, start) + 1)
         if not wanted.has_first_wording(block):
             message = f'the disclosure block of "{held_out.name}" no longer matches its log'
-            severity = finding.severity if held_out.once else "warning"
+            severity = base.severity if held_out.once else "warning"
             yield stale._replace(message=message, severity=severity, evidence=(block, wanted.block))
         elif wanted.first_wording_misleads:
             message = f'the disclosure block of "{held_out.name}" does not say all that is known of its score'
             yield stale._replace(message=message, severity="warning")
 
 
-def _disclosure(context: Context, held_out: HeldOutSet, *, quick: bool) -> disclosure.Disclosure:
-    log, count = context.log(held_out), context.count(held_out, verified=not quick)
-    return disclosure.Disclosure(
-        held_out, log, count, lambda: not quick and system_differs(context.policy, held_out, context.tree)
-    )
+def _wanted(context: Context, held_out: HeldOutSet, block: str, focus: Focus) -> disclosure.Disclosure:
+    """Works out what the block should say.
+
+    Given a focus, the system has not changed. A block that agrees with the log alone is then not worth the rest.
+    """
+    log = context.log(held_out)
+    if focus is not None:
+        by_log = disclosure.Disclosure(held_out, log, context.count(held_out), lambda: False)
+        if disclosure.says_the_same(block, by_log.block) or by_log.has_first_wording(block):
+            return by_log
+    count = context.count(held_out, verified=True)
+    return disclosure.Disclosure(held_out, log, count, lambda: system_differs(context.policy, held_out, context.tree))

@@ -10,245 +10,311 @@ old name. Changing them is allowed; it takes a new freeze, with a reason in the 
   another tool wrote the file   holdout-guard freeze --adopt --reason "..."
 """
 
-import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Any
 
 from holdout_guard.content.formats import dvc
-from holdout_guard.core.cache import cached
 from holdout_guard.core.change import Mode, Step
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import AGE, MANY_FILES, HeldOutSet
+from holdout_guard.core.policy import AGE, HeldOutSet
 from holdout_guard.core.tree import Disk
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.policy.load import valid_policy
-from holdout_guard.record.freeze import Manifest, freeze_ids, is_all_in_git, parse_manifest
+from holdout_guard.record.freeze import freeze_ids
 from holdout_guard.record.log import Log
 from holdout_guard.record.unnamed import Match, matched
-from holdout_guard.record.verify import Comparison, Frozen, Verdict, locate, supplement
-from holdout_guard.rules.context import Context
-
-# A commit hook re-hashes files that the commit leaves alone only while they are few, and this small.
-_QUICK_BYTES = 2 << 20
+from holdout_guard.record.verify import Comparison, Verdict
+from holdout_guard.rules.context import Context, Focus, FrozenListing
 
 
-def check(context: Context) -> Iterator[Outcome]:
-    for held_out in context.live_sets:
-        yield from _Check(context, held_out).outcomes()
+def check_plaintexts(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    """Reports the files of cases that lie in an encrypted set without being encrypted."""
+    message = f'is plaintext inside the encrypted set "{held_out.name}"'
+    fix = f"take it out with `git rm --cached` and delete it, or encrypt it: {_command(context, 'encrypt', held_out)}"
+    for path in _plaintexts(context, held_out):
+        yield _finding(held_out, message, fix, path)
 
 
-class _Check:
-    def __init__(self, context: Context, held_out: HeldOutSet) -> None:
-        self.context, self.held_out = context, held_out
-        self.change, self.tree, self.log = context.change, context.tree, context.log(held_out)
-        self.refreeze = f'{context.policy.command("freeze", held_out)} --reason "..."'
-        self.reader = context.reader(held_out)
-        self.thorough = context.thorough or not self.change.affected.isdisjoint((held_out.freeze, held_out.log))
+def check_freeze(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    """Checks that the set has a freeze, that its log vouches for it, and that it is in force."""
+    raw = context.freeze(held_out)
+    if raw is None:
+        yield _no_freeze(context, held_out)
+        return
+    yield from _unlogged(context, held_out, freeze_ids(raw))
+    if context.log(held_out).thawed == "data":
+        message = "the data is thawed, so its files are not checked and it cannot be read"
+        fix = f"when it is right again: {_command(context, 'freeze', held_out)}"
+        yield _finding(held_out, message, fix, severity="warning")
 
-    def finding(self, message: str, fix: str, path: str | None = None, **details: Any) -> Finding:
-        return Finding("freeze", message, fix, set=self.held_out.name, path=path or self.held_out.freeze, **details)
+
+def check_files(context: Context, held_out: HeldOutSet, focus: Focus) -> Iterator[Outcome]:
+    """Compares the set's files, and the system's, with the freeze that is in force."""
+    try:
+        frozen = context.frozen_listing(held_out)
+    except FormatError as error:
+        yield _unusable(context, held_out, f"the freeze is unreadable: {error.cause}", error.line)
+        return
+    if frozen is None:  # `check_freeze` says why.
+        return
+    if frozen.is_empty:
+        yield _unusable(context, held_out, "the freeze lists no file with its hash")
+    else:
+        yield from _FileCheck(context, held_out, frozen, focus).outcomes()
+
+
+def _finding(held_out: HeldOutSet, message: str, fix: str, path: str | None = None, **details: Any) -> Finding:
+    return Finding("freeze", message, fix, set=held_out.name, path=path or held_out.freeze, **details)
+
+
+def _command(context: Context, words: str, held_out: HeldOutSet) -> str:
+    return f'{context.policy.command(words, held_out)} --reason "..."'
+
+
+def _restore_or_rewrite(context: Context, held_out: HeldOutSet) -> str:
+    return f"restore it from git, or write a new one: {_command(context, 'freeze', held_out)}"
+
+
+def _plaintexts(context: Context, held_out: HeldOutSet) -> list[str]:
+    if not held_out.recipients:
+        return []
+    return [path for path in context.reader(held_out).files if not path.endswith(AGE)]
+
+
+# --- The freeze itself ---
+
+
+def _no_freeze(context: Context, held_out: HeldOutSet) -> Finding:
+    if _was_frozen(context, held_out):
+        return _finding(held_out, "the freeze is deleted", _restore_or_rewrite(context, held_out))
+    fix = context.policy.command("freeze", held_out)
+    return _finding(held_out, f'the set "{held_out.name}" has never been frozen', fix, severity="warning")
+
+
+def _was_frozen(context: Context, held_out: HeldOutSet) -> bool:
+    if context.log(held_out).last_freeze:
+        return True
+    parents = context.change.parents
+    places = [held_out.freeze]
+    for parent in parents:
+        if earlier := context.earlier(held_out, valid_policy(parent), parent):
+            places.append(earlier.freeze)
+    return any(parent.entry(path) for parent in parents for path in places)
+
+
+def _unusable(context: Context, held_out: HeldOutSet, message: str, line: int | None = None) -> Finding:
+    exact_id, _ = freeze_ids(context.freeze(held_out) or b"")
+    return _finding(held_out, message, _restore_or_rewrite(context, held_out), evidence=(exact_id,), line=line)
+
+
+def _unlogged(context: Context, held_out: HeldOutSet, ids: tuple[str, str]) -> Iterator[Finding]:
+    """Reports a freeze that differs from every parent's, unless it comes with a log entry that no parent had."""
+    log = context.log(held_out)
+    if log.last_freeze and (log.last_freeze.text("sha256") or "").lower() in ids:
+        return
+    steps, policies = context.timeline(past=context.mode.checks_everything)
+    origin = _origin(context, held_out, steps[-1], ids) if steps else None
+    is_cut_off = origin is not None and _is_cut_off(context, origin)
+    if origin and policies[origin] and (origin.inside or not is_cut_off):
+        earlier_logs = [Log.parse(parent.tree().read(held_out.log)) for parent in origin.parents]
+        is_logged = _vouching(log, ids) > max((_vouching(earlier, ids) for earlier in earlier_logs), default=0)
+    else:  # The freeze is older than the policy, or than this change.
+        has_hashes = any(entry.text("sha256") for entry in log.events("freeze"))
+        is_logged = _vouching(log, ids) > 0 or not has_hashes
+    if not is_logged:
+        adopt = f'{context.policy.command("freeze", held_out)} --adopt --reason "..."'
+        fix = f"restore it (and keep formatters off it), or log it: {adopt}"
+        commit = origin.commit if origin and not is_cut_off else None
+        yield _finding(held_out, "the freeze changed with no entry in the log", fix, evidence=ids[1:], commit=commit)
+
+
+def _vouching(log: Log, ids: tuple[str, str]) -> int:
+    """Counts the log's entries that have the hash of this freeze."""
+    return len([entry for entry in log.events("freeze") if (entry.text("sha256") or "").lower() in ids])
+
+
+def _origin(context: Context, held_out: HeldOutSet, step: Step, ids: tuple[str, str]) -> Step:
+    """Goes back from `step` to the one that brought this freeze in."""
+
+    def has_this_freeze(earlier: Step) -> bool:
+        entry = earlier.files.get(held_out.freeze)
+        if entry is None:
+            return False
+        if entry == context.tree.entry(held_out.freeze):
+            return True
+        return freeze_ids(context.tree.content(held_out.freeze, entry))[1] == ids[1]
+
+    while parent := next(filter(has_this_freeze, step.parents), None):
+        step = parent
+    return step
+
+
+def _is_cut_off(context: Context, step: Step) -> bool:
+    """Tells whether the step is the first only because the history before it was not read."""
+    if step.parents:
+        return False
+    return not context.mode.checks_everything or bool(context.change.history.gap(past=True))
+
+
+# --- The frozen files ---
+
+
+class _FileCheck:
+    def __init__(self, context: Context, held_out: HeldOutSet, frozen: FrozenListing, focus: Focus) -> None:
+        self._context = context
+        self._held_out = held_out
+        self._frozen = frozen
+        self._focus = focus
+        self._reader = context.reader(held_out)
+        self._is_system_thawed = bool(context.log(held_out).thawed)
+        self._refreeze = _command(context, "freeze", held_out)
 
     def outcomes(self) -> Iterator[Outcome]:
-        yield from self.in_the_clear()
-        raw = self.tree.read(self.held_out.freeze)
-        if raw is None:
-            yield self.no_freeze()
-            return
-        ids = freeze_ids(raw)
-        yield from self.unlogged(ids)
-        if self.log.thawed == "data":
-            message = "the data is thawed, so its files are not checked and it cannot be read"
-            yield self.finding(message, f"when it is right again: {self.refreeze}", severity="warning")
-            return
-        if self.is_left_alone(raw):
-            return
-        rewrite = f"restore it from git, or write a new one: {self.refreeze}"
-        try:
-            manifest = parse_manifest(raw, self.held_out.freeze)
-        except FormatError as error:
-            yield self.finding(f"the freeze is unreadable: {error.cause}", rewrite, evidence=ids[:1], line=error.line)
-            return
-        listed = locate(manifest, self.held_out.freeze, self.tree, prefer_folder=False)
-        if not listed and not manifest.unnamed:
-            yield self.finding("the freeze lists no file with its hash", rewrite, evidence=ids[:1])
-            return
-        listed += supplement(self.log, ids, self.held_out.log)
-        comparison = Comparison(self.tree, self.change.disk, self.wanted(listed), quick=not self.thorough)
-        verdicts = comparison.verify(listed, manifest)
-        verdicts = [v for v in verdicts if v.file.path not in self.context.policy.records and self.held(v.file.path)]
-        matches = self.unnamed_matches()
-        yield from self.differences(verdicts)
-        yield from self.unnamed_differences(matches)
-        yield from self.absent(verdicts, matches)
-        known = {verdict.file.path for verdict in verdicts}
-        known.update(path for match in matches.values() for path in (*match.same, *match.changed))
-        yield from self.unlisted(known.union(self.plaintexts))
-        yield from self.readable_parts(known)
-        yield from self.undescribed(manifest, listed)
-        if self.change.mode.checks_everything and not manifest.ours:
-            own = [verdict for verdict in verdicts if verdict.file.manifest == self.held_out.freeze]
-            yield Note(f"{self.held_out.freeze}: {sum(v.state == 'same' for v in own)} of {len(own)} files verify")
+        verdicts = self._verdicts()
+        matches = self._unnamed_matches()
+        listed = {verdict.file.path for verdict in verdicts}
+        for match in matches.values():
+            listed.update(match.same, match.changed)
+        plaintexts = set(_plaintexts(self._context, self._held_out))  # Each is an error already.
+        yield from self._differences(verdicts)
+        yield from self._unnamed_differences(matches)
+        yield from self._absent(verdicts, matches)
+        yield from self._unlisted_data(listed | plaintexts)
+        if not self._is_system_thawed:
+            yield from self._unlisted_system(listed | plaintexts)
+        if self._context.mode.checks_everything:
+            yield from self._readable_parts(listed - plaintexts)
+        if self._held_out.recipients:
+            yield from self._undescribed_ciphertexts()
+        if self._context.mode.checks_everything and not self._frozen.manifest.ours:
+            yield self._summary(verdicts)
 
-    def is_left_alone(self, raw: bytes) -> bool:
-        """A long freeze of ours is not parsed for a commit that touches nothing which it may list."""
-        if not self.context.passes_over(self.held_out) or not is_all_in_git(raw) or b'"followed"' in raw:
-            return False
-        if any(entry.fields.keys() & {"files", "external", "unnamed"} for entry in self.log.events("freeze")[-1:]):
-            return False
-        names = {path.rpartition("/")[2] for path in self.change.affected}
-        is_plain = len(names) <= MANY_FILES and all(re.fullmatch(r"[\w .+-]+", name, re.ASCII) for name in names)
-        return is_plain and not any(f'{name}"'.encode() in raw for name in names)
+    def _verdicts(self) -> list[Verdict]:
+        context, focus = self._context, self._focus
 
-    @cached_property
-    def plaintexts(self) -> list[str]:
-        """Of an encrypted set, the files of cases that are not encrypted."""
-        files = self.reader.files if self.held_out.recipients else ()
-        return [path for path in files if not path.endswith(AGE)]
+        def is_held(path: str) -> bool:
+            return not self._is_system_thawed or path in self._held_out.paths
 
-    def in_the_clear(self) -> Iterator[Finding]:
-        encrypt = f'{self.context.policy.command("encrypt", self.held_out)} --reason "..."'
-        fix = f"take it out with `git rm --cached` and delete it, or encrypt it: {encrypt}"
-        for path in self.plaintexts:
-            yield self.finding(f'is plaintext inside the encrypted set "{self.held_out.name}"', fix, path)
+        def is_wanted(path: str) -> bool:
+            return (focus is None or path in focus) and is_held(path)
 
-    def readable_parts(self, frozen: set[str]) -> Iterator[Finding]:
-        """One that is not frozen is an error already. The others may be all that a clone with no key can do."""
-        parts = self.reader.readable_parts if self.change.mode.checks_everything else []
-        if left := [path for path in parts if path in frozen and path not in self.plaintexts]:
-            message = f'anyone can read these files of the encrypted set "{self.held_out.name}": {listing(left)}'
-            fix = f'with the key: {self.context.policy.command("encrypt", self.held_out)} --reason "..."'
-            yield self.finding(message, fix, left[0], severity="warning")
+        comparison = Comparison(context.tree, context.change.disk, is_wanted, quick=focus is not None)
+        verdicts = comparison.verify(self._frozen.files, self._frozen.manifest)
+        return [one for one in verdicts if one.file.path not in context.policy.records and is_held(one.file.path)]
 
-    def undescribed(self, manifest: Manifest, listed: list[Frozen]) -> Iterator[Finding]:
-        for path in (file.path for file in listed if self.held_out.recipients and file.path in self.held_out.paths):
-            if path.endswith(AGE) and path.removesuffix(AGE) not in manifest.encrypted:
-                message = f"is encrypted, and {self.held_out.freeze} lacks the hash of its plaintext"
-                yield self.finding(message, f"with the key: {self.refreeze}", path)
-
-    def held(self, path: str) -> bool:
-        return not self.log.thawed or path in self.held_out.paths
-
-    def wanted(self, listed: list[Frozen]) -> Callable[[str], bool]:
-        if self.thorough:
-            return self.held
-        if len(listed) <= MANY_FILES and not any(file.external for file in listed):
-            stored = [(file.path, entry) for file in listed if (entry := self.tree.entry(file.path))]
-            if cached(self.tree.cache, "sizes", stored, lambda: sum(self.tree.sizes(stored))) <= _QUICK_BYTES:
-                named = {file.path for file in listed} | self.change.affected
-                return lambda path: path in named and self.held(path)
-        return lambda path: path in self.change.affected and self.held(path)
-
-    def no_freeze(self) -> Finding:
-        earlier = (self.context.earlier(self.held_out, valid_policy(tree), tree) for tree in self.change.parents)
-        places = [held_out.freeze for held_out in (self.held_out, *earlier) if held_out]
-        if self.log.last_freeze or any(parent.entry(path) for parent in self.change.parents for path in places):
-            return self.finding("the freeze is deleted", f"restore it from git, or write a new one: {self.refreeze}")
-        fix = self.context.policy.command("freeze", self.held_out)
-        return self.finding(f'the set "{self.held_out.name}" has never been frozen', fix, severity="warning")
-
-    def differences(self, verdicts: list[Verdict]) -> Iterator[Finding]:
+    def _differences(self, verdicts: list[Verdict]) -> Iterator[Finding]:
+        held_out = self._held_out
         for file, state, found in verdicts:
-            fix = f"undo the change, or stage it and freeze again: {self.refreeze}"
-            if file.path not in self.held_out.paths:
-                thaw = self.context.policy.command("thaw", self.held_out)
-                fix += f'\nto go on working on the system: {thaw} --reason "..."'
             if state == "differs":
-                yield self.finding(
-                    f"differs from its hash in {file.manifest}", fix, file.path, evidence=(found, file.sha256)
-                )
+                message = f"differs from its hash in {file.manifest}"
+                yield _finding(held_out, message, self._undo(file.path), file.path, evidence=(found, file.sha256))
             elif state == "missing":
-                yield self.finding(
-                    f"is listed in {file.manifest}, and is missing", fix, file.path, kind=FindingKind.FILE_MISSING
-                )
+                message = f"is listed in {file.manifest}, and is missing"
+                yield _finding(held_out, message, self._undo(file.path), file.path, kind=FindingKind.FILE_MISSING)
             elif state == "line ends":
-                fix = f"save it with its old line ends, or hash what git stores: {self.refreeze}"
                 message = f"differs from its hash in {file.manifest} by line ends alone (CRLF against LF)"
-                yield self.finding(message, fix, file.path, evidence=(found, file.sha256))
+                fix = f"save it with its old line ends, or hash what git stores: {self._refreeze}"
+                yield _finding(held_out, message, fix, file.path, evidence=(found, file.sha256))
 
-    def unnamed_matches(self) -> dict[str, Match]:
-        """No commit changes a file that git ignores, so a hook leaves them alone unless the records change."""
-        on_disk = self.reader.unnamed_on_disk if self.thorough else {}
-        frozen = self.reader.outside.unnamed if on_disk else {}
-        return {pattern: matched(frozen[pattern], self.change.disk, paths) for pattern, paths in on_disk.items()}
+    def _undo(self, path: str) -> str:
+        fix = f"undo the change, or stage it and freeze again: {self._refreeze}"
+        if path not in self._held_out.paths:
+            fix += f"\nto go on working on the system: {_command(self._context, 'thaw', self._held_out)}"
+        return fix
 
-    def unnamed_differences(self, matches: dict[str, Match]) -> Iterator[Finding]:
-        freeze, fix = self.held_out.freeze, f"undo the change, or freeze again: {self.refreeze}"
+    def _unnamed_matches(self) -> dict[str, Match]:
+        """Matches the ignored files on disk with the freeze's unnamed hashes, by the policy's path that covers them."""
+        if self._focus is not None:  # No commit changes a file that git ignores, so none is in a focus.
+            return {}
+        return {
+            pattern: matched(self._reader.outside.unnamed[pattern], self._context.change.disk, paths)
+            for pattern, paths in self._reader.unnamed_on_disk.items()
+        }
+
+    def _unnamed_differences(self, matches: dict[str, Match]) -> Iterator[Finding]:
+        held_out = self._held_out
+        fix = f"undo the change, or freeze again: {self._refreeze}"
         for pattern, match in matches.items():
-            frozen = (self.reader.outside.unnamed[pattern].names,)
+            evidence = (self._reader.outside.unnamed[pattern].names,)
             for path in match.changed:
-                message = f"has none of the hashes in {freeze}, so it was changed or added"
-                yield self.finding(message, fix, path, evidence=frozen)
+                message = f"has none of the hashes in {held_out.freeze}, so it was changed or added"
+                yield _finding(held_out, message, fix, path, evidence=evidence)
             if match.is_renamed:
-                message = f"the ignored files here have the hashes in {freeze}, but some were swapped or renamed"
-                yield self.finding(message, fix, pattern, evidence=frozen)
+                message = (
+                    f"the ignored files here have the hashes in {held_out.freeze}, but some were swapped or renamed"
+                )
+                yield _finding(held_out, message, fix, pattern, evidence=evidence)
 
-    def absent(self, verdicts: list[Verdict], matches: dict[str, Match]) -> Iterator[Finding]:
+    def _absent(self, verdicts: list[Verdict], matches: dict[str, Match]) -> Iterator[Finding]:
         counts = {verdict.file.path: 1 for verdict in verdicts if verdict.state == "absent"}
         counts |= {pattern: match.absent for pattern, match in matches.items() if match.absent}
         if places := list(counts):
             files = plural(sum(counts.values()), "file")
             message = f"{files} kept outside git, absent here and so not checked: {listing(places)}"
             fix = "run `holdout-guard check` where the data is on disk"
-            yield self.finding(message, fix, places[0], severity="warning")
+            yield _finding(self._held_out, message, fix, places[0], severity="warning")
 
-    def unlisted(self, listed: set[str]) -> Iterator[Finding]:
-        policy, held_out, unlisted = self.context.policy, self.held_out, FindingKind.FILE_UNLISTED
-        data = list(policy.data(held_out, self.tree))
-        if self.change.mode is Mode.WORK_TREE and self.change.disk:
-            ignored = [path for path in self.change.disk.ignored(held_out.paths) if policy.is_data(held_out, path)]
-            data += set(ignored) - (self.pulled(self.change.disk, listed) if set(ignored) - listed else set())
-        fix = f"move it out, or stage it and freeze again: {self.refreeze}"
-        for path in sorted(set(data) - listed):
-            yield self.finding(
-                f'is in the set "{held_out.name}" but not in {held_out.freeze}', fix, path, kind=unlisted
-            )
-        new = [] if self.log.thawed else sorted(policy.system(held_out, self.tree).keys() - listed)
-        frozen = PathSet(p for p in held_out.system if new and any(map(PathSet([p]).__contains__, listed)))
-        for path in (path for path in new if path in frozen):
-            yield self.finding(f"is new in the frozen system, and not in {held_out.freeze}", fix, path, kind=unlisted)
-        if never := [path for path in new if path not in frozen]:
-            message = f"the freeze omits {plural(len(never), 'file')} of the system: {listing(never)}"
-            yield self.finding(message, self.refreeze, kind=FindingKind.SYSTEM_NOT_FROZEN, severity="warning")
+    def _unlisted_data(self, listed: set[str]) -> Iterator[Finding]:
+        context, held_out = self._context, self._held_out
+        unlisted = context.policy.data(held_out, context.tree).keys() - listed
+        if context.mode is Mode.WORK_TREE and context.change.disk:
+            unlisted |= self._unlisted_ignored(context.change.disk, listed)
+        message = f'is in the set "{held_out.name}" but not in {held_out.freeze}'
+        for path in sorted(unlisted):
+            yield self._unlisted(path, message)
 
-    def pulled(self, disk: Disk, listed: set[str]) -> set[str]:
-        """The files on disk that a frozen DVC pointer vouches for. They may have been absent when it was frozen."""
-        pointers = ((path, self.tree.read(path) or b"") for path in listed if path.endswith(".dvc"))
-        return {
-            name for path, raw in pointers for name, same in dvc.agreement(disk, path, raw, self.held_out.paths) if same
-        }
+    def _unlisted_ignored(self, disk: Disk, listed: set[str]) -> set[str]:
+        policy, held_out = self._context.policy, self._held_out
+        unlisted = {path for path in disk.ignored(held_out.paths) if policy.is_data(held_out, path)} - listed
+        if unlisted:
+            # A frozen DVC pointer vouches for its files, which may have been absent when it was frozen.
+            for pointer in (path for path in listed if path.endswith(".dvc")):
+                agreement = dvc.agreement(disk, pointer, self._context.tree.read(pointer) or b"", held_out.paths)
+                unlisted -= {path for path, is_same in agreement if is_same}
+        return unlisted
 
-    def unlogged(self, ids: tuple[str, str]) -> Iterator[Finding]:
-        """A freeze that differs from every parent's needs an entry that no parent had."""
-
-        def vouching(log: Log) -> int:
-            return sum((entry.text("sha256") or "").lower() in ids for entry in log.events("freeze"))
-
-        latest = self.log.last_freeze
-        if latest and (latest.text("sha256") or "").lower() in ids:
+    def _unlisted_system(self, listed: set[str]) -> Iterator[Finding]:
+        """Reports the system's new files. Under a path of which nothing was ever frozen, they are only a warning."""
+        held_out = self._held_out
+        new = sorted(self._context.policy.system(held_out, self._context.tree).keys() - listed)
+        if not new:
             return
-        steps, policies = self.context.timeline(past=self.change.mode.checks_everything)
-        step: Step | None = steps[-1] if steps else None
-        while step and (same := next((parent for parent in step.parents if self.has(parent, ids)), None)):
-            step = same
-        cut_off = (
-            step and not step.parents and (not self.change.mode.checks_everything or self.change.history.gap(past=True))
-        )
-        if step and policies[step] and (step.inside or not cut_off):
-            logs = (parent.tree().read(self.held_out.log) for parent in step.parents)
-            if vouching(self.log) > max((vouching(Log.parse(raw)) for raw in logs), default=0):
-                return
-        elif vouching(self.log) or not any(entry.text("sha256") for entry in self.log.events("freeze")):
-            return  # it is older than the policy, or than this change
-        adopt = f'{self.context.policy.command("freeze", self.held_out)} --adopt --reason "..."'
-        fix = f"restore it (and keep formatters off it), or log it: {adopt}"
-        finding = self.finding("the freeze changed with no entry in the log", fix, evidence=ids[1:])
-        yield finding._replace(commit=step.commit if step and not cut_off else None)
+        frozen = PathSet(pattern for pattern in held_out.system if PathSet([pattern]).covers_any(listed))
+        never_frozen = []
+        for path in new:
+            if path in frozen:
+                yield self._unlisted(path, f"is new in the frozen system, and not in {held_out.freeze}")
+            else:
+                never_frozen.append(path)
+        if never_frozen:
+            message = f"the freeze omits {plural(len(never_frozen), 'file')} of the system: {listing(never_frozen)}"
+            yield _finding(held_out, message, self._refreeze, kind=FindingKind.SYSTEM_NOT_FROZEN, severity="warning")
 
-    def has(self, step: Step, ids: tuple[str, str]) -> bool:
-        entry = step.files.get(self.held_out.freeze)
-        if entry is None or entry == self.tree.entry(self.held_out.freeze):
-            return entry is not None
-        return freeze_ids(self.tree.content(self.held_out.freeze, entry))[1] == ids[1]
+    def _unlisted(self, path: str, message: str) -> Finding:
+        fix = f"move it out, or stage it and freeze again: {self._refreeze}"
+        return _finding(self._held_out, message, fix, path, kind=FindingKind.FILE_UNLISTED)
+
+    def _readable_parts(self, frozen: set[str]) -> Iterator[Finding]:
+        """Warns of an encrypted set's frozen files that anyone can read. One that is not frozen is an error already.
+
+        This is only a warning, since it may be all that a clone with no key can do.
+        """
+        held_out = self._held_out
+        if readable := [path for path in self._reader.readable_parts if path in frozen]:
+            message = f'anyone can read these files of the encrypted set "{held_out.name}": {listing(readable)}'
+            fix = f"with the key: {_command(self._context, 'encrypt', held_out)}"
+            yield _finding(held_out, message, fix, readable[0], severity="warning")
+
+    def _undescribed_ciphertexts(self) -> Iterator[Finding]:
+        held_out = self._held_out
+        for file in self._frozen.files:
+            is_ciphertext = file.path in held_out.paths and file.path.endswith(AGE)
+            if is_ciphertext and file.path.removesuffix(AGE) not in self._frozen.manifest.encrypted:
+                message = f"is encrypted, and {held_out.freeze} lacks the hash of its plaintext"
+                yield _finding(held_out, message, f"with the key: {self._refreeze}", file.path)
+
+    def _summary(self, verdicts: list[Verdict]) -> Note:
+        states = [verdict.state for verdict in verdicts if verdict.file.manifest == self._held_out.freeze]
+        return Note(f"{self._held_out.freeze}: {states.count('same')} of {len(states)} files verify")

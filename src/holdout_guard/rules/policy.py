@@ -19,12 +19,12 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log_breaks import LogHistory
-from holdout_guard.rules.context import Context
+from holdout_guard.rules.context import Context, Focus
 
 
-def check(context: Context) -> Iterator[Outcome]:
-    present = context.tree.entry(POLICY_FILE) is not None
-    if present:
+def check_sets(context: Context) -> Iterator[Outcome]:
+    """Checks that the policy is there, and that each of its sets has files."""
+    if _has_policy(context):
         for held_out in context.live_sets:
             yield from _matches_nothing(context, held_out)
         if context.mode.checks_everything:
@@ -32,34 +32,55 @@ def check(context: Context) -> Iterator[Outcome]:
     elif context.policy.pools or context.policy.banned:
         fix = "to stop checking, first commit a policy that says only `version: 1`"
         yield Finding("policy", "the policy is removed, with its pools or bans", fix, path=POLICY_FILE)
+
+
+def check_keys(context: Context, focus: Focus) -> Iterator[Outcome]:
+    """Checks that no file holds a key that opens an encrypted set."""
     if context.policy.uses("recipients"):
         from holdout_guard.rules.committed_keys import committed_keys
 
-        yield from committed_keys(context)
-    yield from _removed_sets(context, present)
-    for parent in context.change.parents if present and context.change.touches(POLICY_FILE, BASELINE_FILE) else ():
-        if earlier := valid_policy(parent):
-            yield from _loosenings(context, earlier, parent)
+        yield from committed_keys(context, focus)
+
+
+def check_edits(context: Context) -> Iterator[Outcome]:
+    """Reports the sets that were removed from the policy, and how the change loosens it."""
+    yield from _removed_sets(context)
+    if _has_policy(context) and context.change.touches(POLICY_FILE, BASELINE_FILE):
+        for parent in context.change.parents:
+            if earlier := valid_policy(parent):
+                yield from _loosenings(context, earlier, parent)
+
+
+def _has_policy(context: Context) -> bool:
+    """Tells whether the resulting tree has a policy. If not, `context.policy` is the last one that there was."""
+    return context.tree.entry(POLICY_FILE) is not None
 
 
 def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
-    if context.passes_over(held_out):
-        return
-    data = list(context.policy.data(held_out, context.tree))
-    if not data or (context.mode.checks_everything and len(held_out.paths) > 1):
-        outside = context.reader(held_out).outside
-        data += [*outside.named, *outside.unnamed]
-    if not data:
+    if not context.file_count(held_out) and not _outside_git(context, held_out):
+        patterns = held_out.paths.patterns
+        message = f'the set "{held_out.name}" matches no file: {", ".join(patterns)}'
         freeze = context.policy.command("freeze", held_out)
-        message, patterns = f'the set "{held_out.name}" matches no file: ', held_out.paths.patterns
         fix = f"correct its paths (letter case counts) or `git add` the data; if git ignores the data, run {freeze}"
-        finding = Finding("policy", message + ", ".join(patterns), fix, set=held_out.name, path=POLICY_FILE)
-        yield finding._replace(line=held_out.line, evidence=patterns)
+        yield Finding("policy", message, fix, "error", held_out.name, POLICY_FILE, held_out.line, evidence=patterns)
     elif context.mode.checks_everything:
-        data += [path.removesuffix(AGE) for path in data if held_out.recipients]
-        for pattern in held_out.plain_paths:
-            if not any(map(PathSet([pattern]).__contains__, data)):
-                yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
+        yield from _idle_paths(context, held_out)
+
+
+def _idle_paths(context: Context, held_out: HeldOutSet) -> Iterator[Note]:
+    data = list(context.policy.data(held_out, context.tree))
+    if not data or len(held_out.paths) > 1:
+        data += _outside_git(context, held_out)
+    if held_out.recipients:
+        data += [path.removesuffix(AGE) for path in data]
+    for pattern in held_out.plain_paths:
+        if not PathSet([pattern]).covers_any(data):
+            yield Note(f'{pattern}, a path of the set "{held_out.name}", matches no file')
+
+
+def _outside_git(context: Context, held_out: HeldOutSet) -> list[str]:
+    outside = context.reader(held_out).outside
+    return [*outside.named, *outside.unnamed]
 
 
 def _records_that_dvc_owns(context: Context) -> Iterator[Finding]:
@@ -73,21 +94,28 @@ def _records_that_dvc_owns(context: Context) -> Iterator[Finding]:
             yield Finding("policy", message, fix, "warning", held_out.name, held_out.log)
 
 
-def _removed_sets(context: Context, present: bool) -> Iterator[Finding]:
-    if not context.mode.checks_everything and present and not context.earlier_policies:
-        return
+def _removed_sets(context: Context) -> Iterator[Finding]:
+    has_policy = _has_policy(context)
+    if has_policy and not context.mode.checks_everything and not context.earlier_policies:
+        return  # The change leaves the policy as it was.
     timeline = context.timeline(past=context.mode.checks_everything)
-    named = context.policy.records if present else frozenset()
-    for path, track in LogHistory(context.tree).tracks(timeline).items():
+    for log, track in LogHistory(context.tree).tracks(timeline).items():
         held_out = track.held_out
-        had_data = track.existed or any(context.policy.data(held_out, parent) for parent in context.change.parents)
-        if path in named or not had_data or context.log(held_out).ended == "retired":
+        if has_policy and log in context.policy.records:
             continue
-        what = f'the set "{held_out.name}" is removed from the policy' if present else "the policy is removed"
-        message = f"{what}, and {path} does not say `retire`"
-        fix = f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."'
-        finding = Finding("policy", message, fix, set=held_out.name, path=POLICY_FILE, kind=FindingKind.SET_REMOVED)
-        yield finding._replace(inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies))
+        had_data = track.existed or any(context.policy.data(held_out, parent) for parent in context.change.parents)
+        if not had_data or context.log(held_out).ended == "retired":
+            continue
+        what = f'the set "{held_out.name}" is removed from the policy' if has_policy else "the policy is removed"
+        yield Finding(
+            "policy",
+            f"{what}, and {log} does not say `retire`",
+            f'to stop guarding it: holdout-guard log retire {held_out.name} --reason "..."',
+            set=held_out.name,
+            path=POLICY_FILE,
+            kind=FindingKind.SET_REMOVED,
+            inherited=not any(held_out.name in policy.sets for policy in context.earlier_policies),
+        )
 
 
 def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Finding]:
@@ -104,7 +132,8 @@ def _loosenings(context: Context, earlier: Policy, parent: Tree) -> Iterator[Fin
         if new := SetIdentity.of(old, parent.read).find_in(policy, context.tree, taken=earlier.records):
             yield from warnings(loosening.of_set(old, new), new.name, new.line)
     for name, pool in earlier.pools.items():
-        heir = policy.pools.get(name)
-        changes = loosening.of_pool(pool, heir) if heir else ["these pools are removed"]
-        yield from warnings(changes, name, heir.line if heir else None)
+        if heir := policy.pools.get(name):
+            yield from warnings(loosening.of_pool(pool, heir), name, heir.line)
+        else:
+            yield from warnings(["these pools are removed"], name, None)
     yield from warnings(loosening.of_bans(earlier.banned, policy.banned), None, None)

@@ -10,6 +10,8 @@ lacks the key, or a date that cannot be read, is not called clean.
 
 from array import array
 from collections.abc import Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from holdout_guard.cases.pools import CutCheck, Tables
@@ -20,126 +22,135 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.patterns import TimedPattern
-from holdout_guard.core.policy import POLICY_FILE, Pool, Prompts
+from holdout_guard.core.policy import POLICY_FILE, Pool
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.rules.context import Context
 
 _MOST_LOCATED = 100_000  # shared keys; past this, the count is of hashes alone
+_LONGEST_ID = 40  # characters. A longer key, like one with a space, may be a case's text and is not quoted.
 
 
-def check(context: Context) -> Iterator[Outcome]:
-    for pool in context.policy.pools.values():
-        if _concerns(context, pool, pool.paths):
-            yield from _Check(context, pool).members()
-        if pool.prompts and _concerns(context, pool, pool.prompts.paths):
-            yield from _Check(context, pool).prompts(pool.prompts)
+class _Place(NamedTuple):
+    member: str
+    path: str
+    line: int
 
 
-def _concerns(context: Context, pool: Pool, paths: PathSet) -> bool:
-    """A commit that edits some other part of the policy reads no table."""
-    change = context.change
-    if not change.mode.is_hook or any(path in paths for path in change.affected):
-        return True
-    earlier = (policy.pools.get(pool.name) for policy in context.earlier_policies)
-    return POLICY_FILE in change.affected and not any(old and old._replace(line=pool.line) == pool for old in earlier)
+def check_members(context: Context, pool: Pool) -> Iterator[Outcome]:
+    """Reports the examples that two pools share.
 
-
-class _Check:
-    def __init__(self, context: Context, pool: Pool) -> None:
-        self.context, self.pool = context, pool
-        self.base = Finding("pools", "", "", set=pool.name, path=POLICY_FILE, line=pool.line)
-
-    def _gaps(self, what: str, paths: PathSet, found: Tables) -> Iterator[Outcome]:
-        ignores = Ignores(self.context.tree)
-        ignored = not found.files and all(root in ignores or f"{root}/x.csv" in ignores for root in paths.roots)
-        if absent := found.absent or list(paths) * ignored:
-            message = f"{what} was not checked, as it is kept outside git and is not here: {listing(absent)}"
-            yield self.base._replace(severity="warning", message=message, fix="fetch the data, and check again")
-        elif not found.files and found.others:
-            yield Unchecked("pools", f"{what} has no table that can be read: {listing(found.others)}")
-        elif not found.files:
-            message = f"{what} matches no file: {', '.join(paths)}"
-            yield self.base._replace(
-                message=message, fix="correct its paths, or `git add` its tables", evidence=paths.patterns
-            )
-        for path, line in found.keyless.items():
-            message = f"a row has no value for `{self.pool.key}`, so it cannot be told from those of other pools"
-            yield self.base._replace(severity="warning", message=message, fix="fill it in", path=path, line=line)
-
-    def members(self) -> Iterator[Outcome]:
-        """Keys are held as hashes, 8 bytes each. Only the few that collide are then read again as text."""
-        tree, disk, pool = self.context.tree, self.context.change.disk, self.pool
-        members = {name: Tables(tree, disk, paths) for name, paths in pool.members.items()}
-        hashes: dict[str, array[int]] = {}
-        suspects: dict[str, set[int]] = {}
-        for name, member in members.items():
-            try:
-                own = {hash(key) for key, _, _ in member.keys(pool.key)}
-            except FormatError as error:
-                yield Unchecked("pools", f'the pool "{name}" could not be read: {error}')
-                continue
-            yield from self._gaps(f'the pool "{name}"', pool.members[name], member)
-            for other, theirs in hashes.items():
-                if shared := own.intersection(theirs):
-                    for side in (name, other):
-                        suspects.setdefault(side, set()).update(sorted(shared)[:_MOST_LOCATED])
-            hashes[name] = array("q", own)
-        places: dict[str, dict[str, tuple[str, int]]] = {name: {} for name in members if name in suspects}
-        for name, found in places.items():
-            for key, path, line in members[name].keys(pool.key):
-                if hash(key) in suspects[name]:
-                    found.setdefault(key, (path, line))
-        names = list(places)
-        for at, one in enumerate(names):
-            for other in names[at + 1 :]:
-                if keys := [key for key in places[other] if key in places[one]]:
-                    yield self._overlap(keys, (one, *places[one][keys[0]]), (other, *places[other][keys[0]]))
-
-    def _overlap(self, keys: list[str], first: tuple[str, str, int], second: tuple[str, str, int]) -> Finding:
-        if first[1] in self.context.change.touched and second[1] not in self.context.change.touched:
-            first, second = second, first
-        count = f"at least {_MOST_LOCATED:,} examples" if len(keys) >= _MOST_LOCATED else plural(len(keys), "example")
-        ids = [key for key in keys if len(key) <= 40 and " " not in key]  # a key may be a case's text
-        named = f" ({self.pool.key} {listing(ids, 3)})" if ids else ""
-        return self.base._replace(
-            message=f'{count} in the pool "{second[0]}" also in "{first[0]}", first at {first[1]}:{first[2]}{named}',
-            fix="keep each example in one pool, and retrain the model of the pool that loses it",
-            path=second[1],
-            line=second[2],
-            evidence=(*sorted((first[0], second[0])), _digest(keys)),
-        )
-
-    def prompts(self, prompts: Prompts) -> Iterator[Outcome]:
-        found = Tables(self.context.tree, self.context.change.disk, prompts.paths)
-        target, key = TimedPattern(prompts.target) if prompts.target else None, Field(self.pool.key)
+    Keys are held as hashes, 8 bytes each. Only the few that collide are then read again as text.
+    """
+    members = {name: Tables(context.tree, context.change.disk, paths) for name, paths in pool.members.items()}
+    hashes: dict[str, array[int]] = {}
+    suspects: dict[str, set[int]] = {}
+    for name, member in members.items():
         try:
-            for path, rows in found.rows([name for name in (prompts.time, prompts.cut) if name]):
-                cuts = CutCheck(path, prompts.time, prompts.cut) if prompts.time and prompts.cut else None
-                showing = []
-                for line, record in rows:
-                    if cuts:
-                        cuts.add(line, record)
-                    own = key.get(record)
-                    if target and target.is_in("\n".join(t for t in strings(record) if t is not own), path):
-                        showing.append(line)
-                yield from self._rows(
-                    path, showing, FindingKind.PROMPT_SHOWS_TARGET, "remove the target from the prompt"
-                )
-                late = cuts.finish() if cuts else []
-                fix = f"keep only rows whose {prompts.time} is before {prompts.cut}"
-                yield from self._rows(path, late, FindingKind.PROMPT_PAST_CUT, fix)
+            own = {hash(key) for key, _, _ in member.keys(pool.key)}
         except FormatError as error:
-            yield Unchecked("pools", f"the prompts could not be read: {error}")
-        yield from self._gaps("the prompts' path", prompts.paths, found)
+            yield Unchecked("pools", f'the pool "{name}" could not be read: {error}')
+            continue
+        yield from _gaps(context, pool, f'the pool "{name}"', pool.members[name], member)
+        for other, theirs in hashes.items():
+            if shared := sorted(own.intersection(theirs))[:_MOST_LOCATED]:
+                suspects.setdefault(name, set()).update(shared)
+                suspects.setdefault(other, set()).update(shared)
+        hashes[name] = array("q", own)
+    located = [_locate(name, members[name], pool.key, suspects[name]) for name in members if name in suspects]
+    for first, second in combinations(located, 2):
+        if keys := [key for key in second if key in first]:
+            yield _overlap(context, pool, keys, first[keys[0]], second[keys[0]])
 
-    def _rows(self, path: str, lines: list[int], kind: FindingKind, fix: str) -> Iterator[Finding]:
-        if lines:
-            more = f" (lines {listing([str(line) for line in lines])})" if lines[1:] else ""
-            entry = self.context.tree.entry(path)
-            finding = self.base._replace(kind=kind, evidence=(entry.oid if entry else _digest(list(map(str, lines))),))
-            fault = "at or past the cut" if kind is FindingKind.PROMPT_PAST_CUT else "showing the target"
-            message = f"has {plural(len(lines), 'row')} {fault}{more}, so a model sees what it is to foresee"
-            yield finding._replace(message=message, fix=fix, path=path, line=lines[0])
+
+def _locate(name: str, member: Tables, field: str, hashes: set[int]) -> dict[str, _Place]:
+    """Returns the member's keys that have one of these hashes, each with the first place where it stands."""
+    places: dict[str, _Place] = {}
+    for key, path, line in member.keys(field):
+        if hash(key) in hashes:
+            places.setdefault(key, _Place(name, path, line))
+    return places
+
+
+def _overlap(context: Context, pool: Pool, keys: list[str], first: _Place, second: _Place) -> Finding:
+    """Reports shared keys at the second place, unless the change touches only the first."""
+    if first.path in context.change.touched and second.path not in context.change.touched:
+        first, second = second, first
+    count = f"at least {_MOST_LOCATED:,} examples" if len(keys) >= _MOST_LOCATED else plural(len(keys), "example")
+    message = f'{count} in the pool "{second.member}" also in "{first.member}", first at {first.path}:{first.line}'
+    if ids := [key for key in keys if len(key) <= _LONGEST_ID and " " not in key]:
+        message += f" ({pool.key} {listing(ids, 3)})"
+    fix = "keep each example in one pool, and retrain the model of the pool that loses it"
+    evidence = (*sorted([first.member, second.member]), _digest(keys))
+    return Finding("pools", message, fix, "error", pool.name, second.path, second.line, evidence=evidence)
+
+
+def check_prompts(context: Context, pool: Pool) -> Iterator[Outcome]:
+    """Reports the prompts that show the target, or that run to their cut."""
+    prompts = pool.prompts
+    if prompts is None:
+        return
+    found = Tables(context.tree, context.change.disk, prompts.paths)
+    target = TimedPattern(prompts.target) if prompts.target else None
+    key_field = Field(pool.key)
+    try:
+        for path, rows in found.rows([name for name in (prompts.time, prompts.cut) if name]):
+            cuts = CutCheck(path, prompts.time, prompts.cut) if prompts.time and prompts.cut else None
+            showing = []
+            for line, record in rows:
+                if cuts:
+                    cuts.add(line, record)
+                if target and target.is_in(_text_besides(key_field, record), path):
+                    showing.append(line)
+            if showing:
+                fix = "remove the target from the prompt"
+                yield _faulty_rows(context, pool, path, showing, FindingKind.PROMPT_SHOWS_TARGET, fix)
+            if cuts and (late := cuts.finish()):
+                fix = f"keep only rows whose {prompts.time} is before {prompts.cut}"
+                yield _faulty_rows(context, pool, path, late, FindingKind.PROMPT_PAST_CUT, fix)
+    except FormatError as error:
+        yield Unchecked("pools", f"the prompts could not be read: {error}")
+    yield from _gaps(context, pool, "the prompts' path", prompts.paths, found)
+
+
+def _text_besides(key_field: Field, record: Any) -> str:
+    key = key_field.get(record)
+    return "\n".join(text for text in strings(record) if text is not key)
+
+
+def _faulty_rows(context: Context, pool: Pool, path: str, lines: list[int], kind: FindingKind, fix: str) -> Finding:
+    numbers = [str(line) for line in lines]
+    fault = "at or past the cut" if kind is FindingKind.PROMPT_PAST_CUT else "showing the target"
+    if len(lines) > 1:
+        fault += f" (lines {listing(numbers)})"
+    message = f"has {plural(len(lines), 'row')} {fault}, so a model sees what it is to foresee"
+    entry = context.tree.entry(path)
+    evidence = entry.oid if entry else _digest(numbers)
+    return Finding("pools", message, fix, "error", pool.name, path, lines[0], kind=kind, evidence=(evidence,))
+
+
+def _gaps(context: Context, pool: Pool, what: str, paths: PathSet, found: Tables) -> Iterator[Outcome]:
+    """Reports what was not there to be read, after the tables have been."""
+    base = Finding("pools", "", "", set=pool.name, path=POLICY_FILE, line=pool.line)
+    absent = found.absent
+    if not absent and not found.files and _are_ignored(context, paths):
+        absent = list(paths)
+    if absent:
+        message = f"{what} was not checked, as it is kept outside git and is not here: {listing(absent)}"
+        yield base._replace(severity="warning", message=message, fix="fetch the data, and check again")
+    elif not found.files and found.others:
+        yield Unchecked("pools", f"{what} has no table that can be read: {listing(found.others)}")
+    elif not found.files:
+        message = f"{what} matches no file: {', '.join(paths)}"
+        yield base._replace(message=message, fix="correct its paths, or `git add` its tables", evidence=paths.patterns)
+    for path, line in found.keyless.items():
+        message = f"a row has no value for `{pool.key}`, so it cannot be told from those of other pools"
+        yield base._replace(severity="warning", message=message, fix="fill it in", path=path, line=line)
+
+
+def _are_ignored(context: Context, paths: PathSet) -> bool:
+    """Tells whether git ignores each of the paths, or would ignore a table in it."""
+    ignores = Ignores(context.tree)
+    return all(root in ignores or f"{root}/x.csv" in ignores for root in paths.roots)
 
 
 def _digest(texts: list[str]) -> str:

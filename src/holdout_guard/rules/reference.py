@@ -27,8 +27,9 @@ from holdout_guard.core.wording import plural
 from holdout_guard.references.hints import Hint
 from holdout_guard.references.scanner import ReferenceScanner, Unread
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.fingerprints import Fingerprints, FormerWaivers
-from holdout_guard.rules.new_findings import Scanned, attribute, places, places_in
+from holdout_guard.rules.fingerprints import LineFingerprints
+from holdout_guard.rules.former_waivers import FormerLineWaivers
+from holdout_guard.rules.new_findings import Scanned, attribute, in_parents, places, places_in, since_changed
 
 if TYPE_CHECKING:
     from holdout_guard.references.inspection import Reference
@@ -36,46 +37,63 @@ if TYPE_CHECKING:
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
 
 
-def check(context: Context) -> Iterator[Outcome]:
-    for held_out in context.live_sets:
-        search = Search(context, held_out)
-        found = list(search.described(search.scanner.scan(context.change.files)))
-        new = list(attribute(context.change, found, search.versions))
-        yield from search.former.applied(context.change, new, search.versions)
-        if context.mode.is_committed:
-            yield from _came_and_went(search, found)
+def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    search = Search(context, held_out)
+    found = list(search.described(search.scanner.scan(context.change.files)))
+    new = list(attribute(context.change, found, search.versions))
+    yield from search.former.applied(context.change, new, search.versions)
+    if context.change.passing_versions:
+        yield from _came_and_went(search, found)
 
 
 class Search:
+    """Turns what a scanner finds of one set into findings, for a check or for an audit."""
+
     def __init__(self, context: Context, held_out: HeldOutSet) -> None:
-        self.context, self.held_out = context, held_out
-        self.former = FormerWaivers(held_out.allow)
-        guarded = held_out._replace(paths=PathSet([*held_out.paths, *held_out.drawn_from]))
-        self.scanner = ReferenceScanner(context.tree, context.policy, guarded if held_out.drawn_from else held_out)
+        self.context = context
+        self.held_out = held_out
+        self.former = FormerLineWaivers(held_out.allow)
+        guarded = held_out
+        if held_out.drawn_from:
+            guarded = held_out._replace(paths=PathSet([*held_out.paths, *held_out.drawn_from]))
+        self.scanner = ReferenceScanner(context.tree, context.policy, guarded)
 
     def versions(self, files: list[File]) -> Iterator[Scanned]:
+        """Scans files as any commit had them."""
         return self.described(self.scanner.scan_versions(files))
 
     def described(self, results: Iterable["Reference | Unread"]) -> Iterator[Scanned]:
-        """References that share a line and a cause are one finding. A program's output gets one warning in all."""
-        fingerprints = Fingerprints(self.former)
+        """Makes one finding of the references that share a line and a cause, and one of a program's whole output."""
+        fingerprints = LineFingerprints()
         for _, group in groupby(results, _cause):
             first, *others = group
             if isinstance(first, Unread):
-                if not any(first.path in waiver.path and waiver.lines is None for waiver in self.held_out.allow):
-                    text = f"{first.path}: {first.reason}"
-                    yield None, Note(text) if first.is_partly_read else Unchecked("reference", text)
+                yield from self._unread(first)
                 continue
-            file, prefix = (first.path, first.entry), WARNING_PREFIX if first.hint else LINE_PREFIX
-            own = [first, *(one for one in others if not isinstance(one, Unread))]
-            marks = [("", first.former)] if first.hint is Hint.RECORD else [(r.spelling, r.former) for r in own]
-            hashes = tuple(fingerprints.of(file, spelling, former, prefix) for spelling, former in marks)
-            yield first.entry, self._finding(first)._replace(fingerprints=hashes)
+            references = [first]
+            if first.hint is not Hint.RECORD:
+                references += [other for other in others if not isinstance(other, Unread)]
+            own = tuple(self._fingerprint(fingerprints, reference) for reference in references)
+            yield first.entry, self._finding(first)._replace(fingerprints=own)
+
+    def _unread(self, unread: Unread) -> Iterator[Scanned]:
+        if not any(waiver.covers_all_of(unread.path) for waiver in self.held_out.allow):
+            text = f"{unread.path}: {unread.reason}"
+            yield None, Note(text) if unread.is_partly_read else Unchecked("reference", text)
+
+    def _fingerprint(self, fingerprints: LineFingerprints, reference: "Reference") -> str:
+        file = reference.path, reference.entry
+        spelling = "" if reference.hint is Hint.RECORD else reference.spelling
+        fingerprint = fingerprints.of(file, spelling, WARNING_PREFIX if reference.hint else LINE_PREFIX)
+        self.former.learn(file, fingerprint, reference.former)
+        return fingerprint
 
     def _finding(self, reference: "Reference") -> Finding:
         name, hint = self.held_out.name, reference.hint
-        is_source = any(path.rstrip("/") in reference.fact for path in self.held_out.drawn_from)
-        message = f'{reference.fact}, {"which holds " * is_source}the held-out set "{name}"'
+        if any(path.rstrip("/") in reference.fact for path in self.held_out.drawn_from):
+            message = f'{reference.fact}, which holds the held-out set "{name}"'
+        else:
+            message = f'{reference.fact}, the held-out set "{name}"'
         if hint is None:
             return Finding("reference", message, self._fix, "error", name, reference.path, reference.line)
         fix = "if it does open the set, use your dev set instead. If not, `holdout-guard init --adopt` waives this"
@@ -88,18 +106,21 @@ class Search:
         budget = f"{plural(left, 'read')} left {held_out.budget.current_period}"
         return (
             f"tune on your dev set. For a release score ({budget}):\n"
-            f'{self.context.policy.command("run", held_out)} --reason "..." -- {runner_command(held_out)}\n'
+            f'{self.context.policy.command("run", held_out)} --reason "..." -- {_runner_command(held_out)}\n'
             f"If this file must touch the set, add it to `allow` in {POLICY_FILE}, with a reason."
         )
 
 
 def _cause(result: "Reference | Unread") -> object:
+    """Returns a value that is equal for the results which make one finding."""
     if isinstance(result, Unread):
         return result
-    return result.path, result.entry, result.hint, result.hint is Hint.RECORD or (result.line, result.fact)
+    if result.hint is Hint.RECORD:
+        return result.path, result.entry, result.hint
+    return result.path, result.entry, result.hint, result.line, result.fact
 
 
-def runner_command(held_out: HeldOutSet) -> str:
+def _runner_command(held_out: HeldOutSet) -> str:
     import shlex
 
     runner = next((path for path in held_out.runners if not is_glob(path) and not path.endswith("/")), None)
@@ -110,17 +131,17 @@ def runner_command(held_out: HeldOutSet) -> str:
 
 
 def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]:
+    """Warns of the references that a commit of the change brought in, and a later one took out."""
     change = search.context.change
-    commits = change.passing_versions
-    found = list(search.versions(list(commits))) if commits else []
-    paths = {outcome.path for _, outcome in found if isinstance(outcome, Finding) and outcome.path}
-    ends = [(path, old) for path in paths for tree in change.parents if (old := tree.entry(path))]
-    known = places_in(standing) | places_in(search.versions(list(dict.fromkeys(ends))) if ends else ())
-    own_up = search.context.policy.command("log add", search.held_out)
-    for version, outcome in found:
-        if isinstance(outcome, Finding) and version and outcome.path and not known >= places(outcome):
-            known |= places(outcome)
-            commit = commits[outcome.path, version]
-            message = f"in commit {commit[:10]}, since changed: {outcome.message}"
-            fix = f'if that code ran, own up: {own_up} --reason "..."'
-            yield outcome._replace(severity="warning", commit=commit, message=message, fix=fix)
+    passing: list[tuple[File, Finding]] = []
+    for entry, outcome in search.versions(list(change.passing_versions)):
+        if isinstance(outcome, Finding) and outcome.path and entry:
+            passing.append(((outcome.path, entry), outcome))
+    known = places_in(standing)
+    if earlier := in_parents(change, {path for (path, _), _ in passing}):
+        known |= places_in(search.versions(earlier))
+    fix = f'if that code ran, own up: {search.context.policy.command("log add", search.held_out)} --reason "..."'
+    for version, finding in passing:
+        if not places(finding) <= known:
+            known |= places(finding)
+            yield since_changed(finding, change.passing_versions[version], fix)
