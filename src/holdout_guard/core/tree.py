@@ -42,9 +42,6 @@ class Blob(NamedTuple):
         return b"".join(self.chunks)
 
 
-Cache = FileCache
-
-
 class Tree(ABC):
     """The files of a commit, the index or the work tree. Only `under("")` lists all of them."""
 
