@@ -56,3 +56,8 @@ def test_random_rules_mean_what_they_mean_to_git(tmp_path):
 def test_another_name_of_file_is_read_if_it_is_given():
     tree = MemoryTree({".ignore": b"*.log", ".gitignore": b"*.txt"})
     assert [path for path in ("x.log", "y.txt") if path in Ignores(tree, ".ignore")] == ["x.log"]
+
+
+def test_a_rule_with_many_stars_gets_an_answer():
+    ignores = Ignores(MemoryTree({".gitignore": b"*a" * 12 + b"*b"}))
+    assert [name in ignores for name in ("a" * 200, "a" * 200 + "b")] == [False, True]

@@ -16,14 +16,18 @@ HOOK = ".git/hooks/pre-commit"
 BARE_PATH = {"PATH": os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath])}
 
 
+def _text_of(notices):
+    return "\n".join(line for notice in notices for line in (notice.fact, *notice.details))
+
+
 def installed(repo, logs=(LOG,)):
     with Repository(str(repo.path)) as repository, Transaction() as transaction:
-        return "\n".join(install(repository, logs, transaction))
+        return _text_of(install(repository, logs, transaction))
 
 
 def uninstalled(repo):
     with Repository(str(repo.path)) as repository, Transaction() as transaction:
-        return "\n".join(uninstall(repository, transaction))
+        return _text_of(uninstall(repository, transaction))
 
 
 def faults(repo, logs=(LOG,)):

@@ -82,14 +82,10 @@ def _dispatch(words: list[str]) -> int:
         from holdout_guard.cli.agent_hook import run_agent_hook
 
         return run_agent_hook()
-    if name == "hook":  # Hooks skip argparse, which is slow to import.
-        from holdout_guard.cli.hook import run_hook
+    if name == "hook" or words == ["check", "--staged"]:  # These skip argparse, which is slow to import.
+        from holdout_guard.cli.hook import run
 
-        return run_hook(rest)
-    if words == ["check", "--staged"]:
-        from holdout_guard.cli.hook import check_staged
-
-        return check_staged()
+        return run(words)
     if name == "help" and rest:
         name, rest = rest[0], [*rest[1:], "--help"]
     if name in ("-h", "--help", "help"):

@@ -22,17 +22,17 @@ from holdout_guard.vault.leftovers import clear_leftovers
 def run(words: list[str]) -> int:
     """Runs `hook ...`, which our shims and the hook managers call, or `check --staged`, which must be as quick."""
     command, *arguments = words
-    return run_hook(arguments) if command == "hook" else check_staged()
+    return _run_hook(arguments) if command == "hook" else _check_staged()
 
 
-def check_staged() -> int:
+def _check_staged() -> int:
     """Checks what the commit hook does, as a command: it prints its verdict, and a missing policy is an error."""
     with open_repository() as repository:
         report = attempt(partial(_staged_report, repository))
     return show(report, "text", scope(report, "staged file"))
 
 
-def run_hook(words: list[str]) -> int:
+def _run_hook(words: list[str]) -> int:
     with Repository() as repository:
         clear_leftovers(repository, may_hide=False)
         match words:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.files import encode
@@ -12,6 +12,8 @@ from holdout_guard.core.tree import Tree
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
+
+_FEW_STARS = 3
 
 
 class Ignores:
@@ -86,4 +88,14 @@ def _compiled(lines: list[str]) -> "GitIgnoreSpec":
         for line in lines:
             with suppress(ValueError, re.error):  # Git, too, passes over a rule that makes no sense.
                 patterns.append(GitIgnoreSpecPattern(line))
+    for pattern in patterns:
+        if pattern.regex and str(pattern.pattern).count("*") > _FEW_STARS:
+            pattern.regex = _without_backtracking(pattern.regex)
     return GitIgnoreSpec(patterns, backend="simple")  # The answer must not depend on what else is installed.
+
+
+def _without_backtracking(expression: re.Pattern[Any]) -> Any:
+    """Compiles it again with `regex`, which tries no place twice. `re` takes hours for `*a*a*a*a*a*a*a*b`."""
+    import regex
+
+    return regex.compile(expression.pattern)
