@@ -8,7 +8,8 @@ from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import plural
 from holdout_guard.ledger.attributes import missing_exceptions
 from holdout_guard.ledger.entries import with_entries
-from holdout_guard.ledger.freezing import Freezer, PreparedFreeze, refuse_unstaged
+from holdout_guard.ledger.freezer import Freezer, PreparedFreeze
+from holdout_guard.ledger.freezing import refuse_unstaged
 from holdout_guard.policy.load import FREEZE_NAME, LOG_NAME, home_folder
 from holdout_guard.record.freeze import parse_manifest
 from holdout_guard.record.log import Log

@@ -7,7 +7,7 @@ from holdout_guard.content.text import appended
 from holdout_guard.core.errors import Refused
 from holdout_guard.core.paths import folder_of, join
 from holdout_guard.git.index import Index
-from holdout_guard.ledger.attributes import attribute_pattern
+from holdout_guard.git.patterns import portable_attribute_pattern
 from holdout_guard.setup.init.plan import Plan
 
 
@@ -58,7 +58,10 @@ def _add_rules(plan: Plan, file_name: str, rules: Mapping[str, Sequence[str]]) -
     while folder and disk.size(join(folder, file_name)) is None:
         folder = folder_of(folder)
     path = join(folder, file_name)
-    lines = [" ".join([attribute_pattern(part.removeprefix(f"{folder}/")), *words]) for part, words in rules.items()]
+    lines = []
+    for part, words in rules.items():
+        pattern = portable_attribute_pattern(part.removeprefix(f"{folder}/"))
+        lines.append(" ".join([pattern, *words]))
     plan.write_now(path, appended(disk.read(path) or b"", lines))
     plan.stage(path)
     return path
