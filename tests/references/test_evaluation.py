@@ -172,7 +172,8 @@ def test_a_reference_and_its_near_miss(found, number):
 
 
 def test_code_that_only_builds_a_path_is_no_reference(found):
-    assert found.keys().isdisjoint(PROJECT) and found.keys() >= WAIVED.keys()
+    assert found.keys().isdisjoint(PROJECT)
+    assert found.keys() >= WAIVED.keys()
 
 
 def test_the_prefilter_changes_no_verdict(corpus, found, monkeypatch):
@@ -243,3 +244,13 @@ def test_taking_the_name_of_the_set_s_path_is_no_second_reference(tmp_path):
     code = 'path = Path("data/test.csv")\nlabel(path.name)'
     found = scan(commit(tmp_path, {"data/test.csv": "a", "tune.py": code}), held_out(["data/test.csv"]))
     assert [one.line for one in found] == [1]
+
+
+@pytest.mark.parametrize(
+    "code",
+    ['["a", "b"]["²"]', '"{²}".format("a")', '["a", "b"]["' + "1" * 5000 + '"]'],
+    ids=["superscript index", "superscript field", "long index"],
+)
+def test_an_index_of_digits_that_make_no_number_does_not_stop_the_scan(tmp_path, code):
+    repo = commit(tmp_path, {"data/test.csv": "a", "tune.py": f'x = {code}\nopen("data/test.csv")'.encode()})
+    assert verdicts(repo, held_out(["data/test.csv"])) == {"tune.py": "error"}

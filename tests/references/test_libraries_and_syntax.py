@@ -70,10 +70,8 @@ def test_newer_syntax_hides_no_loop_and_needs_no_note(tmp_path):
 def test_a_file_that_is_read_as_tokens_gets_a_note(repo):
     repo.write("old.py", "print 'holdout'")
     result = repo.staged()
-    assert (result.clean, [note for note in result.json["notes"] if note.startswith("old.py: Python 3.")] != []) == (
-        True,
-        True,
-    )
+    assert result.clean
+    assert any(note.startswith("old.py: Python 3.") for note in result.json["notes"])
 
 
 def test_the_tree_that_python_3_15_gives_an_unpacking_comprehension(monkeypatch):

@@ -8,10 +8,13 @@ from holdout_guard.references.languages.python_outline import outline
 
 
 def statements(node):
-    """Each one outside a function, with its lines."""
-    for child in (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.stmt | ast.ExceptHandler)):
+    """Yields each statement outside a function, with its lines."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.stmt | ast.ExceptHandler):
+            continue
         yield type(child), child.lineno, child.end_lineno
-        yield from () if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef) else statements(child)
+        if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield from statements(child)
 
 
 def test_the_outline_of_real_code_keeps_every_statement_outside_a_function_and_is_shorter():

@@ -217,7 +217,8 @@ def found(corpus):
 @pytest.mark.parametrize("number", range(len(PAIRS)), ids=[f"{kind} {yes[:50]}" for kind, yes, _ in PAIRS])
 def test_a_reference_and_its_near_miss(found, number):
     kind = PAIRS[number][0]
-    assert (file_name(kind, f"yes{number}") in found, file_name(kind, f"no{number}") in found) == (True, False)
+    assert file_name(kind, f"yes{number}") in found
+    assert file_name(kind, f"no{number}") not in found
 
 
 def test_a_guess_from_a_name_lowers_an_error_to_a_warning_and_never_to_silence(tmp_path):
@@ -248,14 +249,16 @@ def test_all_cores_find_what_one_does(corpus, monkeypatch):
     alone = findings()
     monkeypatch.setattr(scanner, "_WORTH_SHARING", 1)
     monkeypatch.setattr(workers, "cores", lambda: 3)
-    assert findings() == alone != []
+    assert alone
+    assert findings() == alone
 
 
 def test_all_cores_read_unstaged_files_and_leave_nothing_behind(repo, tmp_path):
     repo.write(".gitattributes", "*.py text")
     for number in range(450):
         repo.write(f"new/f{number:03}.py", f"{PEEK}  # {number}\r")
-    (scratch := tmp_path / "scratch").mkdir()
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
     result = repo.spawn("check", "--rule", "reference", "--format", "json", env={"TMPDIR": str(scratch)})
     assert result.errors == [("reference", f"new/f{number:03}.py") for number in range(450)]
     assert list(scratch.iterdir()) == []
@@ -354,7 +357,8 @@ SUFFIXES = ["py", "ts", "rs", "go", "R", "sh", "yaml", "json", "toml", "xml", "i
 
 
 def test_mangled_files_never_crash(tmp_path):
-    chance, files = random.Random(1), {**BASE, **WAIVED}
+    chance = random.Random(1)
+    files = {**BASE, **WAIVED}
     texts = [text[:200] for text in (*WAIVED.values(), *(text for _, *pair in PAIRS for text in pair))]
     for number in range(150):
         text = "".join(one[chance.randrange(len(one)) :][: chance.randrange(60)] for one in chance.sample(texts, 4))

@@ -15,12 +15,13 @@ _STEPS_PER_LOOK = 64  # at the clock
 
 
 class OverBudget(Exception):
-    pass
+    """The file has used up its time."""
 
 
-class Budget:
+class TimeBudget:
     def __init__(self, seconds: float) -> None:
-        self._deadline, self._steps = time.thread_time() + seconds, 0
+        self._deadline = time.thread_time() + seconds
+        self._steps = 0
         self._programs: set[str] = set()
 
     @property
@@ -28,36 +29,38 @@ class Budget:
         return time.thread_time() > self._deadline
 
     def spend(self) -> None:
+        """Counts one short step, and looks at the clock every so often."""
         self._steps += 1
-        if not self._steps % _STEPS_PER_LOOK:
+        if self._steps % _STEPS_PER_LOOK == 0:
             self.check()
 
     def check(self) -> None:
-        """For a step that may be long by itself."""
+        """Looks at the clock at once, after a step that may be long by itself."""
         if self.is_spent:
             raise OverBudget
 
     def earn(self, program: str) -> None:
+        """Adds time for another program that the file leads to, once for each."""
         if program not in self._programs:
             self._programs.add(program)
             self._deadline += _SECONDS_PER_PROGRAM
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """For a search of the whole repository, which all files share and whose size no file decides."""
+        """Stops the clock for a search of the repository, which all files share and whose size no file decides."""
         started = time.thread_time()
         yield
         self._deadline += time.thread_time() - started
 
 
-_UNLIMITED = Budget(math.inf)
+_UNLIMITED = TimeBudget(math.inf)
 _CURRENT = ContextVar("budget", default=_UNLIMITED)
 current = _CURRENT.get
 
 
 @contextmanager
 def for_one_file() -> Iterator[None]:
-    token = _CURRENT.set(Budget(SECONDS))
+    token = _CURRENT.set(TimeBudget(SECONDS))
     try:
         yield
     finally:

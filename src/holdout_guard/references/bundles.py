@@ -19,44 +19,57 @@ _REACH = 200  # bytes, on either side of a word
 
 
 def is_minified(content: bytes) -> bool:
-    """Such a script imports nothing of the project's, and hands it no names."""
-    return len(content) > _LONG_LINE and 2 * sum(n for n in map(len, content.split(b"\n")) if n > _LONG_LINE) > len(
-        content
-    )
+    """Says whether most of a script lies in very long lines.
+
+    Such a script imports nothing of the project's, and hands it no names.
+    """
+    if len(content) <= _LONG_LINE:
+        return False
+    in_long_lines = sum(length for length in map(len, content.split(b"\n")) if length > _LONG_LINE)
+    return in_long_lines > len(content) / 2
 
 
 def without_comment_lines(content: bytes) -> bytes:
-    """A library's documentation is full of paths and imports. A comment with code after it is kept."""
+    """Drops the lines that hold only a comment, since a library's documentation is full of paths and imports."""
     return re.sub(rb"\n[ \t]*+(?://|\* (?![^\n]*?\*/))[^\r\n]*+", b"", content)
 
 
 def imported(content: bytes) -> set[str]:
-    """The modules that the script may import, as it spells them."""
-    found = (match for keyword in _IMPORTING for match in re.finditer(keyword + _SPECIFIER, content))
-    return {match[1].decode("utf-8", "replace") for match in found}
+    """Returns the modules that the script may import, as it spells them."""
+    modules: set[str] = set()
+    for keyword in _IMPORTING:
+        modules.update(match[1].decode("utf-8", "replace") for match in re.finditer(keyword + _SPECIFIER, content))
+    return modules
 
 
 def has_in_a_path(content: bytes, needles: Collection[bytes], *, in_quotes: bool) -> bool:
-    """Whether one of them is a word of a path or of a short string, and not of a name or a sentence.
+    """Says whether a needle is a word of a path or of a short string, and not of a name or a sentence.
 
     With `in_quotes`, only a string counts that starts with the path, and is no URL. Everything is in lower case.
     """
-    for needle in (needle for needle in needles if needle in content):
+    for needle in needles:
+        if needle not in content:
+            continue
         for found in re.finditer(re.escape(needle), content):
             before = content[max(0, found.start() - _REACH) : found.start()]
             after = content[found.end() : found.end() + _REACH]
-            if _runs_on(before[-1:], needle[:1]) or (needle.isalpha() and _runs_on(needle[-1:], after[:1])):
-                continue
-            opening, closing = before.rstrip(_PATH_CHARACTERS), after.lstrip(_PATH_CHARACTERS)
-            word = before[len(opening) :] + needle + after[: len(after) - len(closing)]
-            is_path, opens_string = b"/" in word or b"\\" in word, opening.endswith(_QUOTES)
-            if in_quotes:
-                if is_path and opens_string and b"://" not in word:
-                    return True
-            elif is_path or (opens_string and closing.startswith(_QUOTES)):
+            if _is_own_word(before, needle, after) and _is_in_a_path(before, needle, after, in_quotes=in_quotes):
                 return True
     return False
 
 
-def _runs_on(one: bytes, other: bytes) -> bool:
-    return one.isalpha() and other.isalpha()
+def _is_own_word(before: bytes, needle: bytes, after: bytes) -> bool:
+    if before[-1:].isalpha() and needle[:1].isalpha():
+        return False
+    return not (needle.isalpha() and after[:1].isalpha())
+
+
+def _is_in_a_path(before: bytes, needle: bytes, after: bytes, *, in_quotes: bool) -> bool:
+    opening = before.rstrip(_PATH_CHARACTERS)
+    closing = after.lstrip(_PATH_CHARACTERS)
+    word = before.removeprefix(opening) + needle + after.removesuffix(closing)
+    is_path = b"/" in word or b"\\" in word
+    opens_string = opening.endswith(_QUOTES)
+    if in_quotes:
+        return is_path and opens_string and b"://" not in word
+    return is_path or (opens_string and closing.startswith(_QUOTES))

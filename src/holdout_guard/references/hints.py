@@ -30,6 +30,7 @@ _RECORDS = word_set(
     "result report output run log artifact wandb mlrun meta metadata manifest metric summary prediction"
 )
 _OUTCOMES = word_set("accuracy f score precision recall auc loss timestamp")
+_SETTINGS = "(?i)conf(?!us|ir)|settings"
 
 
 class Hint(Enum):
@@ -42,7 +43,7 @@ class Hint(Enum):
     UNIT_TEST = "though a unit test often makes a file of its own by that name"
 
 
-class Role(Enum):
+class SlotRole(Enum):
     """What the place where a string stands says of it."""
 
     PLAIN = auto()
@@ -55,18 +56,27 @@ class Role(Enum):
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
-    """`evalSplit`, `EVAL_SPLITS` and `--eval-split` all give ("eval", "split")."""
-    words = (word.lower() for word in re.findall(r"[A-Z]?[^\W\dA-Z_]++|[A-Z]{1,40}(?![a-z])", name[-200:]))
-    return tuple(word if word.endswith(("ss", "us", "ies", "stats")) else word.removesuffix("s") for word in words)
+    """Returns a name's words: `evalSplit`, `EVAL_SPLITS` and `--eval-split` all give ("eval", "split")."""
+    words = re.findall(r"[A-Z]?[^\W\dA-Z_]++|[A-Z]{1,40}(?![a-z])", name[-200:])
+    return tuple(_singular(word.lower()) for word in words)
+
+
+def _singular(word: str) -> str:
+    return word if word.endswith(("ss", "us", "ies", "stats")) else word.removesuffix("s")
+
+
+def _last_word(name: str) -> str:
+    words = words_of(name)
+    return words[-1] if words else ""
 
 
 def is_distinctive(name: str) -> bool:
-    """Whether a file or folder's name is unlikely to turn up with another meaning."""
+    """Says whether a file or folder's name is unlikely to turn up with another meaning."""
     return len(name) > 3 and not all(word in _COMMON or len(word) < 2 for word in words_of(name))
 
 
 def is_telling_file_name(name: str) -> bool:
-    """Any tool may write a `manifest.json`, so that name alone does not point to the set."""
+    """Says whether a file's name alone may point to the set. Any tool may write a `manifest.json`."""
     stem, _, suffix = name.partition(".")
     return bool(suffix) and len(stem) > 2 and not stem.isdigit() and stem.removesuffix("s") not in _BOILERPLATE
 
@@ -84,57 +94,74 @@ def is_stubbed_test(path: str, text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def role_of(key: str) -> Role:
-    """What a variable, a key or an option holds."""
+def role_of(key: str) -> SlotRole:
+    """Guesses what a variable, a key or an option holds."""
     words = words_of(key)
     if not _UNOPENED.isdisjoint(words):
-        return Role.UNOPENED
-    last = words[-2:-1] if words[-1:] == ("name",) else words[-1:]
-    if not _OUTPUT.isdisjoint(words):
-        return Role.PLAIN
-    return Role.FOLDER if not _FOLDER.isdisjoint(last) else Role.PLAIN if _SPLIT.isdisjoint(last) else Role.SPLIT
+        return SlotRole.UNOPENED
+    if not words or not _OUTPUT.isdisjoint(words):
+        return SlotRole.PLAIN
+    subject = words[-1]
+    if subject == "name" and len(words) > 1:  # `split_name` holds a split.
+        subject = words[-2]
+    if subject in _FOLDER:
+        return SlotRole.FOLDER
+    return SlotRole.SPLIT if subject in _SPLIT else SlotRole.PLAIN
 
 
 @lru_cache(maxsize=4096)
-def role_of_argument(function: str) -> Role:
-    """Like `role_of`, for what is passed by position to a function that cannot be followed."""
+def role_of_argument(function: str) -> SlotRole:
+    """Guesses from a function's name what it is given by position."""
     words = words_of(function)
-    if words[:1] != ("read",) and not _UNOPENED.isdisjoint(words[:1] + words[-1:]):
-        return Role.UNOPENED
+    if not words:
+        return SlotRole.PLAIN
+    if words[0] != "read" and (words[0] in _UNOPENED or words[-1] in _UNOPENED):
+        return SlotRole.UNOPENED
     is_loader = words != ("split",) and not _LOADING.isdisjoint(words) and _OUTPUT.isdisjoint(words)
-    return Role.SPLIT if is_loader else Role.PLAIN
+    return SlotRole.SPLIT if is_loader else SlotRole.PLAIN
 
 
 def folder_for(variable: str, parents: set[str]) -> str:
-    """What a variable of unknown value stands for in a path. `parents` are the folders above the set."""
-    words = [word for word in words_of(variable) if word not in ("dir", "path", "folder")]
-    if parent := next((name for name in sorted(parents) if words and words == list(words_of(name))), None):
-        return f"{UNKNOWN}/{parent}{GUESSED}"
+    """Guesses what a variable of unknown value stands for in a path. `parents` are the folders above the set."""
+    words = tuple(word for word in words_of(variable) if word not in ("dir", "path", "folder"))
+    if not words:
+        return UNKNOWN
+    for parent in sorted(parents):
+        if words_of(parent) == words:
+            return f"{UNKNOWN}/{parent}{GUESSED}"
     telling = (_OTHER_DATA | _OUTPUT).intersection(words)
-    if not telling or any(word in words for name in parents for word in words_of(name)):
+    if not telling or any(set(words_of(parent)).intersection(words) for parent in parents):
         return UNKNOWN
     return OUTPUT if telling <= _WRITTEN else ELSEWHERE
 
 
 def is_record(path: str, settings: Iterable[tuple[str, str]] = ()) -> bool:
-    """Whether a program seems to have written the file, from its path or from its keys and values."""
-    *folders, name = path.split("/")
-    if (language := language_of(path)) in ("text", "toml", *PROGRAMS):
+    """Guesses whether a program wrote the file, from its path or from its keys and values."""
+    language = language_of(path)
+    if language in ("text", "toml") or language in PROGRAMS:
         return False
-    in_folder = any(_is_record_folder(folder) for folder in folders)
-    is_settings = re.search("(?i)conf(?!us|ir)|settings", "/".join(folders) if in_folder else path)
-    if is_settings or language == "yaml":  # People write YAML too, and keep it beside their runs and reports.
-        return not is_settings and in_folder and {"runs", "reports"}.isdisjoint(folders)
-    is_named = not _RECORDS.isdisjoint(words_of(name.partition(".")[0])[-1:])
-    return in_folder or (language != "table" and (is_named or any(_is_recorded(*setting) for setting in settings)))
+    *folders, name = path.split("/")
+    if any(map(_is_record_folder, folders)):
+        if re.search(_SETTINGS, "/".join(folders)):
+            return False
+        # People write YAML too, and keep it beside their runs and reports.
+        return language != "yaml" or {"runs", "reports"}.isdisjoint(folders)
+    if language in ("yaml", "table") or re.search(_SETTINGS, path):
+        return False
+    if _last_word(name.partition(".")[0]) in _RECORDS:
+        return True
+    return any(_is_recorded(key, value) for key, value in settings)
 
 
 def _is_record_folder(name: str) -> bool:
-    return bool(re.match(r"20\d\d-?\d\d-?\d\d", name)) or (len(words := words_of(name)) == 1 and words[0] in _RECORDS)
+    if re.match(r"20\d\d-?\d\d-?\d\d", name):
+        return True
+    words = words_of(name)
+    return len(words) == 1 and words[0] in _RECORDS
 
 
 def _is_recorded(key: str, value: str) -> bool:
-    """A measurement, the time of an event, or a path on one person's machine."""
+    """Says whether a value is a measurement, the time of an event, or a path on one person's machine."""
     if re.fullmatch(r"\d++\.\d++|\d{4}-\d\d-\d\d.*", value):
-        return key.endswith(("_at", "At")) or not _OUTCOMES.isdisjoint(words_of(key)[-1:])
+        return key.endswith(("_at", "At")) or _last_word(key) in _OUTCOMES
     return re.match(r"(?:[A-Z]:|/mnt/\w)?[/\\](?:home|Users)[/\\]", value) is not None

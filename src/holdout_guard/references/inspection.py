@@ -9,9 +9,10 @@ from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Blob, Entry
 from holdout_guard.references import budget, syntax
-from holdout_guard.references.evaluation.evaluator import Project
-from holdout_guard.references.evaluation.hits import Hits
+from holdout_guard.references.evaluation.evaluator import Evaluator
+from holdout_guard.references.evaluation.hits import Hits, SiteHit
 from holdout_guard.references.evaluation.relevance import Relevance
+from holdout_guard.references.former_texts import FormerTexts
 from holdout_guard.references.hints import Hint, is_record, is_stubbed_test
 from holdout_guard.references.languages.config import keys_and_values, read_config, read_line, read_text
 from holdout_guard.references.languages.dispatch import Program
@@ -21,7 +22,8 @@ from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
 
 _OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
-_MOST_LINES = 21  # that format version 1 took into one fingerprint
+# Here the parser knows each function's lines, and its variables are all declared.
+_WITH_KNOWN_FUNCTIONS = ("python", "javascript", "typescript", "tsx", "go", "rust")
 
 
 class Reference(NamedTuple):
@@ -37,10 +39,11 @@ class Reference(NamedTuple):
 
 class Inspector:
     def __init__(self, target: Target, sources: Mapping[str, Entry], prefilter: ReferencePrefilter) -> None:
-        self._target, self._prefilter = target, prefilter
+        self._target = target
+        self._prefilter = prefilter
         self._modules = Modules(target, sources, prefilter.for_windows())
         self._matcher = PathMatcher(target)
-        self._project = Project(self._matcher, self._modules)
+        self._evaluator = Evaluator(self._matcher, self._modules)
 
     def link(self, blob: Blob) -> Iterator[Reference]:
         destination = decode_text(blob.read())
@@ -49,22 +52,23 @@ class Inspector:
             yield Reference(blob.path, blob.entry, None, fact, None, destination, [(0, destination)])
 
     def is_in_repository(self, path: str, module: str) -> bool:
-        """For a module that the script at this path imports."""
-        return bool(self._modules.imported(syntax.Import((1, 1), "javascript", module), folder_of(path))[0])
+        """Says whether a module that the script at this path imports is one of the repository's files."""
+        node = syntax.Import((1, 1), "javascript", module)
+        return bool(self._modules.resolver.imported(node, folder_of(path)).files)
 
     def file(self, blob: Blob, text: str) -> tuple[list[Reference], bool]:
-        """Also says whether a part was read only as tokens. Raises OverBudget."""
+        """Returns a file's references, and whether a part of it was read only as tokens. Raises OverBudget."""
         with budget.for_one_file():
             program = self._modules.parse(blob, text)
             try:
-                hits = self._project.hits(blob.path, program.body, self._relevance(blob.path, program))
+                hits = self._evaluator.hits(blob.path, program.body, self._relevance(blob.path, program))
             except RecursionError:  # An expression is nested too deeply, so the text is searched for paths.
-                hits = self._project.hits(blob.path, read_text(program.text))
-            return list(self._described(blob, program, hits, 1)), hits.is_partly_unparsed
+                hits = self._evaluator.hits(blob.path, read_text(program.text))
+            return self._references(blob, program, hits, 1), hits.is_partly_unparsed
 
     def _relevance(self, path: str, program: Program) -> Relevance | None:
-        """Only where the parser knows each function's lines, and its variables are all declared."""
-        if (language := language_of(path)) not in ("python", "javascript", "typescript", "tsx", "go", "rust"):
+        language = language_of(path)
+        if language not in _WITH_KNOWN_FUNCTIONS:
             return None
 
         def passes(text: str) -> bool:
@@ -72,70 +76,78 @@ class Inspector:
 
         return Relevance(self._target, self._modules.sources, program.text, passes)
 
-    def row(self, blob: Blob, row: str, number: int) -> list[Reference]:
-        """One line of a table or of JSON Lines. Its values are data, so none is a setting for a program."""
+    def row(self, blob: Blob, row: str, number: int) -> Reference | None:
+        """Returns the first reference in one line of a table or of JSON Lines.
+
+        Its values are data, so none is a setting for a program.
+        """
         with budget.for_one_file():
             if language_of(blob.path) == "jsonl":
                 body = read_config(blob.path, row.replace("\n", " "), "jsonl", number)
             else:
                 body = read_line(row, number, table=True)
-            return list(self._described(blob, Program(body, row), self._project.hits(blob.path, body), number))[:1]
+            hits = self._evaluator.hits(blob.path, body)
+            references = self._references(blob, Program(body, row), hits, number)
+        return references[0] if references else None
 
-    def _described(self, blob: Blob, program: Program, hits: Hits, first: int) -> Iterator[Reference]:
-        is_grep = self._target.held_out.match == "words"
-        lines = program.text.split("\n") if hits.found or is_grep else []
-        is_output = bool(hits.found) and not is_grep and is_record(blob.path, keys_and_values(program.body))
-        is_stubbed = bool(hits.by_calling) and is_stubbed_test(blob.path, program.text)
-        pairs = _pairs(hits) if language_of(blob.path) == "json" else None
-        found: list[Reference] = []
-        for site, fact, hint, source in hits.found.values():
-            budget.current().spend()
-            spans = [site.node.span, *hits.uses.get(source or "", ())]
-            former = _FormerTexts(lines, first, spans, pairs)
-            spelling = " ".join([*site.slot.label.split(), *syntax.spelling(site.node)])
-            hint = hint or (
-                Hint.RECORD if is_output else Hint.STUBBED if is_stubbed and site in hits.by_calling else None
-            )
-            hint = None if is_grep else hint
-            found.append(Reference(blob.path, blob.entry, site.node.span[0], fact, hint, spelling, former))
-        reported = {reference.line for reference in found}
-        for number, line in enumerate(lines, first) if is_grep else ():
-            if number not in reported and (mention := self._mention(line)):
-                words = " ".join(re.findall(r"\w+", line))
-                found.append(Reference(blob.path, blob.entry, number, mention, None, words, [(number, line)]))
+    def _references(self, blob: Blob, program: Program, hits: Hits, first: int) -> list[Reference]:
+        """Returns the references in order, each with its line in the file. The program's text starts at `first`."""
+        matches_words = self._target.held_out.match == "words"
+        if not hits.found and not matches_words:
+            return []
+        lines = program.text.split("\n")
+        found = list(_described(blob, program, hits, lines, first))
+        if matches_words:
+            found = [reference._replace(hint=None) for reference in found]
+            found += self._mentions(blob, lines, first, reported={reference.line for reference in found})
+
+        located = []
         for reference in sorted(found, key=lambda reference: reference.line or 0):
             place = min(max(0, (reference.line or 0) - first), len(lines) - 1)
-            yield reference._replace(line=program.numbers[place] if program.numbers else place + first)
+            line = program.numbers[place] if program.numbers else place + first
+            located.append(reference._replace(line=line))
+        return located
 
-    def _mention(self, line: str) -> str | None:
-        """For `match: words`: the set's name or path anywhere, as grep would find it."""
-        line = re.sub(_OWN_NAME, "", line).lower()
+    def _mentions(self, blob: Blob, lines: list[str], first: int, reported: set[int | None]) -> Iterator[Reference]:
+        """Yields each further line that has the set's name or path anywhere, as grep would, for `match: words`."""
         target = self._target
-        words = {**target.splits, **{"/".join(place.segments): place.shown for place in target.places}}
-        words.update((name.lower(), target.shown) for name in target.held_out.names)
-        return next((f"mentions {shown}" for word, shown in words.items() if word and word in line), None)
+        shown_by_word = dict(target.splits)
+        shown_by_word.update((place.path, place.shown) for place in target.places)
+        shown_by_word.update((name.lower(), target.shown) for name in target.held_out.names)
+        for number, line in enumerate(lines, first):
+            if number in reported:
+                continue
+            searched = re.sub(_OWN_NAME, "", line).lower()
+            for word, shown in shown_by_word.items():
+                if word and word in searched:
+                    spelling = " ".join(re.findall(r"\w+", line))
+                    fact = f"mentions {shown}"
+                    yield Reference(blob.path, blob.entry, number, fact, None, spelling, [(number, line)])
+                    break
 
 
-class _FormerTexts:
-    """Version 1 hashed the lines of an expression, which need not be the one that is blamed today.
-
-    So this gives every run of lines that overlaps one of the spans. Of JSON on one line, it hashed keys and values.
-    """
-
-    def __init__(self, lines: list[str], offset: int, spans: list[syntax.Span], pairs: str | None) -> None:
-        """`offset` is the number of the first of the lines."""
-        self._lines, self._offset, self._spans, self._pairs = lines, offset, spans, pairs
-
-    def __iter__(self) -> Iterator[tuple[int, str]]:
-        lines, offset = self._lines, self._offset
-        for first, last in ((start - offset, end - offset) for start, end in self._spans):
-            for start in range(max(0, first - _MOST_LINES + 1), min(last + 1, first + _MOST_LINES, len(lines))):
-                ends = range(max(start, first), min(start + _MOST_LINES, len(lines)))
-                yield from ((start + offset, " ".join(lines[start : end + 1])) for end in ends)
-        if self._pairs is not None:
-            yield offset, self._pairs
+def _described(blob: Blob, program: Program, hits: Hits, lines: list[str], first: int) -> Iterator[Reference]:
+    """Yields a reference for each hit, at its line in the program's text."""
+    is_output = is_record(blob.path, keys_and_values(program.body))
+    is_stubbed = bool(hits.by_calling) and is_stubbed_test(blob.path, program.text)
+    pairs = _pairs(hits.found.values()) if language_of(blob.path) == "json" else None
+    for site, fact, hint, source in hits.found.values():
+        budget.current().spend()
+        if not hint and is_output:
+            hint = Hint.RECORD
+        elif not hint and is_stubbed and site in hits.by_calling:
+            hint = Hint.STUBBED
+        spelling = " ".join([*site.slot.label.split(), *syntax.spelling(site.node)])
+        spans = [site.node.span, *hits.uses.get(source or "", ())]
+        former = FormerTexts(lines, first, spans, pairs)
+        yield Reference(blob.path, blob.entry, site.node.span[0], fact, hint, spelling, former)
 
 
-def _pairs(hits: Hits) -> str:
-    pairs = ((site.slot.label.rpartition(" ")[2], "".join(syntax.spelling(site.node))) for site in hits.found)
-    return " ".join(f"{key}: {value}" for key, value in pairs)
+def _pairs(hits: Iterable[SiteHit]) -> str:
+    """Returns the keys and values of the hits in a JSON file, as format version 1 spelled them."""
+    pairs = []
+    for hit in hits:
+        key = hit.site.slot.label.rpartition(" ")[2]
+        value = "".join(syntax.spelling(hit.site.node))
+        pairs.append(f"{key}: {value}")
+    return " ".join(pairs)

@@ -10,6 +10,7 @@ _METERED = r"HOLDOUT_GUARD_READ\b|\bholdout_guard\s*\.\s*read\b|\bfrom holdout_g
 
 
 def is_unmetered(path: str, content: bytes) -> bool:
+    """Says whether a program has code, and neither counts its own read nor asks whether one is being counted."""
     from holdout_guard.references.languages.comments import code_lines
 
     code = "\n".join(line for _, line in code_lines(path, decode_text(content)))
@@ -17,6 +18,8 @@ def is_unmetered(path: str, content: bytes) -> bool:
 
 
 def unmetered_runners(held_out: HeldOutSet, tree: Tree) -> list[str]:
-    """Those of an encrypted set have no plaintext to open outside a read."""
-    runners = tree.blobs(() if held_out.recipients else tree.select(held_out.runners).items())
+    """Returns the runners that leave no trace. Those of an encrypted set have no plaintext to open outside a read."""
+    if held_out.recipients:
+        return []
+    runners = tree.blobs(tree.select(held_out.runners).items())
     return sorted(blob.path for blob in runners if is_unmetered(blob.path, blob.read()))

@@ -23,7 +23,7 @@ LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a ta
 _FEW_FILES = 100  # that are quicker to read than to search
 _WORTH_SHARING = 400  # files that the search has left
 _LIBRARY = 1 << 14  # bytes. A shorter script takes no time to follow.
-_OVERLAP = 1024
+_OVERLAP = 1024  # bytes of one chunk that are searched again with the next
 _BY_LINE = ("table", "jsonl")
 
 
@@ -37,16 +37,22 @@ class Unread(NamedTuple):
 
 class ReferenceScanner:
     def __init__(self, tree: Tree, policy: Policy, held_out: HeldOutSet) -> None:
-        self._tree, self._policy, self._held_out = tree, policy, held_out
+        self._tree = tree
+        self._policy = policy
+        self._held_out = held_out
         self._target = Target(tree, policy, held_out)
 
     def scan(self, files: Mapping[str, Entry]) -> Iterator["Reference | Unread"]:
-        """Files of the tree: a few, or all of them. Waived files are scanned like any other."""
-        if files:
-            kept = files if len(files) < _FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
-            near = {path: files[path] for path in self._prefilter.on_the_way(files)}
-            left = sorted({**kept, **near}.items())
-            yield from self.scan_versions(left) if len(left) < _WORTH_SHARING else self._scan_on_all_cores(left)
+        """Scans files of the tree: a few, or all of them. Waived files are scanned like any other."""
+        if not files:
+            return
+        kept = files if len(files) < _FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
+        on_the_way = {path: files[path] for path in self._prefilter.on_the_way(files)}
+        candidates = sorted({**kept, **on_the_way}.items())
+        if len(candidates) < _WORTH_SHARING:
+            yield from self.scan_versions(candidates)
+        else:
+            yield from self._scan_on_all_cores(candidates)
 
     def _scan_on_all_cores(self, files: list[File]) -> list["Reference | Unread"]:
         from holdout_guard.core.workers import shared_out
@@ -55,10 +61,13 @@ class ReferenceScanner:
         return sorted(shared_out(lambda share: list(self.scan_versions(share)), files), key=lambda found: found.path)
 
     def scan_versions(self, files: Iterable[File]) -> Iterator["Reference | Unread"]:
-        """Versions of files from any commit, judged against the set as this tree has it."""
+        """Scans versions of files from any commit, and judges them against the set as this tree has it."""
         for blob in self._tree.blobs(file for file in files if self._is_judged(*file)):
             try:
-                yield from self._inspector.link(blob) if blob.entry.is_symlink else self._file(blob)
+                if blob.entry.is_symlink:
+                    yield from self._inspector.link(blob)
+                else:
+                    yield from self._file(blob)
             except budget.OverBudget:
                 cause = f"following it takes over {budget.SECONDS:g} seconds"
                 yield Unread(blob.path, f"it may name the set, and {cause}: waive it or split it")
@@ -78,7 +87,8 @@ class ReferenceScanner:
         """The programs and configuration that may name the set, and through which other files may reach it."""
         sources = self._tree.select(self._held_out.runners)
         for waiver in self._held_out.allow:
-            sources.update(self._tree.select(waiver.path) if waiver.covers_references else ())
+            if waiver.covers_references:
+                sources.update(self._tree.select(waiver.path))
         return {path: entry for path, entry in sources.items() if language_of(path) in PROGRAMS | CONFIGURATION}
 
     @cached_property
@@ -97,24 +107,33 @@ class ReferenceScanner:
         if binary and language_of(blob.path) not in PROGRAMS:
             return
         language = language_of(blob.path, first[:200].decode("latin-1"))
-        wide = not binary and b"\0" in first[:64]  # as in UTF-16
+        is_wide = not binary and b"\0" in first[:64]  # as in UTF-16
         chunks = chain([first], blob.chunks)
-        if language in _BY_LINE and not wide:
+        if language in _BY_LINE and not is_wide:
             yield from self._rows(blob, chunks)
-        elif blob.size > LARGEST:
-            tail = b""
-            for chunk in chunks:
-                tail = tail[-_OVERLAP:] + (chunk.replace(b"\0", b"") if wide else chunk)
-                if self._prefilter.occur_in(blob.path, tail, "text"):
-                    yield Unread(blob.path, f"it may name the set, and is over {LARGEST >> 20} MB")
-                    return
-        else:
-            raw = b"".join(chunks)
-            content = decode_text(raw).encode("utf-8", "replace") if wide else raw.replace(b"\0", b"")
-            if language in _BY_LINE:
-                yield from self._rows(blob, iter([content]))
-            elif self._may_refer(blob.path, content, language):
-                yield from self._text(blob, decode_text(raw))
+            return
+        if blob.size > LARGEST:
+            if self._has_needle(blob.path, chunks, is_wide=is_wide):
+                yield Unread(blob.path, f"it may name the set, and is over {LARGEST >> 20} MB")
+            return
+
+        raw = b"".join(chunks)
+        content = decode_text(raw).encode("utf-8", "replace") if is_wide else raw.replace(b"\0", b"")
+        if language in _BY_LINE:
+            yield from self._rows(blob, [content])
+        elif self._may_refer(blob.path, content, language):
+            yield from self._text(blob, decode_text(raw))
+
+    def _has_needle(self, path: str, chunks: Iterable[bytes], *, is_wide: bool) -> bool:
+        """Says whether a file that is too large to hold passes the prefilter anywhere."""
+        window = b""
+        for chunk in chunks:
+            if is_wide:
+                chunk = chunk.replace(b"\0", b"")
+            window = window[-_OVERLAP:] + chunk
+            if self._prefilter.occur_in(path, window, "text"):
+                return True
+        return False
 
     def _may_refer(self, path: str, content: bytes, language: str) -> bool:
         def is_ours(module: str) -> bool:
@@ -133,19 +152,26 @@ class ReferenceScanner:
             missed = "so a path that a loop or a function builds there may be missed"
             yield Unread(blob.path, f"{parser} cannot parse a part of it, {missed}", is_partly_read=True)
 
-    def _rows(self, blob: Blob, chunks: Iterator[bytes]) -> Iterator["Reference | Unread"]:
-        """A file whose lines stand alone is streamed, whatever its size."""
-        number, rest = 1, b""
+    def _rows(self, blob: Blob, chunks: Iterable[bytes]) -> Iterator["Reference | Unread"]:
+        """Streams a file whose lines stand alone, whatever its size."""
+        number = 1
+        unfinished = b""
         for chunk in chain(chunks, [b"\n"]):
-            block, newline, rest = (rest + chunk).rpartition(b"\n")
-            if len(rest) > LARGEST:
+            block, newline, unfinished = (unfinished + chunk).rpartition(b"\n")
+            if len(unfinished) > LARGEST:
                 yield Unread(blob.path, f"line {number} is over {LARGEST >> 20} MB long")
                 return
             if self._prefilter.occur_in(blob.path, block, "table"):
-                for offset, row in enumerate(block.split(b"\n")):
-                    if self._prefilter.occur_in(blob.path, row, "table"):
-                        yield from self._inspector.row(blob, decode_text(row), number + offset)
-            number += block.count(b"\n") + len(newline)
+                yield from self._block_of_rows(blob, block, number)
+            if newline:
+                number += block.count(b"\n") + 1
+
+    def _block_of_rows(self, blob: Blob, block: bytes, first: int) -> Iterator["Reference"]:
+        for number, row in enumerate(block.split(b"\n"), first):
+            if not self._prefilter.occur_in(blob.path, row, "table"):
+                continue
+            if reference := self._inspector.row(blob, decode_text(row), number):
+                yield reference
 
 
 def _is_our_own(path: str) -> bool:

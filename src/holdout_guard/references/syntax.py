@@ -4,7 +4,7 @@ It keeps what can decide a path: strings, names, containers, functions, branches
 a `Block` of its parts. None, null and false are the empty `Text`, and a whole number is its digits.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 Span = tuple[int, int]  # the first and the last line
@@ -46,7 +46,7 @@ class Spread(NamedTuple):
     of: "Node"
 
 
-class Fields(NamedTuple):
+class Pairs(NamedTuple):
     """A dictionary or an object. A spread is a value whose key is ignored."""
 
     span: Span
@@ -85,7 +85,7 @@ class Branch(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """Its value is the list of the body's values, or with a body of `Fields`, their union."""
+    """A loop or a comprehension. Its value is the list of the body's values or, if those are `Pairs`, their union."""
 
     span: Span
     target: "Node"
@@ -94,7 +94,7 @@ class Loop(NamedTuple):
 
 
 class Block(NamedTuple):
-    """Its value is that of its last part."""
+    """Parts that are evaluated in turn. Its value is that of the last, and an empty block is an unknown value."""
 
     span: Span
     parts: Sequence["Node"] = ()
@@ -119,7 +119,7 @@ class Parameter(NamedTuple):
 
 
 class Function(NamedTuple):
-    """In a class, the first parameter is always the receiver, and the constructor is called `__init__`."""
+    """A function. In a class, the first parameter is always the receiver, and the constructor is called `__init__`."""
 
     span: Span
     parameters: Sequence[Parameter]
@@ -148,7 +148,7 @@ class Class(NamedTuple):
 
 
 class Import(NamedTuple):
-    """Its value is what it imports."""
+    """The import of one module or name. Its value is what it imports."""
 
     span: Span
     language: str  # says how `module` leads to a file
@@ -171,7 +171,7 @@ class Code(NamedTuple):
     text: str
 
 
-class Setting(NamedTuple):
+class ConfigValue(NamedTuple):
     """A value in a configuration file."""
 
     span: Span
@@ -180,16 +180,54 @@ class Setting(NamedTuple):
 
 
 Node: TypeAlias = (
-    Text | Name | Member | Concat | Items | Spread | Fields | Call | Either | Compare | Branch | Loop | Block | Assign
-) | (Exit | Function | Class | Import | Command | Code | Setting | Later | Unparsed)
+    Text
+    | Name
+    | Member
+    | Concat
+    | Items
+    | Spread
+    | Pairs
+    | Call
+    | Either
+    | Compare
+    | Branch
+    | Loop
+    | Block
+    | Assign
+    | Exit
+    | Function
+    | Class
+    | Import
+    | Command
+    | Code
+    | ConfigValue
+    | Later
+    | Unparsed
+)
 
 
 def call(span: Span, function: str, *arguments: Node) -> Call:
     return Call(span, Name(span, function), arguments)
 
 
+def maybe(span: Span, parts: Sequence[Node]) -> Branch:
+    """Returns code that may be run or skipped, for a reason that is not followed."""
+    return Branch(span, Block(span), Block(span, parts), Block(span))
+
+
+def labelled(span: Span, entries: Iterable[Sequence[Node]]) -> Pairs:
+    """Returns a structure's literal. Each entry has its key first and its value last, and a bare key is a text."""
+    keys: list[Node] = []
+    values = []
+    for entry in entries:
+        key = entry[0]
+        keys.append(Text(span, key.name) if isinstance(key, Name) else key)
+        values.append(entry[-1])
+    return Pairs(span, keys, values)
+
+
 def dotted(node: Node) -> str:
-    """`a.b.c` for a chain of names and constant keys, and otherwise nothing."""
+    """Returns `a.b.c` for a chain of names and constant keys, and otherwise an empty string."""
     keys = []
     while isinstance(node, Member) and isinstance(node.key, Text):
         keys.append(node.key.text)
@@ -198,23 +236,28 @@ def dotted(node: Node) -> str:
 
 
 def last_name(node: Node) -> str:
+    """Returns the name of a variable or the constant key of a member, and otherwise an empty string."""
     if isinstance(node, Member):
         return node.key.text if isinstance(node.key, Text) else ""
     return node.name if isinstance(node, Name) else ""
 
 
 def spelling(node: Node) -> Iterator[str]:
-    """An expression's names and strings, which no formatter changes. Stored waivers hold hashes of this."""
+    """Yields an expression's names and strings, which no formatter changes. Stored waivers hold hashes of this."""
     match node:
-        case Text(_, text) | Name(_, text) | Code(_, _, text):
+        case Text(text=text) | Name(name=text) | Code(text=text):
             yield text
-        case Import(_, _, module, name):
-            yield from (module, name or "")
-        case Member(_, of, key):
-            yield from (*spelling(of), *spelling(key))
-        case Call(_, function, arguments):
-            yield from (word for part in (function, *arguments) for word in spelling(part))
-        case Concat(_, parts) | Either(_, parts) | Items(_, parts):
-            yield from (word for part in parts for word in spelling(part))
-        case Spread(_, inner) | Setting(_, _, inner):
+        case Import():
+            yield node.module
+            yield node.name or ""
+        case Member():
+            yield from spelling(node.of)
+            yield from spelling(node.key)
+        case Call():
+            for part in (node.function, *node.arguments):
+                yield from spelling(part)
+        case Concat(parts=parts) | Either(options=parts) | Items(items=parts):
+            for part in parts:
+                yield from spelling(part)
+        case Spread(of=inner) | ConfigValue(value=inner):
             yield from spelling(inner)

@@ -23,10 +23,25 @@ class Place(NamedTuple):
     segments: tuple[str, ...]  # in lower case, without wildcards at the end that name nothing
     whole: PathSet
 
+    @property
+    def path(self) -> str:
+        return "/".join(self.segments)
+
+    @property
+    def stem(self) -> str:
+        """The name of its file or folder, without the suffix."""
+        if not self.segments:
+            return ""
+        return plain_name(self.segments[-1]).rsplit(".", 1)[0]
+
 
 class Target:
+    """A set as the scanner sees it in one tree. Paths are in lower case, unless they are `shown` to the user."""
+
     def __init__(self, tree: Tree, policy: Policy, held_out: HeldOutSet) -> None:
-        self.tree, self.policy, self.held_out = tree, policy, held_out
+        self.tree = tree
+        self.policy = policy
+        self.held_out = held_out
         self.places = [_place(pattern) for pattern in held_out.plain_paths]
         self.shown = self.places[0].shown if self.places else held_out.name
         self._stand_ins: dict[str, str] = {}
@@ -36,7 +51,7 @@ class Target:
         """The distinctive names, each with the path that it comes from. They count with no code to show their use."""
         names: dict[str, str] = {}
         for place in self.places:
-            name = place.segments[-2] if place.shown in self.named_by_folder else _stem(place)
+            name = place.segments[-2] if place.shown in self.named_by_folder else place.stem
             is_shared = any(name in path.lower() for path in self.held_out.training)
             if is_distinctive(name) and not is_glob(name) and not is_shared:
                 names.setdefault(name, place.shown)
@@ -45,18 +60,23 @@ class Target:
     @cached_property
     def named_by_folder(self) -> set[str]:
         """The paths, such as `holdout/*.csv`, whose folder gives the set its name."""
-        plain = (place for place in self.places if is_glob(_stem(place)) or not is_distinctive(_stem(place)))
-        return {place.shown for place in plain if says_held_out("".join(place.segments[-2:-1]))}
+        found = set()
+        for place in self.places:
+            has_own_name = is_distinctive(place.stem) and not is_glob(place.stem)
+            if not has_own_name and len(place.segments) > 1 and says_held_out(place.segments[-2]):
+                found.add(place.shown)
+        return found
 
     @cached_property
     def selectors(self) -> frozenset[str]:
         """The words that tell the set's paths from their neighbours, such as `test` in `data/test_data.csv`."""
         found: set[str] = set()
         for place in self.places:
-            *folders, _ = place.segments or ("",)
-            words = {word for word in _WORD.findall(_stem(place)) if len(word) > 2 and not word.isdigit()}
-            found |= words - {"data", "dataset", "set", *folders} or {_stem(place).strip("*?")}
-            found |= {word for name in folders for word in _WORD.findall(name) if word == "test" or says_held_out(word)}
+            folders = place.segments[:-1]
+            words = {word for word in _WORD.findall(place.stem) if len(word) > 2 and not word.isdigit()}
+            telling = words - {"data", "dataset", "set", *folders}
+            found |= telling or {place.stem.strip("*?")}
+            found |= {word for word in _WORD.findall("/".join(folders)) if word == "test" or says_held_out(word)}
         return frozenset(found - {""})
 
     def has_selector(self, text: str) -> bool:
@@ -64,7 +84,7 @@ class Target:
         return any(word in lowered for word in self.selectors)
 
     def may_lead_in(self, text: str) -> bool:
-        """A quick test, which every string that names the set passes."""
+        """Says quickly whether the text is worth matching. Every string that names the set is."""
         lowered = text[: 20 * LONGEST_PATH].lower()
         return any(word in lowered for word in self._clues) or lowered.rpartition("/")[2] in self.file_names
 
@@ -73,30 +93,36 @@ class Target:
         return {*self.selectors, *self.parents, *self.splits, *map(str.lower, self.held_out.names), "*"}
 
     def is_selector(self, text: str) -> bool:
-        """Whether the text could be the part of the set's path that a template leaves open."""
+        """Says whether the text could be the part of the set's path that a template leaves open."""
         lowered = text.lower()
-        return self.has_selector(text) and any(lowered in "/".join(place.segments) for place in self.places)
+        return self.has_selector(text) and any(lowered in place.path for place in self.places)
 
     @cached_property
     def parents(self) -> set[str]:
         """The names of the folders on the way to the set."""
-        return {name for place in self.places for name in fixed_part("/".join(place.segments[:-1])).split("/") if name}
+        names: set[str] = set()
+        for place in self.places:
+            names.update(fixed_part("/".join(place.segments[:-1])).split("/"))
+        return names - {""}
 
     @cached_property
     def files(self) -> set[str]:
-        """The set's files in lower case. A DVC pointer or an encrypted file stands for its content."""
-        stored = self.policy.data(self.held_out, self.tree)
-        return {
-            path.lower().removesuffix(".dvc").removesuffix(AGE if self.held_out.recipients else "") for path in stored
-        }
+        """The set's files. A DVC pointer or an encrypted file stands for its content."""
+        files = {path.lower().removesuffix(".dvc") for path in self.policy.data(self.held_out, self.tree)}
+        if self.held_out.recipients:
+            return {path.removesuffix(AGE) for path in files}
+        return files
 
     @cached_property
     def data(self) -> list[str]:
         """The set's files less its scripts and notes, plus files that the policy names and git does not hold."""
         others = PROGRAMS | {"prose", "listing"}
-        cases = [path for path in sorted(self.files) if language_of(path) not in others and "/.git" not in path]
-        named = [place.shown.lower() for place in self.places if "." in place.shown.rpartition("/")[2]]
-        return list(dict.fromkeys([*cases, *(path for path in named if not is_glob(path))]))
+        paths = [path for path in sorted(self.files) if language_of(path) not in others and "/.git" not in path]
+        for place in self.places:
+            path = place.shown.lower()
+            if "." in _name_of(path) and not is_glob(path):
+                paths.append(path)
+        return list(dict.fromkeys(paths))
 
     @cached_property
     def notes(self) -> set[str]:
@@ -109,10 +135,11 @@ class Target:
     @cached_property
     def file_names(self) -> dict[str, str]:
         """The names that may tell a data file from all others, each with its path."""
-        return {name: path for path in self.data if is_telling_file_name(name := path.rpartition("/")[2])}
+        by_name = {_name_of(path): path for path in self.data}
+        return {name: path for name, path in by_name.items() if is_telling_file_name(name)}
 
     def has_outside(self, fits: Callable[[str], object]) -> bool:
-        """Whether a file that is not the set's, nor a link, has such a path in lower case."""
+        """Says whether a file that is not the set's, nor a link, has such a path in lower case."""
         return any(map(fits, self._outside))
 
     @cached_property
@@ -122,37 +149,43 @@ class Target:
 
     @cached_property
     def folders(self) -> set[str]:
-        folders = {folder_of(path) for path in self.files}
-        return {"/".join(path.split("/")[: depth + 1]) for path in folders for depth in range(path.count("/") + 1)}
+        """The folders that hold the set's files, at any depth."""
+        found: set[str] = set()
+        for folder in {folder_of(path) for path in self.files}:
+            names = folder.split("/")
+            found.update("/".join(names[:depth]) for depth in range(1, len(names) + 1))
+        return found
 
     @cached_property
     def exempt(self) -> PathSet:
         """Paths that may lie in the set's folder without leading to its data: records, runners and results."""
-        results = [path for path in self.held_out.results if not any(self._holds(path, p) for p in self.places)]
+        results = [pattern for pattern in self.held_out.results if not self._covers_a_place(pattern)]
         return PathSet(path.lower() for path in (*self.policy.records, *self.held_out.runners, *results))
 
-    @staticmethod
-    def _holds(pattern: str, place: Place) -> bool:
-        return place.shown.rstrip("/") in PathSet([pattern])
+    def _covers_a_place(self, pattern: str) -> bool:
+        covered = PathSet([pattern])
+        return any(place.shown.rstrip("/") in covered for place in self.places)
 
     def stand_in(self, variable: str) -> str:
+        """Returns what a variable of unknown value stands for in a path."""
         if variable not in self._stand_ins:
             self._stand_ins[variable] = folder_for(variable, self.parents)
         return self._stand_ins[variable]
 
     def is_file(self, place: Place) -> bool:
-        return "/".join(place.segments) in self.files
+        return place.path in self.files
 
     def is_stored(self, place: Place) -> bool:
-        """Whether git holds the files in this folder."""
-        return any(path in place.whole and path != "/".join(place.segments) for path in self.data)
+        """Says whether git holds the files in this folder."""
+        return any(path in place.whole and path != place.path for path in self.data)
 
     def shown_for(self, path: str) -> str:
+        """Returns the policy's spelling of the place that holds the path."""
         return next((place.shown for place in self.places if path in place.whole), self.shown)
 
 
-def _stem(place: Place) -> str:
-    return plain_name("".join(place.segments[-1:])).rsplit(".", 1)[0]
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _place(pattern: str) -> Place:

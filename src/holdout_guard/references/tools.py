@@ -26,21 +26,24 @@ _INTERPRETERS = word_set("python node tsx ts-node deno bun bash sh rscript torch
 
 @lru_cache(maxsize=256)
 def is_tool_file(path: str) -> bool:
-    """Whether a tool reads this file, and not the project's own code."""
+    """Says whether a tool reads this file, and not the project's own code."""
     return _TOOL_FILE.search(path) is not None
 
 
 def excludes(path: str, key: str) -> bool:
-    """Whether a setting in a tool's file keeps that tool away from what it lists."""
+    """Says whether a setting in a tool's file keeps that tool away from what it lists."""
     return is_tool_file(path) and _EXCLUDING.search(key) is not None
 
 
 def holds_commands(keys: Sequence[str]) -> bool:
-    """Also in a table of them, as under `scripts`, unless the key itself is plainly something else."""
-    return any(map(_COMMAND_KEY.fullmatch, keys[-1:])) or tuple(keys[-2:-1]) in (("scripts",), ("tasks",))
+    """Says whether a setting is a command: by its own key, or because it is in a table of them, such as `scripts`."""
+    if keys and _COMMAND_KEY.fullmatch(keys[-1]):
+        return True
+    return len(keys) > 1 and keys[-2] in ("scripts", "tasks")
 
 
 def only_lists_paths(path: str, keys: Sequence[str]) -> bool:
+    """Says whether a setting names paths that its tool filters by, and does not open as data."""
     if _PATH_LISTS.search(path):
         return not holds_commands(keys)
     chain = ".".join(keys)
@@ -48,10 +51,15 @@ def only_lists_paths(path: str, keys: Sequence[str]) -> bool:
 
 
 def option_excludes(programs: Sequence[str], option: str) -> bool:
-    """`programs` are the words before it. `find` leaves a path out with `-not -path`, and `zip` with `-x`."""
+    """Says whether an option keeps a program away from the path after it. `programs` are the words before it.
+
+    `find` leaves a path out with `-not -path`, and `zip` with `-x`.
+    """
     if option == "-x":
         return "zip" in programs
-    return bool(option == "-not" or _EXCLUDING.search(option)) and not _FILTERING_PROGRAMS.isdisjoint(programs)
+    if option == "-not" or _EXCLUDING.search(option):
+        return not _FILTERING_PROGRAMS.isdisjoint(programs)
+    return False
 
 
 def prints(program: str) -> bool:
@@ -67,5 +75,5 @@ def interprets(program: str) -> bool:
 
 
 def launches(program: str) -> bool:
-    """Whether the next word that is no option is a script."""
+    """Says whether the next word that is no option is a script."""
     return program in _INTERPRETERS or program in ("run", "exec", "launch")

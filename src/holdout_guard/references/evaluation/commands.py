@@ -1,86 +1,82 @@
-"""What the words of a command are: its script, its options' values, and the paths that it is told to leave out."""
+"""Evaluates a command: judges its words, and follows them into the script or the shell function that it starts."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
-
-from holdout_guard.references import budget, tools
+from holdout_guard.core.paths import folder_of
+from holdout_guard.references import syntax
+from holdout_guard.references.evaluation.choices import mark_chosen
+from holdout_guard.references.evaluation.functions import invoke
+from holdout_guard.references.evaluation.imports import import_
+from holdout_guard.references.evaluation.judging import checked, inner_code, use
+from holdout_guard.references.evaluation.programs import hand_over
 from holdout_guard.references.evaluation.settings import POSITIONAL, Keys
-from holdout_guard.references.hints import Role, role_of
-from holdout_guard.references.languages.command_lines import inline_language, program_of
-from holdout_guard.references.paths import UNKNOWN
-
-_OWN = ("holdout-guard", "holdout_guard")
-_ASSIGNMENT = re.compile(r"[-+]*+([\w.-]++)=")
-_FLAG = re.compile(r"--[a-z]")
-
-
-class Argument(NamedTuple):
-    place: int
-    prefix: int  # the length of `--key=`, where the word starts so
-    keys: Keys
-    role: Role
-    language: str | None = None  # of inline code, as after `python -c`
-
-
-def is_command(words: Sequence[str]) -> bool:
-    """Whether a list or a string that nothing is seen to run reads as a command all the same."""
-    if len(words) < 2:
-        return False
-    first = words[0]
-    is_program = tools.interprets(program_of(first)) and (not first[:1].isupper() or first == "Rscript")
-    return is_program or first in _OWN or first.endswith((".py", ".sh")) or any(map(_FLAG.match, words[:3]))
+from holdout_guard.references.evaluation.state import Evaluation
+from holdout_guard.references.evaluation.values import (
+    ANYTHING,
+    Slot,
+    String,
+    Value,
+    closures,
+    elements,
+    reaches,
+    text_of,
+    union,
+)
+from holdout_guard.references.evaluation.words import arguments, is_own, pieces, script_of
+from holdout_guard.references.hints import SlotRole
+from holdout_guard.references.paths import ROOT
 
 
-def is_own(words: Sequence[str]) -> bool:
-    return any(program_of(word) in _OWN for word in words[:8])
+def command(state: Evaluation, node: syntax.Command, slot: Slot) -> Value:
+    values = [union(elements(state.value(word))) for word in node.words]
+    words = [text_of(value) for value in values]
+    if not words:
+        return ANYTHING
+    if len(words) > 1 and words[0] in ("source", "."):
+        return import_(state, syntax.Import(node.span, "path", words[1].replace(ROOT, ""), "*"), slot)
 
+    scope = state.scopes.frame.scope
+    folder = folder_of(scope.file)
+    script_place, script = script_of(words, lambda word: state.modules.resolver.script(word, folder))
+    if is_own(words) or (script and script in state.target.held_out.runners):
+        return ANYTHING
 
-def script_of(words: Sequence[str], find: Callable[[str], str | None]) -> tuple[int, str | None]:
-    """The place and the file of the repository's own script that the command starts, if it starts one."""
-    is_launched = True
-    for index, word in enumerate(words[:12]):
-        if is_launched and not word.startswith("-") and (script := find(word)):
-            return index, script
-        goes_on = word.startswith("-") or word.isdigit() or _ASSIGNMENT.match(word)
-        is_launched = tools.launches(program_of(word)) or word.endswith(UNKNOWN) or bool(is_launched and goes_on)
-    return -1, None
-
-
-def arguments(words: Sequence[str], *, is_piped: bool) -> Iterator[Argument]:
-    programs = list(map(program_of, words))
-    first = next((name for word, name in zip(words, programs, strict=True) if not _ASSIGNMENT.match(word)), "")
-    if tools.prints(first):
-        usual = Role.PLAIN if is_piped else Role.INERT
+    given = _judge_words(state, node, values, script_place, slot)
+    if shell_functions := closures(scope.get(words[0]) or ()):
+        after_name = [value for _, value in given[1:]]
+        invoke(state, shell_functions[0], after_name, {}, state.hits.site(node, slot))
+    elif script:
+        hand_over(state, script, given)
     else:
-        usual = Role.FOLDER if tools.takes_folders(first) else Role.PLAIN
-    keys, role, before = POSITIONAL, usual, ""
-    for index, word in enumerate(words):
-        budget.current().spend()
-        assignment = _ASSIGNMENT.match(word) if usual is not Role.INERT else None
-        if before in ("-c", "-e") and " " in word:
-            yield Argument(index, 0, keys, role, inline_language(words[:index]) or "bash")
-        elif assignment:
-            own = _role(programs[:index], assignment[1], usual)
-            yield Argument(index, assignment.end(), tuple(assignment[1].split(".")), own)
-            keys, role = POSITIONAL, usual
-        elif word.startswith("-") and usual is not Role.INERT:
-            if not (word == "-path" and before == "-not"):
-                keys, role = (word,) if word.strip("-") else POSITIONAL, _role(programs[:index], word, usual)
-        else:
-            yield Argument(index, 0, keys, role)
-            role = role if role is Role.SPLIT else usual  # `--splits dev holdout`
-        before = word
+        hand_over(state, None, [(keys, value) for keys, value in given if keys != POSITIONAL])
+    return ANYTHING
 
 
-def _role(programs: Sequence[str], option: str, usual: Role) -> Role:
-    if tools.option_excludes(programs, option):
-        return Role.INERT
-    return usual if (role := role_of(option)) is Role.PLAIN else role
+def _judge_words(
+    state: Evaluation, node: syntax.Command, values: list[Value], script_place: int | None, outer: Slot
+) -> list[tuple[Keys, Value]]:
+    """Judges each argument, and returns those that the program is given, each under its option's name."""
+    words = [text_of(value) for value in values]
+    given = []
+    for argument in arguments(words, is_piped=node.is_piped):
+        word = node.words[argument.place]
+        role = SlotRole.UNOPENED if outer.role is SlotRole.UNOPENED else argument.role
+        slot = Slot(argument.keys[-1], role)
+        if argument.language:
+            inner_code(state, syntax.Code(word.span, argument.language, words[argument.place]), slot)
+            continue
+        site = state.enclosing or state.hits.site(word, slot)
+        value = checked(state, _in_pieces(values[argument.place], argument.prefix), word, slot)
+        if argument.role is SlotRole.INERT:
+            continue
+        use(state, reaches(value), site)
+        if argument.place != script_place:
+            given.append((argument.keys, mark_chosen(state, value, site)))
+    return given
 
 
-def pieces(word: str) -> list[str]:
-    """Splits lists, volume mounts, Make's targets and `git show REV:path`."""
-    if "://" in word or "{" in word or " " in word or not ("," in word or ":" in word[2:]):
-        return [word.lstrip("@")]
-    return [] if word.startswith(":") else re.split("[,:]", word)
+def _in_pieces(word: Value, prefix: int) -> Value:
+    """Returns the paths and names that a word may hold after its first `prefix` characters."""
+    found = []
+    for atom in word:
+        if isinstance(atom, String):
+            found += [atom._replace(text=piece) for piece in pieces(atom.text[prefix:])]
+    return tuple(found)

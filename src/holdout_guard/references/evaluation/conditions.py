@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from holdout_guard.references.evaluation.values import Site, String, Unknown, Value, elements
+from holdout_guard.references.evaluation.values import Atom, Site, String, Unknown, Value, atoms_of, constant, elements
 from holdout_guard.references.paths import has_hole
 
 
@@ -12,25 +12,32 @@ class Narrowed(NamedTuple):
 
 
 def narrowed(left: Value, right: Value, *, equal: bool) -> Narrowed:
-    """`right` is a value, or a list of values."""
-    wanted = [atom for item in elements(right) for atom in item]
-    if not wanted or not all(map(_is_known, wanted)):
+    """Returns what `left` may be where it equals `right`, or where it does not. `right` may be a list of values."""
+    compared = list(atoms_of(elements(right)))
+    wanted = [atom for atom in compared if isinstance(atom, String) and not has_hole(atom.text)]
+    if not wanted or len(wanted) < len(compared):
         return Narrowed(left, None)
-    texts = {atom.text for atom in wanted if isinstance(atom, String)}
-    kept: Value = ()
+    texts = {atom.text for atom in wanted}
+
+    if not equal:
+        if len(right) > 1:  # Which of them it differs from is not known.
+            return Narrowed(left, None)
+        return Narrowed(tuple(atom for atom in left if not (isinstance(atom, String) and atom.text in texts)), None)
+
+    kept: list[Atom] = []
     for atom in left:
-        if isinstance(atom, String) and _is_known(atom):
-            is_certain = equal or len(right) == 1
-            kept += (atom,) if (atom.text in texts) == equal or not is_certain else ()
-        elif not equal:
-            kept += (atom,)
-        elif texts == {""}:  # A string of which a part is known is not empty.
-            kept += () if isinstance(atom, String) and atom.text[1:] else (String(""),)
-        else:
-            kept += tuple(wanted) if isinstance(atom, Unknown) and len(texts) == 1 else (atom,)
-    chosen = (atom.chosen_at for atom in kept if isinstance(atom, String) and equal)
-    return Narrowed(kept, next(filter(None, chosen), None))
+        kept += _where_equal(atom, wanted, texts)
+    choices = (atom.chosen_at for atom in kept if isinstance(atom, String) and atom.chosen_at)
+    return Narrowed(tuple(kept), next(choices, None))
 
 
-def _is_known(atom: object) -> bool:
-    return isinstance(atom, String) and not has_hole(atom.text)
+def _where_equal(atom: Atom, wanted: list[String], texts: set[str]) -> Value:
+    """Returns what one alternative is, given that it equals one of the `wanted` strings, which have these `texts`."""
+    if isinstance(atom, String) and not has_hole(atom.text):
+        return (atom,) if atom.text in texts else ()
+    if texts == {""}:
+        is_partly_known = isinstance(atom, String) and len(atom.text) > 1  # and so is not empty
+        return () if is_partly_known else constant("")
+    if isinstance(atom, Unknown) and len(texts) == 1:
+        return tuple(wanted)
+    return (atom,)

@@ -8,17 +8,21 @@ from holdout_guard.core.wording import word_set
 from holdout_guard.references.evaluation.values import (
     ANYTHING,
     MOST_ALTERNATIVES,
+    Dictionary,
     List,
-    Record,
     String,
     Unknown,
     Value,
+    atoms_of,
+    constant,
     elements,
     fields_of,
+    item_at,
     strings,
     text_of,
     union,
 )
+from holdout_guard.references.hints import SlotRole, role_of_argument
 from holdout_guard.references.paths import LONGEST_PATH, ROOT, SCRATCH, UNKNOWN, normal
 
 _JOINING = re.compile(r"[jJ]oin(?:path)?|(?:Pure)?(?:Posix|Windows)?Path|Combine|here|resolve")
@@ -29,25 +33,53 @@ _KEEPING = word_set(
 )
 _REWRITING = word_set("glob rglob with_name with_suffix replace dirname Dir URL paste0 concat $words")
 _CONTAINERS = word_set("items entries keys values enumerate zip dict")
-TEMPORARY = re.compile(r"mkdtemp|mkdtempSync|gettempdir|TemporaryDirectory|tmpdir|tempdir|TempDir|mktemp|tmp_path")
+_TEMPORARY = re.compile(r"mkdtemp|mkdtempSync|gettempdir|TemporaryDirectory|tmpdir|tempdir|TempDir|mktemp|tmp_path")
 # These look at a path, or print it, and do not open it.
 INSPECTING = re.compile(r"(?:starts|ends)_?[wW]ith|includes|is_relative_to|samefile|exists(?:Sync)?|mkdir|makedirs")
-PRINTING = re.compile(r"[eFf]?[pP]rint(?:ln|f)?|Errorf|panic|stop|(?:console|_?log(?:g\w+)?)\.\w+|ignore_patterns")
-RUNNING = re.compile(r"system2?|[pP]open|run|(?:check_)?call|check_output|(?:exec|spawn)(?:File)?(?:Sync)?|Command")
+_PRINTING = re.compile(r"[eFf]?[pP]rint(?:ln|f)?|Errorf|panic|stop|(?:console|_?log(?:g\w+)?)\.\w+|ignore_patterns")
+_RUNNING = re.compile(r"system2?|[pP]open|run|(?:check_)?call|check_output|(?:exec|spawn)(?:File)?(?:Sync)?|Command")
 DECLARING_OPTIONS = re.compile(r"add_argument|(?:required|add_)?[oO]ption|DEFINE_string|StringVar|Argument|[fF]ield")
+_TAKING_FOLDERS = word_set("listdir scandir walk readdirSync copytree")
+_BETWEEN = {"glob": ".", "rglob": "**", "with_name": ".."}  # what these methods put between a path and their argument
+_MOST_COMBINATIONS = 8 * MOST_ALTERNATIVES
+_LONGEST_LIST = 1000
 _FIELD = re.compile(r"\{(\w*+)[^{}]{0,20}\}|%[sdv]")
 
 
+def prints(name: str, dotted: str) -> bool:
+    """Says whether a function only shows its arguments. `dotted` is its whole name, such as `self.logger.info`."""
+    with_owner = ".".join(dotted.split(".")[-2:])
+    return bool(_PRINTING.fullmatch(name) or _PRINTING.fullmatch(with_owner))
+
+
+def role_of_arguments(name: str, *, is_printing: bool) -> SlotRole:
+    """Returns what a function takes its arguments for."""
+    if name in _TAKING_FOLDERS:
+        return SlotRole.FOLDER
+    if is_printing:
+        return SlotRole.INERT
+    if _RUNNING.fullmatch(name):
+        return SlotRole.COMMAND
+    return role_of_argument(name)
+
+
 def concatenated(parts: Sequence[Value], glue: str = "") -> Value:
-    if not glue and any(isinstance(atom, List) for part in parts for atom in part):
+    """Returns each string that the parts' alternatives can make or, if one part is a list, the joined list."""
+    if not parts:
+        return constant("")
+    if not glue and any(isinstance(atom, List) for atom in atoms_of(parts)):
         return (List(item for part in parts for item in elements(part)),)
-    if all(isinstance(atom, Unknown) and atom.text == UNKNOWN for part in parts for atom in part):
-        return ANYTHING if parts else (String(""),)
-    choices = islice(product(*map(strings, parts)), 8 * MOST_ALTERNATIVES)
-    return union((_made_from(choice, glue.join(part.text for part in choice)),) for choice in choices)
+    if all(isinstance(atom, Unknown) and atom.text == UNKNOWN for atom in atoms_of(parts)):
+        return ANYTHING
+    made: list[Value] = []
+    for choice in islice(product(*map(strings, parts)), _MOST_COMBINATIONS):
+        text = glue.join(part.text for part in choice)
+        made.append((_made_from(choice, text),))
+    return union(made)
 
 
 def _made_from(parts: Sequence[String], text: str) -> String:
+    """Returns the text as a string that keeps the marks of the parts which it was made from."""
     if ROOT in text[1:] and " " not in text:  # A join starts again at an absolute part.
         text = text[text.rindex(ROOT) :]
     reach = next((part.reach for part in parts if part.reach), None)
@@ -55,116 +87,169 @@ def _made_from(parts: Sequence[String], text: str) -> String:
     return String(text[: 20 * LONGEST_PATH], reach, chosen_at)
 
 
-def _text(text: str) -> Value:
-    return (String(text),)
-
-
 def parent(path: Value, levels: int = 1) -> Value:
-    return concatenated([path, _text("/".join([".."] * levels))], "/")
+    return concatenated([path, constant("/".join([".."] * levels))], "/")
 
 
 def attribute(path: String, name: str) -> Value:
-    """The properties of a path object, and the `value` of an enumeration's member."""
-    last = "".join(normal(path.text)[-1:])
-    if name in ("name", "stem"):
-        return (String(last if name == "name" else last.rsplit(".", 1)[0], path.reach),)
-    if name == "parents":
-        return (List(parent((path,), levels) for levels in range(1, 8)),)
-    return parent((path,)) if name == "parent" else (path,) if name == "value" else ANYTHING
+    """Returns a property of a path object, or the `value` of an enumeration's member."""
+    match name:
+        case "name" | "stem":
+            segments = normal(path.text)
+            last = segments[-1] if segments else ""
+            return (String(last if name == "name" else last.rsplit(".", 1)[0], path.reach),)
+        case "parent":
+            return parent((path,))
+        case "parents":
+            return (List(parent((path,), levels) for levels in range(1, 8)),)
+        case "value":
+            return (path,)
+    return ANYTHING
 
 
 def builds(name: str) -> bool:
-    """Whether the function only makes a value of its arguments, which are then parts and not paths of their own."""
+    """Says whether the function only makes a value of its arguments, which are then not paths of their own."""
     is_listed = name in _KEEPING or name in _REWRITING or name in _CONTAINERS
     return is_listed or bool(_JOINING.fullmatch(name) or _FORMATTING.fullmatch(name))
 
 
-def built(name: str, receiver: Value | None, arguments: list[Value], keywords: Mapping[str, Value]) -> Value | None:
-    """None if the call is not what its name suggests, as with `glob.glob`, which opens what it is given."""
-    own = receiver if receiver and any(not isinstance(atom, Unknown) for atom in receiver) else None
-    subject, *rest = [own, *arguments] if own else arguments or [receiver or ANYTHING]
+def built(name: str, receiver: Value, arguments: list[Value], keywords: Mapping[str, Value]) -> Value | None:
+    """Returns the value of a call for which `builds` holds. The receiver is empty unless a method is called.
+
+    Returns None if the call is not what its name suggests, as with `glob.glob`, which opens what it is given.
+    """
+    # A receiver of which nothing is known is usually a module, as in `os.path.join`.
+    is_method = any(not isinstance(atom, Unknown) for atom in receiver)
     if _JOINING.fullmatch(name):
-        return _joined(name, receiver if name == "joinpath" or not arguments else own, arguments)
+        is_part = is_method or name == "joinpath" or not arguments
+        return _joined(name, receiver if is_part else (), arguments)
+
+    if is_method or not arguments:
+        subject, rest = receiver or ANYTHING, arguments
+    else:
+        subject, rest = arguments[0], arguments[1:]
     if _FORMATTING.fullmatch(name):
         return union(_formatted(template, rest, keywords) for template in strings(subject))
     if name in _KEEPING:
         return subject
     if name in _CONTAINERS:
         return _container(name, subject, rest, keywords)
-    if name == "$words":  # The shell's splitting of a list, at spaces or commas.
-        texts = (text for argument in arguments for item in elements(argument) for text in strings(item))
-        return (List((one._replace(text=word),) for one in texts for word in re.split("[ ,]", one.text, maxsplit=50)),)
-    if name in ("dirname", "Dir"):
-        return parent(subject)
-    if name in ("paste0", "concat"):
-        return concatenated([subject, *rest])
-    if name == "URL":
-        return concatenated([parent(rest[0]), subject], "/") if rest else subject
-    if not receiver or not arguments or any(isinstance(atom, Unknown) and atom.keys == ("glob",) for atom in receiver):
+    match name:
+        case "$words":
+            return _shell_words(arguments)
+        case "dirname" | "Dir":
+            return parent(subject)
+        case "paste0" | "concat":
+            return concatenated([subject, *rest])
+        case "URL":
+            return concatenated([parent(rest[0]), subject], "/") if rest else subject
+    is_glob_module = any(isinstance(atom, Unknown) and atom.keys == ("glob",) for atom in receiver)
+    if not receiver or not arguments or is_glob_module:
         return None
-    paths, given = strings(receiver), strings(arguments[-1])
+    return _path_method(name, receiver, arguments)
+
+
+def _shell_words(arguments: list[Value]) -> Value:
+    """Splits lists as the shell does, at spaces or commas."""
+    words = List()
+    for item in elements(tuple(atoms_of(arguments))):
+        for string in strings(item):
+            words.items += [(string._replace(text=word),) for word in re.split("[ ,]", string.text, maxsplit=50)]
+    return (words,)
+
+
+def _path_method(name: str, path: Value, arguments: list[Value]) -> Value | None:
     if name == "replace":
         old = text_of(arguments[0])
-        return tuple(_made_from([one, new], one.text.replace(old, new.text)) for one in paths for new in given)
+        pairs = product(strings(path), strings(arguments[-1]))
+        return tuple(_made_from([whole, new], whole.text.replace(old, new.text)) for whole, new in pairs)
     if name == "with_suffix":
-        return concatenated([tuple(one._replace(text=re.sub(r"\.\w+$", "", one.text)) for one in paths), arguments[0]])
-    between = {"glob": ".", "rglob": "**", "with_name": ".."}.get(name)
-    return concatenated([receiver, _text(between), arguments[0]], "/") if between else None
+        stems = tuple(string._replace(text=re.sub(r"\.\w+$", "", string.text)) for string in strings(path))
+        return concatenated([stems, arguments[0]])
+    if name in _BETWEEN:
+        return concatenated([path, constant(_BETWEEN[name]), arguments[0]], "/")
+    return None
 
 
-def _joined(name: str, receiver: Value | None, arguments: list[Value]) -> Value:
+def _joined(name: str, receiver: Value, arguments: list[Value]) -> Value:
     if name == "join" and receiver and len(arguments) == 1:  # a list and a separator, in either order
-        glue, items = (arguments[0], receiver) if isinstance(receiver[0], List) else (receiver, arguments[0])
-        return concatenated(elements(items), text_of(glue))
-    parts = [receiver, *arguments] if receiver else arguments
-    if len(parts) == 1 and not receiver:  # Even a bare word is now known to be a path.
-        paths = (one._replace(text=f"./{one.text}") if one.text.isalnum() else one for one in strings(parts[0]))
-        return tuple(paths)
-    return concatenated(parts, "/") if parts else _text(".")
+        if isinstance(receiver[0], List):
+            return concatenated(elements(receiver), text_of(arguments[0]))
+        return concatenated(elements(arguments[0]), text_of(receiver))
+    if receiver:
+        return concatenated([receiver, *arguments], "/")
+    if not arguments:
+        return constant(".")
+    if len(arguments) == 1:
+        return tuple(map(_as_path, strings(arguments[0])))
+    return concatenated(arguments, "/")
+
+
+def _as_path(string: String) -> String:
+    """Spells a bare word so that it is known to be a path, as it is in `Path("holdout")`."""
+    if string.text.isalnum():
+        return string._replace(text=f"./{string.text}")
+    return string
 
 
 def _formatted(template: String, values: Sequence[Value], named: Mapping[str, Value]) -> Value:
-    remaining, done = iter(values), 0
+    remaining = iter(values)
     parts: list[Value] = []
+    done = 0
     for field in islice(_FIELD.finditer(template.text), 20):
-        if field[1] and field[1].isdigit():
-            value = values[int(field[1])] if int(field[1]) < len(values) else ANYTHING
+        name = field[1]
+        if not name:
+            value = next(remaining, ANYTHING)
+        elif name.isdigit():
+            value = item_at(values, name) or ANYTHING
         else:
-            value = named.get(field[1], ANYTHING) if field[1] else next(remaining, ANYTHING)
-        parts += [_text(template.text[done : field.start()]), tuple(strings(value))]
+            value = named.get(name, ANYTHING)
+        parts += [constant(template.text[done : field.start()]), tuple(strings(value))]
         done = field.end()
     return concatenated([*parts, (template._replace(text=template.text[done:]),)])
 
 
 def _container(name: str, subject: Value, rest: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
     fields = fields_of(subject)
-    pairs = [(_text(key), value) for key, value in fields.items()]
     if name == "dict":
-        return (Record({**fields, **keywords}.items()),)
+        return (Dictionary({**fields, **keywords}),)
     if name == "zip":
-        columns = [elements(column) for column in (subject, *rest)]
-        rows = range(max(map(len, columns)))
-        return (List((List(column[row % len(column)] if column else ANYTHING for column in columns),) for row in rows),)
-    if name == "enumerate" or not fields:
+        return _zipped([elements(column) for column in (subject, *rest)])
+    if fields and name != "enumerate":
+        pairs = [(constant(key), value) for key, value in fields.items()]
+    else:
         pairs = [(ANYTHING, item) for item in elements(subject)]
-    return (
-        List(key if name == "keys" else value if name == "values" else (List([key, value]),) for key, value in pairs),
-    )
+    if name == "keys":
+        return (List(key for key, _ in pairs),)
+    if name == "values":
+        return (List(value for _, value in pairs),)
+    return (List((List(pair),) for pair in pairs),)
+
+
+def _zipped(columns: list[list[Value]]) -> Value:
+    """Returns the rows. A short column starts over, since one item may stand for many."""
+    rows = List()
+    for place in range(max(map(len, columns))):
+        row = List(column[place % len(column)] if column else ANYTHING for column in columns)
+        rows.items.append((row,))
+    return (rows,)
 
 
 def changed(name: str, receiver: Value, arguments: Sequence[Value]) -> Value | None:
-    """The methods that fill a list or a dictionary, and `split`. None for any other."""
+    """Applies `split`, or a method that fills a list or a dictionary. Returns None for any other call."""
     match name, receiver, arguments:
-        case "append" | "push" | "add" | "extend", [List() as items], [first, *_]:
-            items.items += (elements(first) if name == "extend" else arguments)[: 1000 - len(items.items)]
-        case "update", [Record() as record], [[Record() as other]]:
-            record.fields |= other.fields
-        case "split", [String() as text], [[String(separator)]] if separator and not text.reach:
-            return (List((text._replace(text=part),) for part in text.text.split(separator, 50)),)
-        case _:
-            return None
-    return ANYTHING
+        case "append" | "push" | "add" | "extend", [List() as filled], [first, *_]:
+            added = elements(first) if name == "extend" else arguments
+            filled.items += added[: _LONGEST_LIST - len(filled.items)]
+            return ANYTHING
+        case "update", [Dictionary() as updated], [[Dictionary() as other]]:
+            updated.fields |= other.fields
+            return ANYTHING
+        case "split", [String() as string], [[String(separator)]] if separator and not string.reach:
+            return (List((string._replace(text=part),) for part in string.text.split(separator, 50)),)
+    return None
 
 
 def temporary_folder(name: str) -> Value | None:
-    return _text(SCRATCH) if TEMPORARY.fullmatch(name) else None
+    """Returns a temporary folder, if a function or a variable of this name gives one."""
+    return constant(SCRATCH) if _TEMPORARY.fullmatch(name) else None

@@ -4,7 +4,16 @@ from collections.abc import Callable, Collection
 from functools import cache
 
 from holdout_guard.references import budget
-from holdout_guard.references.evaluation.values import Atom, Closure, List, Module, Record, String, Unknown
+from holdout_guard.references.evaluation.values import (
+    Atom,
+    Closure,
+    Dictionary,
+    List,
+    Module,
+    String,
+    Unknown,
+    atoms_of,
+)
 from holdout_guard.references.syntax import Span
 from holdout_guard.references.targets import Target
 
@@ -16,45 +25,54 @@ class Relevance:
 
     def __init__(self, target: Target, sources: Collection[str], text: str, passes: Callable[[str], bool]) -> None:
         """`passes` is the prefilter, for a part of the file's `text`."""
-        self._target, self._sources, self._passes = target, sources, cache(passes)
+        self._target = target
+        self._sources = sources
+        self._passes = cache(passes)
         self._lines = text.split("\n")
         self._read: dict[Span, tuple[set[str], bool]] = {}  # The functions of a minified file all share one line.
         self._idle: set[object] = set()  # what leads nowhere, for as long as no function is evaluated
 
     def matters(self, closure: Closure, is_given: Callable[[set[str]], bool]) -> bool:
-        """`is_given` says whether any of some words is an option, or was imported from a source."""
+        """Says whether the function must be evaluated.
+
+        `is_given` says whether any of some words is an option, or was imported from a source.
+        """
+        if self._search(closure, is_given):
+            self._idle.clear()
+            return True
+        return False
+
+    def _search(self, closure: Closure, is_given: Callable[[set[str]], bool]) -> bool:
+        """Visits all that the function can get at, until something might lead to the set."""
         waiting: list[Atom] = [closure]
         while waiting:
             budget.current().spend()
-            if (atom := waiting.pop()) in self._idle:
+            atom = waiting.pop()
+            if not self._is_first_visit(atom):
                 continue
-            self._idle.add(atom)
-            if isinstance(atom, List | Record):
-                parts = atom.items if isinstance(atom, List) else atom.fields.values()
-                waiting += (inner for part in parts for inner in part)
-                continue
-            if isinstance(atom, Closure) and atom.scope.file == closure.scope.file:
-                if (place := (atom.function.span, atom.scope, atom.receiver)) in self._idle:
+            if isinstance(atom, List):
+                waiting += atoms_of(atom.items)
+            elif isinstance(atom, Dictionary):
+                waiting += atoms_of(atom.fields.values())
+            elif isinstance(atom, Closure) and atom.scope.file == closure.scope.file:
+                if not self._is_first_visit((atom.function.span, atom.scope, atom.receiver)):
                     continue
-                self._idle.add(place)
                 words, passes = self._text_of(atom.function.span)
-                if passes:
-                    self._idle.clear()
+                if passes or is_given(words):
                     return True
-                fields = atom.receiver.fields if isinstance(atom.receiver, Record) else {}
-                waiting += (inner for word in atom.scope.among(words) for inner in atom.scope.get(word) or ())
-                waiting += (inner for word in fields.keys() & words for inner in fields[word])
-                waiting += atom.scope.top.starred
-                leads = is_given(words)
-            else:
-                leads = self._leads(atom)
-            if leads:
-                self._idle.clear()
+                waiting += _named_in(atom, words)
+            elif self._leads(atom):
                 return True
         return False
 
+    def _is_first_visit(self, key: object) -> bool:
+        if key in self._idle:
+            return False
+        self._idle.add(key)
+        return True
+
     def _text_of(self, span: Span) -> tuple[set[str], bool]:
-        """The words of these lines, and whether they might hold a reference."""
+        """Returns the words of these lines, and whether they might hold a reference."""
         if span not in self._read:
             text = "\n".join(self._lines[span[0] - 1 : span[1]]) + "\n"
             self._read[span] = set(text.translate(_SIGNS).split()), self._passes(text)
@@ -66,6 +84,20 @@ class Relevance:
             return atom.scope.file in self._sources
         if isinstance(atom, Module):
             return any(file in self._sources for file in atom.files)
-        if atom.reach or isinstance(atom, Unknown) or not self._target.may_lead_in(atom.text):
-            return bool(atom.reach)
-        return not self._target.parents.isdisjoint(atom.text.lower().split("/")) or self._passes(f'"{atom.text}"')
+        if atom.reach:
+            return True
+        if isinstance(atom, Unknown) or not self._target.may_lead_in(atom.text):
+            return False
+        is_on_the_way = not self._target.parents.isdisjoint(atom.text.lower().split("/"))
+        return is_on_the_way or self._passes(f'"{atom.text}"')
+
+
+def _named_in(closure: Closure, words: set[str]) -> list[Atom]:
+    """Returns what a function's words may stand for: variables, its object's fields, and whatever `import *` gave."""
+    found: list[Atom] = []
+    for word in closure.scope.among(words):
+        found += closure.scope.get(word) or ()
+    if closure.receiver:
+        fields = closure.receiver.fields
+        found += atoms_of(fields[word] for word in fields.keys() & words)
+    return [*found, *closure.scope.top.starred]

@@ -7,12 +7,13 @@ from functools import lru_cache
 from holdout_guard.references.evaluation.values import Value, union
 
 Keys = tuple[str, ...]
-POSITIONAL: Keys = ("argv",)
+_ARGV = "argv"
+POSITIONAL: Keys = (_ARGV,)
 
 
 @lru_cache(maxsize=4096)
-def plain(key: str) -> str:
-    """`--eval-split`, `evalSplit` and `EVAL_SPLIT` are one setting."""
+def _plain(key: str) -> str:
+    """Returns the one spelling of a key, since `--eval-split`, `evalSplit` and `EVAL_SPLIT` are one setting."""
     return re.sub(r"[\W_]", "", key).lower()
 
 
@@ -26,21 +27,32 @@ class Settings:
         return len(self._by_last)
 
     def add(self, keys: Keys, value: Value) -> None:
-        keys = tuple(map(plain, keys))
+        keys = tuple(map(_plain, keys))
         self._by_last.setdefault(keys[-1], []).append((keys, value))
 
     def matching(self, keys: Keys) -> Iterator[tuple[int, Value]]:
-        """Code may hold only one section of the settings, or hold them all inside something else.
+        """Yields each value that code may read by these keys, after the number of keys that agree.
 
-        So its keys and theirs must agree as far back as both go. With each value comes how far that is.
+        Code may hold only one section of the settings, or hold them all inside something else.
+        So its keys and theirs must agree only as far back as both go.
         """
-        for own, value in self._by_last.get(plain(keys[-1]), ()) if self._by_last else ():
-            if all(plain(a) == b for a, b in zip(reversed(keys), reversed(own), strict=False)):
+        if not self._by_last:
+            return
+        for own, value in self._by_last.get(_plain(keys[-1]), ()):
+            from_the_end = zip(reversed(keys), reversed(own), strict=False)
+            if all(_plain(key) == own_key for key, own_key in from_the_end):
                 yield min(len(keys), len(own)), value
 
     def get(self, keys: Keys) -> Value:
-        """Which argument is in which place is not tracked, so `argv[1]` and `$2` may each be any of them."""
-        if keys[1:] and keys[-1:] == POSITIONAL:
+        """Returns all that code may read by these keys.
+
+        Which argument is in which place is not tracked, so `argv[1]` and `$2` may each be any of them.
+        """
+        if not self._by_last:
             return ()
-        is_positional = keys[-1].isdigit() and keys[-2:-1] in ((), POSITIONAL)
-        return union(value for _, value in self.matching(POSITIONAL if is_positional else keys))
+        is_member = len(keys) > 1
+        if is_member and keys[-1] == _ARGV:
+            return ()
+        if keys[-1].isdigit() and (not is_member or keys[-2] == _ARGV):
+            keys = POSITIONAL
+        return union(value for _, value in self.matching(keys))

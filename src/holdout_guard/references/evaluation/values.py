@@ -1,24 +1,31 @@
 """What an expression may be. A value is a tuple of alternatives, each of which is an atom."""
 
-from collections.abc import Iterable, Iterator, Set
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from holdout_guard.references.hints import Role
+from holdout_guard.references.hints import SlotRole
 from holdout_guard.references.paths import UNKNOWN
 from holdout_guard.references.syntax import Function, Import, Node, Spread
 
 MOST_ALTERNATIVES = 48
+_LONGEST_NUMBER = 100  # digits. `int` refuses some thousands.
 
 
 class Slot(NamedTuple):
     """The place where an expression stands."""
 
     label: str = ""  # the variable, the functions and the keys around it, within its statement
-    role: Role = Role.PLAIN
+    role: SlotRole = SlotRole.PLAIN
 
-    def inside(self, name: str, role: Role = Role.PLAIN) -> "Slot":
+    def inside(self, name: str, role: SlotRole = SlotRole.PLAIN) -> "Slot":
         return Slot(f"{self.label} {name}", role)
+
+    def with_role(self, role: SlotRole) -> "Slot":
+        return Slot(self.label, role)
+
+
+NOWHERE = Slot()
 
 
 class Site:
@@ -55,26 +62,30 @@ class List:
         self.items = list(items)
 
 
-class Record:
+class Dictionary:
     """A dictionary. Under the key UNKNOWN is what was stored under a key that is not known."""
 
-    def __init__(self, fields: "Iterable[tuple[str, Value]]" = ()) -> None:
+    def __init__(self, fields: "Mapping[str, Value]") -> None:
         self.fields = dict(fields)
 
 
-class Instance(Record):
-    pass
+class Instance(Dictionary):
+    """An object of one of the repository's classes."""
 
 
-class Type(Record):
+class Type(Dictionary):
     """A class, whose fields each instance starts with."""
 
 
 class Scope:
+    """The variables of a file, a function or a class."""
+
     def __init__(self, file: str, outer: "Scope | None" = None) -> None:
-        self.file, self.outer = file, outer
-        self.layers: list[dict[str, Value]] = [{}]  # The last holds what the current branch has assigned.
-        self.starred: list[Module] = []
+        self.file = file
+        self.outer = outer
+        self.variables: dict[str, Value] = {}  # as they are outside any branch
+        self.layers = [self.variables]  # Each open branch adds one, for what it assigns.
+        self.starred: list[Module] = []  # the modules of which all names were imported
 
     def get(self, name: str) -> "Value | None":
         scope: Scope | None = self
@@ -86,9 +97,13 @@ class Scope:
         return None
 
     def among(self, names: Set[str]) -> list[str]:
-        """Those of the names that are variables here."""
-        own = [name for layer in self.layers for name in layer.keys() & names]
-        return own + self.outer.among(names) if self.outer else own
+        """Returns those of the names that are variables here."""
+        found: list[str] = []
+        for layer in self.layers:
+            found += layer.keys() & names
+        if self.outer:
+            found += self.outer.among(names)
+        return found
 
     def set(self, name: str, value: "Value") -> None:
         self.layers[-1][name] = value
@@ -99,8 +114,21 @@ class Scope:
 
 
 class Closure:
-    def __init__(self, function: Function, scope: Scope, receiver: "Atom | None" = None) -> None:
-        self.function, self.scope, self.receiver = function, scope, receiver
+    """A function with the scope that it was defined in. A method also has the object that it was taken from."""
+
+    def __init__(self, function: Function, scope: Scope, receiver: Dictionary | None = None) -> None:
+        self.function = function
+        self.scope = scope
+        self.receiver = receiver
+
+    def bound_to(self, receiver: Dictionary) -> "Closure":
+        return Closure(self.function, self.scope, receiver)
+
+    def with_receiver(self, arguments: "list[Value]") -> "list[Value]":
+        """Returns what the parameters are given, of which a method's first is its object."""
+        if self.receiver:
+            return [(self.receiver,), *arguments]
+        return arguments
 
 
 class Module(NamedTuple):
@@ -114,27 +142,50 @@ class Module(NamedTuple):
         return hash((self.files, self.name))
 
 
-Atom: TypeAlias = String | Unknown | List | Record | Closure | Module
+Atom: TypeAlias = String | Unknown | List | Dictionary | Closure | Module
 Value: TypeAlias = tuple[Atom, ...]
 ANYTHING: Value = (Unknown(),)
 
 
+def constant(text: str) -> Value:
+    return (String(text),)
+
+
 def union(values: Iterable[Value]) -> Value:
-    """Where there are too many alternatives, those that are marked as leading to the set are kept."""
+    """Returns all their alternatives. Where there are too many, those that lead to the set are kept."""
     atoms = dict.fromkeys(chain.from_iterable(values))
     if len(atoms) <= MOST_ALTERNATIVES:
         return tuple(atoms)
-    ranked = sorted(atoms, key=lambda atom: not (isinstance(atom, String) and (atom.reach or atom.chosen_at)))
-    return (*islice(ranked, MOST_ALTERNATIVES - 1), Unknown())
+    marked_first = sorted(atoms, key=_is_marked, reverse=True)
+    return (*marked_first[: MOST_ALTERNATIVES - 1], Unknown())
+
+
+def _is_marked(atom: Atom) -> bool:
+    return isinstance(atom, String) and bool(atom.reach or atom.chosen_at)
+
+
+def atoms_of(values: Iterable[Value]) -> Iterator[Atom]:
+    return chain.from_iterable(values)
+
+
+def closures(atoms: Iterable[Atom]) -> list[Closure]:
+    return [atom for atom in atoms if isinstance(atom, Closure)]
+
+
+def is_open(value: Value) -> bool:
+    """Says whether it may be something that is not known."""
+    return any(isinstance(atom, Unknown) for atom in value)
 
 
 def strings(value: Value) -> list[String]:
-    """Each alternative as part of a longer string."""
-    found = (
-        atom if isinstance(atom, String) else String(atom.text if isinstance(atom, Unknown) else UNKNOWN)
-        for atom in value
-    )
-    return list(dict.fromkeys(found)) or [String(UNKNOWN)]
+    """Returns each alternative as it would stand in a longer string. There is always at least one."""
+    return list(dict.fromkeys(map(_as_string, value))) or [String(UNKNOWN)]
+
+
+def _as_string(atom: Atom) -> String:
+    if isinstance(atom, String):
+        return atom
+    return String(atom.text if isinstance(atom, Unknown) else UNKNOWN)
 
 
 def text_of(value: Value) -> str:
@@ -142,37 +193,58 @@ def text_of(value: Value) -> str:
 
 
 def elements(value: Value) -> list[Value]:
-    """What a loop over it is given. A string is a glob's results, or a word of the shell."""
+    """Returns what a loop over the value is given. A string is a glob's results, or a word of the shell."""
     found: list[Value] = []
     for atom in value:
         if isinstance(atom, List):
             found += atom.items
         elif isinstance(atom, Type):  # an enumeration
             found += atom.fields.values()
-        elif isinstance(atom, Record):
+        elif isinstance(atom, Dictionary):
             found += [(String(key),) for key in atom.fields]
         else:
             found.append((atom,))
     return found
 
 
+def item_at(items: Sequence[Value], place: str) -> Value | None:
+    """Returns the item whose number the text spells, or None if it spells no such number."""
+    if place.isdecimal() and len(place) <= _LONGEST_NUMBER and int(place) < len(items):
+        return items[int(place)]
+    return None
+
+
 def spread(node: Node, value: Value) -> list[Value]:
-    """What an argument, or an item of a list, adds."""
+    """Returns what an argument adds to a call, or an item to a list."""
     return elements(value) if isinstance(node, Spread) else [value]
 
 
 def fields_of(value: Value) -> dict[str, Value]:
-    return {key: field for atom in value if isinstance(atom, Record) for key, field in atom.fields.items()}
+    fields: dict[str, Value] = {}
+    for atom in value:
+        if isinstance(atom, Dictionary):
+            fields |= atom.fields
+    return fields
 
 
 def contents(value: Value, depth: int = 4) -> Iterator[Atom]:
-    """The atoms, and those in their lists and dictionaries. An object's fields are its own business."""
+    """Yields the atoms, and those in their lists and dictionaries. An object's fields are its own business."""
     for atom in value:
         yield atom
-        inner = atom.items if isinstance(atom, List) else atom.fields.values() if type(atom) is Record else ()
-        for part in inner if depth else ():
-            yield from contents(part, depth - 1)
+        if depth == 0:
+            continue
+        if isinstance(atom, List):
+            for item in atom.items:
+                yield from contents(item, depth - 1)
+        elif type(atom) is Dictionary:
+            for field in atom.fields.values():
+                yield from contents(field, depth - 1)
+
+
+def reach_of(atom: Atom) -> Reach | None:
+    return atom.reach if isinstance(atom, (String, Unknown)) else None
 
 
 def reaches(value: Value) -> Iterator[Reach]:
-    return (atom.reach for atom in contents(value) if isinstance(atom, String | Unknown) and atom.reach)
+    """Yields the marks of the set's paths and data that the value is or holds."""
+    return filter(None, map(reach_of, contents(value)))

@@ -6,28 +6,39 @@ from holdout_guard.references import budget, syntax
 from holdout_guard.references.languages.lexer import Token, tokens, unquoted
 from holdout_guard.references.syntax import Assign, Block, Call, Concat, Member, Name, Node, Span, Text
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_OPENERS = ("(", "[", "{")
+_CLOSERS = (")", "]", "}")
 _FIELD = re.compile(r"[$#]?\{([A-Za-z_][\w.]*+)\}|\$([A-Za-z_]\w*+)")
 _DEEPEST = 24  # Brackets beyond this are passed over, and what is in them is still read.
+_LONGEST_CHAIN = 23  # of calls and members
 _END = Token("end", "", 0, 0)
 
 
 def read_tokens(text: str, language: str, line: int = 1) -> Node:
     stream = [token for token in tokens(text, language, line) if token.kind != "comment"]
-    return Block((line, line), _Reader(stream).group(""))
+    return Block((line, line), _Reader(stream).group(is_bracketed=False))
 
 
 class _Reader:
+    """A recursive descent that never fails. What fits no rule is passed over."""
+
     def __init__(self, stream: list[Token]) -> None:
-        self.stream, self.at, self.depth = [*stream, _END], 0, 0
+        self.stream = [*stream, _END]
+        self.at = 0
+        self.depth = 0
 
     @property
     def next(self) -> Token:
         return self.stream[self.at]
 
+    @property
+    def previous(self) -> Token:
+        return self.stream[self.at - 1]
+
     def take(self, *marks: str) -> str:
-        """Passes over the next token, and any line ends after it, if it is one of these."""
-        if (mark := self.next.text) not in marks:
+        """Passes over the next token and any line ends after it, and returns it, if it is one of these."""
+        mark = self.next.text
+        if mark not in marks:
             return ""
         self.at += 1
         while self.next.kind == "newline":
@@ -35,93 +46,131 @@ class _Reader:
         return mark
 
     def since(self, start: Node) -> Span:
-        return start.span[0], max(start.span[1], self.stream[self.at - 1].line)
+        return start.span[0], max(start.span[1], self.previous.line)
 
-    def group(self, closer: str) -> list[Node]:
+    def group(self, *, is_bracketed: bool) -> list[Node]:
+        """Reads statements up to the end of the text or, in brackets, up to a closing one of any kind."""
         nodes = []
         self.depth += 1
-        while self.next is not _END and not (closer and self.next.text in ")]}"):
+        while self.next is not _END:
+            if is_bracketed and self.next.text in _CLOSERS:
+                self.at += 1
+                break
             budget.current().spend()
             start = self.at
             if node := self.statement():
                 nodes.append(node)
             self.at = max(self.at, start + 1)
-        self.at += self.next is not _END
         self.depth -= 1
         return nodes
 
     def statement(self) -> Node | None:
+        """Reads an expression, or two with an assignment, a comparison or a key's colon between them."""
         left = self.sum()
-        sign = self.take("=", "<-", ":=", ":", "=>", "in", "/=", "==", "!=") if left else ""
-        if not left or not sign or not (right := self.sum()):
+        if left is None:
+            return None
+        sign = self.take("=", "<-", ":=", ":", "=>", "in", "/=", "==", "!=")
+        right = self.sum() if sign else None
+        if right is None:
             return left
         span = self.since(left)
         if sign in ("==", "!="):
-            return syntax.Compare(span, left, right, sign == "!=")
+            return syntax.Compare(span, left, right, negated=sign == "!=")
         if isinstance(left, Text):
-            return syntax.Fields(span, [left], [right])
-        return Assign(span, left, Concat(span, [left, right], "/") if sign == "/=" else right)
+            return syntax.Pairs(span, [left], [right])
+        if sign == "/=":
+            right = Concat(span, [left, right], "/")
+        return Assign(span, left, right)
 
     def sum(self) -> Node | None:
-        if not (first := self.operand()):
+        """Reads operands that are joined as strings, with `+` or `.`, or as paths, with `/`."""
+        first = self.operand()
+        if first is None:
             return None
         parts = [first]
-        while (sign := self.take("+", "/", ".")) and (part := self.operand()):
-            parts += [Text(part.span, "/"), part] if sign == "/" else [part]
-        return Concat(self.since(first), parts) if parts[1:] else first
+        while sign := self.take("+", "/", "."):
+            part = self.operand()
+            if part is None:
+                break
+            if sign == "/":
+                parts.append(Text(part.span, "/"))
+            parts.append(part)
+        return Concat(self.since(first), parts) if len(parts) > 1 else first
 
     def operand(self) -> Node | None:
+        """Reads an atom, and the calls, indexes and members that follow it."""
         if self.next.text in ("new", "await"):
             self.at += 1
-        node, links = self.atom(), 0
-        while node and self.depth < _DEEPEST and (links := links + 1) < _DEEPEST:
+        node = self.atom()
+        if node is None or self.depth >= _DEEPEST:
+            return node
+        for _ in range(_LONGEST_CHAIN):
             if opener := self.take("(", "["):
-                inside = self.group(_CLOSERS[opener])
+                inside = self.group(is_bracketed=True)
                 is_key = opener == "[" and len(inside) == 1
                 node = Member(self.since(node), node, inside[0]) if is_key else self.call(node, inside)
             elif self.next.text == "." and self.stream[self.at + 1].kind == "name" and not isinstance(node, Name):
                 self.at += 2
-                node = _member(self.since(node), node, self.stream[self.at - 1].text)
+                node = _member(self.since(node), node, self.previous.text)
             else:
                 break
         return node
 
     def atom(self) -> Node | None:
+        """Reads a string, a name, or something in brackets."""
         token = self.next
-        span = token.line, token.line + token.text.count("\n")
-        if token.kind not in ("string", "name") and (token.text not in _CLOSERS or self.depth >= _DEEPEST):
+        if token.kind in ("string", "name"):
+            self.at += 1
+            span = token.line, token.line + token.text.count("\n")
+            return _string(span, unquoted(token.text)) if token.kind == "string" else _member(span, None, token.text)
+        if token.text not in _OPENERS or self.depth >= _DEEPEST:
             return None
         self.at += 1
-        if token.kind != "mark":
-            return _string(span, unquoted(token.text)) if token.kind == "string" else _member(span, None, token.text)
-        inside = self.group(_CLOSERS[token.text])
-        span = token.line, self.stream[self.at - 1].line
-        return (
-            syntax.Items(span, inside) if token.text == "[" else inside[0] if len(inside) == 1 else Block(span, inside)
-        )
+        inside = self.group(is_bracketed=True)
+        span = token.line, self.previous.line
+        if token.text == "[":
+            return syntax.Items(span, inside)
+        return inside[0] if len(inside) == 1 else Block(span, inside)
 
     def call(self, function: Node, inside: list[Node]) -> Node:
-        span, name = self.since(function), syntax.dotted(function)
-        if name in ("function", "for"):
-            self.depth += 1
-            body = self.statement() or Block(span)
-            self.depth -= 1
-            given = [syntax.Parameter(*(node[1:] if isinstance(node, Assign) else [node])) for node in inside]
-            if name == "function":
-                return syntax.Function(span, given, syntax.Exit(span, body))
-            target, over = given[-1] if given else (Block(span), None)
-            return Block(span, [*inside[:-1], syntax.Loop(span, target, over or Block(span), body)])
-        if name == "source" and inside and isinstance(inside[0], Text):
-            return syntax.Import(span, "path", inside[0].text, "*")
-        if name in ("c", "return"):
-            return syntax.Items(span, inside) if name == "c" else syntax.Exit(span, Block(span, inside))
-        if name in ("file.path", "fs.path", "Paths.get", "Path.of", "File"):
-            function = Name(span, "Path")
+        """Translates a name with brackets after it, which is also how R spells functions, loops, lists and imports."""
+        span = self.since(function)
+        match syntax.dotted(function):
+            case "function":
+                parameters = [syntax.Parameter(*_target_and_value(node)) for node in inside]
+                return syntax.Function(span, parameters, syntax.Exit(span, self.body(span)))
+            case "for":
+                *before, header = inside or [Block(span)]
+                target, over = _target_and_value(header)
+                return Block(span, [*before, syntax.Loop(span, target, over or Block(span), self.body(span))])
+            case "source" if inside and isinstance(inside[0], Text):
+                return syntax.Import(span, "path", inside[0].text, "*")
+            case "c":
+                return syntax.Items(span, inside)
+            case "return":
+                return syntax.Exit(span, Block(span, inside))
+            case "file.path" | "fs.path" | "Paths.get" | "Path.of" | "File":
+                function = Name(span, "Path")
+        arguments = [node for node in inside if not isinstance(node, Assign)]
         keywords = [(syntax.last_name(node.target), node.value) for node in inside if isinstance(node, Assign)]
-        return Call(span, function, [node for node in inside if not isinstance(node, Assign)], keywords)
+        return Call(span, function, arguments, keywords)
+
+    def body(self, span: Span) -> Node:
+        self.depth += 1
+        body = self.statement() or Block(span)
+        self.depth -= 1
+        return body
+
+
+def _target_and_value(node: Node) -> tuple[Node, Node | None]:
+    """Splits `name = default` and `name in items`, which were both read as assignments."""
+    if isinstance(node, Assign):
+        return node.target, node.value
+    return node, None
 
 
 def _member(span: Span, of: Node | None, path: str) -> Node:
+    """Translates `a.b`, `a::b` or `a$b`: as members of `of`, or else as those of the variable `a`."""
     first, *keys = re.split(r"\??\.|::|\$", path.lstrip("$"), maxsplit=8)
     node: Node = Member(span, of, Text(span, first)) if of else Name(span, first)
     for key in keys:
@@ -130,9 +179,12 @@ def _member(span: Span, of: Node | None, path: str) -> Node:
 
 
 def _string(span: Span, text: str) -> Node:
-    """`{name}`, `#{name}`, `${name}` and `$name` are taken for variables, as most of these languages allow one."""
-    pieces = _FIELD.split(text)
-    parts: list[Node] = [Text(span, pieces[0])]
-    for braced, bare, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-        parts += [_member(span, None, braced or bare), Text(span, after)]
-    return Concat(span, parts) if parts[1:] else parts[0]
+    """Translates a string. `{name}`, `#{name}`, `${name}` and `$name` are variables, as most languages allow one."""
+    parts: list[Node] = []
+    done = 0
+    for field in _FIELD.finditer(text):
+        parts += [Text(span, text[done : field.start()]), _member(span, None, field[1] or field[2])]
+        done = field.end()
+    if not parts:
+        return Text(span, text)
+    return Concat(span, [*parts, Text(span, text[done:])])

@@ -7,7 +7,7 @@ from holdout_guard.content.file_types import language_of
 
 
 def code_lines(path: str, text: str) -> Iterator[tuple[int, str]]:
-    """Each line's number and its text without comments and docstrings. Of a notebook, only the code cells."""
+    """Yields each line's number, and its text without comments and docstrings. A notebook gives only its code cells."""
     language = language_of(path, text)
     if language == "notebook":
         from holdout_guard.references.languages.notebooks import read_notebook

@@ -1,7 +1,7 @@
 """Hands a file's text to the reader of its language. Each reader is imported only when a file needs it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,28 +19,38 @@ class Program(NamedTuple):
 
 
 def parse_file(path: str, text: str, needles: Sequence[str] = ()) -> Program:
-    """Of a large JSON file, only the surroundings of the `needles` are read."""
+    """Translates a file of any kind. Of a large JSON file, only the surroundings of the `needles` are read."""
     language = language_of(path, text)
     if language == "notebook":
-        from holdout_guard.references.languages.notebooks import read_notebook
-
-        if notebook := read_notebook(path, text):
-            ends = pairwise([*notebook.cells, len(notebook.lines)])
-            cells = [part for start, end in ends for part in _cell(notebook.lines[start:end], notebook.language, start)]
-            return Program(Block((1, 1), cells), "\n".join(notebook.lines), notebook.numbers)
-        # A notebook that is cut short or in conflict still has its code in strings.
-        return Program(read_text(text.replace('\\"', '"')), text)
+        return _parse_notebook(path, text)
     if language in ("yaml", "json", "toml"):
         return Program(read_config(path, text, language, needles=needles), text)
-    return Program(parse_code(text, language) if language in PROGRAMS else read_text(text), text)
+    if language in PROGRAMS:
+        return Program(parse_code(text, language), text)
+    return Program(read_text(text), text)
+
+
+def _parse_notebook(path: str, text: str) -> Program:
+    from holdout_guard.references.languages.notebooks import code_and_commands, read_notebook
+
+    notebook = read_notebook(path, text)
+    if notebook is None:  # One that is cut short or in conflict still has its code in strings.
+        return Program(read_text(text.replace('\\"', '"')), text)
+    parts = []
+    for start, end in pairwise([*notebook.cells, len(notebook.lines)]):
+        code, commands = code_and_commands(notebook.lines[start:end])
+        parts.append(parse_code(code, notebook.language, start + 1))
+        if commands:
+            parts.append(parse_code(commands, "bash", start + 1))
+    return Program(Block((1, 1), parts), "\n".join(notebook.lines), notebook.numbers)
 
 
 def parse_code(text: str, language: str, line: int = 1) -> Node:
-    try:
-        if node := _parsed(text, language, line) if len(text) < _LARGEST_TREE else None:
-            return node
-    except RecursionError:
-        pass
+    """Translates a program that starts on this line: with its language's parser, or else as tokens."""
+    if len(text) < _LARGEST_TREE:
+        with suppress(RecursionError):
+            if node := _parsed(text, language, line):
+                return node
     from holdout_guard.references.languages.code import read_tokens
     from holdout_guard.references.languages.command_lines import read_command_lines
 
@@ -72,21 +82,3 @@ def _parsed(text: str, language: str, line: int) -> Node | None:
 
             return read_bash(text, line)
     return None
-
-
-def _cell(lines: list[str], language: str, start: int) -> Iterator[Node]:
-    """A notebook's cell is code, with commands for the shell among its lines."""
-    code, commands, continued = [], [], False
-    for line in lines:
-        body = line.lstrip()
-        indent = line[: len(line) - len(body)]
-        if body.startswith(("%time ", "%timeit ")):
-            line, body = indent + body.partition(" ")[2], ""
-        magic = continued or body.startswith(("!", "%")) or " = !" in body
-        command = body.rpartition(" = !")[2].replace("%run ", "source ").replace("%load ", "source ").lstrip("!%")
-        code.append(line if not magic else "" if continued else f"{indent}pass")
-        commands.append(command if magic else "")
-        continued = magic and body.endswith("\\")
-    yield parse_code("\n".join(code), language, start + 1)
-    if any(commands):
-        yield parse_code(re.sub(r"(?<!\$)\{(\w++)\}", r"${\1}", "\n".join(commands)), "bash", start + 1)

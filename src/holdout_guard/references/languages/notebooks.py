@@ -1,6 +1,9 @@
 """The code cells of Jupyter, R Markdown and Quarto notebooks."""
 
 import json
+import re
+from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
 _SHELL_CELLS = ("%%bash", "%%sh", "%%script", "%%system")
@@ -16,7 +19,7 @@ class Notebook(NamedTuple):
 
 
 def read_notebook(path: str, text: str) -> Notebook | None:
-    """None if it is not a notebook after all."""
+    """Returns a notebook's code, or None if the text is not a notebook after all."""
     if not path.lower().endswith(".ipynb"):
         return _fenced(text)
     try:
@@ -28,29 +31,44 @@ def read_notebook(path: str, text: str) -> Notebook | None:
 def _jupyter(document: Any, text: str) -> Notebook:
     kernel = (document.get("metadata") or {}).get("kernelspec") or {}
     notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [], [])
-    cells = document["cells"] if "cells" in document else document["worksheets"][0]["cells"]
-    key = '"source":' if "cells" in document else '"input":'
-    at, number = 0, 1
-    for cell in cells:
-        source = cell.get(key[1:-2])
-        if source is None:
-            continue
-        found = text.find(key, at)
-        number += text.count("\n", at, max(found, at))
-        at = found + len(key) if found >= 0 else len(text)
-        lines = "".join(source).replace("\r\n", "\n").split("\n")
+    if "cells" in document:
+        cells, key = document["cells"], "source"
+    else:  # format 3
+        cells, key = document["worksheets"][0]["cells"], "input"
+
+    with_source = [cell for cell in cells if cell.get(key) is not None]
+    for cell, (number, has_own_lines) in zip(with_source, _places_of(key, text), strict=False):
+        lines = "".join(cell[key]).replace("\r\n", "\n").split("\n")
         if cell.get("cell_type") != "code" or lines[0].startswith(_PROSE_CELLS):
             continue
         if lines[0].startswith(_SHELL_CELLS):
             lines = [f"! {line}" for line in lines]
-        line_each = text[at : at + 4].replace(" ", "").startswith("[\n")
         notebook.cells.append(len(notebook.lines))
         notebook.lines.extend(lines)
-        notebook.numbers.extend(number + (offset + 1) * line_each for offset in range(len(lines)))
+        if has_own_lines:
+            notebook.numbers.extend(range(number + 1, number + 1 + len(lines)))
+        else:
+            notebook.numbers.extend([number] * len(lines))
     return notebook
 
 
+def _places_of(key: str, text: str) -> Iterator[tuple[int, bool]]:
+    """Yields the line of each use of a key, and whether its value is a list with an item on each line below it.
+
+    The JSON parser gives no lines, so the text is searched. After the last use, that line is repeated without end.
+    """
+    spelled = f'"{key}":'
+    number = 1
+    done = 0
+    while (found := text.find(spelled, done)) >= 0:
+        number += text.count("\n", done, found)
+        done = found + len(spelled)
+        yield number, text[done : done + 4].replace(" ", "").startswith("[\n")
+    yield from repeat((number, False))
+
+
 def _fenced(text: str) -> Notebook:
+    """Reads R Markdown or Quarto, whose chunks together count as one cell."""
     notebook = Notebook("python" if "```{python" in text and "```{r" not in text else "r", [], [], [0])
     inside = False
     for number, line in enumerate(text.split("\n"), 1):
@@ -60,3 +78,32 @@ def _fenced(text: str) -> Notebook:
             notebook.lines.append(line)
             notebook.numbers.append(number)
     return notebook
+
+
+def code_and_commands(cell: list[str]) -> tuple[str, str]:
+    """Splits a cell into its code and its commands for the shell, if it has any. Each keeps the lines' numbers."""
+    code = []
+    commands = []
+    is_continued = False
+    for line in cell:
+        body = line.lstrip()
+        indent = line.removesuffix(body)
+        if body.startswith(("%time ", "%timeit ")):  # What these time is code.
+            line = indent + body.partition(" ")[2]
+            body = ""
+        if is_continued or body.startswith(("!", "%")) or " = !" in body:
+            code.append("" if is_continued else f"{indent}pass")
+            commands.append(_as_command(body))
+            is_continued = body.endswith("\\")
+        else:
+            code.append(line)
+            commands.append("")
+    if not any(commands):
+        return "\n".join(code), ""
+    # In a command, `{name}` is one of the notebook's variables.
+    return "\n".join(code), re.sub(r"(?<!\$)\{(\w++)\}", r"${\1}", "\n".join(commands))
+
+
+def _as_command(magic: str) -> str:
+    command = magic.rpartition(" = !")[2]
+    return command.replace("%run ", "source ").replace("%load ", "source ").lstrip("!%")

@@ -13,13 +13,16 @@ from holdout_guard.references.syntax import Block, Node, Span, Text, call
 
 _LARGEST = 2 << 20  # A syntax tree takes a hundred times the memory of its source.
 _IMPORT = r"(?m)^[ \t]*+(?:lazy )?((?:from [\w.]++ )?import (?:\([^()]*+\)|[^\n]*+))"
-_Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def read_python(text: str, line: int = 1) -> Node:
-    if node := _parsed(text, line, outlined=True) or _parsed(text, line):
-        return node
-    return _parsed(_respelled(text), line, outlined=True) or _unparsed(text, line)
+    """Translates a program that starts on this line. What cannot be parsed becomes an `Unparsed` node."""
+    return (
+        _parsed(text, line, outlined=True)
+        or _parsed(text, line)
+        or _parsed(_respelled(text), line, outlined=True)
+        or _unparsed(text, line)
+    )
 
 
 def _respelled(text: str) -> str:
@@ -29,17 +32,23 @@ def _respelled(text: str) -> str:
 
 
 def _unparsed(text: str, line: int) -> Node:
-    """Code that does not parse is read as tokens, and its imports one by one."""
-    imports, done = [], 0
+    """Reads code that does not parse as tokens, and its imports one by one."""
     tokens = read_tokens(text, "python", line)
+    imports = []
+    done = 0
     for match in re.finditer(_IMPORT, text):
-        line, done = line + text.count("\n", done, match.start()), match.start()
-        imports.append(_parsed(match[1], line))
-    return syntax.Unparsed(tokens.span, Block(tokens.span, [*filter(None, imports), tokens]))
+        line += text.count("\n", done, match.start())
+        done = match.start()
+        if statement := _parsed(match[1], line):
+            imports.append(statement)
+    return syntax.Unparsed(tokens.span, Block(tokens.span, [*imports, tokens]))
 
 
 def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> Node | None:
-    """With a `depth`, it gives the body of the first statement, or that of the first statement inside that."""
+    """Translates the text, or returns None if it does not parse.
+
+    With a `depth`, only the body of the first statement is translated, or that of the first statement inside that.
+    """
     if len(text) > _LARGEST:
         return None
     budget.current().spend()
@@ -55,27 +64,29 @@ def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> 
 
 
 class _Body:
-    """A function's body is parsed only when it is evaluated, and then once."""
+    """A function's body, which is parsed only when it is evaluated, and then once."""
 
     def __init__(self, definition: str, line: int) -> None:
-        self._definition, self._line = definition, line
+        self._definition = definition
+        self._line = line
         self._node: Node | None = None
 
     def __call__(self) -> Node:
         if self._node is None:
             text = self._definition
-            self._node = self._of(text) or self._of(_respelled(text)) or _unparsed(text, self._line)
+            self._node = self._parse(text) or self._parse(_respelled(text)) or _unparsed(text, self._line)
         return self._node
 
-    def _of(self, text: str) -> Node | None:
-        if text[:1].isspace():
-            return _parsed(f"if 1:\n{text}", self._line - 1, depth=2)
-        return _parsed(text, self._line, depth=1)
+    def _parse(self, definition: str) -> Node | None:
+        if definition[:1].isspace():  # An indented definition parses only inside some other statement.
+            return _parsed(f"if 1:\n{definition}", self._line - 1, depth=2)
+        return _parsed(definition, self._line, depth=1)
 
 
 class _Translator:
     def __init__(self, text: str, offset: int) -> None:
-        self.lines, self.offset = text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), offset
+        self.lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        self.offset = offset
 
     def span(self, node: ast.AST) -> Span:
         return getattr(node, "lineno", 1) + self.offset, getattr(node, "end_lineno", 1) + self.offset
@@ -84,6 +95,7 @@ class _Translator:
         return [self.node(node) for node in nodes if not isinstance(node, ast.expr_context | ast.operator)]
 
     def node(self, node: ast.AST) -> Node:
+        """Translates any node. One that has no counterpart becomes its parts, and an unknown value."""
         budget.current().spend()
         span = self.span(node)
         found = self._expression(node, span) if isinstance(node, ast.expr) else self._statement(node, span)
@@ -106,23 +118,23 @@ class _Translator:
             case ast.withitem(optional_vars=ast.expr() as target):
                 return syntax.Assign(self.span(target), self.node(target), self.node(node.context_expr))
             case ast.If():
-                then, otherwise = (Block(span, self.nodes(part)) for part in (node.body, node.orelse))
+                then = Block(span, self.nodes(node.body))
+                otherwise = Block(span, self.nodes(node.orelse))
                 return syntax.Branch(span, self.node(node.test), then, otherwise)
             case ast.ExceptHandler() | ast.match_case() | ast.While():  # Each may be skipped.
                 parts = (part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.pattern))
-                return syntax.Branch(span, Block(span), Block(span, self.nodes(parts)), Block(span))
+                return syntax.maybe(span, self.nodes(parts))
             case ast.For() | ast.AsyncFor():
-                loop = syntax.Loop(
-                    span, self.node(node.target), self.node(node.iter), Block(span, self.nodes(node.body))
-                )
+                body = Block(span, self.nodes(node.body))
+                loop = syntax.Loop(span, self.node(node.target), self.node(node.iter), body)
                 return Block(span, [loop, *self.nodes(node.orelse)])
             case ast.Return():
                 return syntax.Exit(span, self.node(node.value) if node.value else Text(span, ""))
             case ast.Continue() | ast.Break():
                 return syntax.Exit(span)
             case ast.Raise(exc=ast.Call() as error):
-                parts = (*error.args, *(keyword.value for keyword in error.keywords))  # type: ignore[assignment]
-                return Block(span, [call(span, "print", *self.nodes(parts)), syntax.Exit(span)])
+                shown = [*error.args, *(keyword.value for keyword in error.keywords)]
+                return Block(span, [call(span, "print", *self.nodes(shown)), syntax.Exit(span)])
             case ast.Assert(msg=ast.expr() as message):
                 return Block(span, [self.node(node.test), call(span, "print", self.node(message))])
             case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -140,37 +152,37 @@ class _Translator:
         return syntax.Import(self.span(alias), "python", module, name, alias.asname or alias.name)
 
     def _class(self, node: ast.ClassDef, span: Span) -> Node:
-        body = [
-            self._definition(part, self.span(part), is_method=True)
-            if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef)
-            else self.node(part)
-            for part in node.body
-        ]
+        body = []
+        for part in node.body:
+            if isinstance(part, ast.FunctionDef | ast.AsyncFunctionDef):
+                body.append(self._definition(part, self.span(part), is_method=True))
+            else:
+                body.append(self.node(part))
         value = syntax.Class(span, self.nodes(node.bases), Block(span, body))
-        name = syntax.Name((span[0], span[0]), node.name)
-        return Block(span, [*self.nodes(node.decorator_list), syntax.Assign(span, name, value)])
+        return _defined(node.name, value, self.nodes(node.decorator_list))
 
     def _definition(self, node: ast.FunctionDef | ast.AsyncFunctionDef, span: Span, *, is_method: bool) -> Node:
         decorators = self.nodes(node.decorator_list)
-        kinds = "".join(map(syntax.last_name, decorators))
-        receiver = [syntax.Parameter(Block(span))] if is_method and "staticmethod" in kinds else []
-        parameters = [*receiver, *self._parameters(node)]
+        decorator_names = "".join(map(syntax.last_name, decorators))
+        parameters = self._parameters(node.args)
+        if is_method and "staticmethod" in decorator_names:  # It is handed a receiver like any other method.
+            parameters.insert(0, syntax.Parameter(Block(span)))
         definition = "\n".join(self.lines[node.lineno - 1 : node.end_lineno])
         body = syntax.Later(span, _Body(definition, span[0]))
-        function = syntax.Function(span, parameters, body, "property" in kinds)
-        return Block(span, [*decorators, syntax.Assign(span, syntax.Name((span[0], span[0]), node.name), function)])
+        function = syntax.Function(span, parameters, body, is_property="property" in decorator_names)
+        return _defined(node.name, function, decorators)
 
-    def _parameters(self, node: _Function) -> list[syntax.Parameter]:
-        given = node.args
-        positional = [*given.posonlyargs, *given.args]
-        defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults, *given.kw_defaults]
-        parameters = [
-            syntax.Parameter(syntax.Name(self.span(one), one.arg), self.node(default) if default else None)
-            for one, default in zip([*positional, *given.kwonlyargs], defaults, strict=True)
-        ]
-        if given.kwarg:
-            span = self.span(given.kwarg)
-            parameters.append(syntax.Parameter(syntax.Spread(span, syntax.Name(span, given.kwarg.arg))))
+    def _parameters(self, declared: ast.arguments) -> list[syntax.Parameter]:
+        positional = [*declared.posonlyargs, *declared.args]
+        required = [None] * (len(positional) - len(declared.defaults))
+        defaults = [*required, *declared.defaults, *declared.kw_defaults]
+        parameters = []
+        for parameter, default in zip([*positional, *declared.kwonlyargs], defaults, strict=True):
+            name = syntax.Name(self.span(parameter), parameter.arg)
+            parameters.append(syntax.Parameter(name, self.node(default) if default else None))
+        if declared.kwarg:
+            span = self.span(declared.kwarg)
+            parameters.append(syntax.Parameter(syntax.Spread(span, syntax.Name(span, declared.kwarg.arg))))
         return parameters
 
     def _expression(self, node: ast.expr, span: Span) -> Node | None:
@@ -198,46 +210,67 @@ class _Translator:
                 return self.node(node.value)
             case ast.Starred():
                 return syntax.Spread(span, self.node(node.value))
-            case ast.BinOp(op=ast.Div() | ast.Add()):
-                return syntax.Concat(span, self.nodes([node.left, node.right]), "/" * isinstance(node.op, ast.Div))
+            case ast.BinOp(op=ast.Add()):
+                return syntax.Concat(span, self.nodes([node.left, node.right]))
+            case ast.BinOp(op=ast.Div()):
+                return syntax.Concat(span, self.nodes([node.left, node.right]), "/")
             case ast.BinOp(op=ast.Mod()):
                 values = node.right.elts if isinstance(node.right, ast.Tuple) else [node.right]
                 return call(span, "sprintf", *self.nodes([node.left, *values]))
             case ast.List() | ast.Tuple() | ast.Set():
                 return syntax.Items(span, self.nodes(node.elts))
             case ast.Dict():
-                pairs = zip(node.keys, self.nodes(node.values), strict=True)
-                values_ = [value if key else syntax.Spread(span, value) for key, value in pairs]
-                return syntax.Fields(span, [self.node(key) if key else Block(span) for key in node.keys], values_)
+                return self._dictionary(span, zip(node.keys, node.values, strict=True))
             case ast.IfExp():
                 return syntax.Branch(span, *self.nodes([node.test, node.body, node.orelse]))
             case ast.BoolOp(op=ast.Or()):
                 return syntax.Either(span, self.nodes(node.values))
             case ast.UnaryOp(op=ast.Not()):
                 return syntax.Compare(span, self.node(node.operand), Text(span, ""))
-            case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() | ast.In() | ast.NotIn() as sign]):
-                left, right = self.nodes([node.left, *node.comparators])
-                if isinstance(sign, ast.In | ast.NotIn) and not isinstance(right, syntax.Items):
-                    return call(span, "includes", right, left)
-                return syntax.Compare(span, left, right, isinstance(sign, ast.NotEq | ast.IsNot | ast.NotIn))
+            case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
+                return self._comparison(node, span)
             case ast.NamedExpr():
                 return syntax.Assign(span, self.node(node.target), self.node(node.value))
             case ast.Lambda():
-                return syntax.Function(span, self._parameters(node), syntax.Exit(span, self.node(node.body)))
+                return syntax.Function(span, self._parameters(node.args), syntax.Exit(span, self.node(node.body)))
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
-                return self._loops(span, node.generators, self.node(node.elt))
+                return self._comprehension(span, node.generators, self.node(node.elt))
             case ast.DictComp():
-                key = self.node(node.key)
-                if node.value:
-                    body = syntax.Fields(span, [key], [self.node(node.value)])
-                else:  # Since 3.15: `{**part for part in parts}`.
-                    body = syntax.Fields(span, [Block(span)], [syntax.Spread(span, key)])
-                return self._loops(span, node.generators, body)
+                # Since 3.15, `{**part for part in parts}` has `part` for its key, and no value.
+                entry = (node.key, node.value) if node.value else (None, node.key)
+                return self._comprehension(span, node.generators, self._dictionary(span, [entry]))
         return None
 
-    def _loops(self, span: Span, loops: Sequence[ast.comprehension], body: Node) -> Node:
+    def _dictionary(self, span: Span, entries: Iterable[tuple[ast.expr | None, ast.expr]]) -> Node:
+        """Translates keys and their values. An entry with no key is `**value`."""
+        keys: list[Node] = []
+        values: list[Node] = []
+        for key, value in entries:
+            if key is None:
+                keys.append(Block(span))
+                values.append(syntax.Spread(span, self.node(value)))
+            else:
+                keys.append(self.node(key))
+                values.append(self.node(value))
+        return syntax.Pairs(span, keys, values)
+
+    def _comparison(self, node: ast.Compare, span: Span) -> Node:
+        (sign,) = node.ops
+        left, right = self.nodes([node.left, *node.comparators])
+        if isinstance(sign, ast.In | ast.NotIn) and not isinstance(right, syntax.Items):
+            return call(span, "includes", right, left)
+        return syntax.Compare(span, left, right, negated=isinstance(sign, ast.NotEq | ast.IsNot | ast.NotIn))
+
+    def _comprehension(self, span: Span, loops: Sequence[ast.comprehension], body: Node) -> Node:
         for loop in reversed(loops):
             for test in loop.ifs:
                 body = syntax.Branch(span, self.node(test), body, syntax.Exit(span))
             body = syntax.Loop(span, self.node(loop.target), self.node(loop.iter), body)
         return body
+
+
+def _defined(name: str, value: Node, decorators: list[Node]) -> Node:
+    """Assigns a function or a class to its name. Its decorators are evaluated, and not applied."""
+    span = value.span
+    target = syntax.Name((span[0], span[0]), name)
+    return Block(span, [*decorators, syntax.Assign(span, target, value)])

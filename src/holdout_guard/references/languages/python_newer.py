@@ -24,6 +24,7 @@ def in_older_syntax(text: str) -> str:
 
 
 def _with_other_quotes_inside(string: re.Match[str]) -> str:
-    """Since 3.12, a field may use the quote that the string itself is in."""
-    own, other = string[1], '"' if string[1] == "'" else "'"
+    """Changes the quotes in an f-string's fields, which since 3.12 may be those that the string itself is in."""
+    own = string[1]
+    other = '"' if own == "'" else "'"
     return re.sub(r"\{[^{}]*\}", lambda field: field[0].replace(own, other), string[0])

@@ -5,15 +5,20 @@ A wrong cut leaves a bracket or a quote open, so the outline does not parse, and
 
 import re
 
-_STRING = "|".join(
-    rf"{q}{{3}}(?:[^{q}\\]++|\\.|{q}(?!{q}{q}))*+{q}{{3}}|{q}(?:[^{q}\\\n]++|\\.)*+{q}" for q in ("'", '"')
-)
-_ASIDE = rf"{_STRING}|#[^\n]*+"
+
+def _string(quote: str) -> str:
+    long = rf"{quote}{{3}}(?:[^{quote}\\]++|\\.|{quote}(?!{quote}{quote}))*+{quote}{{3}}"
+    short = rf"{quote}(?:[^{quote}\\\n]++|\\.)*+{quote}"
+    return f"{long}|{short}"
+
+
+_ASIDE = "|".join([_string("'"), _string('"'), r"#[^\n]*+"])  # a string or a comment
 _LINE = rf"""(?:[^\n'"#\\]++|{_ASIDE}|\\.)*+(?=\n)"""
 _NO_CODE = r"[ \t]*+(?:#[^\n]*+)?(?=\n)"
 
 
 def _brackets(depth: int) -> str:
+    """Returns the pattern of parentheses that hold at most this many levels of others."""
     inner = f"|{_brackets(depth - 1)}" if depth else ""
     return rf"""\((?:[^()'"#]++|{_ASIDE}{inner})*+\)"""
 
@@ -25,10 +30,11 @@ _FUNCTION = rf"(?s)(?P<head>\n(?P<indent>[ \t]*+){_HEAD})(?P<body>{_BODY})|{_ASI
 
 
 def outline(text: str) -> str:
-    """Each function still ends on the line that it did."""
+    """Returns the text with `pass` for each function's body. Each function still ends on the line that it did."""
 
     def cut(match: re.Match[str]) -> str:
-        if (body := match["body"]) is None:
+        body = match["body"]
+        if body is None:
             return match[0]
         return match["head"] + "\n" * body.count("\n") + f"{match['indent']} pass"
 

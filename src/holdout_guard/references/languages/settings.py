@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from textwrap import dedent
 from typing import Any, NamedTuple
 
@@ -18,159 +19,238 @@ TEMPLATE = re.compile(r"\$?\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$\w++|%\(\w++\)s|\{\w+
 _TAG = re.compile(r"\$?\{\{[^{}\n]*+\}\}|\$\{[^{}\n]*+\}|\{%[^%\n]*+%\}")
 # Also the characters that YAML forbids or takes for line ends, and the one that masks a tag.
 _NOT_YAML = re.compile(r"(?m)^[ \t]*+\{[{%][^{}\n]*+[%}]?\}[ \t]*+$|[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ue000]")
+_MASK = "\ue000"
+_OPENERS = ("[", "{")
+_CLOSERS = ("]", "}")
+_DELIMITERS = (*_OPENERS, *_CLOSERS, ",", "\n")
 _DEEPEST = 32
 _REACH = 1024  # how many characters on each side of a needle are read
 _QUOTE = re.compile(r'\\.|"')
 
 
-class Scalar(NamedTuple):
+class Leaf(NamedTuple):
+    """One value that is neither a mapping nor a list."""
+
     keys: tuple[str, ...]
     text: str
     span: Span
     parent: int  # which mapping or list holds it
     listed: bool = False
 
+    @property
+    def key(self) -> str:
+        return self.keys[-1] if self.keys else ""
 
-def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Scalar]:
-    """Reads JSON, and the bracketed values of TOML."""
-    stack = [(outer, 0, False)]
-    key: tuple[str, ...] = ()
-    pending: list[str] = []
-    start = line
+
+class _Collection(NamedTuple):
+    """A mapping or a list that has been opened, and not yet closed."""
+
+    keys: tuple[str, ...]
+    identity: int
+    is_list: bool
+
+
+# --- JSON ---
+
+
+def from_json(text: str, outer: tuple[str, ...], line: int) -> Iterator[Leaf]:
+    """Reads JSON, or a bracketed value of TOML, that stands under the `outer` keys and starts on this line."""
+    stack = [_Collection(outer, 0, is_list=False)]
+    key: tuple[str, ...] = ()  # the one under which the next value stands, if there is one
+    words: list[str] = []  # of the key or the value being read
+    words_line = line
     for match in _FLOW.finditer(text + "\n"):
         budget.current().spend()
         token = match[0]
-        keys, parent, listed = stack[-1]
-        if token in ":=" and not key and not listed:
-            key, pending = (" ".join(pending),), []
-        elif token in "[]{},\n":
-            if pending:
-                yield Scalar(keys + key, " ".join(pending).replace(" = ", "="), (start, start), parent, listed)
-            if token in "[{":
-                stack.append(((keys + key)[-_DEEPEST:], -(line << 32) - match.start(), token == "["))
-            elif token in "]}" and len(stack) > 1:
-                stack.pop()
-            key, pending = key if token == "\n" and not pending else (), []
-            line += token == "\n"
-        else:
-            start = line
-            pending.append(_scalar(token))
+        holder = stack[-1]
+        if token in (":", "=") and not key and not holder.is_list:
+            key = (" ".join(words),)
+            words = []
+            continue
+        if token not in _DELIMITERS:
+            words.append(_without_quotes(token))
+            words_line = line
+            continue
+
+        keys = holder.keys + key
+        if words:
+            value = " ".join(words).replace(" = ", "=")
+            yield Leaf(keys, value, (words_line, words_line), holder.identity, holder.is_list)
+        if token in _OPENERS:
+            identity = -(line << 32) - match.start()  # It is negative, since TOML's tables go by their lines.
+            stack.append(_Collection(keys[-_DEEPEST:], identity, is_list=token == "["))
+        elif token in _CLOSERS and len(stack) > 1:
+            stack.pop()
+        elif token == "\n":
+            line += 1
+        if words or token != "\n":  # A value may stand on the line after its key.
+            key = ()
+        words = []
 
 
-def _scalar(text: str) -> str:
-    return unquoted(text) if text[:1] in ("'", '"') else text
+def _without_quotes(text: str) -> str:
+    return unquoted(text) if text.startswith(("'", '"')) else text
 
 
 def near(needles: Sequence[str], text: str) -> Iterator[tuple[str, int]]:
-    """The parts of a JSON text around the needles, each with its first line. None starts inside a string."""
-    lowered = text.encode("ascii", "replace").lower()
-    places: list[int] = []
-    for needle in needles:
-        places += (match.start() for match in re.finditer(re.escape(needle.encode("ascii", "replace")), lowered))
-    windows: list[list[int]] = []
-    for place in sorted(places):
-        budget.current().spend()
-        if windows and place - _REACH < windows[-1][1]:
-            windows[-1][1] = place + _REACH
-            continue
-        # A needle lies in a string, so the quotes before it are by turns one that opens and one that closes.
-        quotes = [quote.start() for quote in _QUOTE.finditer(text, max(0, place - _REACH), place) if quote[0] == '"']
-        if quotes:
-            windows.append([quotes[(len(quotes) - 1) % 2], place + _REACH])
-    line, done = 1, 0
-    for start, end in windows:
-        line, done = line + text.count("\n", done, start), start
+    """Yields the parts of a JSON text around the needles, each with its first line. None starts inside a string."""
+    line = 1
+    done = 0
+    for start, end in _windows(needles, text):
+        line += text.count("\n", done, start)
+        done = start
         yield text[start:end], line
 
 
-def _bracketed(lines: list[str], at: int, first: str) -> tuple[str, int]:
-    """A value that opens a bracket, to where it closes, and the place of the next line."""
-    taken, depth = [first], 0
-    while True:
+def _windows(needles: Sequence[str], text: str) -> list[tuple[int, int]]:
+    lowered = text.encode("ascii", "replace").lower()  # This keeps one byte for each character.
+    places: list[int] = []
+    for needle in needles:
+        places += (match.start() for match in re.finditer(re.escape(needle.encode("ascii", "replace")), lowered))
+    windows: list[tuple[int, int]] = []
+    for place in sorted(places):
         budget.current().spend()
-        depth += sum((token in "[{") - (token in "]}") for token in _FLOW.findall(taken[-1]))
-        if depth <= 0 or at >= len(lines):
-            return "\n".join(taken), at
-        taken.append(lines[at])
-        at += 1
+        if windows and place - _REACH < windows[-1][1]:
+            start, _ = windows.pop()
+            windows.append((start, place + _REACH))
+            continue
+        before = _QUOTE.finditer(text, max(0, place - _REACH), place)
+        quotes = [quote.start() for quote in before if quote[0] == '"']
+        if quotes:
+            # A needle lies in a string, so the last quote before it opens one, and so does every second before that.
+            opening = quotes[::-2]
+            windows.append((opening[-1], place + _REACH))
+    return windows
 
 
-def from_toml(text: str) -> Iterator[Scalar]:
-    lines, at = text.split("\n"), 0
+# --- TOML and INI ---
+
+
+def from_toml(text: str) -> Iterator[Leaf]:
+    """Reads TOML or INI. A line with no key goes on with the key before it, as INI allows."""
+    lines = enumerate(text.split("\n"), 1)
     table: tuple[str, ...] = ()
-    keys, parent = table, 0
-    while at < len(lines):
+    table_line = 0
+    keys = table
+    for number, line in lines:
         budget.current().spend()
-        rest = lines[at].strip()
-        at += 1
-        number = at
+        rest = line.strip()
         if rest.startswith("[") and rest.endswith("]") and "," not in rest:
             keys = table = tuple(rest.strip("[]").split(".")[-_DEEPEST:])
-            parent = number
+            table_line = number
             continue
         if keyed := _TOML_KEY.match(rest):
-            keys, rest = (*table, _scalar(keyed[1])), rest[keyed.end() :]
+            keys = (*table, _without_quotes(keyed[1]))
+            rest = rest[keyed.end() :]
+        following = (line for _, line in lines)
         if rest.startswith(('"""', "'''")):
-            taken = [rest[3:]]
-            while rest[:3] not in taken[-1] and at < len(lines):
-                taken.append(lines[at])
-                at += 1
-            yield Scalar(keys, "\n".join(taken).partition(rest[:3])[0], (number, at), parent)
-        elif rest.startswith(("[", "{")) and not TEMPLATE.match(rest):
-            flow, at = _bracketed(lines, at, rest)
-            yield from from_json(flow, keys, number)
+            value = _long_string(rest, following)
+            yield Leaf(keys, value, (number, number + value.count("\n")), table_line)
+        elif rest.startswith(_OPENERS) and not TEMPLATE.match(rest):
+            yield from from_json(_bracketed(rest, following), keys, number)
         elif rest:
-            yield Scalar(keys, _scalar(rest), (number, number), parent)
+            yield Leaf(keys, _without_quotes(rest), (number, number), table_line)
 
 
-def from_yaml(text: str) -> tuple[list[Scalar], int | None]:
-    """Also gives the line from which the parser could not go on, if there is one."""
+def _long_string(first: str, following: Iterator[str]) -> str:
+    """Returns the text of a string in triple quotes, and takes as many of the following lines as it spans."""
+    quotes = first[:3]
+    taken = []
+    for line in chain([first.removeprefix(quotes)], following):
+        taken.append(line)
+        if quotes in line:
+            break
+    return "\n".join(taken).partition(quotes)[0]
+
+
+def _bracketed(first: str, following: Iterator[str]) -> str:
+    """Returns a value that opens a bracket, and takes the following lines up to where that closes."""
+    taken = []
+    depth = 0
+    for line in chain([first], following):
+        budget.current().spend()
+        taken.append(line)
+        for token in _FLOW.findall(line):
+            if token in _OPENERS:
+                depth += 1
+            elif token in _CLOSERS:
+                depth -= 1
+        if depth <= 0:
+            break
+    return "\n".join(taken)
+
+
+# --- YAML ---
+
+
+class _MaskedYaml:
+    """YAML without the tags of Helm and Jinja. A line that holds only one is dropped, and the others are masked."""
+
+    def __init__(self, text: str) -> None:
+        masks: dict[str, str] = {}
+
+        def mask(tag: re.Match[str]) -> str:
+            return masks.setdefault(tag[0], f"{_MASK}{len(masks)}{_MASK}")
+
+        self.text = _TAG.sub(mask, _NOT_YAML.sub(" ", text))
+        self._tags = list(masks)
+
+    def unmasked(self, value: str) -> str:
+        if not self._tags:
+            return value
+        return re.sub(rf"{_MASK}(\d+){_MASK}", lambda mask: self._tags[int(mask[1])], value)
+
+
+def from_yaml(text: str) -> tuple[list[Leaf], int | None]:
+    """Returns the values of YAML, and the line from which the parser could not go on, if there is one."""
     import yaml
 
-    # Helm's and Jinja's tags are not YAML. A line that holds only one is dropped, and the others are masked.
-    tags: dict[str, str] = {}
-    masked = _TAG.sub(lambda tag: tags.setdefault(tag[0], f"\ue000{len(tags)}\ue000"), _NOT_YAML.sub(" ", text))
-    originals, lines = list(tags), masked.split("\n")
-
-    def unmasked(value: str) -> str:
-        return re.sub(r"\ue000(\d+)\ue000", lambda mask: originals[int(mask[1])], value) if tags else value
-
-    settings: list[Scalar] = []
-    # Each open collection: its keys, its number, and whether it is a list.
-    stack: list[tuple[tuple[str, ...], int, bool]] = []
-    key, reached = None, 1
+    masked = _MaskedYaml(text)
+    lines = masked.text.split("\n")
+    leaves: list[Leaf] = []
+    stack = [_Collection((), 0, is_list=True)]  # The documents are the items of the outermost.
+    key = None
+    reached = 1
     try:
-        for number, event in enumerate(events(masked)):
+        for number, event in enumerate(events(masked.text)):
             budget.current().spend()
             reached = event.start_mark.line + 1
-            outer, parent, listed = stack[-1] if stack else ((), 0, True)
-            keys = outer if key is None else (*outer, key)
+            holder = stack[-1]
+            keys = holder.keys if key is None else (*holder.keys, key)
             if isinstance(event, yaml.CollectionEndEvent):
                 stack.pop()
             elif isinstance(event, yaml.CollectionStartEvent):
-                stack.append((keys, number, isinstance(event, yaml.SequenceStartEvent)))
                 if len(stack) > _DEEPEST:  # The parser's time grows with the square of the depth.
-                    return settings, reached
-            elif isinstance(event, yaml.NodeEvent) and key is None and not listed:
-                key = unmasked(getattr(event, "value", ""))
+                    return leaves, reached
+                stack.append(_Collection(keys, number, is_list=isinstance(event, yaml.SequenceStartEvent)))
+            elif isinstance(event, yaml.NodeEvent) and key is None and not holder.is_list:
+                key = masked.unmasked(getattr(event, "value", ""))
                 continue
             elif isinstance(event, yaml.ScalarEvent) and event.value:
                 value, span = _yaml_value(event, lines, is_command=holds_commands(keys))
-                settings.append(Scalar(keys, unmasked(value), span, parent, listed))
+                leaves.append(Leaf(keys, masked.unmasked(value), span, holder.identity, holder.is_list))
             key = None
     except yaml.YAMLError:
-        return settings, reached
-    return settings, None
+        return leaves, reached
+    return leaves, None
 
 
 def _yaml_value(scalar: Any, lines: list[str], *, is_command: bool) -> tuple[str, Span]:
-    """A value that spans lines is taken as it was written, so that a finding names the line that it is on."""
+    """Returns a scalar's text and its lines.
+
+    One that spans lines is taken as it was written, so that a finding names the line that it is on.
+    """
     start, end = scalar.start_mark, scalar.end_mark
     if start.line == end.line:
         return scalar.value, (start.line + 1, start.line + 1)
-    first, *rest = [*lines[start.line : end.line], "".join(lines[end.line : end.line + 1])[: end.column]]
-    if scalar.style in ("|", ">"):
-        parts, line = without_comments("\n".join(rest), "yaml").split("\n"), start.line + 2
+    last = lines[end.line][: end.column] if end.line < len(lines) else ""
+    first, *rest = [*lines[start.line : end.line], last]
+    if scalar.style in ("|", ">"):  # The first line holds only that sign.
+        written = without_comments("\n".join(rest), "yaml")
+        first_number = start.line + 2
     else:
-        parts, line = "\n".join([first[start.column :], *rest]).strip(scalar.style or None).split("\n"), start.line + 1
-    return dedent((" \\\n" if is_command and scalar.style != "|" else "\n").join(parts)), (line, end.line + 1)
+        written = "\n".join([first[start.column :], *rest]).strip(scalar.style or None)
+        first_number = start.line + 1
+    if is_command and scalar.style != "|":  # YAML folds these lines into one command.
+        written = written.replace("\n", " \\\n")
+    return dedent(written), (first_number, end.line + 1)
