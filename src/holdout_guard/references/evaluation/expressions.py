@@ -43,15 +43,15 @@ def member_access(state: Evaluation, node: syntax.Member, slot: Slot) -> Value:
             return forced(state, assigned)
         if dotted in ("os.sep", "os.path.sep", "path.sep"):
             return constant("/")
-    owner = _owner(state, node, slot.with_role(SlotRole.PLAIN))
+    owner_slot = slot.with_role(SlotRole.PLAIN)
+    owner = _checked_owner(state, node, state.value(node.of, owner_slot), owner_slot)
     key = state.value(node.key)
     site = state.hits.site(node, slot)
     return member(state, owner, key, read_property=lambda method: invoke(state, method, [], {}, site))
 
 
-def _owner(state: Evaluation, node: syntax.Member, slot: Slot) -> Value:
-    """Evaluates what a member is taken from. It is judged, unless it is a variable or a path that is being left."""
-    owner = state.value(node.of, slot)
+def _checked_owner(state: Evaluation, node: syntax.Member, owner: Value, slot: Slot) -> Value:
+    """Judges what a member is taken from, unless it is a variable or a path that is being left."""
     if state.is_home:
         for atom in owner:
             if isinstance(atom, Module):

@@ -37,7 +37,8 @@ def import_(state: Evaluation, node: Import, slot: Slot) -> Value:
 
 def _judge(state: Evaluation, node: Import, imported: Imported) -> None:
     """Records a hit if the import names the set, a module inside it, or the whole of a runner."""
-    hits, target = state.hits, state.target
+    hits = state.hits
+    target = state.target
     site = hits.site(node, NOWHERE)
     hits.check_symbol(f"{node.module}.{node.name or ''}", node, NOWHERE)
     if node.language in ("javascript", "path") and not any(map(target.tree.entry, imported.files)):

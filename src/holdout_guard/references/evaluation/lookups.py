@@ -49,7 +49,9 @@ def outside(state: Evaluation, name: str) -> Value:
     keys = (name,)
     if known := state.given.get(keys) or library.temporary_folder(name):
         return known
-    unknown = Unknown(state.target.stand_in(name), keys=POSITIONAL if keys == POSITIONAL else ())
+    unknown = Unknown(state.target.stand_in(name))
+    if keys == POSITIONAL:  # It keeps its name, so that `argv[1]` is known for an argument.
+        unknown = unknown._replace(keys=keys)
     return (*state.options.get(keys), unknown)
 
 

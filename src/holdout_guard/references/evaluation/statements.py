@@ -167,7 +167,8 @@ def branch(state: Evaluation, node: syntax.Branch, slot: Slot) -> Value:
             frame.scope.set(tested, remaining or ANYTHING)
         frame.has_ended = False
         frame.chosen_at = chosen_at or outer_choice
-        values.append(judged(state, body, slot))
+        # `judged` would only pass a block on, and its frame on the stack would shorten the longest chain of `elif`.
+        values.append(state.value(body, slot) if isinstance(body, syntax.Block) else judged(state, body, slot))
         arms.append(_Arm(frame.has_ended, not remaining, frame.scope.layers.pop()))
 
     lowest = min((arm.rank for arm in arms), default=None)

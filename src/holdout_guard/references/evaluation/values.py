@@ -34,7 +34,8 @@ class Site:
     __slots__ = ("node", "slot")
 
     def __init__(self, node: Node, slot: Slot) -> None:
-        self.node, self.slot = node, slot
+        self.node = node
+        self.slot = slot
 
 
 class Reach(NamedTuple):

@@ -168,7 +168,11 @@ class Translator(ABC):
             case "augmented_assignment_expression" | "compound_assignment_expr":
                 return self._assignment(tree, span)
             case "if_statement" | "if_expression" | "ternary_expression":
-                return self._branch(tree, span)
+                then = self.field(tree, "consequence")
+                otherwise = self.field(tree, "alternative")
+                return self._after_initializer(
+                    tree, syntax.Branch(span, self.field(tree, "condition"), then, otherwise)
+                )
             case "switch_case" | "expression_case" | "match_arm" | "catch_clause" | "while_statement":
                 return syntax.maybe(span, self.children(tree))
             case "return_statement" | "return_expression":
@@ -185,11 +189,10 @@ class Translator(ABC):
             value = _operation(span, target, sign, value)
         return syntax.Assign(span, target, value)
 
-    def _branch(self, tree: Tree, span: Span) -> Node:
-        test = self.field(tree, "condition")
-        branch = syntax.Branch(span, test, self.field(tree, "consequence"), self.field(tree, "alternative"))
-        if self.word(tree, "initializer"):  # Go's `if x := f(); x != nil`
-            return Block(span, [self.field(tree, "initializer"), branch])
+    def _after_initializer(self, tree: Tree, branch: syntax.Branch) -> Node:
+        """Puts the statement with which an `if` of Go's may start before the branch."""
+        if self.word(tree, "initializer"):
+            return Block(branch.span, [self.field(tree, "initializer"), branch])
         return branch
 
 
