@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """`read` is loaded when it is asked for, so that the commit hook does not pay for it."""
+        """Loads `read` when it is asked for, so that the commit hook does not pay for it."""
         if name != "read":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from holdout_guard.runner.api import read

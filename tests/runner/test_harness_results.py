@@ -10,11 +10,11 @@ from sandbox import CASES, LOG, SHARED
 
 
 def as_bytes(content):
-    return (
-        content
-        if isinstance(content, bytes)
-        else (content if isinstance(content, str) else json.dumps(content)).encode()
-    )
+    if isinstance(content, bytes):
+        return content
+    if isinstance(content, str):
+        return content.encode()
+    return json.dumps(content).encode()
 
 
 def run(repo, files, *, result="out", exit=0):
@@ -28,7 +28,8 @@ for age, name in enumerate({list(files)!r}):
     os.utime(place, (os.path.getmtime(place) + age,) * 2)
 raise SystemExit({exit})"""
     done = repo.guard("run", "--reason", "release", "--result", result, *python(code))
-    assert (done.code, TEXT in done.text + repo.read(LOG)) == (exit, False), done.text
+    assert done.code == exit, done.text
+    assert TEXT not in done.text + repo.read(LOG), done.text
     return done.err, last_result(repo).get("result", {})
 
 
@@ -79,21 +80,26 @@ NO_SCORE = {
 @pytest.mark.parametrize("words", NO_SCORE)
 def test_a_bad_result_gives_no_score_says_why_and_still_counts(repo, words):
     said, figures = run(repo, NO_SCORE[words])
-    assert (words in said, "log result" in said, "score" in figures, status(repo)["used"]) == (True, True, False, 1)
+    assert words in said
+    assert "log result" in said
+    assert "score" not in figures
+    assert status(repo)["used"] == 1
 
 
 @pytest.mark.parametrize("result", ["out", "out/a.json"])
 def test_a_result_from_before_the_read_gives_no_score(repo, result):
     repo.write("out/a.json", json.dumps(inspect_log()))
     said, figures = run(repo, {}, result=result)
-    assert (figures, "before this read" in said or "earlier files do not count" in said) == ({}, True)
+    assert figures == {}
+    assert "before this read" in said or "earlier files do not count" in said
 
 
 def test_the_copy_that_keeps_an_earlier_result_is_not_taken_for_a_new_one(repo):
     with_keys(repo, "results: [out/]")
     run(repo, THREE_OF_FOUR["Inspect's JSON"])
     said, figures = run(repo, {}, exit=1)
-    assert (figures, "wrote no result" in said) == ({}, True)
+    assert figures == {}
+    assert "wrote no result" in said
 
 
 TASKS = {"a.json": lm_eval(easy={"acc": 0.75, "f1": 0.6}, hard={"acc": 0.25})}
@@ -130,11 +136,9 @@ def test_figures_can_be_attached_once_to_a_read_that_has_no_score(repo):
     assert "does not exist" in attach(repo, "gone.json").err
     with_keys(repo, "metric: hard/acc")
     assert attach(repo, "out").code == 0
-    assert [status(repo)["score"][key] for key in ("value", "caveats")] + [status(repo)["used"]] == [
-        0.25,
-        ["attached"],
-        1,
-    ]
+    after = status(repo)
+    assert (after["score"]["value"], after["score"]["caveats"]) == (0.25, ["attached"])
+    assert after["used"] == 1
     assert "never replaced" in attach(repo, "out").err
     assert repo.staged().clean
 

@@ -1,5 +1,6 @@
 """The runner: refusals, the count, and what survives a kill."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -17,9 +18,12 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 def test_a_read_is_logged_before_its_command_and_its_result_after(repo):
     code = f"import os, sys; sys.exit(7 * (os.environ['HOLDOUT_GUARD_READ'] in open({LOG!r}).read()))"
     result = repo.guard("run", "--reason", "release", "--subject", "v31", *python(code))
-    assert (result.code, "read 1 of 20" in result.err) == (7, True)
+    assert result.code == 7
+    assert "read 1 of 20" in result.err
     read, outcome = repo.entries()[-2:]
-    assert (read["subject"], read["by"], read["commit"]) == ("v31", "Test Author", repo.git("rev-parse", "HEAD"))
+    assert read["subject"] == "v31"
+    assert read["by"] == "Test Author"
+    assert read["commit"] == repo.git("rev-parse", "HEAD")
     assert (outcome["read"], outcome["exit"]) == (read["id"], 7)
     assert repo.staged().clean
 
@@ -59,10 +63,23 @@ def uncommitted_freeze(repo):
     repo.seal()
 
 
+def after_one_read(budget):
+    def arrange(repo):
+        repo.set_key(f"budget: {budget}")
+        repo.log()
+
+    return arrange
+
+
+def without_a_freeze(repo):
+    repo.git("rm", "-q", FREEZE)
+    repo.save()
+
+
 REFUSALS = {
-    "the budget of 1 read is spent": lambda repo: (repo.set_key("budget: {reads: 1}"), repo.log()),
-    "only the reserve is left": lambda repo: (repo.set_key("budget: {reads: 2, reserve: 1}"), repo.log()),
-    "no freeze is committed": lambda repo: (repo.git("rm", "-q", FREEZE), repo.save()),
+    "the budget of 1 read is spent": after_one_read("{reads: 1}"),
+    "only the reserve is left": after_one_read("{reads: 2, reserve: 1}"),
+    "no freeze is committed": without_a_freeze,
     "not the committed one": uncommitted_freeze,
     "omits 1 file": lambda repo: repo.set_key("system: [config/]"),
     "config/model.yaml: differs": stale_system,
@@ -83,7 +100,9 @@ def test_a_refusal_starts_nothing_costs_nothing_and_says_what_is_left(repo, word
     REFUSALS[words](repo)
     before = status(repo)["reads"]
     result = score(repo)
-    assert (result.code, started(repo), status(repo)["reads"]) == (1, 0, before)
+    assert result.code == 1
+    assert started(repo) == 0
+    assert status(repo)["reads"] == before
     for expected in (words, "why: ", "fix: ", "left this quarter"):
         assert expected in result.err
 
@@ -96,6 +115,29 @@ def test_refusals_of_the_request_itself(repo, monkeypatch):
     assert "this is CI, and neither --push nor --no-push was given" in score(repo).err
     assert status(repo)["used"] == 0
     assert score(repo, "--no-push").code == 0
+
+
+@pytest.mark.parametrize(
+    ("option", "words"), [(("--identity", "../owner.key"), "is not encrypted"), (("--result", ""), "--result is empty")]
+)
+def test_an_option_that_would_be_ignored_is_a_usage_error(repo, option, words):
+    assert words in repo.refused(2, "run", "--reason", "x", *option, *scoring())
+    assert status(repo)["used"] == 0
+
+
+def test_the_python_api_says_what_run_says(repo, monkeypatch, capsys):
+    import holdout_guard
+
+    def without_numbers(text):
+        return [re.sub(r"\w*\d\w*|read \w{12}:", "", line) for line in text.splitlines() if "hooks are off" not in line]
+
+    repo.append(RUNNER, "# not committed")
+    said_by_run = score(repo, score=0.5, n=5).err
+    monkeypatch.chdir(repo.path)
+    with holdout_guard.read(reason="release") as read:
+        read.record(score=0.5, n=5)
+    assert without_numbers(capsys.readouterr().err) == without_numbers(said_by_run)
+    assert "holdout-guard: warning: the score will be marked" in said_by_run
 
 
 def test_discarding_a_branch_or_moving_the_set_refunds_no_read(repo):
@@ -129,7 +171,9 @@ def test_parallel_runs_cannot_overspend(repo):
     with_keys(repo, "budget: {reads: 2}")
     with ThreadPoolExecutor(6) as pool:
         codes = sorted(pool.map(lambda _: repo.spawn("run", "--reason", "x", *scoring()).code, range(6)))
-    assert (codes, started(repo), len(repo.entries())) == ([0, 0, 1, 1, 1, 1], 2, 7)
+    assert codes == [0, 0, 1, 1, 1, 1]
+    assert started(repo) == 2
+    assert len(repo.entries()) == 7
 
 
 @posix_only
@@ -150,7 +194,9 @@ def test_of_two_machines_that_race_for_the_last_read_exactly_one_gets_it(repo):
 
 def test_a_read_that_cannot_be_pushed_does_not_start(repo):
     repo.git("remote", "set-url", "--push", "origin", "../gone.git")
-    assert (score(repo, "--push").code, started(repo), status(repo)["used"]) == (3, 0, 0)
+    assert score(repo, "--push").code == 3
+    assert started(repo) == 0
+    assert status(repo)["used"] == 0
 
 
 def test_the_shared_branch_cannot_be_shortened(repo):
@@ -197,14 +243,20 @@ def test_a_full_disk_starts_nothing_and_leaves_no_half_line(repo):
     limit = f"import resource as r; r.setrlimit(r.RLIMIT_FSIZE, ({len(before) + 20},) * 2)"
     code = f"import sys; from holdout_guard.cli import main; {limit}; sys.exit(main(sys.argv[1:]))"
     result = repo.run(sys.executable, "-B", "-c", code, "run", "--reason", "x", *scoring())
-    assert (result.code, started(repo), repo.read(LOG), LOG in result.err) == (3, 0, before, True)
+    assert result.code == 3
+    assert started(repo) == 0
+    assert repo.read(LOG) == before
+    assert LOG in result.err
     assert repo.git("status", "--porcelain") == ""
 
 
 def test_a_read_only_log_starts_nothing(repo):
     (repo / LOG).chmod(0o444)
     result = score(repo, "--push")
-    assert (result.code, "the log is read-only" in result.err, started(repo), status(repo)["used"]) == (3, True, 0, 0)
+    assert result.code == 3
+    assert "the log is read-only" in result.err
+    assert started(repo) == 0
+    assert status(repo)["used"] == 0
 
 
 API = """
@@ -221,13 +273,16 @@ def test_the_python_api_refuses_charges_and_joins(repo):
     repo.save()
     repo.must("hide")
     refused = repo.run(sys.executable, RUNNER)
-    assert (refused.code, "no reason was given" in refused.err) == (1, True)
+    assert refused.code == 1
+    assert "no reason was given" in refused.err
     assert repo.run(sys.executable, RUNNER, "release").code == 0
     assert repo.spawn("run", "--reason", "x", "--", sys.executable, RUNNER).code == 0
     assert [entry.get("result") for entry in repo.entries()[3:]] == [None, {"score": 0.5, "n": 1}] * 2
     assert repo.run(sys.executable, RUNNER, env={"HOLDOUT_GUARD_READ": repo.entries()[-2]["id"]}).code == 1
     assert subprocess.run([sys.executable, RUNNER, "crash"], cwd=repo.path, capture_output=True).returncode == 1
-    assert (repo.entries()[-1]["exit"], status(repo)["used"], status(repo)["unmetered"]) == (1, 3, [])
+    assert repo.entries()[-1]["exit"] == 1
+    assert status(repo)["used"] == 3
+    assert status(repo)["unmetered"] == []
     assert not (repo / DATA).exists()
 
 

@@ -39,7 +39,9 @@ assert all(map(os.isatty, (0, 1, 2)))
 print(tuple(os.get_terminal_size()), 'ready')
 print('50%\\r\\x1b[2K\\x1b[1m{"score": ' + input() + ', "n": 5}\\x1b[0m')"""
     code, screen = on_a_terminal(repo, code, b"0.6\n")
-    assert (code, "(111, 33) ready\r\n" in screen, last_result(repo)["result"]["score"]) == (0, True, 0.6)
+    assert code == 0
+    assert "(111, 33) ready\r\n" in screen
+    assert last_result(repo)["result"]["score"] == 0.6
 
 
 def test_ctrl_c_reaches_the_command_once_and_the_read_is_logged(repo):
@@ -51,8 +53,11 @@ except KeyboardInterrupt:
     time.sleep(0.8)
     print('tidied up')"""
     code, screen = on_a_terminal(repo, code, b"\x03")
-    assert (code, "tidied up" in screen, status(repo)["used"]) == (130, True, 1)
-    assert (last_result(repo)["exit"], last_result(repo)["interrupted"]) == (130, True)
+    assert code == 130
+    assert "tidied up" in screen
+    assert status(repo)["used"] == 1
+    assert last_result(repo)["exit"] == 130
+    assert last_result(repo)["interrupted"] is True
 
 
 def test_a_process_that_the_command_leaves_behind_does_not_hold_the_run(repo):

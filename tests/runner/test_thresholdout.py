@@ -16,7 +16,9 @@ for name in ('old', 'new'): open(f'out/{name}.txt', 'w').write(s)
 print(s, file=sys.stderr); print('{"score": %s, "n": 120, "f1": %s}' % (s, s))"""
     result = repo.spawn("run", "--reason", "x", "--dev-score", "0.9", *python(code))
     logged = repo.entries()[-1]["result"]
-    assert (result.code, logged.keys(), status(repo)["used"]) == (0, {"score", "n"}, 1)
+    assert result.code == 0
+    assert logged.keys() == {"score", "n"}
+    assert status(repo)["used"] == 1
     assert abs(logged["score"] - 0.4123) < 0.05
     assert "0.41234" not in result.text + repo.read(LOG)
     assert (os.listdir(repo / "out"), repo.read("out/old.txt")) == (["old.txt"], "kept\n")
@@ -27,7 +29,9 @@ def test_thresholdout_charges_nothing_for_an_answer_that_the_dev_set_had(repo, m
     monkeypatch.setattr(thresholdout, "SystemRandom", lambda: random.Random(1))
     with_keys(repo, "thresholdout: {tolerance: 0.04}")
     assert "at no charge" in score(repo, "--dev-score", "0.74").err
-    assert (repo.entries()[-1]["result"]["score"], status(repo)["used"], status(repo)["reads"]) == (0.74, 0, 3)
+    assert repo.entries()[-1]["result"]["score"] == 0.74
+    assert status(repo)["used"] == 0
+    assert status(repo)["reads"] == 3
     assert repo.guard("run", "--reason", "x", "--dev-score", "0.74", *python("raise SystemExit(4)")).code == 4
     assert status(repo)["used"] == 1
 

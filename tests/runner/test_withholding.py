@@ -23,7 +23,9 @@ def test_results_are_put_back_and_every_version_of_a_file_is_kept(repo, key):
     repo.write("out/old.txt", "old")
     result = repo.spawn("run", "--reason", "x", "--dev-score", "0.1", *python(WRITES))
     aside = f".git/holdout-guard/withheld/{last_read(repo)}"
-    assert (result.out, "case 2" in result.err, aside in result.err) == ("", False, True)
+    assert result.out == ""
+    assert "case 2" not in result.err
+    assert aside in result.err
     assert {path.name: path.read_text() for path in (repo / "out").iterdir()} == {
         "notes.md": "not committed\n",
         "old.txt": "old\n",
@@ -39,7 +41,8 @@ def test_reveal_score_gives_the_exact_figures_and_sets_the_harnesss_file_aside(r
         code = f"open('report.json', 'w').write({json.dumps(promptfoo(outcomes))!r})"
         said = repo.must("run", "--reason", "x", "--result", "report.json", *python(code)).err
         reads.append(last_read(repo))
-    assert ("pass_rate 1 (n = 4" in said, (repo / "report.json").exists()) == (True, False)
+    assert "pass_rate 1 (n = 4" in said
+    assert not (repo / "report.json").exists()
     assert status(repo)["bits"] - before == pytest.approx(2 * 2.322, abs=0.002)
     assert repo.must("compare", *reads, "--format", "json").json["b_only"] == 1
 
@@ -52,7 +55,8 @@ def test_a_file_that_was_there_before_stays_with_its_edits(repo):
     job = f"{edits}\nopen('score.json', 'w').write('{{\"score\": 0.5, \"n\": 5}}')"
     repo.must("run", "--reason", "release", "--result", ".", *python(job))
     assert [repo.read(name)[-6:] for name in ("evals/iterate.py", "out/analyse.py", "notes.md")] == ["# more"] * 3
-    assert ((repo / "score.json").exists(), "per_case" in last_result(repo)) == (False, False)
+    assert not (repo / "score.json").exists()
+    assert "per_case" not in last_result(repo)
 
 
 def test_an_earlier_result_that_is_named_comes_back(repo):
@@ -74,7 +78,8 @@ def test_an_earlier_file_that_now_shows_cases_is_counted(repo):
         "logs",
         *python(f"import shutil; shutil.copy({DATA!r}, 'logs/wrong.jsonl')"),
     )
-    assert (repo.read("logs/wrong.jsonl"), last_result(repo)["per_case"]) == (repo.read(DATA), True)
+    assert repo.read("logs/wrong.jsonl") == repo.read(DATA)
+    assert last_result(repo)["per_case"] is True
 
 
 @posix_only

@@ -50,13 +50,18 @@ def take_away(repo):
 def test_data_that_differs_is_refused_at_no_charge(stored):
     stored.replace(DATA, "twice", "thrice")
     result = score(stored)
-    assert (result.code, DATA in result.err, started(stored), status(stored)["used"]) == (1, True, 0, 0)
+    assert result.code == 1
+    assert DATA in result.err
+    assert started(stored) == 0
+    assert status(stored)["used"] == 0
 
 
 def test_a_run_that_fails_for_want_of_the_data_is_not_charged(stored):
     take_away(stored)
     result = stored.guard("run", "--reason", "x", *python("raise SystemExit(1)"))
-    assert (result.code, "fetch: evals/holdout/" in result.err, "no charge" in result.err) == (1, True, True)
+    assert result.code == 1
+    assert "fetch: evals/holdout/" in result.err
+    assert "no charge" in result.err
     assert [status(stored)[key] for key in ("reads", "used")] == [3, 0]
 
 
@@ -106,10 +111,13 @@ def test_a_submodule_is_compared_file_by_file(tmp_path):
 def test_a_dry_run_says_what_a_run_would_and_changes_nothing(repo):
     with_keys(repo, "budget: {reads: 1, shared: true}")
     assert "would start" in score(repo, "--dry-run").out
-    assert (started(repo), repo.git("status", "--porcelain"), repo.git("ls-remote", "origin", "*reads")) == (0, "", "")
+    assert started(repo) == 0
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.git("ls-remote", "origin", "*reads") == ""
     score(repo)
     log = repo.read(LOG)
-    assert ("is spent" in repo.refused(1, "run", "--reason", "x", "--dry-run"), repo.read(LOG)) == (True, log)
+    assert "is spent" in repo.refused(1, "run", "--reason", "x", "--dry-run")
+    assert repo.read(LOG) == log
 
 
 def test_status_and_run_say_when_the_hooks_are_off(repo):

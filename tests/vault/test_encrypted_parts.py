@@ -9,7 +9,7 @@ from reads import python, status
 from sandbox import CASES, DATA, LOADER, RUNNER
 from steps import posix_only
 
-from holdout_guard.vault.edit_folder import NOTE
+from holdout_guard.vault.encryption.edit_folder import NOTE
 
 SOLUTION = "def refund(order):\n    return sum(item.price for item in order.items if item.returned)"
 PARTS = {
@@ -51,7 +51,9 @@ def test_every_part_of_a_case_is_encrypted_and_the_count_stays(tasks, key):
     assert sorted(left.partition(": ")[2].split(", ")) == sorted(
         [LOADER, *(f"evals/holdout/{name}" for name in READABLE)]
     )
-    assert (status(tasks)["cases"], tasks.check().errors, tasks.entries()[-1]["changed"]["data"]) == (cases, [], [])
+    assert status(tasks)["cases"] == cases
+    assert tasks.check().errors == []
+    assert tasks.entries()[-1]["changed"]["data"] == []
 
 
 def test_a_run_gets_the_parts_and_a_copy_of_one_is_found_with_no_key(tasks, key):
@@ -93,8 +95,11 @@ def test_a_folder_from_before_a_colleagues_correction_is_refused(repo, key, has_
     assert owner.edits("theirs", "twice").code == 0
     repo.save()
     result = owner.edits("mine", "invoice")
-    assert (result.code, "would undo the change" in result.err, repo.git("status", "--porcelain")) == (1, True, "")
-    assert (b"TWICE" in key.opens(repo / f"{DATA}.age"), "INVOICE" in repo.read(f"../mine/{DATA}")) == (True, True)
+    assert result.code == 1
+    assert "would undo the change" in result.err
+    assert repo.git("status", "--porcelain") == ""
+    assert b"TWICE" in key.opens(repo / f"{DATA}.age")
+    assert "INVOICE" in repo.read(f"../mine/{DATA}")
 
 
 def test_a_folder_outlasts_its_own_edits_a_reset_and_a_new_recipient(repo, key, tmp_path):

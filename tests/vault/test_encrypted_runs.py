@@ -34,7 +34,10 @@ def test_a_clone_with_no_key_can_check_and_cannot_read(repo, key):
     encrypt(repo, key)
     other = clone(repo, "other")
     result = score(other)
-    assert (result.code, "HOLDOUT_GUARD_KEY" in result.err, started(repo), status(other)["used"]) == (1, True, 0, 0)
+    assert result.code == 1
+    assert "HOLDOUT_GUARD_KEY" in result.err
+    assert started(repo) == 0
+    assert status(other)["used"] == 0
     assert (other.check().code, other.check().warnings) == (0, [("copy", CIPHER)])
     assert "is encrypted" in other.refused(3, "overlap", "README.md")
 
@@ -49,18 +52,23 @@ def test_a_ciphertext_that_the_freeze_vouches_for_is_still_tried_before_the_char
     holder.log("freeze", sha256=holder.sha(FREEZE))
     holder.save()
     result = score(holder)
-    assert (result.code, started(holder), status(holder)["used"]) == (1, 0, 0)
+    assert result.code == 1
+    assert started(holder) == 0
+    assert status(holder)["used"] == 0
     assert ("does not hold the data" if swapped else "is damaged") in result.err
 
 
 def test_a_policy_that_has_lost_its_key_for_encryption_costs_no_read(holder):
     holder.write(POLICY, *(line for line in holder.lines(POLICY) if "encrypted" not in line))
-    assert ("put `encrypted` back" in score(holder).err, status(holder)["used"]) == (True, 0)
+    assert "put `encrypted` back" in score(holder).err
+    assert status(holder)["used"] == 0
 
 
 def test_temporary_files_inside_the_repository_are_refused(holder):
     result = holder.spawn("run", "--reason", "x", *scoring(), env={"TMPDIR": str(holder / "config")})
-    assert (result.code, "set TMPDIR" in result.err, status(holder)["used"]) == (1, True, 0)
+    assert result.code == 1
+    assert "set TMPDIR" in result.err
+    assert status(holder)["used"] == 0
 
 
 def test_a_command_that_alters_the_plaintext_gets_an_unverified_score(holder):
@@ -76,13 +84,18 @@ def test_after_a_kill_at_any_step_the_next_command_leaves_no_plaintext(holder):
         logged = len(holder.entries())
         result = holder.run(sys.executable, "-B", "-c", KILLED_AT_STEP, step, "run", "--reason", "x", *scoring())
         is_exposed = not holds_no_case(holder / "../tmp")
-        holder.must(*(("hook", "pre-commit") if step % 2 else ("log",)))
+        if step % 2:
+            holder.must("hook", "pre-commit")
+        else:
+            holder.must("log")
         assert holds_no_case(holder / "../tmp")
-        assert len(holder.entries()) - logged >= is_exposed
-        exposed += is_exposed
+        if is_exposed:
+            assert len(holder.entries()) > logged
+            exposed += 1
         if result.code == 0:
             break
-    assert (result.code, exposed > 2) == (0, True)
+    assert result.code == 0
+    assert exposed > 2
 
 
 def test_the_python_api_has_the_files_for_its_block_alone_and_joins_a_run(holder):
@@ -92,7 +105,8 @@ def test_the_python_api_has_the_files_for_its_block_alone_and_joins_a_run(holder
     assert holder.run(sys.executable, RUNNER).code == 0
     assert holder.spawn("run", "--reason", "x", "--", sys.executable, RUNNER).code == 0
     assert [entry["result"]["n"] for entry in holder.entries() if entry["event"] == "result"] == [5, 5]
-    assert (os.listdir(holder / "../tmp"), (holder / CIPHER).exists()) == ([], False)
+    assert os.listdir(holder / "../tmp") == []
+    assert not (holder / CIPHER).exists()
 
 
 def test_a_file_of_many_chunks_comes_through_whole(repo, key):

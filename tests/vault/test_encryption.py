@@ -38,7 +38,9 @@ def test_only_the_cases_are_encrypted_and_the_count_carries_over(repo, key):
     assert repo.git("ls-files", "evals/holdout").split() == sorted([CIPHER, FREEZE, LOADER, LOG])
     after = status(repo)
     assert all(after[name] == before[name] for name in ("standing", "used", "bits", "cases", "score"))
-    assert (after["encrypted"], after["in_history"], holds_no_case(repo.path, repo / "../tmp")) == (True, True, True)
+    assert after["encrypted"] is True
+    assert after["in_history"] is True
+    assert holds_no_case(repo.path, repo / "../tmp")
     assert not (repo / ".git/holdout-guard/cache/cases").exists()
 
 
@@ -52,7 +54,8 @@ def test_a_set_that_is_one_ignored_file_never_enters_history_and_keeps_its_owner
     repo.must("init", "data/test.jsonl", "--owner", "@ada")
     repo.save()
     encrypt(repo, key)
-    assert (status(repo)["in_history"], repo.check().errors) == (False, [])
+    assert status(repo)["in_history"] is False
+    assert repo.check().errors == []
     assert repo.must("run", "--reason", "x", "--identity", key.path, "--", "git", "--version")
     repo.write("train.py", "open('data/test.jsonl.age')")
     assert repo.staged().errors == [("reference", "train.py")]
@@ -68,7 +71,24 @@ def test_a_set_in_lfs_stays_in_lfs(repo, key):
     assert repo.git("show", f"HEAD:{CIPHER}").startswith("version https://git-lfs")
     assert score(repo, "--identity", key.path).code == 0
     result = score(clone(repo, "pointers"), "--identity", key.path)
-    assert (result.code, "git lfs pull" in result.err) == (1, True)
+    assert result.code == 1
+    assert "git lfs pull" in result.err
+
+
+def with_an_unstaged_edit(repo, key):
+    repo.append(DATA, "{}")
+    return options(key)
+
+
+def when_burned(repo, key):
+    repo.log("burn")
+    return options(key)
+
+
+def with_a_dvc_pointer(repo, key):
+    repo.write("evals/holdout/a.csv.dvc")
+    repo.save()
+    return options(key)
 
 
 REFUSALS = {
@@ -77,9 +97,11 @@ REFUSALS = {
     "recipient 2 is not a valid public key": lambda repo, key: (*options(key), "--to", key.public[:-1]),
     "recipient 2 is not": lambda repo, key: (*options(key), "--to", key.secret),
     "in place of an identity file": lambda repo, key: (*options(key), "--identity", key.secret),
-    "would be lost": lambda repo, key: repo.append(DATA, "{}") or options(key),
-    "is burned": lambda repo, key: repo.log("burn") or options(key),
-    "only points to its data": lambda repo, key: (repo.write("evals/holdout/a.csv.dvc"), repo.save()) and options(key),
+    "would be lost": with_an_unstaged_edit,
+    "is burned": when_burned,
+    "only points to its data": with_a_dvc_pointer,
+    "--from is empty": lambda repo, key: (*options(key), "--from", ""),
+    "--renew needs --from": lambda repo, key: (*options(key), "--renew"),
 }
 
 
@@ -92,7 +114,9 @@ def test_a_refusal_changes_nothing_and_shows_no_key(repo, key, words):
     arguments = REFUSALS[words](repo, key)
     before = files_of(repo), repo.git("write-tree")
     result = repo.guard(*arguments)
-    assert (result.code in (1, 2), words in result.err, key.secret[20:] in result.text) == (True, True, False), result
+    assert result.code in (1, 2), result
+    assert words in result.err, result
+    assert key.secret[20:] not in result.text, result
     assert (files_of(repo), repo.git("write-tree")) == before
 
 
@@ -102,7 +126,9 @@ def test_a_ciphertext_that_was_cut_short_unnoticed_removes_no_plaintext(repo, ke
 
     monkeypatch.setattr(pyrage, "encrypt_io", losing_the_end)
     before = files_of(repo)
-    assert (repo.guard(*options(key)).code, files_of(repo), repo.git("status", "--porcelain")) == (1, before, "")
+    assert repo.guard(*options(key)).code == 1
+    assert files_of(repo) == before
+    assert repo.git("status", "--porcelain") == ""
 
 
 @posix_only
@@ -124,9 +150,11 @@ def test_a_kill_at_any_step_leaves_the_set_and_the_same_command_finishes(repo, k
     repo.write(".gitignore", "cases.jsonl")
     repo.git("add", "-A")
     repo.must("freeze", "--reason", "outside git")
-    plain, command = (repo / DATA).read_bytes(), options(key)
+    plain = (repo / DATA).read_bytes()
+    command = options(key)
     if again:
-        encrypt(repo, old := Key(tmp_path / "old.key"), key)
+        old = Key(tmp_path / "old.key")
+        encrypt(repo, old, key)
         command += ("--identity", old.path)
     repo.save()
     states = set()
@@ -135,11 +163,15 @@ def test_a_kill_at_any_step_leaves_the_set_and_the_same_command_finishes(repo, k
         killed = trial.run(sys.executable, "-B", "-c", KILLED_AT_STEP, step, *command).code
         states.add(((trial / DATA).exists(), (trial / CIPHER).exists()))
         assert ((trial / DATA).read_bytes() if (trial / DATA).exists() else key.opens(trial / CIPHER)) == plain
-        if (result := trial.guard(*command)).code:
-            assert (again, "`git add` them" in result.err) == (True, True), result.text
+        result = trial.guard(*command)
+        if result.code != 0:
+            assert again, result.text
+            assert "`git add` them" in result.err, result.text
             trial.git("add", CIPHER)
             trial.must(*command)
-        assert (key.opens(trial / CIPHER), (trial / DATA).exists(), trial.staged().errors) == (plain, False, []), step
+        assert key.opens(trial / CIPHER) == plain, step
+        assert not (trial / DATA).exists(), step
+        assert trial.staged().errors == [], step
         if not killed:
             break
     assert (killed, states) == (0, {(False, True)} if again else {(True, False), (True, True), (False, True)})
@@ -152,13 +184,15 @@ def test_an_owner_edits_the_set_outside_the_repository(repo, key, tmp_path):
     assert "no key was given" in repo.refused(1, *decrypt, "../edit")
     assert status(repo)["used"] == 0
     repo.must(*decrypt, "../edit", "--identity", key.path)
-    assert (repo.entries()[-1]["per_case"], status(repo)["used"]) == (True, 1)
+    assert repo.entries()[-1]["per_case"] is True
+    assert status(repo)["used"] == 1
     Repo(tmp_path / "edit").replace(DATA, "billing", "payment")
     assert "may hold your edits" in repo.refused(1, *decrypt, "../edit", "--identity", key.path)
     back = "encrypt", "--identity", key.path, "--reason", "relabelled", "--from"
     assert "has no file of the set" in repo.refused(1, *back, "../tmp")
     assert f"Changed data: {DATA}" in repo.must(*back, "../edit").out
-    assert (b"payment" in key.opens(repo / CIPHER), repo.staged().errors) == (True, [])
+    assert b"payment" in key.opens(repo / CIPHER)
+    assert repo.staged().errors == []
 
 
 def test_a_renewal_takes_only_new_cases_and_a_refused_one_changes_nothing(repo, key, tmp_path):
@@ -230,7 +264,8 @@ def test_a_secret_in_the_policy_or_a_mistyped_one_is_never_shown(repo, key):
     )
     repo.set_key(f"encrypted: {{recipients: [{key.secret}]}}")
     said = repo.refused(2, "status")
-    assert (f"{POLICY}:7" in said, key.secret[16:30] in said) == (True, False)
+    assert f"{POLICY}:7" in said
+    assert key.secret[16:30] not in said
 
 
 def test_without_the_extra_a_check_still_guards_and_a_run_says_what_to_install(repo, key, monkeypatch):
@@ -261,6 +296,7 @@ def test_a_hidden_set_is_encrypted_in_a_linked_work_tree(repo, key):
     linked.must(*options(key))
     assert key.opens(linked / CIPHER) == plain
     linked.git("commit", "-m", "Encrypt")
-    assert (score(linked, "--identity", key.path).code, status(linked)["hidden"]) == (0, True)
+    assert score(linked, "--identity", key.path).code == 0
+    assert status(linked)["hidden"] is True
     linked.must(*options(key))
     assert linked.staged().errors == []

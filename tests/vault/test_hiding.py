@@ -28,7 +28,8 @@ def test_hiding_respects_the_users_sparse_checkout(repo, kind):
     repo.must("hide")
     assert {*before[0]} - {*state()[0]} == {str(repo / DATA), str(repo / "evals/holdout/loader.py")}
     assert len(state()[0]) == len(before[0]) - 2
-    assert (repo.git("status", "--porcelain"), repo.check().clean) == ("", True)
+    assert repo.git("status", "--porcelain") == ""
+    assert repo.check().clean
     assert repo.guard("run", "--reason", "x", *python(f"open({DATA!r})")).code == 0
     assert not (repo / DATA).exists()
     assert "unhide is a read, so it needs --reason" in repo.refused(2, "unhide")
@@ -57,7 +58,8 @@ def test_hidden_in_the_policy_hides_the_set_and_its_source_in_each_clone(repo):
     assert (other / DATA).exists()
     assert "Hid" in other.must("install").out
     assert [(other / path).exists() for path in (DATA, "all.jsonl", LOG)] == [False, False, True]
-    assert (score(repo).code, (repo / DATA).exists()) == (0, False)
+    assert score(repo).code == 0
+    assert not (repo / DATA).exists()
 
 
 @pytest.mark.parametrize(
@@ -67,20 +69,24 @@ def test_what_git_brings_back_is_hidden_again(repo, git):
     repo.must("hide")
     repo.git(*git)
     assert (repo / DATA).exists()
-    assert (status(repo)["hidden"], (repo / DATA).exists()) == (True, False)
+    assert status(repo)["hidden"] is True
+    assert not (repo / DATA).exists()
 
 
 def test_an_edited_file_is_never_hidden_and_status_says_so(repo):
     with_keys(repo, "hidden: true")
     repo.append(DATA, "{}")
     assert f"not hidden  this is on disk now: {DATA}" in repo.must("status").out
-    assert (status(repo)["hidden"], repo.lines(DATA)[-1]) == (False, "{}")
+    assert status(repo)["hidden"] is False
+    assert repo.lines(DATA)[-1] == "{}"
 
 
 def test_a_logged_unhide_holds_until_the_next_hide(repo):
     with_keys(repo, "hidden: true")
     repo.must("unhide", "--reason", "relabelling")
-    assert (status(repo)["used"], score(repo).code, (repo / DATA).exists()) == (1, 0, True)
+    assert status(repo)["used"] == 1
+    assert score(repo).code == 0
+    assert (repo / DATA).exists()
     repo.must("hide")
     repo.git("sparse-checkout", "disable")
     assert status(repo)["hidden"]
@@ -94,7 +100,8 @@ def test_a_new_work_tree_is_hidden_too_and_can_be_unhidden_by_itself(repo, kind)
     repo.git("worktree", "add", "-q", "../linked")
     repo.must("unhide", "--reason", "here only")
     linked = Repo(repo / "../linked")
-    assert (status(linked)["hidden"], (linked / DATA).exists()) == (True, False)
+    assert status(linked)["hidden"] is True
+    assert not (linked / DATA).exists()
     linked.must("run", "--reason", "x", *python(f"open({DATA!r})"))
     linked.must("unhide", "--reason", "there too")
     assert linked.run("git", "sparse-checkout", "list").out == repo.run("git", "sparse-checkout", "list").out

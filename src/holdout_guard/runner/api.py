@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from holdout_guard.core.errors import GuardError, Refused
+from holdout_guard.core.notices import Notice
 from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
+from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
+from holdout_guard.runner import wording
 from holdout_guard.runner.command import DATA_VARIABLE, INTERRUPTED, READ_VARIABLE, RESULT_VARIABLE
 from holdout_guard.runner.harnesses import plain
-from holdout_guard.runner.refusals import Request
-from holdout_guard.runner.session import Session, is_in_progress
-from holdout_guard.vault.data import DataOnDisk
+from holdout_guard.runner.request import Request
+from holdout_guard.runner.session import Session, begin_read
 from holdout_guard.vault.leftovers import clear_leftovers
+from holdout_guard.vault.opening import files_of_open_set, is_in_progress
 
 
 class Read:
@@ -30,17 +33,22 @@ class Read:
         self._result_path = result_path
 
     def record(self, **figures: Any) -> None:
-        """Note `score`, `n` and other figures for the log, and `outcomes` for `compare`. Nothing else is kept."""
+        """Notes `score`, `n` and other figures for the log, and `outcomes` for `compare`. Nothing else is kept."""
         for name, given in figures.items():
-            value = _plain(given)
+            value = _built_in(given)
             if name == "outcomes" and isinstance(value, Mapping):
-                self._figures[name] = {str(id): _plain(outcome) for id, outcome in value.items()}
+                self._figures[name] = {str(id): _built_in(outcome) for id, outcome in value.items()}
             elif name == "outcomes" and isinstance(value, Iterable):
-                self._figures[name] = list(map(_plain, value))
+                self._figures[name] = [_built_in(outcome) for outcome in value]
             elif isinstance(value, bool | int | float):
                 self._figures[name] = value
         if self._result_path:
             Path(self._result_path).write_text(json.dumps(self._figures, default=str), encoding="utf-8")
+
+
+def _built_in(value: Any) -> Any:
+    """Converts the numbers and arrays of NumPy and PyTorch to Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 @contextmanager
@@ -54,7 +62,7 @@ def read(
     dev_score: float | None = None,
     push: bool | None = None,
 ) -> Iterator[Read]:
-    """One budgeted, logged read of a set of the repository that holds the current folder.
+    """Makes one budgeted, logged read of a set of the repository that holds the current folder.
 
     The arguments are those of `holdout-guard run`. Under that command, this joins the read in progress and
     costs nothing more. Raises `Refused`, which if uncaught prints its message and exits with no traceback.
@@ -63,41 +71,67 @@ def read(
         with _as_refusal():
             repository = resources.enter_context(Repository())
             clear_leftovers(repository)
-            ledger, session = open_ledger(repository, name), None
-            if is_in_progress(ledger, running := os.environ.get(READ_VARIABLE, "")):
-                files = ledger.reader.encrypted or DataOnDisk(ledger.reader, ledger.disk).files
-                folder = os.environ.get(DATA_VARIABLE, repository.root)
-                handle = Read(running, _files(folder, files), os.environ.get(RESULT_VARIABLE))
-            else:
-                about, dev = None if subject is None else str(subject), None if dev_score is None else float(dev_score)
-                session = Session(ledger, Request(reason, about, release, rerun_reason, dev, push), _tell)
-                session.begin(command=sys.argv)
-                handle = Read(session.id, _files(session.folder, session.data.files))
-        status = 1
-        try:
+            ledger = open_ledger(repository, name)
+            joined = _read_in_progress(ledger)
+        if joined:
+            yield joined
+            return
+        request = Request(
+            reason=reason,
+            subject=None if subject is None else str(subject),
+            release=release,
+            rerun_reason=rerun_reason,
+            dev_score=None if dev_score is None else float(dev_score),
+            push=push,
+        )
+        with _new_read(ledger, request) as handle:
             yield handle
-            status = 0
-        except SystemExit as exit:
-            status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
-            raise
-        except KeyboardInterrupt:
-            status = INTERRUPTED
-            raise
-        finally:
-            if session:
-                with _as_refusal():
-                    result = plain.from_object(handle._figures, is_named=False)  # noqa: SLF001 (it is not public)
-                    session.end(status, result, interrupted=status == INTERRUPTED)
-                    session.conclude()
 
 
-def _files(folder: str, paths: Iterable[str]) -> list[Path]:
+def _read_in_progress(ledger: Ledger) -> Read | None:
+    """Returns the read of the `run` that started this process, if that still has the set open."""
+    id = os.environ.get(READ_VARIABLE, "")
+    if not is_in_progress(ledger, id):
+        return None
+    folder = os.environ.get(DATA_VARIABLE, ledger.repository.root)
+    return Read(id, _under(folder, files_of_open_set(ledger)), os.environ.get(RESULT_VARIABLE))
+
+
+@contextmanager
+def _new_read(ledger: Ledger, request: Request) -> Iterator[Read]:
+    """Charges a read, and logs its result with the status that the process would exit with."""
+    with _as_refusal():
+        session = begin_read(ledger, request, _tell, sys.argv)
+        handle = Read(session.id, _under(session.open_set.folder, session.open_set.data.files))
+    status = 1
+    try:
+        yield handle
+        status = 0
+    except SystemExit as exit:
+        status = _status_of(exit)
+        raise
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+        raise
+    finally:
+        _finish(session, status, handle._figures)  # noqa: SLF001 (it is not public)
+
+
+def _finish(session: Session, status: int, figures: Mapping[str, Any]) -> None:
+    with _as_refusal():
+        result = plain.from_object(figures, is_named=False)
+        ended = session.end(status, result, interrupted=status == INTERRUPTED)
+        session.conclude(ended)
+
+
+def _status_of(exit: SystemExit) -> int:
+    if isinstance(exit.code, int):
+        return exit.code
+    return 0 if exit.code is None else 1
+
+
+def _under(folder: str, paths: Iterable[str]) -> list[Path]:
     return [Path(folder, path) for path in paths]
-
-
-def _plain(value: Any) -> Any:
-    """NumPy and PyTorch have their own numbers and lists."""
-    return value.tolist() if hasattr(value, "tolist") else value
 
 
 @contextmanager
@@ -111,5 +145,6 @@ def _as_refusal() -> Iterator[None]:
         raise Refused(str(error)) from None
 
 
-def _tell(text: str) -> None:
-    print(f"holdout-guard: {printable(text)}", file=sys.stderr, flush=True)
+def _tell(notice: Notice) -> None:
+    for line in wording.lines(notice):
+        print(printable(line), file=sys.stderr, flush=True)

@@ -2,49 +2,52 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
 
 from holdout_guard.core.errors import Refused, UsageError
+from holdout_guard.core.notices import Notice, info, warning
 from holdout_guard.ledger import outcomes
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.record.runs import Run
-from holdout_guard.runner.harnesses.result import NoResult
+from holdout_guard.runner.harnesses.result import NoResult, ReportedResult
 from holdout_guard.runner.harnesses.source import ResultSource, read_result
 from holdout_guard.runner.results.figures import figures_of
-from holdout_guard.runner.session import is_in_progress
 from holdout_guard.standing.standing import Standing
+from holdout_guard.vault.opening import is_in_progress
 
 
-def attach(ledger: Ledger, read: str, path: str, reason: str, tell: Callable[[str], None]) -> Run:
-    """Logs nothing unless there is a score, so that a wrong file or `metric` can be corrected."""
+def attach(ledger: Ledger, read: str, path: str, reason: str, tell: Callable[[Notice], None]) -> Run:
+    """Logs the figures in a file or folder as a read's result, and returns that read. `read` may be the start of an id.
+
+    It logs nothing unless there is a score, so that a wrong file or `metric` can be corrected.
+    """
     with ledger.lock():
         run = _lacking_a_score(ledger, read)
+        read_id = run.read.id or ""
         began = run.read.at.timestamp() if run.read.at else 0
-        if not os.path.exists(path):
-            raise UsageError(f"{path} does not exist")
-        try:
-            result = (
-                ResultSource(path, began).newest(lambda text: tell(text[0].upper() + text[1:]))
-                if os.path.isdir(path)
-                else read_result(path)
-            )
-        except NoResult as error:
-            raise Refused(f"no score was attached: {error}") from None
+        result = _result_at(path, began, tell)
         figures = figures_of(result, ledger)
         if figures.score is None:
             raise Refused(f"no score was attached: {figures.problem}")
-        is_older = os.path.isfile(path) and os.path.getmtime(path) < began
-        for warning in [*figures.warnings, *[f"{path} is older than the read"] * is_older]:
-            tell(f"Warning: {warning}")
+
+        for notice in figures.warnings:
+            tell(notice)
+        is_stale = os.path.isfile(path) and os.path.getmtime(path) < began
+        if is_stale:
+            tell(warning(f"{path} is older than the read"))
         if figures.outcomes:
-            outcomes.keep(ledger.repository, run.read.id or "", figures.outcomes)
-        marks: dict[str, Any] = {"attached": True, "stale": is_older or None, "per_case": result.per_case or None}
-        ledger.append(
-            ledger.entry(
-                "result", reason=reason, read=run.read.id, result=figures.values, metric=figures.metric, **marks
-            )
+            outcomes.keep(ledger.repository, read_id, figures.outcomes)
+        entry = ledger.entry(
+            "result",
+            reason=reason,
+            read=read_id,
+            result=figures.values,
+            metric=figures.metric,
+            attached=True,
+            stale=is_stale or None,
+            per_case=result.per_case or None,
         )
-    return Standing(ledger).find(run.read.id or "")
+        ledger.append(entry)
+    return Standing(ledger).find(read_id)
 
 
 def _lacking_a_score(ledger: Ledger, read: str) -> Run:
@@ -56,3 +59,17 @@ def _lacking_a_score(ledger: Ledger, read: str) -> Run:
     if is_in_progress(ledger, run.read.id or ""):
         raise Refused(f"the read {run.read.id} is still running, and will log its own result")
     return run
+
+
+def _result_at(path: str, began: float, tell: Callable[[Notice], None]) -> ReportedResult:
+    """Reads a file whatever its age, or the newest result that a folder has got since the read began."""
+    if not os.path.exists(path):
+        raise UsageError(f"{path} does not exist")
+    try:
+        if not os.path.isdir(path):
+            return read_result(path)
+        result, choice = ResultSource(path, since=began).newest()
+    except NoResult as error:
+        raise Refused(f"no score was attached: {error}") from None
+    tell(info(f"The result is {choice}"))
+    return result

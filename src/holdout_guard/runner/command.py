@@ -2,68 +2,83 @@
 
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Sequence
 
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.keys import KEY_VARIABLES
-from holdout_guard.runner.harnesses.result import NoResult, Result
+from holdout_guard.core.notices import info, warning
+from holdout_guard.ledger.ledger import Ledger
+from holdout_guard.runner.harnesses.result import NoResult, ReportedResult
 from holdout_guard.runner.harnesses.source import ResultSource, read_result
 from holdout_guard.runner.process import Process
-from holdout_guard.runner.refusals import Objection
+from holdout_guard.runner.refusals import to_command
+from holdout_guard.runner.request import Request
 from holdout_guard.runner.results.last_line import printed_result
-from holdout_guard.runner.session import Session
+from holdout_guard.runner.session import Session, Tell, begin_read
 
-READ_VARIABLE, RESULT_VARIABLE, DATA_VARIABLE = "HOLDOUT_GUARD_READ", "HOLDOUT_GUARD_RESULT", "HOLDOUT_GUARD_DATA"
+READ_VARIABLE = "HOLDOUT_GUARD_READ"
+RESULT_VARIABLE = "HOLDOUT_GUARD_RESULT"
+DATA_VARIABLE = "HOLDOUT_GUARD_DATA"
+# The exit statuses that a shell gives.
+_NOT_STARTED = 126
 INTERRUPTED = 130
 
 
-def to_command(command: Sequence[str]) -> list[Objection]:
-    missing = Objection(
-        f"the command {command[0]!r} cannot be found, or is not executable",
-        "a read is charged before its command starts",
-        "correct the command. A script may need its interpreter, as in: -- python SCRIPT",
-    )
-    return [] if shutil.which(command[0]) else [missing]
-
-
-def run_command(session: Session, command: Sequence[str]) -> int:
-    source = ResultSource(session.request.result) if session.request.result else None
+def run_command(ledger: Ledger, request: Request, command: Sequence[str], tell: Tell) -> int:
+    """Makes the read, and returns the command's exit status."""
+    source = ResultSource(request.result) if request.result else None
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         result_path = os.path.join(folder, "result.json")
-        session.begin(to_command(command), command)
-        env = {READ_VARIABLE: session.id, RESULT_VARIABLE: result_path, DATA_VARIABLE: session.folder}
-        env = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES} | env
-        status, result = 126, Result()
-        with Process(shown=not session.withheld) as process:
+        session = begin_read(ledger, request, tell, command, to_command(command))
+        status = _NOT_STARTED
+        result = ReportedResult()
+        with Process(shown=not session.is_withheld) as process:
             try:
-                try:
-                    status = process.run([shutil.which(command[0]) or "", *command[1:]], env)
-                except OSError as error:
-                    print(f"holdout-guard: the command could not be started: {error.strerror}", file=sys.stderr)
-                status = INTERRUPTED if process.interrupted else status
-                result = _from_harness(session, source, process) if source else _reported(session, result_path, process)
+                status = _run(session, process, command, result_path)
+                if source:
+                    result = _from_harness(session, process, source)
+                else:
+                    result = _from_file(session, result_path) or printed_result(bytes(process.tail), ledger)
             finally:
-                session.end(status, result, interrupted=process.signalled, source=source)
-    session.conclude()
+                ended = session.end(status, result, interrupted=process.signalled, source=source)
+    session.conclude(ended)
     return status
 
 
-def _from_harness(session: Session, source: ResultSource, process: Process) -> Result:
+def _run(session: Session, process: Process, command: Sequence[str], result_path: str) -> int:
+    env = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES}
+    env |= {READ_VARIABLE: session.id, RESULT_VARIABLE: result_path, DATA_VARIABLE: session.open_set.folder}
+    program, *arguments = command
     try:
-        result = source.newest(session.tell)
+        status = process.run([shutil.which(program) or "", *arguments], env)
+    except OSError as error:
+        session.tell(info(f"the command could not be started: {error.strerror}"))
+        status = _NOT_STARTED
+    return INTERRUPTED if process.interrupted else status
+
+
+def _from_harness(session: Session, process: Process, source: ResultSource) -> ReportedResult:
+    try:
+        result, choice = source.newest()
     except (NoResult, FormatError) as error:
-        return Result(problem=str(error))
-    # pytest, for one, reports the cases that it got to as if they were all.
-    return result._replace(metrics=(), problem="the run was interrupted") if process.signalled else result
+        return ReportedResult(problem=str(error))
+    if choice:
+        session.tell(info(f"the result is {choice}"))
+    if process.signalled:  # pytest, for one, reports the cases that it got to as if they were all.
+        return result._replace(metrics=(), problem="the run was interrupted")
+    return result
 
 
-def _reported(session: Session, path: str, process: Process) -> Result:
-    if os.path.exists(path) and os.path.getsize(path):
-        try:
-            if (result := read_result(path, is_named=False)).metrics:
-                return result._replace(per_case=False)  # Nobody sees this file.
-        except (NoResult, FormatError) as error:
-            session.tell(f"warning: {str(error).replace(path, f'${RESULT_VARIABLE}')}")
-    return printed_result(bytes(process.tail), session.ledger)
+def _from_file(session: Session, path: str) -> ReportedResult | None:
+    """Returns the figures in the file that the command was offered, if it wrote any there."""
+    if not os.path.exists(path) or os.path.getsize(path) == 0:
+        return None
+    try:
+        result = read_result(path, is_named=False)
+    except (NoResult, FormatError) as error:
+        session.tell(warning(str(error).replace(path, f"${RESULT_VARIABLE}")))
+        return None
+    if not result.metrics:
+        return None
+    return result._replace(per_case=False)  # Nobody sees this file.

@@ -10,6 +10,8 @@ from contextlib import ExitStack, suppress
 from typing import Self
 
 _TAIL = 1 << 20  # bytes
+_STDOUT = 1
+_KILLED = 128  # A shell adds this to the number of the signal that killed a command.
 _ENDINGS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -20,7 +22,8 @@ class Process:
         self.interrupted = False  # by Ctrl-C
         self.signalled = False  # in any way
         self.tail = bytearray()
-        self._shown, self._writing = shown, False
+        self._shown = shown
+        self._writing = False  # whether output is being passed on, which a slow reader may hold up
         self._child: subprocess.Popen[bytes] | None = None
         self._witness: subprocess.Popen[bytes] | None = None
         self._open = ExitStack()
@@ -35,19 +38,21 @@ class Process:
         self._open.close()
 
     def _handle(self, number: int, handler: "signal._HANDLER") -> None:
+        """Sets a signal's handler until this is closed. Python allows that only in the main thread."""
         if threading.current_thread() is threading.main_thread():
-            self._open.callback(signal.signal, number, signal.signal(number, handler))
+            previous = signal.signal(number, handler)
+            self._open.callback(signal.signal, number, previous)
 
     def run(self, command: Sequence[str], env: Mapping[str, str]) -> int:
-        """Returns the exit status as a shell gives it."""
+        """Runs the command to its end, and returns the exit status as a shell gives it."""
         sys.stdout.flush()
         self._new_witness()
-        ours, theirs = self._terminal() if self._shown and os.isatty(1) else os.pipe()
+        ours, theirs = self._terminal() if self._shown and os.isatty(_STDOUT) else os.pipe()
         pump = threading.Thread(target=self._pump, args=(ours,), daemon=True)
         pump.start()
         try:
             if self.signalled:
-                return 128 + signal.SIGINT
+                return _KILLED + signal.SIGINT
             errors = None if self._shown else subprocess.DEVNULL
             self._child = subprocess.Popen(command, env=env, stdout=theirs, stderr=errors)
         finally:
@@ -58,24 +63,30 @@ class Process:
         pump.join(1)  # A process that the command left running may hold its output open for ever.
         while pump.is_alive() and self._writing:
             pump.join(0.2)
-        return 128 - status if status < 0 else status
+        if status < 0:  # Python gives the number of the signal that killed it, negated.
+            return _KILLED + abs(status)
+        return status
 
     def _terminal(self) -> tuple[int, int]:
-        """A terminal for the command's output. Its input, errors and signals stay with the user's own."""
+        """Opens a terminal for the command's output, and returns our end and the command's.
+
+        Its input, errors and signals stay with the user's own terminal.
+        """
         if sys.platform == "win32":
             return os.pipe()
         import termios
+        import tty
 
         ours, theirs = os.openpty()
-        modes = termios.tcgetattr(1)
-        modes[1] &= ~termios.OPOST  # The user's terminal does that.
+        modes = termios.tcgetattr(_STDOUT)
+        modes[tty.OFLAG] &= ~termios.OPOST  # The user's terminal converts the line ends.
         termios.tcsetattr(theirs, termios.TCSANOW, modes)
         sized = os.dup(ours)
         self._open.callback(os.close, sized)
 
         def resize(*_: object) -> None:
             with suppress(OSError, termios.error):
-                termios.tcsetwinsize(sized, termios.tcgetwinsize(1))
+                termios.tcsetwinsize(sized, termios.tcgetwinsize(_STDOUT))
                 if self._child:  # It may have asked for the size before we had set it.
                     self._child.send_signal(signal.SIGWINCH)
 
@@ -88,24 +99,32 @@ class Process:
             while chunk := output.read(1 << 16):
                 self.tail += chunk
                 del self.tail[:-_TAIL]
-                self._writing = self._shown
-                with suppress(OSError):  # Even if our output is closed, the result is still needed.
-                    view = memoryview(chunk if self._shown else b"")
-                    while view:
-                        view = view[os.write(1, view) :]
-                self._writing = False
+                if self._shown:
+                    self._pass_on(chunk)
+
+    def _pass_on(self, chunk: bytes) -> None:
+        self._writing = True
+        with suppress(OSError):  # Even if our output is closed, the result is still needed.
+            rest = memoryview(chunk)
+            while rest:
+                written = os.write(_STDOUT, rest)
+                rest = rest[written:]
+        self._writing = False
 
     def _forward(self, number: int, _: object) -> None:
         if self._child and self._child.returncode is not None:
             return
-        self.signalled, self.interrupted = True, self.interrupted or number == signal.SIGINT
+        self.signalled = True
+        if number == signal.SIGINT:
+            self.interrupted = True
         if self._child and not self._reached_the_command(number):
             self._child.send_signal(number if os.name == "posix" else signal.SIGTERM)
 
     def _reached_the_command(self, number: int) -> bool:
-        """Ctrl-C goes to the whole process group, and a second one would make many programs skip their clean-up.
+        """Says whether the signal went to the whole process group, as Ctrl-C does.
 
-        A signal does not say where it was sent. So an idle member of the group is kept, which dies if the group was.
+        A second one would make many programs skip their clean-up, and a signal does not say where it was sent. So an
+        idle member of the group is kept as a witness, which dies if the group was signalled.
         """
         if self._witness is None:
             return number == signal.SIGINT
@@ -118,6 +137,5 @@ class Process:
 
     def _new_witness(self) -> None:
         if os.name == "posix":
-            self._witness = self._open.enter_context(
-                subprocess.Popen(["/bin/sh", "-c", "read x"], stdin=subprocess.PIPE)
-            )
+            idle = subprocess.Popen(["/bin/sh", "-c", "read x"], stdin=subprocess.PIPE)
+            self._witness = self._open.enter_context(idle)

@@ -10,8 +10,13 @@ class Answer(NamedTuple):
 
 
 def answer(dev: float, holdout: float, tolerance: float, noise: Random | None = None) -> Answer:
-    """`noise` is for simulations. A read uses the system's randomness, which no seed can reach."""
+    """Returns the dev score, free of charge, if the two are close. Otherwise it returns a noisy held-out score.
+
+    `noise` is for simulations. A read uses the system's randomness, which no seed can reach.
+    """
     draw = (noise or SystemRandom()).normalvariate
-    if abs(dev - holdout) + draw(0, tolerance / 4) < tolerance + draw(0, tolerance / 2):
+    gap = abs(dev - holdout) + draw(0, tolerance / 4)
+    threshold = tolerance + draw(0, tolerance / 2)
+    if gap < threshold:
         return Answer(dev, free=True)
     return Answer(holdout + draw(0, tolerance / 2), free=False)

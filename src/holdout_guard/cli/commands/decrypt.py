@@ -8,11 +8,12 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_identity, add_reason, add_set
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import say, tell
+from holdout_guard.core.wording import plural
 from holdout_guard.ledger.ledger import need_reason
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.standing.standing import Standing
-from holdout_guard.vault.decrypted import decrypt
+from holdout_guard.vault.encryption.decrypt import decrypt
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,9 +24,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    folder = arguments.into
     with open_repository(arguments.identity) as repository:
         ledger = open_ledger(repository, arguments.set)
-        say(*decrypt(ledger, need_reason(arguments.reason, "decrypt is a read, so it"), arguments.into))
+        reason = need_reason(arguments.reason, "decrypt is a read, so it")
+        decrypted = decrypt(ledger, reason, folder)
+        files = plural(decrypted.file_count, "file")
+        say(f'Decrypted {files} of "{ledger.held_out.name}" into {folder}, as a logged read.')
+        tell(decrypted.notices)
         say(f"{Standing(ledger).reads_left}. Commit {ledger.held_out.log}")
-        say(f'To take your edits back: {ledger.command("encrypt")} --from {shlex.quote(arguments.into)} --reason "..."')
+        say(f'To take your edits back: {ledger.command("encrypt")} --from {shlex.quote(folder)} --reason "..."')
     return 0

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_set
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import say
+from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.ledger.opening import open_ledger
 from holdout_guard.vault.hiding import hide
 
@@ -18,7 +18,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     with open_repository() as repository:
-        warnings = hide(ledger := open_ledger(repository, arguments.set))
-        say(f'Hid "{ledger.held_out.name}" in this work tree. `run` brings it back for the length of a read.')
-        say(*(f"Warning: {warning}" for warning in warnings))
+        ledger = open_ledger(repository, arguments.set)
+        notices = hide(ledger)
+    say(f'Hid "{ledger.held_out.name}" in this work tree. `run` brings it back for the length of a read.')
+    tell(notices)
     return 0

@@ -15,11 +15,17 @@ from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.status import hooks_warning
 from holdout_guard.cli.output.terminal import say
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.notices import Notice, warning
 from holdout_guard.core.policy import READS_BRANCH
+from holdout_guard.git.repository import Repository
+from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.opening import open_ledger
-from holdout_guard.runner.command import run_command, to_command
-from holdout_guard.runner.refusals import Request, is_ci
-from holdout_guard.runner.session import Session
+from holdout_guard.runner import wording
+from holdout_guard.runner.admission import admit
+from holdout_guard.runner.command import run_command
+from holdout_guard.runner.refusals import to_command
+from holdout_guard.runner.request import Request, is_ci
+from holdout_guard.vault.objections import is_encrypted_in_any_policy
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,23 +46,51 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    if not arguments.command and not arguments.dry_run:
+    command = arguments.command
+    if not command and not arguments.dry_run:
         raise UsageError('give the command after `--`, as in: holdout-guard run --reason "..." -- python score.py')
-    request = Request(*(getattr(arguments, name) for name in Request._fields))
+    request = _request(arguments)
     with open_repository(arguments.identity) as repository:
-        session = Session(open_ledger(repository, arguments.set), request, _tell)
-        if not is_ci() and (warning := hooks_warning(repository)):  # A CI job commits through no hook.
-            _tell(f"warning: {warning}")
-        if not arguments.dry_run:
-            return run_command(session, arguments.command)
-        standing = session.check(to_command(arguments.command) if arguments.command else (), arguments.command)
-        session.warn(standing)
-        say(f'A read of "{standing.held_out.name}" would start. Nothing was started or charged: {standing.reads_left}.')
-        return 0
+        ledger = open_ledger(repository, arguments.set)
+        if arguments.identity and not is_encrypted_in_any_policy(ledger):
+            raise UsageError(f'"{ledger.held_out.name}" is not encrypted, so no key is used: leave out --identity')
+        if not is_ci():  # A CI job commits through no hook.
+            _warn_if_hooks_are_off(repository)
+        if arguments.dry_run:
+            return _dry_run(ledger, request, command)
+        return run_command(ledger, request, command, _tell)
 
 
-def _tell(text: str) -> None:
+def _request(arguments: Namespace) -> Request:
+    if arguments.result == "":
+        raise UsageError("--result is empty, so no result would be read: give a file or folder, or leave it out")
+    return Request(
+        reason=arguments.reason,
+        subject=arguments.subject,
+        release=arguments.release,
+        rerun_reason=arguments.rerun_reason,
+        dev_score=arguments.dev_score,
+        push=arguments.push,
+        result=arguments.result,
+    )
+
+
+def _warn_if_hooks_are_off(repository: Repository) -> None:
+    if fact := hooks_warning(repository):
+        _tell(warning(fact))
+
+
+def _dry_run(ledger: Ledger, request: Request, command: list[str]) -> int:
+    admitted = admit(ledger, request, command, to_command(command))
+    for notice in wording.before_the_command(admitted, admitted.closed.files_to_fetch()):
+        _tell(notice)
+    reads_left = admitted.standing.reads_left
+    say(f'A read of "{ledger.held_out.name}" would start. Nothing was started or charged: {reads_left}.')
+    return 0
+
+
+def _tell(notice: Notice) -> None:
     try:
-        say(f"holdout-guard: {text}", stream=sys.stderr)
+        say(*wording.lines(notice), stream=sys.stderr)
     except OSError:  # A closed standard error must change neither the read nor its exit status.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

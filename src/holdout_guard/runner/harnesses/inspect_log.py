@@ -20,9 +20,13 @@ def is_ours(outline: Mapping[str, Any]) -> bool:
 def read_zip(path: str) -> Iterator[Metric]:
     def member(name: str, wanted: Callable[[Place], bool]) -> Any:
         with zip_members(path) as read_member:
-            return (chunks := read_member(name)) and select(f"{path}/{name}", chunks, wanted)
+            chunks = read_member(name)
+            if chunks is None:
+                return None
+            return select(f"{path}/{name}", chunks, wanted)
 
-    if (header := member("header.json", _HEADER)) is None:
+    header = member("header.json", _HEADER)
+    if header is None:
         raise NoResult("it has no header.json, so the eval has not finished")
     return _metrics(header, lambda: member("reductions.json", places(*_REDUCTIONS)) or [])
 
@@ -34,14 +38,17 @@ def read(path: str) -> Iterator[Metric]:
 
 
 def _metrics(header: Mapping[str, Any], reductions: Callable[[], Any]) -> Iterator[Metric]:
+    """Yields the metrics of every scorer. `reductions` has each case's value, and is read only if that is needed."""
     status = "invalidated" if header.get("invalidated") else header["status"]
     if status != "success":  # Inspect exits 0 all the same.
         known = status if status in ("error", "cancelled", "started", "invalidated") else "not known"
         raise NoResult(f"the eval did not succeed: its status is {known}")
     results = header.get("results") or {}
     for score in results.get("scores") or ():
-        parts = header["eval"]["task"].rpartition("/")[2], score.get("scorer"), score.get("name"), score.get("reducer")
-        scopes, n = tuple(dict.fromkeys(filter(None, parts))), score.get("scored_samples")
+        _, _, task = header["eval"]["task"].rpartition("/")
+        parts = (task, score.get("scorer"), score.get("name"), score.get("reducer"))
+        scopes = tuple(dict.fromkeys(part for part in parts if part))
+        n = score.get("scored_samples")
         for name, metric in score["metrics"].items():
             yield Metric(name, metric["value"], scopes, n, partial(_outcomes, reductions, score))
         if unscored := score.get("unscored_samples"):
@@ -51,6 +58,11 @@ def _metrics(header: Mapping[str, Any], reductions: Callable[[], Any]) -> Iterat
 def _outcomes(reductions: Callable[[], Any], score: Mapping[str, Any]) -> Outcomes | None:
     for reduction in reductions():
         if reduction["scorer"] == score.get("scorer") and score.get("reducer") in (None, reduction.get("reducer")):
-            values = {sample["sample_id"]: sample.get("value") for sample in reduction["samples"]}
-            return {id: value.get(score["name"]) if isinstance(value, dict) else value for id, value in values.items()}
+            return {sample["sample_id"]: _value(sample, score) for sample in reduction["samples"]}
     return None
+
+
+def _value(sample: Mapping[str, Any], score: Mapping[str, Any]) -> Any:
+    """Returns the sample's value for this score. A scorer that gives several has them by name."""
+    value = sample.get("value")
+    return value.get(score["name"]) if isinstance(value, dict) else value

@@ -19,6 +19,7 @@ def read(path: str) -> Iterator[Metric]:
     document = select(path, file_chunks(path), places("results", "n-samples", "group_subtasks"))
 
     def size(task: str) -> int:
+        """Returns how many cases a task has, or a group has in all its tasks."""
         own = document.get("n-samples", {}).get(task, {}).get("effective")
         return own or sum(map(size, document.get("group_subtasks", {}).get(task, ())))
 
@@ -31,18 +32,25 @@ def read(path: str) -> Iterator[Metric]:
 
 
 def has_samples(path: str) -> bool:
-    folder, name = os.path.split(path)
-    ending = f"_{name.removeprefix('results_')}l"
-    return any(other.startswith("samples_") and other.endswith(ending) for other in os.listdir(folder or "."))
+    ending = _samples_ending(path)
+    beside = os.listdir(os.path.dirname(path) or ".")
+    return any(name.startswith("samples_") and name.endswith(ending) for name in beside)
 
 
 def _samples_path(path: str, task: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f"samples_{os.path.basename(task)}_{name.removeprefix('results_')}l")
+    return os.path.join(os.path.dirname(path), f"samples_{os.path.basename(task)}{_samples_ending(path)}")
+
+
+def _samples_ending(path: str) -> str:
+    """Returns `_TIME.jsonl` for `results_TIME.json`."""
+    return f"_{os.path.basename(path).removeprefix('results_')}l"
 
 
 def _outcomes(path: str, metric: str, chosen_filter: str) -> Outcomes | None:
     if not os.path.isfile(path):
         return None
-    samples = (sample for _, sample in tables.rows(path, file_chunks(path)))
-    return by_position({s["doc_id"]: s.get(metric) for s in samples if s.get("filter", chosen_filter) == chosen_filter})
+    values = {}
+    for _, sample in tables.rows(path, file_chunks(path)):
+        if sample.get("filter", chosen_filter) == chosen_filter:
+            values[sample["doc_id"]] = sample.get(metric)
+    return by_position(values)

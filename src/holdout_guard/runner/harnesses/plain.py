@@ -3,51 +3,79 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from holdout_guard.content.formats.json_select import ITEM, select
+from holdout_guard.content.formats.json_select import ITEM, Place, select
 from holdout_guard.core.files import file_chunks
 from holdout_guard.record.runs import number
-from holdout_guard.runner.harnesses.result import Metric, Result
+from holdout_guard.runner.harnesses.result import Metric, Outcomes, ReportedResult, are_right_or_wrong, each_outcome
 
-_OURS = ("score", "n", "correct", "per_case", "outcomes")
+_KNOWN_KEYS = ("score", "n", "correct", "per_case", "outcomes")
 _MOST_FIGURES = 100
 _DEEPEST = 4
 
 
-def read(path: str, *, is_named: bool) -> Result:
-    figures = select(path, file_chunks(path), lambda place: ITEM not in place or _key(place[0]) == "outcomes")
+def read(path: str, *, is_named: bool) -> ReportedResult:
+    figures = select(path, file_chunks(path), _is_wanted)
     result = from_object(figures, is_named=is_named)
-    return result._replace(per_case=result.per_case or any(_key(key) == "outcomes" for key in figures))
+    if any(_key(key) == "outcomes" for key in figures):
+        return result._replace(per_case=True)
+    return result
 
 
-def from_object(figures: Mapping[Any, Any], *, is_named: bool) -> Result:
-    """Any program may end on a line of JSON. So unless `--result` names it, only its top level counts, and a lone
-    figure is the score only if `n` is beside it.
+def _is_wanted(place: Place) -> bool:
+    """Leaves out the items of every list but the outcomes."""
+    return ITEM not in place or _key(place[0]) == "outcomes"
+
+
+def from_object(given: Mapping[Any, Any], *, is_named: bool) -> ReportedResult:
+    """Returns the numbers in an object. `is_named` says whether `--result` names it.
+
+    Any program may end on a line of JSON. So unless the object is named, only its top level counts, and a lone figure
+    is the score only if `n` is beside it.
     """
-    figures = {_key(key): value for key, value in figures.items()}
-    given, n = figures.pop("outcomes", None), figures.get("n")
-    outcomes = given if isinstance(given, list | dict) and given else None
-    values = list(outcomes.values() if isinstance(outcomes, dict) else outcomes or ())
-    if values and all(value in (0, 1) for value in values) and figures.keys() <= {"n", "per_case"}:
-        figures |= {"correct": sum(map(bool, values)), "n": (n := len(values))}
-    if "score" not in figures and (size := number(n)) and (correct := number(figures.get("correct"))) is not None:
-        figures["score"] = correct / size if 0 <= correct <= size else None
-    metrics = [
-        Metric(name, value, scopes, n, lambda: outcomes, name == "score" or name not in _OURS)
-        for scopes, name, value in _numbers(figures, (), _DEEPEST if is_named else 1)
-    ]
+    figures = {_key(key): value for key, value in given.items()}
+    outcomes = figures.pop("outcomes", None)
+    if not outcomes or not isinstance(outcomes, list | dict):
+        outcomes = None
+    if outcomes and figures.keys() <= {"n", "per_case"}:
+        figures |= _counts_of(outcomes)
+    if "score" not in figures:
+        figures |= _score_from_counts(figures)
+
+    n = figures.get("n")
+    metrics = []
+    for scopes, name, value in _numbers(figures, (), _DEEPEST if is_named else 1):
+        may_be_score = name == "score" or name not in _KNOWN_KEYS
+        metrics.append(Metric(name, value, scopes, n, lambda: outcomes, may_be_score))
     if len(metrics) > _MOST_FIGURES:  # So many figures must be the outcomes of single cases.
-        return Result([*(m for m in metrics if m.name in _OURS and not m.scopes), Metric("per_case", True)])
-    return Result(metrics, needs_metric=not is_named and n is None)
+        known = [metric for metric in metrics if metric.name in _KNOWN_KEYS and not metric.scopes]
+        return ReportedResult([*known, Metric("per_case", True)])
+    return ReportedResult(metrics, needs_metric=not is_named and n is None)
+
+
+def _counts_of(outcomes: Outcomes) -> dict[str, int]:
+    values = each_outcome(outcomes)
+    if not are_right_or_wrong(values):
+        return {}
+    return {"correct": values.count(1), "n": len(values)}
+
+
+def _score_from_counts(figures: Mapping[str, Any]) -> dict[str, float | None]:
+    """Works the score out from `correct` and `n`. If they cannot both be true it is None, and no other is taken."""
+    n, correct = number(figures.get("n")), number(figures.get("correct"))
+    if not n or correct is None:
+        return {}
+    return {"score": correct / n if 0 <= correct <= n else None}
 
 
 def _key(key: Any) -> str:
     name = str(key).strip()
-    return name.lower() if name.lower() in _OURS else name
+    return name.lower() if name.lower() in _KNOWN_KEYS else name
 
 
 def _numbers(
     figures: Mapping[Any, Any], scopes: tuple[str, ...], depth: int
 ) -> Iterator[tuple[tuple[str, ...], str, Any]]:
+    """Yields each number with the keys above it and its own, and a `score` whatever its value."""
     for key, value in figures.items():
         if isinstance(value, dict) and depth > 1:
             yield from _numbers(value, (*scopes, key), depth - 1)

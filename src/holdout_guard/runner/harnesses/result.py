@@ -25,7 +25,7 @@ class Metric(NamedTuple):
     may_be_score: bool = True
 
 
-class Result(NamedTuple):
+class ReportedResult(NamedTuple):
     metrics: Sequence[Metric] = ()
     per_case: bool = False  # whether the outcomes of single cases are left where someone can see them
     problem: str | None = None  # why there is no score
@@ -34,5 +34,16 @@ class Result(NamedTuple):
 
 
 def by_position(values: Mapping[int, Any]) -> Outcomes:
-    """Values by a number from 0 are put in case order, unless some are missing."""
-    return [values[place] for place in range(len(values))] if set(values) == set(range(len(values))) else values
+    """Puts values that are numbered from 0 in case order. If some are missing, they keep their numbers as ids."""
+    positions = range(len(values))
+    if set(values) != set(positions):
+        return values
+    return [values[position] for position in positions]
+
+
+def each_outcome(outcomes: Outcomes) -> list[Any]:
+    return list(outcomes.values() if isinstance(outcomes, Mapping) else outcomes)
+
+
+def are_right_or_wrong(values: Sequence[Any]) -> bool:
+    return all(value in (0, 1) for value in values)

@@ -8,38 +8,51 @@ from holdout_guard.cases.search import record_text
 from holdout_guard.content.text import decode_text
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.runner.harnesses import plain
-from holdout_guard.runner.harnesses.result import Result
+from holdout_guard.runner.harnesses.result import ReportedResult
 
 _STYLE = rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|\(B)"  # what a program prints for a terminal
 _LOOK_BACK = 50  # lines
 
 
-def printed_result(output: bytes, ledger: Ledger) -> Result:
+def printed_result(output: bytes, ledger: Ledger) -> ReportedResult:
     lines = re.sub(_STYLE, b"", output).rstrip().split(b"\n")
     *before, last = map(_json_object, lines[-_LOOK_BACK:])
     if last and _is_about_one_case(last, before, ledger):
-        return Result(per_case=True, problem="the last line is about one case. End with the figures for all, and `n`")
+        problem = "the last line is about one case. End with the figures for all, and `n`"
+        return ReportedResult(per_case=True, problem=problem)
     result = plain.from_object(last, is_named=False)
-    return result._replace(per_case=result.per_case or "outcomes" in last)
+    if "outcomes" in last:
+        return result._replace(per_case=True)
+    return result
 
 
 def _json_object(line: bytes) -> dict[str, Any]:
+    """Returns the object on a line, or an empty one. A progress bar may have been drawn on that line before."""
+    _, _, visible = line.rstrip().rpartition(b"\r")
     try:
-        value = json.loads(decode_text(line.rstrip().rpartition(b"\r")[2]))
+        value = json.loads(decode_text(visible))
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
 
 
 def _is_about_one_case(record: dict[str, Any], before: list[dict[str, Any]], ledger: Ledger) -> bool:
-    """A summary says how many cases it is of. Without that, any two of these give a line away: it has an id of its
-    own, it is one of a series, and it holds a case. One alone does not, since a summary may quote its worst case.
+    """Tells a line about one case from a summary.
+
+    A summary says how many cases it is of. Without that, any two of these give a line away: it has an id of its own,
+    it is one of a series, and it holds a case. One alone does not, since a summary may quote its worst case.
     """
-    if "n" in map(str.lower, record):
+    if any(key.lower() == "n" for key in record):
         return False
     series = [other for other in before if other.keys() == record.keys()]
-    has_id = "id" in record and all(other["id"] != record["id"] for other in series)
-    if has_id == bool(series):
-        return has_id
+    has_own_id = "id" in record and all(other["id"] != record["id"] for other in series)
+    if has_own_id and series:
+        return True
+    if has_own_id or series:
+        return _holds_a_case(record, ledger)
+    return False
+
+
+def _holds_a_case(record: dict[str, Any], ledger: Ledger) -> bool:
     text = record_text(record)
     return ledger.masked(text) != text or any(ledger.reader.matcher.in_record(1, record))

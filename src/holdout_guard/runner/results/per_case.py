@@ -1,5 +1,6 @@
 """Tells whether a run's file could show how single cases came out. Bits are an upper bound, so doubt says yes."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -16,37 +17,42 @@ _LARGEST_READ = 8 << 20  # bytes
 
 
 def has_per_case_file(ledger: Ledger, paths: list[str], n: int) -> bool:
-    """That is one with an item for each of n cases, or one that quotes a case, as a list of mistakes does."""
+    """Says whether a file has an item for each of n cases, or quotes a case, as a list of mistakes does."""
     paths = [path for path in paths if not is_media(path)]
-    if any(_has_items(ledger, path, max(n, 2)) for path in paths):
+    if any(_has_items(ledger, path, at_least=max(n, 2)) for path in paths):
         return True
     search = Search(ledger.reader.matcher, Store(ledger.reader.tree, ledger.disk), PathSet())
-    return any(any(True for _ in searched.tally) for searched in search.run([(path, None) for path in paths]))
+    return any(any(searched.tally) for searched in search.run([(path, None) for path in paths]))
 
 
-def _has_items(ledger: Ledger, path: str, n: int) -> bool:
-    size, chunks = ledger.disk.size(path) or 0, file_chunks(ledger.repository.path(path))
+def _has_items(ledger: Ledger, path: str, at_least: int) -> bool:
+    size = ledger.disk.size(path) or 0
     if size > _LARGEST_READ:
         return True
+    chunks = file_chunks(ledger.repository.path(path))
+    kind = tables.table_kind(path)
     try:
-        if tables.table_kind(path) == "json":
+        if kind == "json":
             from holdout_guard.content.formats.json_select import select
 
-            return _longest(select(path, chunks, lambda place: True)) >= n
-        items = (
-            tables.rows(path, chunks, gaps=[])
-            if tables.table_kind(path)
-            else filter(str.strip, tables.text_of(path, chunks))
-        )
-        return sum(1 for _ in islice(items, n)) >= n
-    except FormatError:
-        return size >= n
+            return _longest_collection(select(path, chunks, lambda place: True)) >= at_least
+        items: Iterable[object]
+        if kind:
+            items = tables.rows(path, chunks, gaps=[])
+        else:
+            items = (line for line in tables.text_of(path, chunks) if line.strip())
+        return len(list(islice(items, at_least))) >= at_least
+    except FormatError:  # A file that cannot be read could have a byte for each case.
+        return size >= at_least
 
 
-def _longest(document: Any) -> int:
-    longest, pending = 0, [document]
+def _longest_collection(document: Any) -> int:
+    """Returns the length of the longest list or object, at any depth."""
+    longest = 0
+    pending = [document]
     while pending:
-        if isinstance(value := pending.pop(), dict | list):
+        value = pending.pop()
+        if isinstance(value, dict | list):
             longest = max(longest, len(value))
             pending.extend(value.values() if isinstance(value, dict) else value)
     return longest

@@ -1,0 +1,78 @@
+"""What a read tells its user. `run` and `holdout_guard.read` say the same, so the words are here and not in `cli`."""
+
+from collections.abc import Iterator
+
+from holdout_guard.core.notices import Notice, info, warning
+from holdout_guard.core.wording import listing
+from holdout_guard.record.runs import CAVEATS, Run, figure
+from holdout_guard.runner.admission import Admitted
+from holdout_guard.runner.results.figures import Figures
+from holdout_guard.standing.standing import Standing
+from holdout_guard.vault.exposure import exposure_by_run
+
+
+def lines(notice: Notice) -> list[str]:
+    """Lays a notice out for standard error. The command writes there too, so each line says whose it is."""
+    label = "warning: " if notice.level == "warning" else ""
+    texts = [label + notice.fact, *(f"  {detail}" for detail in notice.details)]
+    return [f"holdout-guard: {text}" for text in texts]
+
+
+def on_charging(before: Standing) -> Notice:
+    budget = before.budget
+    return info(f'"{before.held_out.name}": read {before.used + 1} of {budget.reads} {budget.current_period}')
+
+
+def before_the_command(admitted: Admitted, to_fetch: list[str]) -> Iterator[Notice]:
+    """Warns of whatever will weaken the score, and is no reason to refuse the read."""
+    ledger, standing = admitted.ledger, admitted.standing
+    name, metric = ledger.held_out.name, ledger.strictest.metric
+    yield from admitted.contamination.warnings(name)
+    if to_fetch:
+        yield warning(f"absent from the disk, or still a pointer, so the command must fetch: {listing(to_fetch)}")
+    if admitted.uncommitted:
+        yield warning(f"the score will be marked as one of uncommitted code: {listing(admitted.uncommitted)}")
+    if metric != ledger.held_out.metric:
+        yield warning(f"the metric stays {metric} until the policy's change is on the default branch")
+    if doubt := standing.count.doubt:
+        yield warning(f"{doubt.fact}: {doubt.fix}")
+    if standing.name == "unknown":
+        yield warning(f'the standing of "{name}" is unknown: {standing.meaning}')
+
+
+def after_the_command(admitted: Admitted, after: Standing, run: Run, figures: Figures) -> Iterator[Notice]:
+    """Says what was logged, what is left of the budget, and what to commit."""
+    if not admitted.is_noisy:
+        yield from figures.warnings
+    if run.score is None and run.charged:
+        yield from _on_having_no_score(admitted, run, figures.problem)
+    yield from exposure_by_run(admitted.ledger, run)
+    if "unverified" in run.caveats and run.score is not None:
+        yield warning(CAVEATS["unverified"])
+
+    in_outcome = ("score", "n", "correct", figures.metric)
+    others = [f"{name} {figure(value)}" for name, value in run.figures.items() if name not in in_outcome]
+    if others and (admitted.is_withheld or run.score is None):
+        yield info(f"figures: {listing(others, 20)}")
+    yield info(f"logged as read {run.read.id}: {_outcome(run)}")
+
+    to_commit = after.held_out.log
+    if any(result.hashes("files") for result in run.results):
+        to_commit += " and the results"
+    yield info(f"{after.reads_left}. Commit {to_commit}")
+
+
+def _on_having_no_score(admitted: Admitted, run: Run, problem: str | None) -> Iterator[Notice]:
+    if problem:
+        yield info(f"no score: {problem}")
+    if admitted.is_withheld:
+        yield info("the command's output is withheld, so try it on your dev set first")
+    if problem and not admitted.is_noisy:
+        attach = f"{admitted.ledger.command('log result')} --read {run.read.id} --result PATH"
+        yield info(f'the read counts. To give it its figures later: {attach} --reason "..."')
+
+
+def _outcome(run: Run) -> str:
+    if run.free and run.score is not None:
+        return f"answer {figure(run.score)}, at no charge: the dev score stands"
+    return run.outcome
