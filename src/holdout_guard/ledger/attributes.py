@@ -1,17 +1,10 @@
 """Keeps the log, the freeze and the policy out of LFS and git-crypt, where no check could read them."""
 
-import re
-
 from holdout_guard.core.paths import folder_of, join
 from holdout_guard.core.policy import BASELINE_FILE, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.patterns import portable_attribute_pattern
 from holdout_guard.git.repository import Repository
-
-
-def attribute_pattern(path: str) -> str:
-    """The pattern of a `.gitattributes` file that matches this path alone."""
-    return "/" + re.sub(r"[\[*?\\]", r"\\\g<0>", path).replace(" ", "[[:space:]]")
 
 
 def missing_exceptions(repository: Repository, policy: Policy, tree: Tree) -> dict[str, list[str]]:

@@ -20,8 +20,6 @@ from holdout_guard.record.count import count
 from holdout_guard.record.log import entry_line
 from holdout_guard.record.verify import outside_git
 
-__all__ = ["Freezer", "freeze_staged", "refuse_unstaged"]
-
 _LONGEST_QUOTED = 16 << 10  # bytes
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from holdout_guard.content.dates import leading_date, parse_date
-from holdout_guard.content.text import appended, decode_text
+from holdout_guard.content.text import decode_text
 
 UNMERGED = "unmerged"  # marks a read that `log sync` copied from a branch that was not merged
 _BULLETS = r"""(?:[-*+•·‣◦–—>|(\["'`_\s]|[xX]\]|\d{1,4}[.)] (?!\d\d?\. )|\d{1,4} *\|){0,40}"""  # noqa: RUF001
@@ -311,8 +311,3 @@ def conflict_line(raw: bytes | None, committed: Iterable[bytes | None]) -> int |
 
 def _conflict_starts(raw: bytes | None) -> list[int]:
     return [number for number, line in numbered_lines(raw) if line.startswith("<<<<<<< ")]
-
-
-def union(raw: bytes, lines: Iterable[str]) -> bytes:
-    """Returns the log, with those of the lines that it lacks appended."""
-    return appended(raw, missing_from(log_lines(raw), lines))

@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     with ledger_and_reason(arguments, "result") as (ledger, reason):
         if not arguments.read or not arguments.result:
             raise UsageError("`log result` needs --read ID, which `holdout-guard log` lists, and --result PATH")
-        scored = attach(ledger, arguments.read, arguments.result, reason, say)
+        scored = attach(ledger, arguments.read, arguments.result, reason, lambda notice: tell([notice]))
         say(f"The read {scored.read.id} now has the score {scored.outcome}, marked as attached afterwards.")
         tell(share(ledger))
         say_logged(ledger)
