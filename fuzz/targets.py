@@ -12,7 +12,7 @@ from holdout_guard.cases.matching.tokens import tokenize
 from holdout_guard.cases.prefilter import word_hash
 from holdout_guard.content import tables
 from holdout_guard.content.text import appended, decode_text
-from holdout_guard.content.values import Field, canonical, items
+from holdout_guard.content.values import Field, canonical, items, strings
 from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.policy import Cases
@@ -136,7 +136,7 @@ def table(data):
     name, content = _named_by_first_byte(data, TABLES)
     field = Field("a.b")
     for _, record in tables.rows(name, iter([content]), ["id", "a.b"]):
-        for value in (*items(field.get(record)), *tables.strings(record)):
+        for value in (*items(field.get(record)), *strings(record)):
             spelling(canonical(value))
     sample = [record for _, record in tables.rows(name, iter([content]), gaps=[], rest=True)]
     layout = TableLayout(sample, Cases())

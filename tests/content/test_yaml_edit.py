@@ -2,7 +2,7 @@ import pytest
 import yaml
 from sandbox import POLICY
 
-from holdout_guard.content.formats.yaml_edit import Block, Document
+from holdout_guard.content.formats.yaml_edit import BlockMapping, Document
 from holdout_guard.core.errors import UsageError
 
 
@@ -21,7 +21,7 @@ def test_editing_yaml_keeps_its_comments(text):
     document.extend(("sets", "a", "allow"), [{"lines": ["123", "1e5"]}])
     document.put(("sets", "a", "budget", "reads"), 3)
     document.put(("sets", "a", "budget", "reads"), 4)
-    document.put(("sets", "b"), Block(paths=["y"]))
+    document.put(("sets", "b"), BlockMapping(paths=["y"]))
     first = {"paths": ["x", "no", "*.é"], "allow": [{"lines": ["123", "1e5"]}], "budget": {"reads": 4}}
     assert yaml.safe_load(document.text) == {"sets": {"a": first, "b": {"paths": ["y"]}}, "z": 1}
     assert "# why" in document.text

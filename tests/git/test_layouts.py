@@ -9,6 +9,7 @@ from sandbox import CASES, DATA, PEEK, POLICY, Repo, build_guarded, new_repo
 
 from holdout_guard.cases import prefilter
 from holdout_guard.git import ripgrep, worktree
+from holdout_guard.git.repository import Repository
 
 needs_ripgrep = pytest.mark.skipif(not ripgrep.available(), reason="needs ripgrep")
 COPY = CASES[0]["question"]
@@ -227,3 +228,17 @@ def test_audit_goes_on_past_blobs_that_a_partial_clone_cannot_get(repo):
     result = clone.guard("audit", "--format", "json")
     assert result.errors == [("reference", "peek.py")]
     assert "such as a version of gone.txt" in result.json["unchecked"][0]["reason"]
+
+
+def test_a_partial_clone_with_no_promisor_gets_none_written_into_its_settings(repo):
+    for number in range(10):
+        repo.write(f"notes/{number}.txt", f"Note {number}")
+    repo.save()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--bare", "--filter=blob:none", repo.path.as_uri(), "../partial.git")
+    clone = Repo(repo.path.parent / "partial.git")
+    clone.git("config", "--remove-section", "remote.origin")
+    before = clone.read("config")
+    with Repository(str(clone.path)) as repository:
+        repository._prefetcher.fetch(repo.git("rev-parse", *(f"HEAD:notes/{n}.txt" for n in range(10))).split())
+    assert clone.read("config") == before

@@ -19,6 +19,11 @@ def trained(repo):
     return repo
 
 
+def test_encrypt_warns_of_contamination(trained, key):
+    trained.append("corpora/web/a.jsonl", json.dumps({"text": CASE}))
+    assert "is contaminated" in trained.must("encrypt", "--to", key.public, "--identity", key.path).out
+
+
 def test_ignored_training_files_fail_check_and_warn_in_run_and_freeze(trained):
     assert trained.check().clean
     trained.append("corpora/web/a.jsonl", json.dumps({"text": CASE}))

@@ -18,7 +18,10 @@ class Key:
 
 def encrypt(repo, *keys):
     said = repo.must("encrypt", "--to", *(key.public for key in keys), "--identity", keys[0].path).out
-    repo.publish() if repo.git("remote") else repo.save()
+    if repo.git("remote"):
+        repo.publish()
+    else:
+        repo.save()
     return said
 
 

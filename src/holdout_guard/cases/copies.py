@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from holdout_guard.cases.hits import KINDS, Kind
 from holdout_guard.cases.reader import is_set_metadata
-from holdout_guard.cases.search import SMALLEST_FILE, Search, Searched
+from holdout_guard.cases.search import SMALLEST_FILE, FileSearch, Searched
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
@@ -141,7 +141,7 @@ class CopyScanner:
         if not verdicts:
             return verdicts
         reader = self._reader
-        search = Search(reader.matcher, Store(reader.tree, reader.disk, current=current), self._held_out.training)
+        search = FileSearch(reader.matcher, Store(reader.tree, reader.disk, current=current), self._held_out.training)
         for searched in search.run(list(verdicts), lambda path: self.is_exempt(path) or path in skipped):
             verdict = verdicts[searched.source]
             verdict.found += self._found_in(searched)

@@ -9,9 +9,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from holdout_guard.cases.folding import words
-from holdout_guard.content import tables
 from holdout_guard.content.gaps import BadLine
-from holdout_guard.content.values import MISSING, Field
+from holdout_guard.content.values import MISSING, Field, strings
 
 SIZE = 6  # bytes
 
@@ -42,11 +41,11 @@ class RecordFingerprints:
     def _texts(self, record: Any) -> list[str]:
         """Returns the main field's texts and, unless the policy named that field, the record's other long texts."""
         main_value = self._main.get(record) if self._main else MISSING
-        texts = list(tables.strings(main_value))
+        texts = list(strings(main_value))
         if self._is_named and main_value is not MISSING:
             return texts
         first = texts[0] if texts else None
-        return texts + [text for text in tables.strings(record) if text != first and _is_long(text)]
+        return texts + [text for text in strings(record) if text != first and _is_long(text)]
 
 
 def _is_long(text: str) -> bool:

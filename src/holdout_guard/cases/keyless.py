@@ -10,8 +10,8 @@ from holdout_guard.cases.digests import FEWEST_LETTERS, NO_DIGEST, digest, lette
 from holdout_guard.cases.hits import CaseHit, Passage
 from holdout_guard.cases.index import CaseIndex, serialized
 from holdout_guard.cases.matcher import MASK, Matcher
-from holdout_guard.content import tables
 from holdout_guard.content.gaps import Gap
+from holdout_guard.content.values import strings
 from holdout_guard.record.freeze import EncryptedFile
 
 _SENTENCE = rb"[^\n]*?(?:(?: [\w\x80-\xff'-]++,?){3}|[\x80-\xff]{12})[^\n]*+"
@@ -112,7 +112,7 @@ class KeylessMatcher(Matcher):
                 known = row_digest(cells, columns)
                 if known in self._cases:
                     yield CaseHit(line, line, self._cases[known], "row")
-        for text in tables.strings(record):
+        for text in strings(record):
             if len(text) >= FEWEST_LETTERS // 3:  # A character may take three bytes.
                 case = self._case_that_is(text)
                 if case is not None:

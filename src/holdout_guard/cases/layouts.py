@@ -8,9 +8,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.cells import cells_of, is_number, spelling
-from holdout_guard.content import tables
 from holdout_guard.content.gaps import BadLine
-from holdout_guard.content.values import Field, field_name
+from holdout_guard.content.values import Field, field_name, strings
 from holdout_guard.core.policy import Cases
 
 _MOST_COLUMNS = 1024
@@ -82,7 +81,7 @@ class TableLayout:
             return _texts_of_bad_line(record)
         named_values = self.named.everywhere(record) if self.named else []
         if named_values:
-            return [CaseText(text, TextRole.MAIN) for text in tables.strings(named_values)]
+            return [CaseText(text, TextRole.MAIN) for text in strings(named_values)]
         texts = [CaseText(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
         texts += _with_options(texts)
         if self._pasted:
@@ -210,7 +209,7 @@ def _is_passage(value: Any) -> bool:
 
 
 def _are_questions(items: list[Any]) -> bool:
-    asking = [item for item in items if any(map(_is_question, tables.strings(item)))]
+    asking = [item for item in items if any(map(_is_question, strings(item)))]
     return len(asking) > max(1, len(items) / 2)
 
 

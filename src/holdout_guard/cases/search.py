@@ -13,6 +13,7 @@ from holdout_guard.content.file_types import is_media, language_of
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.storage import Content, Origin, Source, Store, unpacked
 from holdout_guard.content.text import BinaryFile
+from holdout_guard.content.values import strings
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import PathSet
 
@@ -30,7 +31,7 @@ def not_searchable(path: str) -> Gap:
 
 def record_text(record: Any) -> str:
     """Returns all of a record's texts on one line."""
-    return "\t".join(tables.strings(record)).replace("\n", " ")
+    return "\t".join(strings(record)).replace("\n", " ")
 
 
 class Searched:
@@ -49,7 +50,7 @@ class Searched:
         return path == self.file and tables.table_kind(path) != "parquet"
 
 
-class Search:
+class FileSearch:
     def __init__(self, matcher: Matcher, store: Store, training: PathSet) -> None:
         self._matcher, self._store, self._training = matcher, store, training
         self._batch: list[tuple[Tally, str, Passage]] = []

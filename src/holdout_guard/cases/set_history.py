@@ -24,11 +24,11 @@ from holdout_guard.record.verify import frozen_files
 
 def shared_cases(new: SetReader, old: SetReader) -> tuple[set[int], bool]:
     """Returns the new cases that the old version has too, and whether all of both could be read."""
-    from holdout_guard.cases.search import Search
+    from holdout_guard.cases.search import FileSearch
 
     # The disk holds today's data, which says nothing of what was frozen then.
     store = Store(old.tree, new.disk, current=False, decrypting=bool(old.held_out.recipients))
-    search = Search(new.matcher, store, PathSet())
+    search = FileSearch(new.matcher, store, PathSet())
     stored = [(path, entry) for path, entry in old.files.items() if entry]
     searched = search.run(stored)
     is_whole = len(stored) == len(old.files) and not new.index.unread and not any(one.gaps for one in searched)

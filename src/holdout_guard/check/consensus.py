@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from holdout_guard.cases.pools import Tables
 from holdout_guard.content import tables
-from holdout_guard.content.values import MISSING, Field, canonical, truth
+from holdout_guard.content.values import MISSING, Field, canonical, strings, truth
 from holdout_guard.core.change import Change
 from holdout_guard.core.errors import CannotCheck, FormatError
 from holdout_guard.core.files import file_chunks
@@ -118,4 +118,4 @@ def _has_fired(said: Any, continuation: Any, target: TimedPattern | None, path: 
         raise FormatError(path, line, "`fired` must be 1 or 0 (or true or false), unless there is a `continuation`")
     if target is None:
         raise FormatError(path, line, "a `continuation` is searched for `prompts.target`, which the policy lacks")
-    return target.is_in("\n".join(tables.strings(continuation)), f"{path}:{line}")
+    return target.is_in("\n".join(strings(continuation)), f"{path}:{line}")

@@ -128,8 +128,8 @@ class _NoHistory:
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
         return iter(())
 
-    def removal(self, path: str) -> None:
-        return None
+    def removals(self, paths: Collection[str]) -> dict[str, tuple[Tree, Tree]]:
+        return {}
 
     def trees(self, commits: Sequence[str]) -> dict[str, Tree]:
         return {}

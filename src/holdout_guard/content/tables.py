@@ -11,10 +11,8 @@ from typing import NamedTuple
 from holdout_guard.content.archives import decompressed, plain_name
 from holdout_guard.content.formats.table import Row, TableFile
 from holdout_guard.content.gaps import Gap
-from holdout_guard.content.text import text_of
-from holdout_guard.content.values import strings
 
-__all__ = ["BINARY_KINDS", "Row", "rows", "strings", "table_kind", "text_of"]
+__all__ = ["BINARY_KINDS", "Row", "rows", "table_kind"]
 
 
 class _Format(NamedTuple):

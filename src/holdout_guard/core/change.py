@@ -41,8 +41,8 @@ class History(Protocol):
     def versions(self) -> Iterator[tuple[str, str, Entry]]:
         """Yields (commit, path, entry) for each version of a file that a commit of the change brought in."""
 
-    def removal(self, path: str) -> tuple[Tree, Tree] | None:
-        """Returns the trees before and after the file last went away. None if history shows no such thing."""
+    def removals(self, paths: Collection[str]) -> Mapping[str, tuple[Tree, Tree]]:
+        """Returns the trees before and after each file last went away, for those that history shows to have gone."""
 
     def trees(self, commits: Sequence[str]) -> Mapping[str, Tree]:
         """Returns the trees of those commits, given by their whole ids, that this clone has on any branch."""

@@ -8,9 +8,9 @@ from holdout_guard.fleet.pull_request import BRANCH, title
 from holdout_guard.git.clone import Clone
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.github.workflows.faults import check_workflow
-from holdout_guard.ledger.entries import with_lines
+from holdout_guard.ledger.entries import with_missing_lines
 from holdout_guard.owners.guarded import checking_workflows
-from holdout_guard.record.log import log_lines, missing_from
+from holdout_guard.record.log import log_lines
 from holdout_guard.setup.init.guarding import GuardedRepository, guard_repository
 from holdout_guard.setup.init.options import InitOptions, Waiving
 
@@ -92,6 +92,6 @@ class RolloutBranch:
             return
         content = clone.tree(clone.base).read(log) or b""
         for version in (on_branch, clone.disk.read(log)):
-            content = with_lines(content, missing_from(log_lines(content), log_lines(version)))
+            content = with_missing_lines(content, log_lines(version))
         clone.disk.write(log, content)
         clone.index.stage([log])

@@ -56,9 +56,6 @@ class GitHistory:
         changes = self._repository.commits.brought_in(self._graph(past=False))
         return ((commit, path, entry) for commit, path, entry in changes if entry)
 
-    def removal(self, path: str) -> tuple[Tree, Tree] | None:
-        return self.removals([path]).get(path)
-
     def removals(self, paths: Collection[str]) -> dict[str, tuple[Tree, Tree]]:
         """Returns the trees before and after each file last went away, for those that history shows to have gone."""
         found = {path: trees for path in paths if (trees := self._pending_removal(path))}

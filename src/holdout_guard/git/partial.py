@@ -48,11 +48,14 @@ class Prefetcher:
         if not wanted:
             return
         self._absent.difference_update(wanted)
+        remote = self._promisor_remote()
+        if remote is None:  # Fetching with a filter would write a promisor into the repository's settings.
+            return
         command = ("-c", "fetch.negotiationAlgorithm=noop", *QUIET_FETCH, "--filter=blob:none", "--stdin")
-        self._git.attempt(*command, self._promisor_remote(), input=newline_terminated(wanted))
+        self._git.attempt(*command, remote, input=newline_terminated(wanted))
 
-    def _promisor_remote(self) -> str:
+    def _promisor_remote(self) -> str | None:
         settings = self._git.optional("config", "--get-regexp", r"^remote\..*\.promisor$")
         if not settings:
-            return "origin"
+            return self._git.optional("config", "--get", "extensions.partialClone")
         return settings.split()[0].removeprefix("remote.").removesuffix(".promisor")

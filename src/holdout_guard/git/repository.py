@@ -89,7 +89,7 @@ class Repository:
 
     @property
     def revealed_folder(self) -> str:
-        """The folder that exists while a run has revealed a hidden set here, or was killed before hiding it."""
+        """Where 49ec32f marks a hidden set as revealed. A run of that release that was killed leaves it behind."""
         return os.path.join(self.git_dir, "holdout-guard-revealed")
 
     @property
@@ -99,7 +99,7 @@ class Repository:
 
     @property
     def decrypted_marks(self) -> str:
-        """The folder that exists while a run has a set's plaintext on disk, or was killed before removing it."""
+        """Where 49ec32f marks a set as decrypted. A run of that release that was killed leaves it behind."""
         return self.private_path("decrypted")
 
     def private_path(self, *names: str) -> str:

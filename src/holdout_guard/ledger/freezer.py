@@ -27,7 +27,7 @@ from holdout_guard.record.freeze import (
     render_freeze,
     unnamed_fields,
 )
-from holdout_guard.record.verify import Comparison, Frozen, OutsideGit, locate, supplement, unnamed_files
+from holdout_guard.record.verify import Frozen, HashCheck, OutsideGit, locate, supplement, unnamed_files
 
 _MOST_NAMED = 50  # changed files of each kind, in a log entry
 
@@ -37,7 +37,7 @@ class PreparedFreeze(NamedTuple):
 
     content: bytes
     entry: dict[str, Any]
-    lines: list[Notice]  # for the user
+    notices: list[Notice]
     encrypted: Mapping[str, EncryptedFile]  # what it says of the plaintexts
     outside: OutsideGit  # what it says of the ignored data
 
@@ -146,7 +146,7 @@ class Freezer:
         listed = locate(manifest, path, self._tree, prefer_folder=False)
         if not listed and not manifest.unnamed:
             raise Refused(f"{path} lists no file with its hash")
-        verdicts = Comparison(self._tree, self._ledger.disk).verify(listed, manifest)
+        verdicts = HashCheck(self._tree, self._ledger.disk).verify(listed, manifest)
         verdicts = [verdict for verdict in verdicts if verdict.file.path not in self._ledger.policy.records]
         if wrong := [f"{file.path} ({state})" for file, state, _ in verdicts if state not in ("same", "absent")]:
             raise Refused(f"{path} does not match what is staged: {listing(wrong)}")
@@ -183,7 +183,7 @@ class Freezer:
             return path not in hashed_already and path not in absent
 
         own = [Frozen(path, sha, self._held_out.freeze, external=False) for path, sha in files.items()]
-        verdicts = Comparison(self._tree, self._ledger.disk, needs_hashing).verify(own, Manifest([], ours=True))
+        verdicts = HashCheck(self._tree, self._ledger.disk, needs_hashing).verify(own, Manifest([], ours=True))
         followed = _Followed(in_git={}, external={}, stale_manifests=set())
         for file, state, found in verdicts:
             if state not in ("skipped", "missing") and file.path not in self._ledger.policy.records:

@@ -77,7 +77,7 @@ def freeze_staged(
             _write(ledger, prepared, on_disk)
     *others, last = staged
     return [
-        *prepared.lines,
+        *prepared.notices,
         *_renewal_notices(ledger, prepared),
         info(f"Staged {', '.join(others)} and {last}: commit them with the files that changed."),
     ]

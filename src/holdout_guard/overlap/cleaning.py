@@ -14,7 +14,7 @@ from holdout_guard.content.text import BinaryFile, text_of
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import file_chunks, new_file
 from holdout_guard.core.wording import listing
-from holdout_guard.overlap.corpus import Input
+from holdout_guard.overlap.corpus import CorpusFile
 from holdout_guard.overlap.parallel import disagree_on_line_ends, parallel_files
 from holdout_guard.overlap.records import whole_records
 from holdout_guard.overlap.rewriting import write_without
@@ -27,7 +27,7 @@ class Cleaned(NamedTuple):
     in_step: list[list[str]]  # groups of parallel files that lost the same records
 
 
-def check_folder(folder: str, inputs: Sequence[Input], given: Sequence[str]) -> None:
+def check_folder(folder: str, inputs: Sequence[CorpusFile], given: Sequence[str]) -> None:
     """Refuses a folder that the inputs cannot be written to. Call it before the search, so that no hours are lost."""
     if os.path.lexists(folder) and not os.path.isdir(folder):
         raise UsageError(f"--clean takes a folder, and {folder} is a file")
@@ -128,9 +128,9 @@ class _Cleaner:
     def _note_unwritten(self, path: str, cause: str) -> None:
         self._survey.gaps.append(Gap(path, GapKind.UNREADABLE, f"it was searched, but not written: {cause}"))
 
-    def _write_inputs(self) -> set[Input]:
+    def _write_inputs(self) -> set[CorpusFile]:
         """Writes each input that is not left out, and returns those for which that succeeded."""
-        by_input: dict[Input, dict[str, set[int]]] = {}
+        by_input: dict[CorpusFile, dict[str, set[int]]] = {}
         for path, numbers in self._dropped.items():
             by_input.setdefault(self._survey.input_of[path], {})[path] = numbers
         written = set()
@@ -144,14 +144,14 @@ class _Cleaner:
                 self._note_unwritten(one.path, error.cause)
         return written
 
-    def _write_one(self, one: Input, dropped: dict[str, set[int]]) -> None:
+    def _write_one(self, one: CorpusFile, dropped: dict[str, set[int]]) -> None:
         if not os.path.isfile(one.path):
             raise FormatError(one.path, None, "it is a pipe, and cannot be read a second time")
         mode = stat.S_IMODE(os.stat(one.path).st_mode) | stat.S_IWUSR  # It is as private as its input.
         with new_file(self._output(one), mode) as file:
             write_without(one.path, partial(file_chunks, one.path), dropped, file, self._survey.wanted(one))
 
-    def _take_back_unless_whole(self, group: list[str], written: set[Input]) -> None:
+    def _take_back_unless_whole(self, group: list[str], written: set[CorpusFile]) -> None:
         """Deletes the outputs of a group of which only some files were written."""
         inputs = {self._survey.input_of.get(path) for path in group}
         if inputs.isdisjoint(written) or inputs <= written:
@@ -161,5 +161,5 @@ class _Cleaner:
             os.unlink(self._output(one))
             written.remove(one)
 
-    def _output(self, one: Input) -> str:
+    def _output(self, one: CorpusFile) -> str:
         return os.path.join(self._folder, one.name)

@@ -10,12 +10,13 @@ from holdout_guard.content import tables
 from holdout_guard.content.blocks import BLOCK, blocks
 from holdout_guard.content.formats.table_json import MAX_VALUE, invalid_json
 from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
+from holdout_guard.content.values import strings
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import files_below
 from holdout_guard.core.paths import is_junk_file
 
 
-class Input(NamedTuple):
+class CorpusFile(NamedTuple):
     path: str  # as the user would type it
     name: str  # its own name, or its path within the folder that was given
     size: int
@@ -37,27 +38,27 @@ class Batch(NamedTuple):
         return bool(self.text) and not self.is_json
 
 
-def find_inputs(paths: Sequence[str], gaps: list[Gap]) -> list[Input]:
+def find_inputs(paths: Sequence[str], gaps: list[Gap]) -> list[CorpusFile]:
     """Returns the files that were given and those in the folders that were, each once however it is reached."""
-    found: dict[str, Input] = {}
+    found: dict[str, CorpusFile] = {}
     for given in paths:
         if not os.path.exists(given):
             raise UsageError(f"there is no file or folder {given}")
         if os.path.isdir(given):
             inputs = _inputs_in(given, gaps)
         else:
-            inputs = [Input(given, os.path.basename(given), os.path.getsize(given))]
+            inputs = [CorpusFile(given, os.path.basename(given), os.path.getsize(given))]
         for one in inputs:
             found.setdefault(os.path.realpath(one.path), one)
     return list(found.values())
 
 
-def _inputs_in(folder: str, gaps: list[Gap]) -> list[Input]:
+def _inputs_in(folder: str, gaps: list[Gap]) -> list[CorpusFile]:
     inputs = []
     for name in filterfalse(is_junk_file, files_below(folder)):
         path = os.path.join(folder, name)
         if os.path.isfile(path):
-            inputs.append(Input(path, name, os.path.getsize(path)))
+            inputs.append(CorpusFile(path, name, os.path.getsize(path)))
         else:
             gaps.append(Gap(path, GapKind.UNREADABLE, "is a link to nothing, a closed folder or a special file"))
     return inputs
@@ -110,7 +111,7 @@ def _record_batches(path: str, rows: Iterator[tables.Row]) -> Iterator[Batch]:
     try:
         for _, record in rows:
             records.append(record)
-            size += 200 + sum(map(len, tables.strings(record)))
+            size += 200 + sum(map(len, strings(record)))
             if size >= BLOCK:
                 yield Batch(path, first, records=records)
                 first += len(records)

@@ -17,7 +17,7 @@ from holdout_guard.cases.hits import CaseHit
 from holdout_guard.cases.layouts import TextRole, length
 from holdout_guard.cases.matching.tokens import Array
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content import tables
+from holdout_guard.content.values import strings
 from holdout_guard.overlap.corpus import Batch, records_of
 from holdout_guard.overlap.embedding import Embedder
 
@@ -112,7 +112,7 @@ def _paragraphs(batch: Batch) -> Iterator[tuple[int, str]]:
     records = batch.text.decode("utf-8", "replace").split("\n") if batch.is_plain_text else records_of(batch, [])
     for number, record in enumerate(records, batch.first):
         parts = []
-        for text in tables.strings(record):
+        for text in strings(record):
             parts += [text, *re.split(r"\n\s*\n", text)]
         for part in dict.fromkeys(map(str.strip, parts)):
             if _SHORTEST <= length(part) <= _LONGEST:

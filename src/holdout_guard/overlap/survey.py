@@ -16,7 +16,7 @@ from holdout_guard.content.storage import Content, Origin, is_pointer, readable,
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
-from holdout_guard.overlap.corpus import Batch, Input, batches
+from holdout_guard.overlap.corpus import Batch, CorpusFile, batches
 from holdout_guard.overlap.search import search
 
 if TYPE_CHECKING:
@@ -28,13 +28,13 @@ Progress = Callable[[int, int], None]  # bytes read, and in all
 class CorpusSurvey:
     """The search of some inputs, less the set's own files. `root` is the real path of the repository."""
 
-    def __init__(self, reader: SetReader, inputs: Sequence[Input], root: str) -> None:
+    def __init__(self, reader: SetReader, inputs: Sequence[CorpusFile], root: str) -> None:
         self.reader = reader
         self.index = reader.index
         self._root = root
         self.inputs = [one for one in inputs if not self._is_the_sets_own(one)]
         self.gaps: list[Gap] = []
-        self.input_of: dict[str, Input] = {}  # by the path of each file or member that was reached
+        self.input_of: dict[str, CorpusFile] = {}  # by the path of each file or member that was reached
         self.found: list[tuple[str, CaseHit]] = []
         self._tally = Tally()
         self._total_bytes = sum(one.size for one in self.inputs)
@@ -52,17 +52,17 @@ class CorpusSurvey:
     def files(self) -> int:
         return len(self._tally.rows)
 
-    def _path_in_repository(self, one: Input) -> str:
+    def _path_in_repository(self, one: CorpusFile) -> str:
         """Returns the input's path from the repository's root, which is empty if it lies outside."""
         real = os.path.realpath(one.path)
         prefix = self._root + os.sep
         return real.removeprefix(prefix).replace(os.sep, "/") if real.startswith(prefix) else ""
 
-    def _is_the_sets_own(self, one: Input) -> bool:
+    def _is_the_sets_own(self, one: CorpusFile) -> bool:
         path = self._path_in_repository(one)
         return path in self.reader.held_out.paths or path in self.reader.policy.records
 
-    def wanted(self, one: Input) -> list[str]:
+    def wanted(self, one: CorpusFile) -> list[str]:
         """Returns the fields that the input should have: `cases.key`, if it is training data."""
         if self.index.key_field and self._path_in_repository(one) in self.reader.held_out.training:
             return [self.index.key_field]
@@ -102,7 +102,7 @@ class CorpusSurvey:
         else:
             yield from batches(content.path, chunks, self.gaps, wanted)
 
-    def _contents(self, one: Input, progress: Progress) -> Iterator[Content]:
+    def _contents(self, one: CorpusFile, progress: Progress) -> Iterator[Content]:
         """Yields what the input holds: itself, the members of an archive, or what a pointer stands for."""
         path = one.path
         if path.endswith(".dvc") and os.path.exists(path.removesuffix(".dvc")):

@@ -1,8 +1,7 @@
 """Lets the waiver of a file that has been renamed cover its new name too."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Protocol, runtime_checkable
 
 from holdout_guard.core.change import History
 from holdout_guard.core.paths import PathSet, is_glob
@@ -10,13 +9,6 @@ from holdout_guard.core.policy import Policy, Waiver
 from holdout_guard.core.tree import Tree
 
 _MOST_RENAMES = 10
-
-
-@runtime_checkable
-class _FindsManyRemovals(Protocol):
-    """A history that finds many removals in the time that it takes to find one."""
-
-    def removals(self, paths: Collection[str]) -> Mapping[str, tuple[Tree, Tree]]: ...
 
 
 def following_renames(
@@ -61,15 +53,9 @@ def _renamed(paths: list[str], history: History) -> dict[str, str]:
     from holdout_guard.core.renames import Renames
 
     renames_between = cache(Renames)  # One commit often removes many files.
-    removals = _removals(paths, history)
+    removals = history.removals(paths)
     names = {path: renames_between(before, after).of(path) for path, (before, after) in removals.items()}
     return {path: name for path, name in names.items() if name}
-
-
-def _removals(paths: list[str], history: History) -> Mapping[str, tuple[Tree, Tree]]:
-    if isinstance(history, _FindsManyRemovals):
-        return history.removals(paths)
-    return {path: trees for path in paths if (trees := history.removal(path))}
 
 
 def _widened(waiver: Waiver, new_names: Mapping[str, str]) -> Waiver:

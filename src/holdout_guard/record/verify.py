@@ -45,7 +45,7 @@ class OutsideGit(NamedTuple):
 State = Literal["same", "differs", "line ends", "missing", "absent", "skipped"]
 
 
-class Verdict(NamedTuple):
+class FileVerdict(NamedTuple):
     file: Frozen
     state: State
     found: str = ""  # the hash that it has now
@@ -165,7 +165,7 @@ def system_differs(policy: Policy, held_out: HeldOutSet, tree: Tree) -> bool:
     added = policy.system(held_out, tree).keys() - {file.path for file in frozen}
     if added:
         return True
-    verdicts = Comparison(tree, None).compare(frozen, strict=False)
+    verdicts = HashCheck(tree, None).compare(frozen, strict=False)
     return any(verdict.state not in ("same", "absent") for verdict in verdicts)
 
 
@@ -186,7 +186,7 @@ def _listed_by(tree: Tree, paths: Iterable[str]) -> list[Frozen]:
     return listed
 
 
-class Comparison:
+class HashCheck:
     """Checks listed files against a tree, and against the disk for data that git does not hold."""
 
     def __init__(
@@ -199,9 +199,9 @@ class Comparison:
         self._digests = cached_digests if quick else digests
         self._ignores = Ignores(tree)
 
-    def verify(self, files: list[Frozen], manifest: Manifest) -> list[Verdict]:
+    def verify(self, files: list[Frozen], manifest: Manifest) -> list[FileVerdict]:
         """Compares the manifest's files, and those of each manifest among them that is intact, to any depth."""
-        verdicts: list[Verdict] = []
+        verdicts: list[FileVerdict] = []
         followed: set[str] = set()
         strict = manifest.ours
         while files:
@@ -215,7 +215,7 @@ class Comparison:
             strict = False
         return verdicts
 
-    def compare(self, files: list[Frozen], *, strict: bool) -> list[Verdict]:
+    def compare(self, files: list[Frozen], *, strict: bool) -> list[FileVerdict]:
         """Judges each file. With `strict`, only an external one may be outside git; otherwise any ignored one may."""
         wanted = [file.path for file in files if self._wanted(file.path)]
         stored = {path: entry for path in wanted if (entry := self._tree.entry(path))}
@@ -227,25 +227,25 @@ class Comparison:
         verdicts = []
         for file in files:
             if not self._wanted(file.path):
-                verdicts.append(Verdict(file, "skipped"))
+                verdicts.append(FileVerdict(file, "skipped"))
             elif file.path in hashes:
                 verdicts.append(_verdict(file, hashes[file.path], variants.get(file.path, ())))
             elif file.external or (not strict and file.path in self._ignores):
                 verdicts.append(self._on_disk(file._replace(external=True)))
             else:
-                verdicts.append(Verdict(file, "missing"))
+                verdicts.append(FileVerdict(file, "missing"))
         return verdicts
 
-    def _on_disk(self, file: Frozen) -> Verdict:
+    def _on_disk(self, file: Frozen) -> FileVerdict:
         if self._disk is None or file.path.startswith("../") or self._disk.size(file.path) is None:
-            return Verdict(file, "absent")
+            return FileVerdict(file, "absent")
         found = sha256(self._disk.chunks(file.path))
         if found == file.sha256:
-            return Verdict(file, "same", found)
+            return FileVerdict(file, "same", found)
         return _verdict(file, found, with_other_line_ends(self._disk.chunks(file.path)))
 
 
-def _verdict(file: Frozen, found: str, variants: Iterable[str]) -> Verdict:
+def _verdict(file: Frozen, found: str, variants: Iterable[str]) -> FileVerdict:
     if found == file.sha256:
-        return Verdict(file, "same", found)
-    return Verdict(file, "line ends" if file.sha256 in variants else "differs", found)
+        return FileVerdict(file, "same", found)
+    return FileVerdict(file, "line ends" if file.sha256 in variants else "differs", found)

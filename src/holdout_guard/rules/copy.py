@@ -38,10 +38,10 @@ from holdout_guard.rules.new_findings import in_parents, since_changed
 
 
 def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
-    return _Check(Search(context, held_out)).outcomes()
+    return _Check(CopySearch(context, held_out)).outcomes()
 
 
-class Search:
+class CopySearch:
     """Turns what a scanner finds of one set into findings, for a check or for an audit."""
 
     def __init__(self, context: Context, held_out: HeldOutSet, *, of_history: bool = False) -> None:
@@ -146,7 +146,7 @@ class Search:
 class _Check:
     """Decides which files a change has to be searched in, and which of the copies it is to blame for."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: CopySearch) -> None:
         self._search = search
         self._context = search.context
         self._change = search.context.change

@@ -25,7 +25,7 @@ from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.freeze import freeze_ids
 from holdout_guard.record.log import Log
 from holdout_guard.record.unnamed import Match, matched
-from holdout_guard.record.verify import Comparison, Verdict
+from holdout_guard.record.verify import FileVerdict, HashCheck
 from holdout_guard.rules.context import Context, Focus, FrozenListing
 
 
@@ -191,7 +191,7 @@ class _FileCheck:
         if self._context.mode.checks_everything and not self._frozen.manifest.ours:
             yield self._summary(verdicts)
 
-    def _verdicts(self) -> list[Verdict]:
+    def _verdicts(self) -> list[FileVerdict]:
         context, focus = self._context, self._focus
 
         def is_held(path: str) -> bool:
@@ -200,11 +200,11 @@ class _FileCheck:
         def is_wanted(path: str) -> bool:
             return (focus is None or path in focus) and is_held(path)
 
-        comparison = Comparison(context.tree, context.change.disk, is_wanted, quick=focus is not None)
+        comparison = HashCheck(context.tree, context.change.disk, is_wanted, quick=focus is not None)
         verdicts = comparison.verify(self._frozen.files, self._frozen.manifest)
         return [one for one in verdicts if one.file.path not in context.policy.records and is_held(one.file.path)]
 
-    def _differences(self, verdicts: list[Verdict]) -> Iterator[Finding]:
+    def _differences(self, verdicts: list[FileVerdict]) -> Iterator[Finding]:
         held_out = self._held_out
         for file, state, found in verdicts:
             if state == "differs":
@@ -247,7 +247,7 @@ class _FileCheck:
                 )
                 yield _finding(held_out, message, fix, pattern, evidence=evidence)
 
-    def _absent(self, verdicts: list[Verdict], matches: dict[str, Match]) -> Iterator[Finding]:
+    def _absent(self, verdicts: list[FileVerdict], matches: dict[str, Match]) -> Iterator[Finding]:
         counts = {verdict.file.path: 1 for verdict in verdicts if verdict.state == "absent"}
         counts |= {pattern: match.absent for pattern, match in matches.items() if match.absent}
         if places := list(counts):
@@ -315,6 +315,6 @@ class _FileCheck:
                 message = f"is encrypted, and {held_out.freeze} lacks the hash of its plaintext"
                 yield _finding(held_out, message, f"with the key: {self._refreeze}", file.path)
 
-    def _summary(self, verdicts: list[Verdict]) -> Note:
+    def _summary(self, verdicts: list[FileVerdict]) -> Note:
         states = [verdict.state for verdict in verdicts if verdict.file.manifest == self._held_out.freeze]
         return Note(f"{self._held_out.freeze}: {states.count('same')} of {len(states)} files verify")

@@ -16,8 +16,7 @@ from zlib import crc32
 
 from holdout_guard.cases.pools import CutCheck, Tables
 from holdout_guard.content.formats.gitignore import Ignores
-from holdout_guard.content.tables import strings
-from holdout_guard.content.values import Field
+from holdout_guard.content.values import Field, strings
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet

@@ -38,7 +38,7 @@ _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh":
 
 
 def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
-    search = Search(context, held_out)
+    search = ReferenceSearch(context, held_out)
     found = list(search.described(search.scanner.scan(context.change.files)))
     new = list(attribute(context.change, found, search.versions))
     yield from search.former.applied(context.change, new, search.versions)
@@ -46,7 +46,7 @@ def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
         yield from _came_and_went(search, found)
 
 
-class Search:
+class ReferenceSearch:
     """Turns what a scanner finds of one set into findings, for a check or for an audit."""
 
     def __init__(self, context: Context, held_out: HeldOutSet) -> None:
@@ -130,7 +130,7 @@ def _runner_command(held_out: HeldOutSet) -> str:
     return f"{starter} {shlex.quote(runner)}" if starter else shlex.quote(f"./{runner}")
 
 
-def _came_and_went(search: Search, standing: list[Scanned]) -> Iterator[Outcome]:
+def _came_and_went(search: ReferenceSearch, standing: list[Scanned]) -> Iterator[Outcome]:
     """Warns of the references that a commit of the change brought in, and a later one took out."""
     change = search.context.change
     passing: list[tuple[File, Finding]] = []

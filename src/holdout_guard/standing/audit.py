@@ -38,8 +38,8 @@ class _Version(NamedTuple):
 class _Searches(NamedTuple):
     """The searches for one set, and the files that its search for copies could not read."""
 
-    references: reference.Search
-    copies: copy.Search
+    references: reference.ReferenceSearch
+    copies: copy.CopySearch
     gaps: list[Gap]
 
 
@@ -115,7 +115,9 @@ class Audit:
         """Yields the references and the copies in every version of every file."""
         all_searches = [
             _Searches(
-                reference.Search(self._context, held_out), copy.Search(self._context, held_out, of_history=True), []
+                reference.ReferenceSearch(self._context, held_out),
+                copy.CopySearch(self._context, held_out, of_history=True),
+                [],
             )
             for held_out in sets
         ]
@@ -163,7 +165,7 @@ class Audit:
 
     def _quotations(self, held_out: HeldOutSet) -> Iterator[Finding]:
         """Yields the commit messages that quote a case. Their authors had seen it, as has whoever read the history."""
-        search = copy.Search(self._context, held_out)
+        search = copy.CopySearch(self._context, held_out)
         tally = Tally()
         messages = self._repository.commits.messages(self._graph)
         while batch := list(islice(messages, _MESSAGES_AT_ONCE)):

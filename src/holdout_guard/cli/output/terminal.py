@@ -27,18 +27,12 @@ def inert(line: str) -> str:
 
 def say(*lines: str, stream: TextIO | None = None) -> None:
     for text in lines:
-        if isinstance(text, Notice):  # TRANSITION
-            tell([text], stream)
-            continue
         for line in text.split("\n"):
             print(inert(printable(line)), file=stream or sys.stdout, flush=True)
 
 
 def tell(notices: Iterable[Notice], stream: TextIO | None = None) -> None:
     for notice in notices:
-        if isinstance(notice, str):  # TRANSITION
-            say(notice, stream=stream)
-            continue
         label = "Warning: " if notice.level == "warning" else ""
         say(label + notice.fact, *(f"  {detail}" for detail in notice.details), stream=stream)
 

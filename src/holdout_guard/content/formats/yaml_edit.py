@@ -13,7 +13,7 @@ _RESERVED_WORDS = {"true", "false", "yes", "no", "on", "off", "null", "y", "n"}
 _NEEDS_NO_QUOTES = r"(?:[^\W\d]|\.[a-z]+[-./])[\w./ -]*(?<! )"
 
 
-class Block(dict[str, Any]):
+class BlockMapping(dict[str, Any]):
     """A mapping to be written a key a line. Any other is written in braces."""
 
 
@@ -100,7 +100,7 @@ def _pair_with_key(mapping: Any, wanted: str) -> tuple[Any, Any] | None:
 def _nested(keys: Sequence[Any], value: Any) -> Any:
     """Returns the value inside a mapping for each of the keys."""
     for key in reversed(keys):
-        value = Block({key: value}) if isinstance(value, Block) else {key: value}
+        value = BlockMapping({key: value}) if isinstance(value, BlockMapping) else {key: value}
     return value
 
 
@@ -134,7 +134,7 @@ def _last_end(node: Any) -> int:
 
 
 def _pair_lines(key: str, value: Any) -> list[str]:
-    if isinstance(value, Block):
+    if isinstance(value, BlockMapping):
         lines = [f"{flow(key)}:"]
         for inner_key, inner_value in value.items():
             lines += [f"  {line}" for line in _pair_lines(inner_key, inner_value)]

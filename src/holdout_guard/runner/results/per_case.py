@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from holdout_guard.cases.search import Search
+from holdout_guard.cases.search import FileSearch
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.storage import Store
+from holdout_guard.content.text import text_of
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
 from holdout_guard.core.paths import PathSet
@@ -21,7 +22,7 @@ def has_per_case_file(ledger: Ledger, paths: list[str], n: int) -> bool:
     paths = [path for path in paths if not is_media(path)]
     if any(_has_items(ledger, path, at_least=max(n, 2)) for path in paths):
         return True
-    search = Search(ledger.reader.matcher, Store(ledger.reader.tree, ledger.disk), PathSet())
+    search = FileSearch(ledger.reader.matcher, Store(ledger.reader.tree, ledger.disk), PathSet())
     return any(any(searched.tally) for searched in search.run([(path, None) for path in paths]))
 
 
@@ -40,7 +41,7 @@ def _has_items(ledger: Ledger, path: str, at_least: int) -> bool:
         if kind:
             items = tables.rows(path, chunks, gaps=[])
         else:
-            items = (line for line in tables.text_of(path, chunks) if line.strip())
+            items = (line for line in text_of(path, chunks) if line.strip())
         return len(list(islice(items, at_least))) >= at_least
     except FormatError:  # A file that cannot be read could have a byte for each case.
         return size >= at_least

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 
-from holdout_guard.content.formats.yaml_edit import Block
+from holdout_guard.content.formats.yaml_edit import BlockMapping
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.notices import info
 from holdout_guard.core.paths import PathSet, is_junk_file
@@ -77,7 +77,7 @@ def _add_set(plan: Plan, given_paths: Sequence[str], name: str | None) -> str:
             raise UsageError(f'the set "{name}" exists: add {listing(missing)} to its paths in {POLICY_FILE}')
     name = name or _name_after(paths[0], plan.policy.sets)
     record_keys = records.choose_paths(plan, name, home_folder(paths[0], plan.tree))
-    plan.draft.put(("sets", name), Block(paths=paths, **record_keys))
+    plan.draft.put(("sets", name), BlockMapping(paths=paths, **record_keys))
     return name
 
 

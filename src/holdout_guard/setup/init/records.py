@@ -71,7 +71,7 @@ def freeze_if_unfrozen(plan: Plan, name: str) -> None:
     prepared = freezer.fresh(_REASON, {}) if existing is None else _adopted_or_own(plan, held_out, freezer, existing)
     plan.files[plan.policy.sets[name].freeze] = prepared.content
     plan.files[held_out.log] = with_entries(ledger.raw(), prepared.entry)
-    plan.notices += prepared.lines
+    plan.notices += prepared.notices
     if log.lines:
         plan.notices.append(info(f"Adopted {held_out.log}, with {plural(len(log.events('read')), 'read')}."))
 

@@ -11,6 +11,7 @@ from holdout_guard.content import tables
 from holdout_guard.content.archives import decompressed, plain_name
 from holdout_guard.content.file_types import language_of
 from holdout_guard.content.storage import is_pointer
+from holdout_guard.content.text import text_of
 from holdout_guard.content.values import MISSING, Field, canonical
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.wording import listing, plural
@@ -102,7 +103,7 @@ def _records(options: SplitOptions, content: bytes) -> dict[int, Any]:
     if tables.table_kind(path):
         rows = tables.rows(path, iter([content]), options.columns, rest=True)
         return dict(enumerate((row for _, row in rows), 1))
-    lines = tables.text_of(path, decompressed(path, iter([content])))
+    lines = text_of(path, decompressed(path, iter([content])))
     return {number: line.strip() for number, line in enumerate(lines, 1) if line.strip()}
 
 

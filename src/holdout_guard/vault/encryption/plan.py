@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from holdout_guard.cases.parts import parts_of_cases
-from holdout_guard.cases.search import Search
+from holdout_guard.cases.search import FileSearch
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.check.draft import Draft
 from holdout_guard.content.storage import Store
@@ -54,7 +54,7 @@ class EncryptionPlan:
             (path, entry) for path, entry in data.items() if path not in parts and path not in self.held_out.runners
         ]
         if rest:  # A README may quote a case, and a script that writes the set may hold them all.
-            search = Search(self.before.reader.matcher, Store(self.tree, self.disk), PathSet())
+            search = FileSearch(self.before.reader.matcher, Store(self.tree, self.disk), PathSet())
             parts.update(searched.file for searched in search.run(rest) if any(searched.tally))
         return reader.files | {path: entry for path, entry in data.items() if path in parts}
 
