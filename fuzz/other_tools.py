@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from holdout_guard.agents.calls.dialects import actions_of, dialect_of
 from holdout_guard.agents.calls.shell import shell_actions
-from holdout_guard.agents.json_edit import JsonDocument
+from holdout_guard.agents.installing.json_edit import JsonDocument
 from holdout_guard.content.formats import dvc
 from holdout_guard.content.hashes import lfs_oid
 from holdout_guard.content.text import decode_text

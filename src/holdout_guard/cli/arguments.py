@@ -28,6 +28,11 @@ def add_set(parser: ArgumentParser) -> None:
     parser.add_argument("set", nargs="?", metavar="SET", help="the set's name; not needed where there is one")
 
 
+def add_sets(parser: ArgumentParser) -> None:
+    """For a command that takes every set unless it is given one."""
+    parser.add_argument("set", nargs="?", metavar="SET", help="the set's name; default: every set")
+
+
 def add_identity(parser: ArgumentParser) -> None:
     about = f"a file with the key to an encrypted set; repeatable; or {HOW_TO_GIVE}"
     parser.add_argument("--identity", action="append", default=[], metavar="FILE", help=about)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from holdout_guard.agents.installing.json_edit import JsonDocument
 from holdout_guard.agents.installing.notes import IGNORE_FILE, NOTES_FILE, remove_notes, write_notes
-from holdout_guard.agents.json_edit import JsonDocument
 from holdout_guard.agents.supported import AGENTS, Agent
 from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.agents import HOOK_COMMAND

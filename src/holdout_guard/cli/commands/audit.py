@@ -4,7 +4,7 @@ import sys
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.cli.arguments import add_format, add_set
+from holdout_guard.cli.arguments import add_format, add_sets
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import progress_bar, say
 from holdout_guard.cli.output.text import write_findings
@@ -15,7 +15,7 @@ from holdout_guard.standing.audit import Audit
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set(parser)
+    add_sets(parser)
     add_format(parser)
 
 

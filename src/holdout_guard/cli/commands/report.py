@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.cli.arguments import add_set
+from holdout_guard.cli.arguments import add_sets
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.account import Account
 from holdout_guard.cli.output.terminal import say, tell
@@ -14,7 +14,7 @@ from holdout_guard.standing.standing import Standing
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set(parser)
+    add_sets(parser)
     parser.add_argument("--write", action="store_true", help="update the block in each `quoted_in` document")
     parser.add_argument("--html", metavar="FILE", help="write one self-contained page, with charts")
 
@@ -47,7 +47,7 @@ def _write_blocks(ledgers: list[Ledger]) -> None:
 
 
 def _write_page(ledgers: list[Ledger], path: str) -> None:
-    from holdout_guard.cli.output.html import page
+    from holdout_guard.cli.output.pages.report import page
 
     content = page([Account(Standing(ledger)) for ledger in ledgers])
     with open(path, "w", encoding="utf-8") as file:

@@ -101,7 +101,7 @@ def _status(fleet: Fleet, arguments: Namespace) -> int:
     with progress_bar("Repositories") as progress:
         surveys = survey_fleet(fleet, arguments.source, status_data, progress)
     if arguments.html:
-        from holdout_guard.cli.output.fleet_page import page
+        from holdout_guard.cli.output.pages.fleet import page
 
         with open(arguments.html, "w", encoding="utf-8") as file:
             file.write(page(surveys))

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from holdout_guard.cli.arguments import add_format, add_set
+from holdout_guard.cli.arguments import add_format, add_sets
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.status import hooks_warning, status_data, status_lines
@@ -14,7 +14,7 @@ from holdout_guard.vault.hiding import keep_hidden
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_set(parser)
+    add_sets(parser)
     add_format(parser)
 
 

@@ -5,6 +5,7 @@ The score of a read from another branch is quoted only once that branch is merge
 
 from argparse import ArgumentParser, Namespace
 
+from holdout_guard.cli.arguments import add_sets
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.wording import plural
@@ -13,7 +14,7 @@ from holdout_guard.ledger.sync import Synced, fetch_shared_reads, sync
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("set", nargs="?", metavar="SET", help="the set's name; default: every set")
+    add_sets(parser)
 
 
 def run(arguments: Namespace) -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from holdout_guard.cli.output import charts
 from holdout_guard.cli.output.account import COLUMNS, Account
-from holdout_guard.cli.output.markup import render
+from holdout_guard.cli.output.pages import charts
+from holdout_guard.cli.output.pages.rendering import render
 from holdout_guard.cli.output.status import score_words
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from holdout_guard.cli.output.fleet import COLUMNS, Row, headline, rows, without_sets
-from holdout_guard.cli.output.markup import render
+from holdout_guard.cli.output.pages.rendering import render
 from holdout_guard.fleet.survey import Survey
 
 

@@ -7,7 +7,7 @@ from holdout_guard.core.wording import plural, printable
 
 def render(template: str, **values: object) -> str:
     environment = Environment(
-        loader=PackageLoader("holdout_guard.cli.output"),
+        loader=PackageLoader("holdout_guard.cli.output.pages"),
         autoescape=True,
         finalize=_without_control_characters,
         undefined=StrictUndefined,

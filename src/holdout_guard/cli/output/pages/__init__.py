@@ -1,0 +1,1 @@
+"""The HTML pages. Their markup and styles are in `templates/`."""
