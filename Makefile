@@ -4,7 +4,7 @@ LOCK := requirements-dev.txt
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 WORKFLOWS := $(wildcard .github/workflows/*.yml ci/workflows/*.yml)
 
-.PHONY: demo test lint lint-workflows schema lock fuzz bench
+.PHONY: demo test lint lint-workflows schema docs lock fuzz bench
 
 demo: $(VENV)/.installed
 	@$(BIN)/holdout-guard demo
@@ -37,6 +37,9 @@ bench: $(VENV)/.installed-dev
 
 schema: $(VENV)/.installed
 	$(BIN)/python -m holdout_guard.policy.schema > policy/schema.json
+
+docs: $(VENV)/.installed
+	$(BIN)/python scripts/commands_page.py
 
 lock: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \

@@ -276,7 +276,7 @@ def test_only_the_default_branch_may_be_given_the_key(on, forge, rulesets, is_by
 
 
 def gitlab_job():
-    return re.search(r"(?s)## GitLab.*?```yaml\n(.*?)```", (PROJECT / "docs/servers.md").read_text("utf-8"))[1]
+    return re.search(r"(?s)## GitLab.*?```yaml\n(.*?)```", (PROJECT / "docs/hooks-and-ci.md").read_text("utf-8"))[1]
 
 
 @pytest.mark.parametrize(
@@ -295,7 +295,7 @@ def test_a_github_workflow_guards_nothing_on_gitlab(on, url, pipeline, is_gitlab
         on.save()
     assert diagnosis(on) == ((1, {"workflow"}) if is_gitlabs else (0, set()))
     for command in ("doctor", "init"):
-        assert ("docs/servers.md" in on.guard(command).out) == is_gitlabs
+        assert ("docs/hooks-and-ci.md" in on.guard(command).out) == is_gitlabs
 
 
 @pytest.mark.parametrize(

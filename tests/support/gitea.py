@@ -55,8 +55,9 @@ class Gitea:
             unused.bind(("127.0.0.1", 0))
             self.port = unused.getsockname()[1]
         (home / "app.ini").write_text(SETTINGS.format(home=home, port=self.port))
-        for path in (home, home / "app.ini") if self._account else ():
-            shutil.chown(path, "nobody")
+        if self._account:
+            shutil.chown(home, "nobody")
+            shutil.chown(home / "app.ini", "nobody")
 
     def install(self, source):
         """Root's own Python may lie in a folder that no other account can enter."""

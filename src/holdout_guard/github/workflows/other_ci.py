@@ -21,7 +21,7 @@ class Service(NamedTuple):
 
     @property
     def advice(self) -> str:
-        return f'add the job to {self.pipeline} that the manual has under "{self.section}" in docs/servers.md'
+        return f'add the job to {self.pipeline} that the manual has under "{self.section}" in docs/hooks-and-ci.md'
 
 
 _SERVICES = (
