@@ -1,4 +1,7 @@
-"""The command line. Each command is a module with `configure(parser)` and `run(arguments)`, loaded when called."""
+"""The command line. Each command is a module with `configure(parser)` and `run(arguments)`, loaded when called.
+
+A command that has verbs, as `log` does, also has `choose(words)`, which picks the verb's own module.
+"""
 
 import os
 import sys
@@ -103,6 +106,9 @@ def _dispatch(words: list[str]) -> int:
     from holdout_guard.cli.arguments import parse
 
     module = import_module(f"{__name__}.commands.{name}")
+    if hasattr(module, "choose") and (chosen := module.choose(rest)):
+        verb, module = chosen
+        name = f"{name} {verb}"
     code: int = module.run(parse(name, module, rest))
     return code
 

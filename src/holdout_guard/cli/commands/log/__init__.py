@@ -15,8 +15,9 @@ verbs:
 """
 
 from argparse import ArgumentParser, Namespace
+from types import ModuleType
 
-from holdout_guard.cli.arguments import parse
+from holdout_guard.cli.arguments import add_sets
 from holdout_guard.cli.commands.log import add, attest, burn, merge, note, repair, result, retire, sync
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import say
@@ -40,25 +41,21 @@ VERBS = {
 
 def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [SET]\n       %(prog)s VERB [SET] [OPTIONS]"
-    parser.add_argument("words", nargs="*", metavar="SET", help="the set's name; default: every set")
-    # Each verb has a parser of its own, so no word is an option here. Subparsers would not allow `log SET`.
-    parser.prefix_chars = ""
-    parser.set_defaults(print_help=parser.print_help)
+    add_sets(parser)
 
 
-def run(arguments: Namespace) -> int:
-    words = list(arguments.words)
-    verb = _take_verb(words)
-    if verb:
-        code: int = VERBS[verb].run(parse(f"log {verb}", VERBS[verb], words))
-        return code
+def choose(words: list[str]) -> tuple[str, ModuleType] | None:
+    """Returns the verb that is among the words, with its module, and removes it from them.
+
+    Subparsers could not do this, since they would not allow `log SET`.
+    """
+    if verb := _take_verb(words):
+        return verb, VERBS[verb]
     if "-h" in words or "--help" in words:
-        arguments.print_help()
-    elif len(words) > 1 or any(word.startswith("-") for word in words):
+        return None
+    if len(words) > 1 or any(word.startswith("-") for word in words):
         raise UsageError(f"`log` takes one of these verbs, then a set's name: {', '.join(VERBS)}")
-    else:
-        _show(words[0] if words else None)
-    return 0
+    return None
 
 
 def _take_verb(words: list[str]) -> str | None:
@@ -72,9 +69,10 @@ def _take_verb(words: list[str]) -> str | None:
     return None
 
 
-def _show(name: str | None) -> None:
+def run(arguments: Namespace) -> int:
     from holdout_guard.cli.output.account import record_lines
 
     with open_repository() as repository:
-        sections = ["\n".join(record_lines(Standing(ledger))) for ledger in open_ledgers(repository, name)]
+        sections = ["\n".join(record_lines(Standing(ledger))) for ledger in open_ledgers(repository, arguments.set)]
     say("\n\n".join(sections))
+    return 0
