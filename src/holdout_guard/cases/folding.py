@@ -9,13 +9,14 @@ import unicodedata
 
 # For `bytes.translate`: capitals become small, and what is no letter, digit or line end in ASCII becomes a space.
 _LETTERS = bytes(byte if byte > 127 or byte == 10 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
-_BLANK_ESCAPE = re.compile(rb"\\[nrt]")
-_UNICODE_ESCAPES = re.compile(rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+")
-_BACKSLASHES = re.compile(rb"\\\\+")
-_ENTITY = re.compile(rb"&(?:amp;)*+(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
-_BARE_TAG = re.compile(rb"</?[a-zA-Z][a-zA-Z0-9]{0,9} ?/?>")
+# Most texts need none of these, so `re` compiles each when it is first used.
+_BLANK_ESCAPE = rb"\\[nrt]"
+_UNICODE_ESCAPES = rb"\\u[0-9a-fA-F]{4}(?:\\u[0-9a-fA-F]{4})*+"
+_BACKSLASHES = rb"\\\\+"
+_ENTITY = rb"&(?:amp;)*+(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
+_BARE_TAG = rb"</?[a-zA-Z][a-zA-Z0-9]{0,9} ?/?>"
 # Thai, Lao, Tibetan, Burmese and Khmer put no space between words. Each letter is matched as one.
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff]+")
+_UNSPACED = "[\u0e00-\u109f\u1780-\u17ff]+"
 _DOTLESS_I = "\u0131".encode()  # Its capital is a plain I.
 
 
@@ -38,12 +39,12 @@ def other_spellings(text: str) -> list[bytes]:
 def _prepared(text: bytes | str) -> bytes:
     raw = _without_colours(_unescaped(_utf8(text)))  # They may have been escaped themselves.
     if b"&" in raw:
-        raw = _ENTITY.sub(_entity, raw)
+        raw = re.sub(_ENTITY, _entity, raw)
     if b"<" in raw:
-        raw = _BARE_TAG.sub(b" ", raw)
+        raw = re.sub(_BARE_TAG, b" ", raw)
     raw = _unicode_folded(raw)
     if b"\xe0" in raw or b"\xe1" in raw:
-        raw = _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", raw.decode()).encode()
+        raw = re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", raw.decode()).encode()
     return raw.replace(_DOTLESS_I, b"i") if b"\xc4" in raw else raw
 
 
@@ -58,8 +59,8 @@ def _without_colours(raw: bytes) -> bytes:
 def _unescaped(raw: bytes) -> bytes:
     raw = _without_colours(raw)
     if b"\\" in raw:
-        raw = _BLANK_ESCAPE.sub(b" ", _BACKSLASHES.sub(rb"\\", raw))  # JSON inside JSON doubles them
-        raw = _UNICODE_ESCAPES.sub(_characters, raw)
+        raw = re.sub(_BLANK_ESCAPE, b" ", re.sub(_BACKSLASHES, rb"\\", raw))  # JSON inside JSON doubles them
+        raw = re.sub(_UNICODE_ESCAPES, _characters, raw)
     return raw
 
 

@@ -43,6 +43,7 @@ _MEDIA = (
     "pt pth ckpt safetensors onnx gguf tflite pb bin so dll dylib exe"
 )
 
+WEB_SCRIPTS = frozenset({"javascript", "typescript", "tsx", "markup"})
 CONFIGURATION = frozenset({"yaml", "json", "toml"})
 PROGRAMS = frozenset(_SUFFIXES) - CONFIGURATION - {"jsonl", "table", "prose", "listing"}
 

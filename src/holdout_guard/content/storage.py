@@ -9,7 +9,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from holdout_guard.content.archives import members
-from holdout_guard.content.formats import dvc
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.hashes import lfs_oid
 from holdout_guard.core.errors import FormatError, UsageError
@@ -127,7 +126,7 @@ class Store:
         path = blob.path
         source = (path, blob.entry)
         if path.endswith(".dvc"):
-            yield from self._dvc(source, bytes(islice(chain.from_iterable(blob.chunks), dvc.LARGEST + 1)))
+            yield from self._dvc(source, blob.chunks)
             return
         first = blob.read() if blob.size < _LARGEST_LFS_POINTER else next(blob.chunks, b"")
         if oid := lfs_oid(first):
@@ -191,7 +190,10 @@ class Store:
             origin = Origin.STORE if content.origin is Origin.GIT else content.origin
             yield renamed(content, f"{path}/{content.file}")._replace(source=source, origin=origin)
 
-    def _dvc(self, source: Source, pointer: bytes) -> Iterator[Content]:
+    def _dvc(self, source: Source, chunks: Iterator[bytes]) -> Iterator[Content]:
+        from holdout_guard.content.formats import dvc
+
+        pointer = bytes(islice(chain.from_iterable(chunks), dvc.LARGEST + 1))
         outputs, fault = dvc.parse(source[0], pointer)
         for path, md5 in outputs:
             if listed := dvc.folder_listing(self._disk, path, md5):
@@ -210,6 +212,8 @@ class Store:
         return [] if files == [path] else files
 
     def _dvc_file(self, source: Source, path: str, md5: str) -> Content:
+        from holdout_guard.content.formats import dvc
+
         cached = self._disk.dvc_object(md5, path) if self._disk else None
         if cached is not None:
             return Content(source, path, path, cached, Origin.STORE)

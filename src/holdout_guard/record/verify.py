@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from holdout_guard.content.formats.gitignore import Ignores
 from holdout_guard.content.hashes import cached_digests, digests, sha256, with_other_line_ends
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
@@ -24,6 +24,9 @@ from holdout_guard.record.freeze import (
 from holdout_guard.record.log import Log, LogEntry
 from holdout_guard.record.other_manifests import may_be_manifest
 from holdout_guard.record.unnamed import stand_in
+
+if TYPE_CHECKING:
+    from holdout_guard.content.formats.gitignore import Ignores
 
 _LARGEST_FOLLOWED = 64 << 20  # bytes
 
@@ -197,7 +200,12 @@ class HashCheck:
         self._disk = disk
         self._wanted = wanted
         self._digests = cached_digests if quick else digests
-        self._ignores = Ignores(tree)
+
+    @cached_property
+    def _ignores(self) -> "Ignores":
+        from holdout_guard.content.formats.gitignore import Ignores
+
+        return Ignores(self._tree)
 
     def verify(self, files: list[Frozen], manifest: Manifest) -> list[FileVerdict]:
         """Compares the manifest's files, and those of each manifest among them that is intact, to any depth."""

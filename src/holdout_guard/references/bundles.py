@@ -6,7 +6,6 @@ Common words such as `test`, `data` and `*` are in every large library, and foll
 import re
 from collections.abc import Collection
 
-SCRIPTS = frozenset({"javascript", "typescript", "tsx", "markup"})
 _LONG_LINE = 2000
 _IMPORTING = (rb"require\(", rb"import\(?", rb"from")
 _SPECIFIER = rb"""\s{0,40}["'`]([^"'`\s]{1,200})"""

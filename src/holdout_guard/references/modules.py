@@ -4,11 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
-from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.file_types import PROGRAMS, WEB_SCRIPTS, language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.tree import Blob, Entry
 from holdout_guard.references import budget
-from holdout_guard.references.bundles import SCRIPTS, is_minified
+from holdout_guard.references.bundles import is_minified
 from holdout_guard.references.languages.dispatch import Program, parse_file
 from holdout_guard.references.resolving import Resolver
 from holdout_guard.references.syntax import Block
@@ -96,4 +96,4 @@ class Modules:
 
 
 def _is_bundle(path: str, content: bytes) -> bool:
-    return language_of(path) in SCRIPTS and is_minified(content)
+    return language_of(path) in WEB_SCRIPTS and is_minified(content)

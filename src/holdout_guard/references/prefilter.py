@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
 from holdout_guard.core.paths import is_glob
-from holdout_guard.references.bundles import has_in_a_path, imported, is_minified, reaches_out, without_comment_lines
 from holdout_guard.references.hints import is_distinctive
 from holdout_guard.references.targets import Target
 
@@ -96,6 +95,14 @@ class ReferencePrefilter:
 
         `is_ours` says whether a module that it imports is a file of the repository.
         """
+        from holdout_guard.references.bundles import (
+            has_in_a_path,
+            imported,
+            is_minified,
+            reaches_out,
+            without_comment_lines,
+        )
+
         if self._reads_comments:
             return True
         spelled = without_comment_lines(content)

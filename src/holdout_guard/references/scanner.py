@@ -6,13 +6,12 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
+from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, WEB_SCRIPTS, language_of
 from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import is_junk_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Blob, Entry, File, Tree
 from holdout_guard.references import budget
-from holdout_guard.references.bundles import SCRIPTS
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
 
@@ -139,7 +138,7 @@ class ReferenceScanner:
         def is_ours(module: str) -> bool:
             return self._inspector.is_in_repository(path, module)
 
-        may_be_library = language in SCRIPTS and len(content) > _LIBRARY
+        may_be_library = language in WEB_SCRIPTS and len(content) > _LIBRARY
         if may_be_library and not self._prefilter.is_tied(path, content, is_ours):
             return False
         return self._prefilter.occur_in_code(path, content, language)

@@ -4,10 +4,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from holdout_guard.core.notices import Notice
 from holdout_guard.core.wording import printable
+
+if TYPE_CHECKING:
+    from holdout_guard.core.notices import Notice
 
 _COLOURS = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "1;33"}
 
@@ -31,7 +33,7 @@ def say(*lines: str, stream: TextIO | None = None) -> None:
             print(inert(printable(line)), file=stream or sys.stdout, flush=True)
 
 
-def tell(notices: Iterable[Notice], stream: TextIO | None = None) -> None:
+def tell(notices: Iterable["Notice"], stream: TextIO | None = None) -> None:
     for notice in notices:
         label = "Warning: " if notice.level == "warning" else ""
         say(label + notice.fact, *(f"  {detail}" for detail in notice.details), stream=stream)
