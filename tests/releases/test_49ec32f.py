@@ -1,13 +1,11 @@
 """What the release with encryption, the baseline file and outcomes stored. `49ec32f.sh` made the archive."""
 
 import json
-import sys
-import tarfile
-from pathlib import Path
 
 import pytest
 from reads import python
 from sandbox import PEEK, POLICY, Repo
+from stored_releases import status, unpacked
 
 KEY = "--identity", "../owner.key"
 NAMED = "scans/MRN480211.txt"
@@ -15,16 +13,7 @@ NAMED = "scans/MRN480211.txt"
 
 @pytest.fixture
 def stored(tmp_path, key):
-    with tarfile.open(Path(__file__).with_name("49ec32f.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    repo = Repo(tmp_path / "app")
-    repo.git("config", "holdout-guard.python", sys.executable)
-    repo.git("update-index", "-q", "--refresh")
-    return repo
-
-
-def status(repo, name):
-    return repo.must("status", name, "--format", "json").json["sets"][name]
+    return unpacked("49ec32f", tmp_path)
 
 
 def test_it_passes_with_a_warning_for_each_step_of_the_upgrade(stored, monkeypatch):

@@ -2,9 +2,7 @@
 
 import shutil
 import sys
-import tarfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,6 +10,7 @@ from forge import Actions
 from lfs import commit_in_lfs, is_uploaded
 from sandbox import DATA, LOG, PEEK, POLICY, PROJECT, Repo, needs
 from steps import CHECK, load, posix_only, run_steps
+from stored_releases import status, unpacked
 
 EXAM = "locked/exam.csv"
 SOURCE = "https://example.com/holdout-guard.git@0123abc"
@@ -19,16 +18,7 @@ SOURCE = "https://example.com/holdout-guard.git@0123abc"
 
 @pytest.fixture
 def stored(tmp_path):
-    with tarfile.open(Path(__file__).with_name("dcb08cf.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    repo = Repo(tmp_path / "app")
-    repo.git("config", "holdout-guard.python", sys.executable)
-    repo.git("update-index", "-q", "--refresh")
-    return repo
-
-
-def status(repo, name):
-    return repo.must("status", name, "--format", "json").json["sets"][name]
+    return unpacked("dcb08cf", tmp_path)
 
 
 def holds(result):
