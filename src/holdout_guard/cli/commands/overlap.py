@@ -5,7 +5,6 @@ cases and records and never their text, so it is not a read. It exits 1 if it fi
 if something could not be searched.
 """
 
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -13,6 +12,7 @@ from argparse import ArgumentParser, Namespace
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.cli.arguments import add_format
 from holdout_guard.cli.opening import open_repository
+from holdout_guard.cli.output.json_report import print_json
 from holdout_guard.cli.output.overlap import as_json, as_text, cleaning_warnings
 from holdout_guard.cli.output.terminal import progress_bar, say, tell
 from holdout_guard.content.gaps import Gap
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
 
     report = as_json(survey, cleaned)
     if arguments.format == "json":
-        print(json.dumps(report, indent=2))
+        print_json(report)
     else:
         say(*as_text(report, arguments.clean))
     if cleaned:

@@ -17,6 +17,7 @@ from holdout_guard.cli.output.terminal import progress_bar, say, say_waiting, ta
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.files import read_file
+from holdout_guard.core.notices import warning
 from holdout_guard.fleet.rollout import RolloutOptions, RolloutResult, roll_out
 from holdout_guard.fleet.targets import Fleet
 from holdout_guard.github.client import Client
@@ -126,7 +127,7 @@ def _roll_out(fleet: Fleet, init_options: InitOptions, arguments: Namespace) -> 
             _show_diffs(results)
         _show_table(results)
     if source is None:
-        say("Warning: with no --source, the pinned versions were not compared.", stream=sys.stderr)
+        tell([warning("with no --source, the pinned versions were not compared.")], sys.stderr)
     else:
         tell(warnings_about(source), sys.stderr)
     states = {result.state for result in results}
