@@ -3,7 +3,7 @@
 Hooks that are already there keep running, under pre-commit, prek, husky and lefthook too.
 It is safe to repeat, and replaces the hooks that another release installed.
 With --agents, it also adds a hook to coding agents' project settings, which denies them the set,
-and hides each set that git holds.
+and hides each set that git holds, unless its runner also trains.
 """
 
 from argparse import ArgumentParser, Namespace
