@@ -41,7 +41,7 @@ class ResultFiles:
         sha = self._watcher.hashes_before[path]
         if sha in logged:
             return sha
-        others = with_other_line_ends(file_chunks(self._ledger.disk.path(path)))
+        others = with_other_line_ends(self._ledger.disk.chunks(path))
         return next((other for other in others if other in logged), None)
 
     @cached_property

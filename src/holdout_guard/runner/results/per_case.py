@@ -10,7 +10,6 @@ from holdout_guard.content.file_types import is_media
 from holdout_guard.content.storage import Store
 from holdout_guard.content.text import text_of
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.files import file_chunks
 from holdout_guard.core.paths import PathSet
 from holdout_guard.ledger.ledger import Ledger
 
@@ -30,7 +29,7 @@ def _has_items(ledger: Ledger, path: str, at_least: int) -> bool:
     size = ledger.disk.size(path) or 0
     if size > _LARGEST_READ:
         return True
-    chunks = file_chunks(ledger.repository.path(path))
+    chunks = ledger.disk.chunks(path)
     kind = tables.table_kind(path)
     try:
         if kind == "json":

@@ -4,7 +4,6 @@ import os
 from typing import NamedTuple
 
 from holdout_guard.content.hashes import sha256
-from holdout_guard.core.files import file_chunks
 from holdout_guard.core.notices import Notice
 from holdout_guard.core.paths import is_junk_file
 from holdout_guard.ledger.ledger import Ledger
@@ -47,7 +46,7 @@ class ResultWatcher:
         return {path: sha for path, sha in touched.items() if sha != self.hashes_before.get(path)}
 
     def _hash(self, path: str) -> str:
-        return sha256(file_chunks(self._ledger.disk.path(path)))
+        return sha256(self._ledger.disk.chunks(path))
 
 
 def is_data_or_record(ledger: Ledger, path: str) -> bool:
