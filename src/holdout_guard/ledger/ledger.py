@@ -189,11 +189,14 @@ class Ledger:
 
     def refresh_documents(self, *, reword: bool = False) -> list[str]:
         """Brings the block in each `quoted_in` document up to date. Returns the paths of those that changed."""
+        if not self.held_out.quoted_in:
+            return []
         changed = []
         with self.lock():
+            disclosure = self.disclosure(self.log())
             for path in self.held_out.quoted_in:
                 raw = self.stored(path) or b""
-                content = self.disclosure(self.log()).written_into(raw, path, reword=reword)
+                content = disclosure.written_into(raw, path, reword=reword)
                 if content != raw:
                     self.disk.write(path, content)
                     changed.append(path)
