@@ -160,3 +160,14 @@ def test_a_set_that_git_does_not_hold_stays_on_disk(repo):
     assert "git does not hold its data" in repo.must("install", "--agents", "claude").out
     assert (repo / DATA).exists()
     assert "hidden" not in repo.read(POLICY)
+
+
+def test_a_linked_attributes_file_stays_a_link_where_no_set_is_kept_out_of_patches(repo):
+    repo.write("../attributes", "*.png binary")
+    link = repo / ".git/info/attributes"
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(repo.path.parent / "attributes")
+    for command in ("install", "uninstall"):
+        repo.must(command)
+        assert link.is_symlink()
+    assert link.read_text() == "*.png binary\n"

@@ -98,8 +98,11 @@ def _in_every_place(ledgers: Sequence[Ledger]) -> list[HeldOutSet]:
 
 def _write_attributes(repository: Repository, lines: list[str], transaction: Transaction) -> None:
     path = attributes_file(repository.common_dir)
-    before = read_file(path)
-    if content := with_lines(before, lines):
+    before = read_file(path) or b""
+    content = with_lines(before, lines)
+    if content == before:  # To write even the same bytes would put a file in the place of a symbolic link.
+        return
+    if content:
         transaction.write(path, content)
-    elif before:
+    else:
         transaction.remove(path)
