@@ -3,7 +3,6 @@
 `git log -p` and `git grep` reach the set in history, where no hiding helps. To deny them all would cry wolf.
 """
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -12,15 +11,11 @@ from holdout_guard.core.files import decode, encode, read_file, replace_file
 from holdout_guard.core.paths import is_glob
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.git.patterns import attribute_pattern, exact_glob, quoted_for_attributes
+from holdout_guard.git.patterns import attribute_pattern, attributes_file, exact_glob, quoted_for_attributes
 
 _BEGIN = "# holdout-guard: no case in a patch or a search\n"
 _END = "# holdout-guard: end of those\n"
 _OUR_LINES = re.compile(f"(?s){_BEGIN}.*?{_END}")
-
-
-def attributes_file(common_dir: str) -> str:
-    return os.path.join(common_dir, "info", "attributes")
 
 
 def revealing_paths(held_out: HeldOutSet) -> list[str]:

@@ -3,7 +3,13 @@
 A path is given from the folder that the file's patterns start at, with forward slashes.
 """
 
+import os
 import re
+
+
+def attributes_file(common_dir: str) -> str:
+    """Returns the clone's own attributes file, which is never committed."""
+    return os.path.join(common_dir, "info", "attributes")
 
 
 def exact_glob(path: str) -> str:

@@ -1,9 +1,8 @@
 """The merge driver that joins two branches' read logs."""
 
-import os
 from collections.abc import Iterable
 
-from holdout_guard.git.patterns import attribute_pattern
+from holdout_guard.git.patterns import attribute_pattern, attributes_file
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.blocks import append_block, remove_blocks
@@ -21,12 +20,12 @@ def install(repository: Repository, logs: Iterable[str], transaction: Transactio
     transaction.set_config(repository, _KEY, _COMMAND)
     patterns = [_USUAL_LOG, *map(attribute_pattern, sorted(set(logs)))]
     body = "".join(f"{pattern} merge={_NAME}\n" for pattern in patterns)
-    append_block(transaction, _attributes(repository), body)
+    append_block(transaction, attributes_file(repository.common_dir), body)
 
 
 def uninstall(repository: Repository, transaction: Transaction) -> bool:
     """Removes the driver, and returns whether any of it was there."""
-    found = remove_blocks(transaction, _attributes(repository))
+    found = remove_blocks(transaction, attributes_file(repository.common_dir))
     transaction.set_config(repository, _KEY, None)
     if is_ours(repository.private_path(_SCRIPT)):
         transaction.remove(repository.private_path(_SCRIPT))
@@ -44,7 +43,3 @@ def driver_faults(repository: Repository, logs: Iterable[str]) -> list[str]:
         if driver != _NAME:
             faults.append(f"{log} is not given to the merge driver")
     return faults
-
-
-def _attributes(repository: Repository) -> str:
-    return os.path.join(repository.common_dir, "info", "attributes")

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from holdout_guard.agents.installing.settings import hooked_agents
-from holdout_guard.agents.patches import attribute_lines, attributes_file, with_lines
+from holdout_guard.agents.patches import attribute_lines, with_lines
 from holdout_guard.check.draft import Draft
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.files import read_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry
+from holdout_guard.git.patterns import attributes_file
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.ledger.ledger import Ledger
