@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from holdout_guard.core.cache import cached
 from holdout_guard.core.tree import Entry, Tree
 
-_POINTER_LIMIT = 1024  # bytes. An LFS pointer is shorter.
+LFS_POINTER_LIMIT = 1024  # bytes. An LFS pointer is shorter.
 _LFS_POINTER = (
     rb"version https://git-lfs\.github\.com/spec/v1\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+\s*"
 )
@@ -15,7 +15,7 @@ _LFS_POINTER = (
 
 def lfs_oid(content: bytes) -> str | None:
     """Returns the SHA-256 that an LFS pointer names, or None if the content is no pointer."""
-    if len(content) >= _POINTER_LIMIT or not content.startswith(b"version "):
+    if len(content) >= LFS_POINTER_LIMIT or not content.startswith(b"version "):
         return None
     match = re.fullmatch(_LFS_POINTER, content)
     return match[1].decode() if match else None
@@ -41,7 +41,7 @@ def digests(tree: Tree, files: Mapping[str, Entry]) -> dict[str, str]:
     """Returns each file's SHA-256. An LFS pointer stands for its content, and a submodule is its commit id."""
     found = {path: entry.oid for path, entry in files.items() if entry.is_submodule}
     for blob in tree.blobs(files.items()):
-        if blob.size < _POINTER_LIMIT:
+        if blob.size < LFS_POINTER_LIMIT:
             content = blob.read()
             found[blob.path] = lfs_oid(content) or sha256([content])
         else:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
-from holdout_guard.content.hashes import lfs_oid
+from holdout_guard.content.hashes import LFS_POINTER_LIMIT, lfs_oid
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.paths import PathSet, folder_of, is_junk_file
 from holdout_guard.core.policy import AGE
@@ -18,7 +18,6 @@ from holdout_guard.core.tree import Blob, Disk, Entry, Tree
 
 Source = tuple[str, Entry | None]  # A file with no entry is one that git does not hold.
 _GIT_CRYPT = b"\0GITCRYPT\0"
-_LARGEST_LFS_POINTER = 1024  # bytes
 _NOT_HERE = "its content is kept outside git, and is not here"
 
 
@@ -128,7 +127,7 @@ class Store:
         if path.endswith(".dvc"):
             yield from self._dvc(source, blob.chunks)
             return
-        first = blob.read() if blob.size < _LARGEST_LFS_POINTER else next(blob.chunks, b"")
+        first = blob.read() if blob.size < LFS_POINTER_LIMIT else next(blob.chunks, b"")
         if oid := lfs_oid(first):
             yield self._lfs_object(source, path, oid)._replace(sha256=oid)
         elif first.startswith(_GIT_CRYPT):
