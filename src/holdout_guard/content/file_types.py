@@ -42,6 +42,7 @@ _MEDIA = (
     "png jpg jpeg gif bmp tif tiff webp ico psd wav mp3 flac ogg m4a mp4 avi mov mkv webm ttf otf woff woff2 "
     "pt pth ckpt safetensors onnx gguf tflite pb bin so dll dylib exe"
 )
+_MEDIA_SUFFIXES = frozenset(_MEDIA.split())
 
 WEB_SCRIPTS = frozenset({"javascript", "typescript", "tsx", "markup"})
 CONFIGURATION = frozenset({"yaml", "json", "toml"})
@@ -80,4 +81,4 @@ def _language_of_interpreter(first_line: str) -> str:
 
 def is_media(path: str) -> bool:
     """Tells whether the file is a picture, sound, a font, weights or compiled code, whose absence hides no text."""
-    return path.rpartition(".")[2].lower() in _MEDIA.split()
+    return path.rpartition(".")[2].lower() in _MEDIA_SUFFIXES
