@@ -158,7 +158,7 @@ class Project:
     def can_write(self, login: str) -> bool | None:
         """Returns whether the account may push, or None if the token is not allowed to ask."""
         access = self.find(self.path + route("collaborators", login, "permission"))
-        return None if access is None else field(access, "permission", str) in ("admin", "maintain", "write")
+        return None if access is None else grants_write(access)
 
     # --- Branch rules ---
 
@@ -185,6 +185,11 @@ class Project:
         owner, _, name = self.full_name.partition("/")
         data = self.client.query(_CLASSIC_RULE, owner=owner, name=name, ref=f"refs/heads/{branch}")
         return bool(optional(data or {}, "repository.ref.refUpdateRule.requiresCodeOwnerReviews", bool))
+
+
+def grants_write(access: Any) -> bool:
+    """Returns whether GitHub's answer about a collaborator's permission lets them push."""
+    return field(access, "permission", str) in ("admin", "maintain", "write")
 
 
 def team_route(owner: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.policy import Policy
 from holdout_guard.github.client import Denied, field, optional, route
-from holdout_guard.github.project import Project, team_route
+from holdout_guard.github.project import Project, grants_write, team_route
 from holdout_guard.github.workflows.faults import Workflow
 from holdout_guard.owners.guarded import unique_owners
 from holdout_guard.setup.doctor.actions import actions_checks, release_environment
@@ -80,7 +80,7 @@ def _access_of_user(project: Project, owner: str) -> Check | None:
         access = project.client.get(project.path + route("collaborators", owner.removeprefix("@"), "permission"))
     except Denied as denied:
         return _unaccepted(owner, f"GitHub knows no {owner} in this repository") if denied.status == 404 else None
-    if field(access, "permission", str) not in ("admin", "maintain", "write"):
+    if not grants_write(access):
         return _unaccepted(owner, f"{owner} cannot write, so GitHub ignores their approval")
     return Check("owners", "ok", f"{owner} can write")
 

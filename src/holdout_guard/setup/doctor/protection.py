@@ -38,7 +38,7 @@ class BranchProtection:
         try:
             return self.project.client.get(f"{path}/protection")
         except Denied as denied:
-            if denied.status not in (403, 404):
+            if not denied.is_out_of_sight:
                 raise
             if "not protected" in str(denied).lower():
                 return {}
