@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from holdout_guard.content.formats.yaml_edit import BlockMapping
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.notices import info
-from holdout_guard.core.paths import PathSet, is_junk_file
+from holdout_guard.core.paths import PathSet, is_glob, is_junk_file
 from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.policy.load import home_folder
@@ -92,7 +92,7 @@ def _as_pattern(plan: Plan, given: str) -> str:
 
 def _name_after(pattern: str, taken: Collection[str]) -> str:
     """Returns an unused name for a set, made from the last part of its path that is not a glob."""
-    literal_parts = [part for part in pattern.split("/") if part and not re.search(r"[*?[]", part)]
+    literal_parts = [part for part in pattern.split("/") if part and not is_glob(part)]
     stem = literal_parts[-1].lstrip(".").partition(".")[0] if literal_parts else ""
     base = re.sub(r"[^A-Za-z0-9_-]+", "-", stem).strip("-") or "holdout"
     name = base
