@@ -64,9 +64,6 @@ class Plan:
 
     def stage(self, *paths: str) -> None:
         self.repository.index.stage(paths)
-        self.reload_tree()
-
-    def reload_tree(self) -> None:
         self.tree = self.draft.tree = self.repository.index_tree()
 
     def write(self) -> list[str]:
