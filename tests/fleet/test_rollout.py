@@ -5,12 +5,12 @@ import pytest
 import yaml
 from forge import REPO, Forge
 from sandbox import CASES, DATA, LOG, PEEK, POLICY, Repo, build_unguarded, new_repo
+from steps import CHECK
 
 from holdout_guard.setup.init.baseline import presets
 
 BRANCH = "holdout-guard/rollout"
 SOURCE = "https://example.com/tool.git"
-CHECK = ".github/workflows/holdout-guard.yml"
 
 
 def roll(where, *arguments, version="v1"):

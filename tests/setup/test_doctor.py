@@ -6,11 +6,10 @@ import pytest
 import yaml
 from forge import REPO
 from sandbox import PEEK, POLICY, PROJECT
-from steps import posix_only
+from steps import CHECK, posix_only
 
 from holdout_guard.git.repository import Repository
 
-CHECK = ".github/workflows/holdout-guard.yml"
 CLASSIC = {
     "required_status_checks": {"checks": [{"context": "holdout-guard"}]},
     "required_pull_request_reviews": {"require_code_owner_reviews": True, "dismiss_stale_reviews": True},
