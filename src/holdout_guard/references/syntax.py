@@ -4,6 +4,7 @@ It keeps what can decide a path: strings, names, containers, functions, branches
 a `Block` of its parts. None, null and false are the empty `Text`, and a whole number is its digits.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -213,6 +214,18 @@ def call(span: Span, function: str, *arguments: Node) -> Call:
 def maybe(span: Span, parts: Sequence[Node]) -> Branch:
     """Returns code that may be run or skipped, for a reason that is not followed."""
     return Branch(span, Block(span), Block(span, parts), Block(span))
+
+
+def interpolated(span: Span, text: str, fields: re.Pattern[str], translate: Callable[[re.Match[str]], Node]) -> Node:
+    """Returns a string with each of its fields translated in place. With none, it is a plain `Text`."""
+    parts: list[Node] = []
+    done = 0
+    for field in fields.finditer(text):
+        parts += [Text(span, text[done : field.start()]), translate(field)]
+        done = field.end()
+    if not parts:
+        return Text(span, text)
+    return Concat(span, [*parts, Text(span, text[done:])])
 
 
 def labelled(span: Span, entries: Iterable[Sequence[Node]]) -> Pairs:

@@ -180,11 +180,4 @@ def _member(span: Span, of: Node | None, path: str) -> Node:
 
 def _string(span: Span, text: str) -> Node:
     """Translates a string. `{name}`, `#{name}`, `${name}` and `$name` are variables, as most languages allow one."""
-    parts: list[Node] = []
-    done = 0
-    for field in _FIELD.finditer(text):
-        parts += [Text(span, text[done : field.start()]), _member(span, None, field[1] or field[2])]
-        done = field.end()
-    if not parts:
-        return Text(span, text)
-    return Concat(span, [*parts, Text(span, text[done:])])
+    return syntax.interpolated(span, text, _FIELD, lambda field: _member(span, None, field[1] or field[2]))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.languages.shell_words import name_and_default, program_name, without_quotes
-from holdout_guard.references.syntax import Assign, Block, Command, Concat, Either, Name, Node, Span, Text
+from holdout_guard.references.syntax import Assign, Block, Command, Either, Name, Node, Span, Text, interpolated
 
 _SEPARATORS = frozenset("|&;<>()`")
 _WORD_OR_SEPARATOR = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\$[({][^(){}]*+[)}]|[^\s"'|&;<>()`])++|[|&;<>()`]""")
@@ -88,20 +88,12 @@ def _assignment(span: Span, assignment: re.Match[str], word: str) -> Node:
 
 def read_word(span: Span, word: str) -> Node:
     """Translates one word, with the variables in it, in whichever of these languages they are written."""
-    text = without_quotes(word)
-    parts: list[Node] = []
-    done = 0
-    for match in _VARIABLE.finditer(text):
-        inside = match[1] or match[2] or match[3] or match[4] or ""
-        parts += [Text(span, text[done : match.start()]), _variable(span, inside.strip())]
-        done = match.end()
-    if not parts:
-        return Text(span, text)
-    return Concat(span, [*parts, Text(span, text[done:])])
+    return interpolated(span, without_quotes(word), _VARIABLE, lambda match: _variable(span, match))
 
 
-def _variable(span: Span, expansion: str) -> Node:
-    name, default = name_and_default(expansion)
+def _variable(span: Span, match: re.Match[str]) -> Node:
+    inside = match[1] or match[2] or match[3] or match[4] or ""
+    name, default = name_and_default(inside.strip())
     value: Node = Name(span, name)
     if " " in name:  # `$(shell cat FILE)`, or one of Make's other functions
         value = Block(span, [Command(span, [Text(span, word) for word in name.split()], True)])

@@ -110,14 +110,7 @@ def _value(leaf: Leaf) -> Node:
 def _template(span: Span, text: str) -> Node:
     """Translates a text whose fields are variables."""
     budget.current().spend()
-    parts: list[Node] = []
-    done = 0
-    for field in TEMPLATE.finditer(text):
-        parts += [Text(span, text[done : field.start()]), _field(span, field[0])]
-        done = field.end()
-    if not parts:
-        return Text(span, text)
-    return syntax.Concat(span, [*parts, Text(span, text[done:])])
+    return syntax.interpolated(span, text, TEMPLATE, lambda field: _field(span, field[0]))
 
 
 def _field(span: Span, field: str) -> Node:
