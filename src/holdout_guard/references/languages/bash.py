@@ -53,8 +53,7 @@ class _Bash(Translator):
                 return syntax.Loop(span, self.field(tree, "variable"), over, self.field(tree, "body"))
             case "if_statement" | "elif_clause" | "else_clause" | "case_item":
                 patterns = tree.children_by_field_name("value")
-                body = Block(span, self.nodes(child for child in tree.named_children if child not in patterns))
-                return syntax.Branch(span, Block(span), body, Block(span))
+                return syntax.maybe(span, self.nodes(child for child in tree.named_children if child not in patterns))
             case "function_definition":
                 parameters = [syntax.Parameter(Name(span, str(number))) for number in range(1, 10)]
                 return self.definition(tree, syntax.Function(span, parameters, self.field(tree, "body")))
