@@ -52,7 +52,7 @@ class ReferencePrefilter:
         self._modules = _Names({name for path in programs for name in _module_names(path)})
         self._ways = tuple(f"{place.segments[0]}/" for place in target.places if len(place.segments) > 1)
         self._selectors = sorted(map(_searchable, target.selectors))
-        self._paths = "\n".join("/".join(place.segments) for place in target.places).encode("utf-8", "replace")
+        self._paths = "\n".join(place.path for place in target.places).encode("utf-8", "replace")
         self._has_sources = bool(sources)
         self._reads_comments = held_out.match == "words"
         # A template that leaves the split open still spells what comes after it.
