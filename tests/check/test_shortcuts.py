@@ -70,3 +70,12 @@ def test_thawed_data_that_passed_unread_is_counted_once_it_is_frozen(repo):
     assert repo.check("--rule", "support").clean
     repo.write(LOG, frozen_log.encode())
     assert repo.check("--rule", "support").errors == [("support", POLICY)]
+
+
+def test_a_hook_counts_data_that_was_committed_while_thawed_once_it_is_frozen(repo):
+    with_classes(repo, least=1)
+    repo.must("thaw", "--data", "--reason", "relabelling")
+    repo.write(DATA, '{"question": "Why was I charged twice?"}')
+    repo.save()
+    repo.must("freeze", "--reason", "relabelled")
+    assert repo.staged().errors == [("support", POLICY)]

@@ -186,6 +186,8 @@ def _id_of(what: Input, context: Context, held_out: HeldOutSet) -> object:
             return held_out._replace(allow=(), line=0)  # The engine applies waivers afterwards.
         case Input.DATA:
             return context.reader(held_out).key, context.log(held_out).thawed  # Thawed data passes unread.
+        case Input.FREEZE:
+            return context.tree.entry(held_out.freeze)
         case Input.VIEW_FILES:
             return [context.tree.select(view.files) for view in held_out.cases.views]
     raise ValueError(f"{what} has no id, so a part that reads it cannot be cached")

@@ -140,7 +140,14 @@ _RULES = (
     Rule(
         "support",
         "a class with no cases makes the score a measure of some other task",
-        [Part(judges=(Input.DATA, Input.VIEW_FILES), against=(Input.POLICY,), shortcut=Shortcut.SKIP, is_cached=True)],
+        [
+            Part(
+                judges=(Input.DATA, Input.VIEW_FILES),
+                against=(Input.POLICY, Input.FREEZE),  # Thawed data is counted only once it is frozen again.
+                shortcut=Shortcut.SKIP,
+                is_cached=True,
+            )
+        ],
         each="set",
         needs="support",
     ),
