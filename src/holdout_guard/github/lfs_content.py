@@ -7,7 +7,7 @@ from typing import NamedTuple
 from holdout_guard.cases.set_history import SetHistory
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
-from holdout_guard.content.hashes import lfs_oid
+from holdout_guard.content.hashes import LFS_POINTER_LIMIT, lfs_oid
 from holdout_guard.core.change import Change
 from holdout_guard.core.finding import Unchecked
 from holdout_guard.core.paths import PathSet
@@ -21,7 +21,6 @@ from holdout_guard.record.log import Log
 
 MOST_FETCHED = 1 << 30  # bytes, besides the sets' own cases. GitHub charges for each download.
 _TIME_LIMIT = 600.0  # seconds
-_POINTER_LIMIT = 1024  # A pointer has fewer bytes than this.
 
 
 class LfsPointer(NamedTuple):
@@ -88,7 +87,7 @@ def _unfetched(repository: Repository, tree: Tree, files: set[File]) -> list[Lfs
 
 
 def _pointers(tree: Tree, files: list[File]) -> Iterator[LfsPointer]:
-    small = [file for file, size in zip(files, tree.sizes(files), strict=True) if size < _POINTER_LIMIT]
+    small = [file for file, size in zip(files, tree.sizes(files), strict=True) if size < LFS_POINTER_LIMIT]
     for blob in tree.blobs(small):
         text = blob.read()
         if content := lfs_oid(text):

@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -19,6 +20,11 @@ def new_entry(event: str, *, at: datetime | None = None, **fields: Any) -> dict[
     """Returns an entry with a fresh id, dated now unless `at` is given. Fields that are None are left out."""
     given = {key: value for key, value in fields.items() if value is not None}
     return {"at": stamp(at or datetime.now(UTC)), "event": event, "id": os.urandom(6).hex(), **given}
+
+
+def is_our_id(text: str) -> bool:
+    """Says whether `new_entry` could have made this id. A line that was typed may have any text for one."""
+    return re.fullmatch("[0-9a-f]{12}", text) is not None
 
 
 def with_entries(log: bytes, *entries: NewEntry) -> bytes:

@@ -17,7 +17,7 @@ from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
 from holdout_guard.ledger.entries import NewEntry, new_entry, with_entries, with_lines
-from holdout_guard.ledger.lock import locked
+from holdout_guard.ledger.lock import clone_lock
 from holdout_guard.ledger.terms import Terms, all_terms, strictest
 from holdout_guard.policy.renamed import following_renames
 from holdout_guard.record.count import count
@@ -52,7 +52,7 @@ class Ledger:
         return self.policy.command(words, self.held_out)
 
     def lock(self) -> AbstractContextManager[object]:
-        return locked(self.repository.private_path("lock"))
+        return clone_lock(self.repository)
 
     def stored(self, path: str) -> bytes | None:
         """Returns a file as it is on disk; failing that, as it is staged, or was last committed."""

@@ -1,7 +1,6 @@
 """Keeps how each case came out in a read, for `compare`. This stays in the git directory, and is never shown."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -10,13 +9,14 @@ from typing import Any
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import read_file, replace_file
 from holdout_guard.git.repository import Repository
+from holdout_guard.ledger.entries import is_our_id
 
 Outcomes = list[int] | dict[str, int]  # 1 for right and 0 for wrong, in case order or by id
 
 
 def _path(repository: Repository, read: str) -> str:
     """Returns the file for a read's outcomes. An id that we did not make is hashed, since it may be any text."""
-    name = read if re.fullmatch("[0-9a-f]{12}", read) else _hashed(read)
+    name = read if is_our_id(read) else _hashed(read)
     return repository.private_path("outcomes", f"{name}.json")
 
 

@@ -3,7 +3,7 @@
 import os
 
 from holdout_guard.git.repository import Repository
-from holdout_guard.ledger.lock import locked
+from holdout_guard.ledger.lock import clone_lock
 from holdout_guard.vault import former_marks
 from holdout_guard.vault.encryption.private_folder import remove_private_folder
 from holdout_guard.vault.hiding_checkout import HiddenSets
@@ -15,7 +15,7 @@ def close_ended_reads(repository: Repository, *, may_hide: bool, ending: Mark | 
 
     `ending` is the caller's own read. Its lock is not asked, since another process that is asking holds it briefly.
     """
-    with locked(repository.private_path("lock")):
+    with clone_lock(repository):
         live: list[Mark] = []
         ended = [ending] if ending else []
         for mark in all_marks(repository):

@@ -8,12 +8,12 @@ Marks are made, listed and removed under the ledger's lock.
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from holdout_guard.core.files import read_file, remove_file, replace_file
 from holdout_guard.git.repository import Repository
+from holdout_guard.ledger.entries import is_our_id
 from holdout_guard.ledger.lock import is_held
 from holdout_guard.vault import MARKS_FOLDER, NOTE_ENDING, former_marks
 
@@ -48,7 +48,7 @@ def _lock_path(repository: Repository, set_name: str, read: str) -> str:
 
 def is_open(repository: Repository, set_name: str, read: str) -> bool:
     """Says whether a live process holds this read's mark. `read` may be any text."""
-    return re.fullmatch("[0-9a-f]{12}", read) is not None and is_held(_lock_path(repository, set_name, read))
+    return is_our_id(read) and is_held(_lock_path(repository, set_name, read))
 
 
 def write_note(repository: Repository, mark: Mark) -> None:

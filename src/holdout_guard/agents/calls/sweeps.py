@@ -6,7 +6,7 @@ from holdout_guard.agents.calls.actions import ANY_LINE, Sweep
 from holdout_guard.agents.calls.guarded_tree import GuardedTree
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.formats.gitignore import Ignores
-from holdout_guard.content.hashes import lfs_oid
+from holdout_guard.content.hashes import LFS_POINTER_LIMIT, lfs_oid
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.paths import PathSet, glob_matches
@@ -15,7 +15,6 @@ from holdout_guard.core.policy import AGE
 
 _MOST_SEARCHED = 64 << 20  # bytes, past which a search is taken to match
 _LFS_OBJECTS = ".git/lfs/objects"
-_LFS_POINTER_LIMIT = 1024  # bytes
 
 
 def first_swept(guarded: GuardedTree, secrets: list[str], pattern: str, sweep: Sweep) -> str | None:
@@ -39,7 +38,7 @@ def _copies_in_lfs(guarded: GuardedTree, paths: list[str]) -> list[str]:
     if not guarded.has_folder(_LFS_OBJECTS):
         return []
     files = [(path, entry) for path in paths if (entry := guarded.tree.entry(path))]
-    oids = [lfs_oid(blob.read()) for blob in guarded.tree.blobs(files) if blob.size < _LFS_POINTER_LIMIT]
+    oids = [lfs_oid(blob.read()) for blob in guarded.tree.blobs(files) if blob.size < LFS_POINTER_LIMIT]
     return [f"{_LFS_OBJECTS}/{oid[:2]}/{oid[2:4]}/{oid}" for oid in oids if oid]
 
 

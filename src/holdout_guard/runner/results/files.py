@@ -1,7 +1,6 @@
 """The files that an ordinary run writes under `results`: new ones are logged, and logged ones are never lost."""
 
 import os
-import re
 import shutil
 from collections.abc import Collection
 from functools import cached_property
@@ -12,6 +11,7 @@ from holdout_guard.core.files import file_chunks
 from holdout_guard.core.notices import info
 from holdout_guard.core.paths import aside_name, is_aside
 from holdout_guard.core.wording import listing
+from holdout_guard.ledger.entries import is_our_id
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.record.log import Log
 from holdout_guard.record.runs import required_results
@@ -88,6 +88,6 @@ def _reads_of_ignored_results(log: Log) -> dict[str, str | None]:
 
 def _label(read: str | None, sha: str) -> str:
     """Returns what tells a copy's name from the original's. A typed line may have any text for the read's id."""
-    if read and re.fullmatch("[0-9a-f]{12}", read):
+    if read and is_our_id(read):
         return read
     return sha[:12]
