@@ -82,7 +82,7 @@ def _listed_in_keys(record: dict[str, Any], source: ManifestText, *, external: b
     holds_only_files = maps_paths and len(hashes) == len(record)
     for key, item in record.items():
         if key in hashes and not _is_url(key):
-            # If every other key is a path, so is `Makefile`. A key such as `config_sha256` never is.
+            # If every other key is a path, so is `Makefile`. A key such as `weights_sha256` never is.
             among_paths = holds_only_files and not re.search(r"(?i)sha|hash|digest|sum$", key)
             yield Listed(key, hashes[key], external, certain=among_paths or _looks_like_path(key))
         elif maps_paths and isinstance(item, str) and _looks_like_path(key):

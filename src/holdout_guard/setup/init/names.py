@@ -23,8 +23,7 @@ OUTCOMES = word_set("result prediction pred metric submission")
 DESCRIPTIONS = word_set("stats meta metadata schema model index")  # A table by such a name may hold the cases.
 _SPLITS = TEST | TRAIN | DEV
 _NOT_CASES = OUTCOMES | word_set(
-    "report score summary output log run manifest config figure doc confirmation checkpoint cache baseline history "
-    "analysis error"
+    "report score summary output log run manifest config figure doc checkpoint cache baseline history analysis error"
 )
 _ARRAYS = word_set("arrow feather npy npz pkl pickle h5 h5ad hdf5 tfrecord arff rds mat conll conllu libsvm")
 FOLDER_FORMAT = "/"
