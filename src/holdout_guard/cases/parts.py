@@ -18,6 +18,7 @@ from holdout_guard.core.tree import Tree
 Read = Callable[[str], bytes | None]
 
 _FOR_GIT = (".gitignore", ".gitattributes", ".gitkeep")
+# Unlike the reader's list, this lacks `manifest` and `metadata`: such a table may hold transcripts or labels.
 _BOOKKEEPING = ("datasetinfo", "datasetinfos", "schema", "config", "freeze")
 _LOADS = r"\b(?:import|from|require|source|use|mod|python[\d.]*|node|bash|sh|Rscript)\b"
 
