@@ -27,7 +27,7 @@ def the_set(path):
 
 @pytest.mark.parametrize("path", ["data/test.csv", "test/a.csv", "evals/golden.json"])
 def test_a_library_is_not_even_parsed(tmp_path, monkeypatch, path):
-    monkeypatch.setattr("holdout_guard.references.budget.SECONDS", -1)  # Parsing one would make it unchecked.
+    monkeypatch.setattr("holdout_guard.source.budget.SECONDS", -1)  # Parsing one would make it unchecked.
     repo = commit(tmp_path, {path: "a", "eval.js": f"read('{path}')", **{f"web/{n}": t for n, t in LIBRARIES.items()}})
     assert scan_all(repo, the_set(path.removesuffix("a.csv"))) == []
 

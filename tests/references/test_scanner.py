@@ -380,7 +380,7 @@ def test_of_a_large_json_file_only_the_surroundings_of_the_name_are_read(tmp_pat
 
 @pytest.mark.parametrize("name", [f"a.{end}" for end in ("py", "ts", "go", "sh", "R", "mk", "yaml", "json", "xml")])
 def test_a_file_that_would_take_too_long_to_follow_is_named(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("holdout_guard.references.budget.SECONDS", -1)
+    monkeypatch.setattr("holdout_guard.source.budget.SECONDS", -1)
     (unread,) = scan(commit(tmp_path, {name: 'f("holdout", x)\n' * 200}), held_out())
     assert isinstance(unread, Unread) and "following it takes over" in unread.reason
 

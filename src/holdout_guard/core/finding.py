@@ -21,6 +21,12 @@ class FindingKind(Enum):
     VIEW_UNLABELLED = auto()
     PROMPT_SHOWS_TARGET = auto()
     PROMPT_PAST_CUT = auto()
+    # Those of `leak`. JSON gives their names in lower case.
+    FIT = auto()
+    PREPROCESS = auto()
+    SELECTION = auto()
+    REPEAT = auto()
+    UNREAD = auto()
 
 
 class Finding(NamedTuple):
@@ -37,6 +43,8 @@ class Finding(NamedTuple):
     evidence: tuple[str, ...] = ()  # values, such as hashes, that differ if the fault has changed
     inherited: bool = False  # a parent had it, and the change leaves it alone
     ban: int | None = None  # which of the policy's bans
+    cell: int | None = None  # of a Jupyter notebook, counting all cells from 1. `line` is then the line within it.
+    file_line: int | None = None  # where that line lies in the notebook's JSON, for an annotation
 
     @property
     def identity(self) -> object:

@@ -13,6 +13,7 @@ OWNER_PATTERN = r"@[A-Za-z0-9][A-Za-z0-9_-]*(/[A-Za-z0-9_.-]+)?|[^@\s]+@[^@\s.]+
 # A fingerprint starts with what it is of. Format version 1 gave no prefix to that of a line.
 COPY_PREFIX = "copy-"
 LINE_PREFIX = "ref-"  # a reference, or a banned line
+LEAK_PREFIX = "leak-"
 WARNING_PREFIX = "maybe-"  # a reference that is only a warning
 AGE = ".age"  # ends the name of an encrypted file
 CLONE_HOOKS = ("pre-commit", "pre-merge-commit", "pre-push")

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.core.wording import word_set
-from holdout_guard.references.paths import ELSEWHERE, GUESSED, OUTPUT, UNKNOWN
+from holdout_guard.source.paths import ELSEWHERE, GUESSED, OUTPUT, UNKNOWN
 
 _COMMON = word_set(
     "test testing testset testdata eval evaluation val valid validation dev train data dataset set case example "

@@ -8,7 +8,7 @@ from holdout_guard.content.file_types import language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Blob, Entry
-from holdout_guard.references import budget, syntax
+from holdout_guard.references import syntax
 from holdout_guard.references.evaluation.evaluator import Evaluator
 from holdout_guard.references.evaluation.hits import Hits, SiteHit
 from holdout_guard.references.evaluation.relevance import Relevance
@@ -20,6 +20,7 @@ from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
+from holdout_guard.source import budget
 
 _OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
 # Here the parser knows each function's lines, and its variables are all declared.
@@ -54,7 +55,7 @@ class Inspector:
     def is_in_repository(self, path: str, module: str) -> bool:
         """Says whether a module that the script at this path imports is one of the repository's files."""
         node = syntax.Import((1, 1), "javascript", module)
-        return bool(self._modules.resolver.imported(node, folder_of(path)).files)
+        return bool(self._modules.resolver.of_import(node, folder_of(path)).files)
 
     def file(self, blob: Blob, text: str) -> tuple[list[Reference], bool]:
         """Returns a file's references, and whether a part of it was read only as tokens. Raises OverBudget."""

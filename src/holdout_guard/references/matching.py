@@ -1,16 +1,16 @@
 """Judges whether a path that a program spells, in whole or in part, leads to a held-out set."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import folder_of, glob_matches, is_glob
 from holdout_guard.references.hints import Hint, is_distinctive
-from holdout_guard.references.paths import ELSEWHERE, LONGEST_PATH, OUTPUT, ROOT, SCRATCH, UNKNOWN, alternatives, normal
-from holdout_guard.references.resolving import upwards
 from holdout_guard.references.targets import Place, Target
+from holdout_guard.source.imports import upwards
+from holdout_guard.source.paths import ELSEWHERE, GUESSED, LONGEST_PATH, OUTPUT, ROOT, SCRATCH, UNKNOWN, normal
 
 _MOST_HOLES = 4
 _MOST_STARS = 16
@@ -54,7 +54,7 @@ class PathMatcher:
 
     def _any_spelling(self, value: str, folder: str, certain: bool) -> PathMatch | None:
         plain = value.replace("\\", "/").replace(ELSEWHERE, UNKNOWN).replace(OUTPUT, UNKNOWN)
-        for spelling in alternatives(plain):
+        for spelling in _alternatives(plain):
             if match := self._judge(spelling, folder, certain):
                 return match._replace(hint=Hint.OTHER_FOLDER) if self._seems_elsewhere(value) else match
         return None
@@ -303,3 +303,25 @@ def _pattern(pieces: list[str], *, anywhere: bool) -> re.Pattern[str]:
     if anywhere:
         return re.compile(f"(?:^|/){shape.removeprefix('[^/]*/')}$")
     return re.compile(f"^{shape}$")
+
+
+def _alternatives(value: str) -> Iterator[str]:
+    """Yields each path that a value may stand for, such as both of `evals/{dev,holdout}/x`."""
+    for reading in _readings(value):
+        if "{" in reading:
+            from holdout_guard.references.languages.shell_words import expand_braces
+
+            yield from expand_braces(reading)
+        else:
+            yield reading
+
+
+def _readings(value: str) -> list[str]:
+    """Reads a path with and without a folder that was guessed, and a mount `./evals:/data` as its source too."""
+    if GUESSED in value:
+        return [value.replace(GUESSED, ""), re.sub(f"/[^/]*{GUESSED}", "", value)]
+    source, separator, target = value.partition(":/")
+    is_url = target.startswith("/")
+    if separator and "/" in source and not is_url:
+        return [value, source]
+    return [value]

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from holdout_guard.content.file_types import PROGRAMS, WEB_SCRIPTS, language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.tree import Blob, Entry
-from holdout_guard.references import budget
 from holdout_guard.references.bundles import is_minified
 from holdout_guard.references.languages.dispatch import Program, parse_file
-from holdout_guard.references.resolving import Resolver
+from holdout_guard.references.resolving import SetResolver
 from holdout_guard.references.syntax import Block
 from holdout_guard.references.targets import Target
+from holdout_guard.source import budget
 
 _LARGEST = 1 << 20  # of a file that is read only because another one leads to it
 
@@ -22,7 +22,7 @@ class Modules:
         """`sources` are the runners and the waived files. A large JSON file is read only around the `needles`."""
         self.target = target
         self.sources = sources
-        self.resolver = Resolver(target, sources)
+        self.resolver = SetResolver(target, sources)
         self._tree = target.tree
         self._needles = needles
         self._programs: dict[str, Program] = {}

@@ -11,9 +11,9 @@ from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import is_junk_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Blob, Entry, File, Tree
-from holdout_guard.references import budget
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
+from holdout_guard.source import budget
 
 if TYPE_CHECKING:
     from holdout_guard.references.inspection import Inspector, Reference

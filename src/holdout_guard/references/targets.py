@@ -11,7 +11,7 @@ from holdout_guard.core.paths import PathSet, fixed_part, folder_of, is_glob
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.references.hints import folder_for, is_distinctive, is_telling_file_name, says_held_out
-from holdout_guard.references.paths import LONGEST_PATH, normal
+from holdout_guard.source.paths import LONGEST_PATH, normal
 
 _WORD = re.compile(r"[^\W_]++")
 

@@ -22,7 +22,7 @@ from holdout_guard.references.evaluation.values import (
 )
 from holdout_guard.references.evaluation.words import arguments, is_own, pieces, script_of
 from holdout_guard.references.hints import SlotRole
-from holdout_guard.references.paths import ROOT
+from holdout_guard.source.paths import ROOT
 
 
 def command(state: Evaluation, node: syntax.Command, slot: Slot) -> Value:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from holdout_guard.references.evaluation.values import Atom, Site, String, Unknown, Value, atoms_of, constant, elements
-from holdout_guard.references.paths import has_hole
+from holdout_guard.source.paths import has_hole
 
 
 class Narrowed(NamedTuple):

@@ -8,8 +8,8 @@ from holdout_guard.core.paths import folder_of
 from holdout_guard.references.evaluation.values import Reach, Site, Slot, String
 from holdout_guard.references.hints import Hint, SlotRole, is_unit_test
 from holdout_guard.references.matching import PathMatch, PathMatcher
-from holdout_guard.references.paths import ROOT
 from holdout_guard.references.syntax import Node, Span
+from holdout_guard.source.paths import ROOT
 
 _QUERIED_PATH = re.compile(r"\b(?:from|join|copy|read_\w{1,20}\(\[?) ?['\"]([^'\"\n]++)", re.IGNORECASE)
 

@@ -4,14 +4,14 @@ from holdout_guard.core.paths import folder_of
 from holdout_guard.references.evaluation.lookups import forced, top_level
 from holdout_guard.references.evaluation.state import Evaluation
 from holdout_guard.references.evaluation.values import NOWHERE, List, Module, Slot, String, Unknown, Value
-from holdout_guard.references.paths import ROOT
-from holdout_guard.references.resolving import Imported
 from holdout_guard.references.syntax import Import, Name
+from holdout_guard.source.imports import Imported
+from holdout_guard.source.paths import ROOT
 
 
 def import_(state: Evaluation, node: Import, slot: Slot) -> Value:
     scope = state.scopes.frame.scope
-    imported = state.modules.resolver.imported(node, folder_of(scope.file))
+    imported = state.modules.resolver.of_import(node, folder_of(scope.file))
     value: Value
     if not imported.files:
         keys = (node.module, node.name) if node.name else (node.module,)

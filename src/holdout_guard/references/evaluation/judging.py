@@ -101,7 +101,7 @@ def _check_module_name(state: Evaluation, text: str, node: Node, slot: Slot) -> 
     if text.count(".") < 2 or not target.has_selector(text):
         return
     named = syntax.Import(node.span, "python", text.partition(":")[0])
-    for file in state.modules.resolver.imported(named, folder_of(state.hits.file)).files:
+    for file in state.modules.resolver.of_import(named, folder_of(state.hits.file)).files:
         if file in target.held_out.paths and file not in target.held_out.runners:
             state.hits.add(state.hits.site(node, slot), f"imports a module inside {target.shown}")
 

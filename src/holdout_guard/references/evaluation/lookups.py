@@ -27,8 +27,8 @@ from holdout_guard.references.evaluation.values import (
     strings,
     union,
 )
-from holdout_guard.references.paths import UNKNOWN
 from holdout_guard.references.syntax import Node
+from holdout_guard.source.paths import UNKNOWN
 
 _DEEPEST_IMPORT = 8
 _DEPTH_OF_A_STAR = 4  # `import *` fans out, so it counts as several levels of import.
@@ -116,7 +116,7 @@ def _from_starred(state: Evaluation, scope: Scope, name: str, depth: int) -> Val
 def _submodule(state: Evaluation, package: Module, name: str) -> Value | None:
     name_from_root = package.files[0].removesuffix("/__init__.py").replace("/", ".")
     node = package.node._replace(module=name_from_root, name=name)
-    imported = state.modules.resolver.imported(node, "")
+    imported = state.modules.resolver.of_import(node, "")
     if imported.files and imported.name is None:
         return (Module(tuple(imported.files), node),)
     return None

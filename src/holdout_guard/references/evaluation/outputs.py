@@ -5,13 +5,13 @@ import re
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
-from holdout_guard.references import budget
 from holdout_guard.references.evaluation.evaluator import Evaluator
 from holdout_guard.references.evaluation.values import String, Value, atoms_of
 from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
-from holdout_guard.references.paths import ELSEWHERE, GUESSED, OUTPUT, ROOT, SCRATCH, UNKNOWN, normal
 from holdout_guard.references.targets import Target
+from holdout_guard.source import budget
+from holdout_guard.source.paths import ELSEWHERE, GUESSED, OUTPUT, ROOT, SCRATCH, UNKNOWN, normal
 
 _WRITING = re.compile(
     r"to_(?:csv|json|parquet|excel)|write[_.](?:text|bytes|csv)|(?:write|append)File(?:Sync)?|WriteFile"

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from functools import cache
 
-from holdout_guard.references import budget
 from holdout_guard.references.evaluation.values import (
     Atom,
     Closure,
@@ -16,6 +15,7 @@ from holdout_guard.references.evaluation.values import (
 )
 from holdout_guard.references.syntax import Span
 from holdout_guard.references.targets import Target
+from holdout_guard.source import budget
 
 _SIGNS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) in "_$")}
 

@@ -2,7 +2,7 @@
 
 from holdout_guard.core.paths import folder_of
 from holdout_guard.references.evaluation.values import Dictionary, Reach, Scope, Site, Value, constant
-from holdout_guard.references.paths import ROOT
+from holdout_guard.source.paths import ROOT
 
 
 class Frame:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from holdout_guard.references import budget
 from holdout_guard.references.evaluation.blame import Blame
 from holdout_guard.references.evaluation.hits import Hits
 from holdout_guard.references.evaluation.scopes import Scopes
@@ -11,6 +10,7 @@ from holdout_guard.references.evaluation.settings import Keys, Settings
 from holdout_guard.references.evaluation.values import NOWHERE, Closure, Reach, Site, Slot, Value
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.syntax import Node
+from holdout_guard.source import budget
 
 DEEPEST_CODE = 4  # levels of code inside code, and of scripts that start scripts
 

@@ -26,8 +26,8 @@ from holdout_guard.references.evaluation.values import (
     union,
 )
 from holdout_guard.references.hints import SlotRole
-from holdout_guard.references.paths import UNKNOWN
 from holdout_guard.references.syntax import Node
+from holdout_guard.source.paths import UNKNOWN
 
 
 def block(state: Evaluation, node: syntax.Block, slot: Slot) -> Value:

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from holdout_guard.references.hints import SlotRole
-from holdout_guard.references.paths import UNKNOWN
 from holdout_guard.references.syntax import Function, Import, Node, Spread
+from holdout_guard.source.paths import UNKNOWN
 
 MOST_ALTERNATIVES = 48
 _LONGEST_NUMBER = 100  # digits. `int` refuses some thousands.

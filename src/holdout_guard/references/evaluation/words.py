@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from holdout_guard.references import budget, tools
+from holdout_guard.references import tools
 from holdout_guard.references.evaluation.settings import POSITIONAL, Keys
 from holdout_guard.references.hints import SlotRole, role_of
 from holdout_guard.references.languages.command_lines import inline_language, program_of
-from holdout_guard.references.paths import UNKNOWN
+from holdout_guard.source import budget
+from holdout_guard.source.paths import UNKNOWN
 
 _OWN = ("holdout-guard", "holdout_guard")
 _ASSIGNMENT = re.compile(r"[-+]*+([\w.-]++)=")

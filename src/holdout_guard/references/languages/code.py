@@ -2,9 +2,10 @@
 
 import re
 
-from holdout_guard.references import budget, syntax
+from holdout_guard.references import syntax
 from holdout_guard.references.languages.lexer import Token, tokens, unquoted
 from holdout_guard.references.syntax import Assign, Block, Call, Concat, Member, Name, Node, Span, Text
+from holdout_guard.source import budget
 
 _OPENERS = ("(", "[", "{")
 _CLOSERS = (")", "]", "}")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.languages.shell_words import name_and_default, program_name, without_quotes
 from holdout_guard.references.syntax import Assign, Block, Command, Either, Name, Node, Span, Text, interpolated
+from holdout_guard.source import budget
 
 _SEPARATORS = frozenset("|&;<>()`")
 _WORD_OR_SEPARATOR = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\$[({][^(){}]*+[)}]|[^\s"'|&;<>()`])++|[|&;<>()`]""")

@@ -10,7 +10,7 @@ def code_lines(path: str, text: str) -> Iterator[tuple[int, str]]:
     """Yields each line's number, and its text without comments and docstrings. A notebook gives only its code cells."""
     language = language_of(path, text)
     if language == "notebook":
-        from holdout_guard.references.languages.notebooks import read_notebook
+        from holdout_guard.source.notebooks import read_notebook
 
         if notebook := read_notebook(path, text):
             code = _without_comments("\n".join(notebook.lines), notebook.language)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from holdout_guard.references import budget, syntax
+from holdout_guard.references import syntax
 from holdout_guard.references.languages.lexer import without_comments
 from holdout_guard.references.languages.settings import TEMPLATE, Leaf, from_json, from_toml, from_yaml, near
 from holdout_guard.references.syntax import Block, ConfigValue, Node, Span, Text
 from holdout_guard.references.tools import holds_commands, only_lists_paths
+from holdout_guard.source import budget
 
 _HASH = re.compile(r"(?:sha\d{1,3}[:-])?[0-9a-fA-F]{32,128}")
 _ABOUT_A_FILE = re.compile(r"(?i)sha-?\d*|md5|hash|checksum|digest|oid|path|file|[\W_]")

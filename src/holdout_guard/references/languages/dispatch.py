@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
@@ -31,14 +30,14 @@ def parse_file(path: str, text: str, needles: Sequence[str] = ()) -> Program:
 
 
 def _parse_notebook(path: str, text: str) -> Program:
-    from holdout_guard.references.languages.notebooks import code_and_commands, read_notebook
+    from holdout_guard.source.notebooks import code_and_commands, read_notebook
 
     notebook = read_notebook(path, text)
     if notebook is None:  # One that is cut short or in conflict still has its code in strings.
         return Program(read_text(text.replace('\\"', '"')), text)
     parts = []
-    for start, end in pairwise([*notebook.cells, len(notebook.lines)]):
-        code, commands = code_and_commands(notebook.lines[start:end])
+    for start, lines in notebook.cell_texts():
+        code, commands = code_and_commands(lines)
         parts.append(parse_code(code, notebook.language, start + 1))
         if commands:
             parts.append(parse_code(commands, "bash", start + 1))

@@ -9,9 +9,10 @@ from importlib import import_module
 from tree_sitter import Language, Parser
 from tree_sitter import Node as Tree
 
-from holdout_guard.references import budget, syntax
+from holdout_guard.references import syntax
 from holdout_guard.references.languages.lexer import unescaped
 from holdout_guard.references.syntax import Block, Name, Node, Span, Text
+from holdout_guard.source import budget
 
 __all__ = ["Translator", "Tree", "comment_ranges", "listed", "parse", "text_of"]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from holdout_guard.references import budget
+from holdout_guard.source import budget
 
 
 class Token(NamedTuple):

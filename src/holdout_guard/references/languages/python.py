@@ -1,17 +1,17 @@
-"""Translates Python, through its own parser."""
+"""Translates the syntax tree of Python."""
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from holdout_guard.references import budget, syntax
+from holdout_guard.references import syntax
 from holdout_guard.references.languages.code import read_tokens
 from holdout_guard.references.languages.python_outline import outline
 from holdout_guard.references.syntax import Block, Node, Span, Text, call
+from holdout_guard.source import budget
+from holdout_guard.source.python import LARGEST, parse_as_is, respelled
 
-_LARGEST = 2 << 20  # A syntax tree takes a hundred times the memory of its source.
 _IMPORT = r"(?m)^[ \t]*+(?:lazy )?((?:from [\w.]++ )?import (?:\([^()]*+\)|[^\n]*+))"
 
 
@@ -20,15 +20,9 @@ def read_python(text: str, line: int = 1) -> Node:
     return (
         _parsed(text, line, outlined=True)
         or _parsed(text, line)
-        or _parsed(_respelled(text), line, outlined=True)
+        or _parsed(respelled(text), line, outlined=True)
         or _unparsed(text, line)
     )
-
-
-def _respelled(text: str) -> str:
-    from holdout_guard.references.languages.python_newer import in_older_syntax
-
-    return in_older_syntax(text) if len(text) <= _LARGEST else text
 
 
 def _unparsed(text: str, line: int) -> Node:
@@ -49,17 +43,16 @@ def _parsed(text: str, line: int, depth: int = 0, *, outlined: bool = False) -> 
 
     With a `depth`, only the body of the first statement is translated, or that of the first statement inside that.
     """
-    if len(text) > _LARGEST:
+    if len(text) > LARGEST:
         return None
-    budget.current().spend()
+    tree: Any = parse_as_is(outline(text) if outlined and "def " in text else text)
+    if tree is None:
+        return None
+    for _ in range(depth):
+        tree = tree.body[0]
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree: Any = ast.parse(outline(text) if outlined and "def " in text else text)
-        for _ in range(depth):
-            tree = tree.body[0]
         return Block((line, line), _Translator(text, line - 1).nodes(tree.body))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except RecursionError:
         return None
 
 
@@ -74,7 +67,7 @@ class _Body:
     def __call__(self) -> Node:
         if self._node is None:
             text = self._definition
-            self._node = self._parse(text) or self._parse(_respelled(text)) or _unparsed(text, self._line)
+            self._node = self._parse(text) or self._parse(respelled(text)) or _unparsed(text, self._line)
         return self._node
 
     def _parse(self, definition: str) -> Node | None:

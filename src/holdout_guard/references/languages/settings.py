@@ -7,10 +7,10 @@ from textwrap import dedent
 from typing import Any, NamedTuple
 
 from holdout_guard.content.formats.yaml_nodes import events
-from holdout_guard.references import budget
 from holdout_guard.references.languages.lexer import unquoted, without_comments
 from holdout_guard.references.syntax import Span
 from holdout_guard.references.tools import holds_commands
+from holdout_guard.source import budget
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
 _FLOW = re.compile(rf"""{_STRING}|[][{{}},:=\n]|(?:[^][{{}},:=\s"']|:(?=[^\s"'[{{\d]))++""")

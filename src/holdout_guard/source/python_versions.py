@@ -1,4 +1,4 @@
-"""Spells newer syntax as Python 3.11 would, so that a verdict does not depend on which Python runs the tool.
+"""Spells newer and older syntax as Python 3.11 would, so that a verdict does not depend on which Python runs the tool.
 
 Every line stays where it was, and keeps its names and strings.
 """
@@ -14,10 +14,21 @@ _RESPELLINGS = (
     (r"""(?<=[=(\[{,:+] )t(?=["'])|(?<=[=(\[{])t(?=["'])|(?<=return )t(?=["'])""", "f"),  # a template string
     (r"(?<=[\[{(])\*{1,2}(?=[\w.]+(?:\([^()\n]*\))? for )", ""),  # unpacking in a comprehension
 )
+_FROM_PYTHON_2 = (
+    # The statement `print`, as a tuple that starts with the function. So it may go on over any number of lines.
+    (r"(?m)(^[ \t]*|[:;] *)print(?: *>>| +(?=[\w\"'\[{-])|(?=[\"']))", r"\1print, "),
+    (r"(?m)^([ \t]*raise [\w.]+), *([^\n#]+)$", r"\1(\2)"),
+)
 _F_STRING = r"""(?<![\w"'])r?fr?(["'])(?:(?!\1)[^{\n]|\{\{|\{[^{}\n]{0,200}\})*+\1"""
 
 
-def in_older_syntax(text: str) -> str:
+def from_python_2(text: str) -> str:
+    for pattern, replacement in _FROM_PYTHON_2:
+        text = re.sub(pattern, replacement, text)
+    return text.expandtabs()
+
+
+def from_newer_python(text: str) -> str:
     for pattern, replacement in _RESPELLINGS:
         text = re.sub(pattern, replacement, text)
     return re.sub(_F_STRING, _with_other_quotes_inside, text)

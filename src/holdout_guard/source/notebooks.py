@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 _SHELL_CELLS = ("%%bash", "%%sh", "%%script", "%%system")
@@ -15,7 +15,12 @@ class Notebook(NamedTuple):
     language: str
     lines: list[str]  # of all code cells; those for a shell start with "!"
     numbers: list[int]  # where each lies in the file
-    cells: list[int]  # the place in `lines` at which each cell starts
+    cells: dict[int, int]  # by the place in `lines` at which a cell starts, its number among all cells, from 1
+
+    def cell_texts(self) -> Iterator[tuple[int, list[str]]]:
+        """Yields the place at which each cell starts, and its lines."""
+        for start, end in pairwise([*self.cells, len(self.lines)]):
+            yield start, self.lines[start:end]
 
 
 def read_notebook(path: str, text: str) -> Notebook | None:
@@ -30,20 +35,20 @@ def read_notebook(path: str, text: str) -> Notebook | None:
 
 def _jupyter(document: Any, text: str) -> Notebook:
     kernel = (document.get("metadata") or {}).get("kernelspec") or {}
-    notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [], [])
+    notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [], {})
     if "cells" in document:
         cells, key = document["cells"], "source"
     else:  # format 3
         cells, key = document["worksheets"][0]["cells"], "input"
 
-    with_source = [cell for cell in cells if cell.get(key) is not None]
-    for cell, (number, has_own_lines) in zip(with_source, _places_of(key, text), strict=False):
+    with_source = [(count, cell) for count, cell in enumerate(cells, 1) if cell.get(key) is not None]
+    for (count, cell), (number, has_own_lines) in zip(with_source, _places_of(key, text), strict=False):
         lines = "".join(cell[key]).replace("\r\n", "\n").split("\n")
         if cell.get("cell_type") != "code" or lines[0].startswith(_PROSE_CELLS):
             continue
         if lines[0].startswith(_SHELL_CELLS):
             lines = [f"! {line}" for line in lines]
-        notebook.cells.append(len(notebook.lines))
+        notebook.cells[len(notebook.lines)] = count
         notebook.lines.extend(lines)
         if has_own_lines:
             notebook.numbers.extend(range(number + 1, number + 1 + len(lines)))
@@ -68,8 +73,8 @@ def _places_of(key: str, text: str) -> Iterator[tuple[int, bool]]:
 
 
 def _fenced(text: str) -> Notebook:
-    """Reads R Markdown or Quarto, whose chunks together count as one cell."""
-    notebook = Notebook("python" if "```{python" in text and "```{r" not in text else "r", [], [], [0])
+    """Reads R Markdown or Quarto, whose chunks together count as one cell, with the number 0."""
+    notebook = Notebook("python" if "```{python" in text and "```{r" not in text else "r", [], [], {0: 0})
     inside = False
     for number, line in enumerate(text.split("\n"), 1):
         if line.lstrip().startswith("```"):
