@@ -48,6 +48,7 @@ def test_the_published_schema_is_the_one_that_the_code_enforces():
         ("once: maybe", "once must be true or false"),
         ("system: config/", "system must be a list"),
         ("allow: [{path: a.py}]", "needs the key 'reason'"),
+        ("allow: [{path: a.py, reason: sound, harmless: maybe}]", "harmless must be true or false"),
         ("thresholdout: {tolerance: 0}", "tolerance must be a number above 0"),
     ],
 )
@@ -71,6 +72,7 @@ def test_the_code_and_the_schema_refuse_the_same(repo, line, words):
         ("\tonce: true", "indent with spaces, not tabs"),
         ("  other: {paths: [evals/holdout/more.csv]}", "already the log of support"),
         ("banned: [{pattern: '(', reason: x}]", "not a regular expression"),
+        ("  other: {defined_in: [a.py], hidden: true}", "cannot be hidden, since no file holds"),
         ("banned: [{pattern: x}]", "needs a 'reason'"),
         ("    names: " + "[" * 40 + "]" * 40, "nested more than 32 levels deep"),
     ],
@@ -81,6 +83,21 @@ def test_other_faults_name_their_line(repo, line, words):
     assert result.code == 2
     assert f"{POLICY}:7: " in result.err
     assert words in result.err
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ("runners: [a.py]", "needs the key 'paths', or 'defined_in' in its place"),
+        ("paths: [a.csv], defined_in: [a.py]", "has both 'paths' and 'defined_in'"),
+        ("defined_in: []", "defined_in cannot be empty"),
+    ],
+)
+def test_a_set_has_either_paths_or_defined_in(repo, keys, words):
+    repo.append(POLICY, f"  other: {{{keys}}}")
+    assert f"{POLICY}:7: sets.other" in repo.refused(2, "check")
+    assert words in repo.refused(2, "check")
+    assert not jsonschema.Draft202012Validator(json_schema()).is_valid(yaml.safe_load(repo.read(POLICY)))
 
 
 def test_all_mistakes_come_at_once(repo):
@@ -138,6 +155,8 @@ LOOSENINGS = [
     ("words", "code", "match goes from words to code"),
     (", lines: [abc]", "", "allow gains all of tools/a.py"),
     ("[abc]", "[abc, def]", "allow gains 1 line"),
+    ("[abc]", "[abc], harmless: true", "allow now calls 1 line of tools/a.py harmless"),
+    ("lines: [abc]", "harmless: true", "allow now calls all of tools/a.py harmless"),
     ("quarter", "week", "budget goes from 10 to 10 reads, per week"),
     ("reserve: 2", "reserve: 1", "budget.reserve goes from 2 to 1"),
     ("once: true", "once: false", "once is switched off"),
@@ -172,3 +191,30 @@ def test_an_unused_waiver_is_a_warning(repo):
     assert repo.check().warnings == [("policy", POLICY)]
     repo.write("tools/build.py", PEEK)
     assert repo.check().clean
+
+
+def test_waiving_a_leak_loosens_the_waiver_of_a_whole_file(repo):
+    repo.set_key("allow:", "- {path: a.py, reason: builds it}")
+    repo.save()
+    repo.set_key("- {path: a.py, reason: was there, lines: [ref-0123456789ab]}")
+    assert repo.staged("--rule", "policy").clean
+    repo.replace(POLICY, "ref-", "leak-")
+    assert "allow gains 1 line of a.py" in repo.staged("--rule", "policy").out
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_used"),
+    [
+        ("score.R", "print(1)", True),
+        ("score", "#!/usr/bin/env node", True),
+        ("score.ipynb", '{"cells": [], "metadata": {"kernelspec": {"language": "R"}}}', True),
+        ("score.ipynb", '{"cells": []}', False),
+        ("score.py", "print(1)", False),
+        ("notes.csv", "a,b", False),
+    ],
+)
+def test_a_harmless_waiver_is_in_use_if_it_vouches_for_a_program_that_leak_does_not_read(repo, name, text, is_used):
+    repo.write(name, text)
+    repo.set_key(f"allow: [{{path: {name}, reason: it only scores, harmless: true}}]")
+    repo.save()
+    assert repo.check().warnings == ([] if is_used else [("policy", POLICY)])

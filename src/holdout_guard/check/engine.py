@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from holdout_guard.check.shortcuts import run_parts
+from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.text import decode_text
 from holdout_guard.core.change import Change, Step
 from holdout_guard.core.errors import CannotCheck, NoPolicy
 from holdout_guard.core.finding import Finding, FindingKind, Outcome, Report, Unchecked
@@ -68,7 +70,7 @@ def _with_renames(policy: Policy, change: Change) -> Policy:
         path = waiver.path.patterns[0]
         if not change.mode.is_hook or path in change.touched:
             return True
-        if not waiver.covers_references:
+        if not waiver.covers_references and not waiver.covers_leaks:
             return False
         return change.disk is None or change.disk.size(path) is None  # A file on disk is one that git ignores.
 
@@ -170,6 +172,12 @@ def _cover_all(waivers: Sequence[Waiver], fingerprints: Sequence[str]) -> bool:
     return not left
 
 
+def _applies(waiver: Waiver, finding: Finding) -> bool:
+    if waiver.lines is None:
+        return finding.rule != "leak" or waiver.covers_leaks
+    return not waiver.lines.isdisjoint(finding.fingerprints)
+
+
 class _WaiverIndex:
     """Holds each set's and each ban's waivers by their files and folders, because `init` can write thousands."""
 
@@ -191,7 +199,7 @@ class _WaiverIndex:
         roots = ["/".join(names[:depth]) for depth in range(len(names) + 1)]
         nearby = [waiver for root in roots for waiver in by_root.get(root, ())]
         of_file = [waiver for waiver in nearby if finding.path in waiver.path]
-        return [one for one in of_file if one.lines is None or not one.lines.isdisjoint(finding.fingerprints)]
+        return [waiver for waiver in of_file if _applies(waiver, finding)]
 
     def _indexed(self, owner: str | int, waivers: Sequence[Waiver]) -> dict[str, list[Waiver]]:
         if owner not in self._indexes:
@@ -213,9 +221,33 @@ def _undecided_waivers(policy: Policy, outcomes: Sequence[Outcome]) -> set[Waive
 
 def _unused_waivers(context: Context, used: set[Waiver]) -> Iterator[Finding]:
     for held_out in context.live_sets:
-        yield from (_unused(waiver, held_out.name) for waiver in held_out.allow if waiver not in used)
+        for waiver in held_out.allow:
+            if waiver not in used and not _vouches_for_a_program(waiver, context.tree):
+                yield _unused(waiver, held_out.name)
     for ban in context.policy.banned:
         yield from (_unused(waiver, None) for waiver in ban.allow if waiver not in used)
+
+
+def _vouches_for_a_program(waiver: Waiver, tree: Tree) -> bool:
+    """Tells whether it calls a program sound that `leak` does not read, and so gives no finding for."""
+    if not waiver.harmless or waiver.lines is not None:
+        return False
+    files = tree.select(waiver.path)
+    return any(_language(path, entry, tree) in PROGRAMS - {"python"} for path, entry in files.items())
+
+
+def _language(path: str, entry: Entry, tree: Tree) -> str:
+    """Reads the file only if its name leaves that open, as that of a notebook or a script with no suffix does."""
+    from holdout_guard.source.notebooks import read_notebook
+
+    language = language_of(path)
+    if language == "notebook":
+        notebook = read_notebook(path, decode_text(tree.content(path, entry)))
+        return notebook.language if notebook else language
+    if language == "text":
+        for blob in tree.blobs([(path, entry)]):
+            language = language_of(path, decode_text(next(blob.chunks, b"")[:200]))
+    return language
 
 
 def _unused(waiver: Waiver, set_name: str | None) -> Finding:

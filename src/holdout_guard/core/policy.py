@@ -26,17 +26,26 @@ class Waiver(NamedTuple):
     reason: str
     lines: frozenset[str] | None = None  # fingerprints; None covers the whole file
     line: int = 0  # where the policy says so; 0 if the baseline file does
+    harmless: bool = False  # a person's word that the finding is wrong, or does no harm
 
     def covers_all_of(self, path: str) -> bool:
         return self.lines is None and path in self.path
 
     @property
     def covers_references(self) -> bool:
-        return self.lines is None or any(not line.startswith((COPY_PREFIX, WARNING_PREFIX)) for line in self.lines)
+        of_others = COPY_PREFIX, LEAK_PREFIX, WARNING_PREFIX
+        return self.lines is None or any(not line.startswith(of_others) for line in self.lines)
 
     @property
     def covers_copies(self) -> bool:
         return self.lines is None or any(line.startswith(COPY_PREFIX) for line in self.lines)
+
+    @property
+    def covers_leaks(self) -> bool:
+        """A whole file is usually waived so that it may open the set, which is no leave to learn from it."""
+        if self.lines is None:
+            return self.harmless
+        return any(line.startswith(LEAK_PREFIX) for line in self.lines)
 
     @property
     def is_for_warnings(self) -> bool:
@@ -81,6 +90,7 @@ class HeldOutSet(NamedTuple):
     paths: PathSet
     log: str
     freeze: str
+    defined_in: PathSet = PathSet()  # the code that makes or loads a set which no file holds. `paths` is then empty.
     runners: PathSet = PathSet()
     owners: tuple[str, ...] = ()
     system: PathSet = PathSet()

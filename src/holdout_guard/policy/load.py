@@ -26,6 +26,7 @@ from holdout_guard.policy import LINE, PolicyFields
 
 LOG_NAME = "READS.log"
 FREEZE_NAME = "FREEZE.json"
+RECORDS_FOLDER = "holdout"  # It has a folder for each set that no file holds.
 
 
 def read_policy(tree: Tree, *, with_baseline: bool = True) -> Policy | None:
@@ -113,9 +114,9 @@ def home_folder(pattern: str, tree: Tree) -> str:
 
 
 def build_set(name: str, values: PolicyFields, tree: Tree) -> HeldOutSet:
-    home = home_folder(values["paths"][0], tree)
+    paths = list(values.get("paths", ()))
+    home = home_folder(paths[0], tree) if paths else join(RECORDS_FOLDER, name)
     recipients = tuple(values.get("encrypted", {}).get("recipients", ()))
-    paths = list(values["paths"])
     if recipients:
         paths += [path + AGE for path in values["paths"] if not path.endswith(("/", "*", AGE))]
     return HeldOutSet(
@@ -123,6 +124,7 @@ def build_set(name: str, values: PolicyFields, tree: Tree) -> HeldOutSet:
         paths=PathSet(paths),
         log=values.get("log", join(home, LOG_NAME)),
         freeze=values.get("freeze", join(home, FREEZE_NAME)),
+        defined_in=PathSet(values.get("defined_in", ())),
         runners=PathSet(values.get("runners", ())),
         owners=tuple(values.get("owners", ())),
         system=PathSet(values.get("system", ())),
@@ -151,7 +153,7 @@ def _waivers(values: PolicyFields) -> tuple[Waiver, ...]:
 
 def _waiver(values: PolicyFields) -> Waiver:
     lines = frozenset(values["lines"]) if "lines" in values else None
-    return Waiver(PathSet([values["path"]]), values["reason"], lines, values[LINE])
+    return Waiver(PathSet([values["path"]]), values["reason"], lines, values[LINE], values.get("harmless", False))
 
 
 def _cases(values: PolicyFields) -> Cases:

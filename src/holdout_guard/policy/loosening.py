@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from holdout_guard.core.paths import PathSet
-from holdout_guard.core.policy import Ban, Budget, Cases, HeldOutSet, Pool, View, Waiver
+from holdout_guard.core.policy import LEAK_PREFIX, Ban, Budget, Cases, HeldOutSet, Pool, View, Waiver
 from holdout_guard.core.wording import listing, plural
 
 _DAYS = {"week": 7, "month": 30.4, "quarter": 91.3, "year": 365.25, "ever": float("inf")}
@@ -18,6 +18,7 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _coverage(old, new)
     yield from _owners(old.owners, new.owners)
     yield from _waivers(old.allow, new.allow)
+    yield from _harmless(old.allow, new.allow)
     if (old.match, new.match) == ("words", "code"):
         yield "match goes from words to code"
     yield from _budget(old.budget, new.budget)
@@ -27,6 +28,10 @@ def of_set(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
 
 def _coverage(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
     yield from _named("paths no longer covers", _uncovered(PathSet(old.plain_paths), new.paths))
+    yield from _named("defined_in no longer covers", _uncovered(old.defined_in, new.defined_in))
+    # Those files may reach the set, as its runners may.
+    reached = PathSet([*old.defined_in, *old.runners])
+    yield from _named("defined_in gains", _uncovered(new.defined_in, reached))
     yield from _named("system no longer covers", _uncovered(old.system, new.system))
     yield from _named("runners gains", _uncovered(new.runners, old.runners))
     yield from _named("results gains", _uncovered(new.results, old.results))
@@ -130,14 +135,30 @@ def _owners(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
 
 def _waivers(old: Sequence[Waiver], new: Sequence[Waiver]) -> Iterator[str]:
     for waiver in new:
-        path = waiver.path.patterns[0]
-        earlier = [other for other in old if path.rstrip("/") in other.path]
-        if any(other.lines is None for other in earlier):
-            continue
-        if waiver.lines is None:
-            yield f"allow gains all of {path}"
-        elif added := waiver.lines.difference(*(other.lines or () for other in earlier)):
-            yield f"allow gains {plural(len(added), 'line')} of {path}"
+        if not waiver.harmless and (gain := _gain(old, waiver)):
+            yield f"allow gains {gain}"
+
+
+def _harmless(old: Sequence[Waiver], new: Sequence[Waiver]) -> Iterator[str]:
+    vouched_for = [waiver for waiver in old if waiver.harmless]
+    for waiver in new:
+        if waiver.harmless and (gain := _gain(vouched_for, waiver)):
+            yield f"allow now calls {gain} harmless"
+
+
+def _gain(old: Sequence[Waiver], waiver: Waiver) -> str | None:
+    """Names what the waiver covers and the old ones did not."""
+    path = waiver.path.patterns[0]
+    earlier = [other for other in old if path.rstrip("/") in other.path]
+    whole = [other for other in earlier if other.lines is None]
+    if waiver.lines is None:
+        return None if whole else f"all of {path}"
+    if any(other.covers_leaks for other in whole):
+        return None
+    added = waiver.lines.difference(*(other.lines or () for other in earlier))
+    if whole:
+        added = frozenset(line for line in added if line.startswith(LEAK_PREFIX))
+    return f"{plural(len(added), 'line')} of {path}" if added else None
 
 
 def _uncovered(these: PathSet, those: PathSet) -> list[str]:

@@ -30,16 +30,14 @@ _SOME_PATHS = ListOf(RepositoryPath(), least=1)
 _FILE = RepositoryPath(one_file=True)
 _OWNERS = ListOf(SomeText(OWNER_PATTERN, '"@user", "@org/team" or an e-mail address'))
 
-_WAIVERS = ListOf(
-    FixedKeys(
-        {
-            "path": (RepositoryPath(), "The file, folder or glob that is waived."),
-            "reason": (SomeText(), "Why."),
-            "lines": (ListOf(SingleValue()), "Fingerprints of the only lines that are waived."),
-        },
-        required=("path", "reason"),
-    )
-)
+_WAIVER: dict[str, tuple[NodeShape, str]] = {
+    "path": (RepositoryPath(), "The file, folder or glob that is waived."),
+    "reason": (SomeText(), "Why."),
+    "lines": (ListOf(SingleValue()), "Fingerprints of the only lines that are waived."),
+}
+_HARMLESS = (TrueOrFalse(), "A person's word that the finding is wrong or does no harm, or that the program is sound.")
+_WAIVERS = ListOf(FixedKeys(_WAIVER, required=("path", "reason")))
+_SET_WAIVERS = ListOf(FixedKeys({**_WAIVER, "harmless": _HARMLESS}, required=("path", "reason")))
 
 _SUPPORT: dict[str, tuple[NodeShape, str]] = {
     "label": (SomeText(), "The field that holds a case's class, or a list of classes."),
@@ -57,14 +55,15 @@ _VIEW = FixedKeys(
 
 SET_FIELDS: dict[str, tuple[NodeShape, str]] = {
     "paths": (_SOME_PATHS, "The set's folders, files or globs, from the root."),
+    "defined_in": (_SOME_PATHS, "In place of `paths`, where no file holds the set: the code that makes or loads it."),
     "runners": (_PATHS, "The only code that may name the set."),
     "owners": (_OWNERS, "Who approves changes. None: a solo project."),
-    "log": (_FILE, "The append-only record. Default: READS.log in the first path's folder."),
-    "freeze": (_FILE, "The manifest of hashes. Default: FREEZE.json in the first path's folder."),
+    "log": (_FILE, "The append-only record. Default: READS.log in the first path's folder, or in holdout/NAME/."),
+    "freeze": (_FILE, "The manifest of hashes. Default: FREEZE.json in that same folder."),
     "system": (_PATHS, "The system under test, frozen along with the data."),
     "names": (ListOf(SomeText()), "Further symbols that mean this set."),
     "match": (Choice("code", "words"), "With `words`, any mention outside prose files is a reference."),
-    "allow": (_WAIVERS, "Waivers of the reference and copy rules."),
+    "allow": (_SET_WAIVERS, "Waivers of the reference, leak and copy rules."),
     "budget": (
         FixedKeys(
             {
@@ -147,7 +146,7 @@ VERSION = (Version(), "The format's version.")
 POLICY = FixedKeys(
     {
         "version": VERSION,
-        "sets": (MapOf(_NAME, FixedKeys(SET_FIELDS, required=("paths",))), "The held-out sets, by name."),
+        "sets": (MapOf(_NAME, FixedKeys(SET_FIELDS, one_of=("paths", "defined_in"))), "The held-out sets, by name."),
         "pools": (MapOf(_NAME, _POOL), "Evaluations with no hold-out, by name."),
         "banned": (BANNED, "Practices that code may not contain."),
     },
@@ -155,7 +154,7 @@ POLICY = FixedKeys(
 )
 
 
-_OF_ONE_SET = ("paths", "log", "freeze", "encrypted")
+_OF_ONE_SET = ("paths", "defined_in", "log", "freeze", "encrypted")
 _DEFAULTS = FixedKeys({key: field for key, field in SET_FIELDS.items() if key not in _OF_ONE_SET})
 BASELINE = FixedKeys(
     {"version": VERSION, "defaults": (_DEFAULTS, "Keys of every set."), "banned": POLICY.fields["banned"]},

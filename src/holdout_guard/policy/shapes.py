@@ -261,13 +261,22 @@ class MapOf(NodeShape):
 
 
 class FixedKeys(NodeShape):
-    """A mapping whose keys we choose, each with its shape and its description."""
+    """A mapping whose keys we choose, each with its shape and its description.
+
+    It must have all the keys of `required`, and exactly one of the two of `one_of`.
+    """
 
     kind = "map"
 
-    def __init__(self, fields: Mapping[str, tuple[NodeShape, str]], required: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        fields: Mapping[str, tuple[NodeShape, str]],
+        required: tuple[str, ...] = (),
+        one_of: tuple[str, str] | None = None,
+    ) -> None:
         self.fields = fields
         self.required = required
+        self.one_of = one_of
         self.expected = f"a mapping with keys such as {', '.join(list(fields)[:3])}"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
@@ -282,6 +291,12 @@ class FixedKeys(NodeShape):
         for name in self.required:
             if name not in checked:
                 problems.append((node.line, f"{where or 'the file'} needs the key {name!r}"))
+        if self.one_of:
+            usual, other = self.one_of
+            if usual not in checked and other not in checked:
+                problems.append((node.line, f"{where} needs the key {usual!r}, or {other!r} in its place"))
+            elif usual in checked and other in checked:
+                problems.append((node.line, f"{where} has both {usual!r} and {other!r}; keep one, or make two entries"))
         return checked
 
     def _nearest(self, name: str) -> str:
@@ -294,6 +309,8 @@ class FixedKeys(NodeShape):
         schema: dict[str, Any] = {"type": "object", "properties": properties}
         if self.required:
             schema["required"] = list(self.required)
+        if self.one_of:
+            schema["oneOf"] = [{"required": [name]} for name in self.one_of]
         schema["additionalProperties"] = False
         return schema
 

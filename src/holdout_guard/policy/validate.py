@@ -29,7 +29,7 @@ def _contradictions(fields: PolicyFields) -> Iterator[tuple[int, str]]:
     """Yields the mistakes that involve several keys. Values that already failed their own check are None here."""
     for name, values in _entries(fields, "sets"):
         yield from _in_set(f"sets.{name}", values)
-    yield from _in_set("defaults", fields.get("defaults") or {})
+    yield from _in_defaults(fields.get("defaults") or {})
     for name, values in _entries(fields, "pools"):
         if prompts := values.get("prompts"):
             yield from _in_prompts(f"pools.{name}.prompts", prompts)
@@ -42,7 +42,18 @@ def _entries(fields: PolicyFields, section: str) -> list[tuple[str, PolicyFields
     return [(name, values) for name, values in (fields.get(section) or {}).items() if values]
 
 
+def _in_defaults(defaults: PolicyFields) -> Iterator[tuple[int, str]]:
+    yield from _in_set("defaults", defaults)
+    for waiver in defaults.get("allow") or ():
+        if waiver and waiver.get("harmless"):
+            yield waiver[LINE], "defaults.allow: only a person who has read the file can call it 'harmless'"
+
+
 def _in_set(where: str, values: PolicyFields) -> Iterator[tuple[int, str]]:
+    if "defined_in" in values and "paths" not in values:
+        for key in ("hidden", "encrypted"):
+            if values.get(key):
+                yield values[LINE], f"{where} cannot be {key}, since no file holds a set that has 'defined_in'"
     budget = values.get("budget") or {}
     reads = budget.get("reads", Budget().reads)
     reserve = budget.get("reserve") or 0
