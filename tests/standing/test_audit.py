@@ -1,4 +1,4 @@
-from sandbox import CASES, DATA, LOG, PEEK, POLICY, write_cases
+from sandbox import CASES, DATA, LOG, PEEK, POLICY, new_repo, write_cases
 
 from holdout_guard.git import objects
 
@@ -69,3 +69,31 @@ def test_a_sets_former_place_is_no_copy(repo):
     repo.write(POLICY, "version: 1", "sets: {exam: {paths: [evals/exam/]}}")
     repo.save()
     assert audited(repo) == set()
+
+
+def unguarded(tmp_path, files):
+    repo = new_repo(tmp_path / "study")
+    for path, content in files.items():
+        repo.write(path, content)
+    repo.save()
+    return repo
+
+
+def contents(repo):
+    return {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
+
+
+def test_with_no_policy_it_takes_the_set_that_init_would_and_writes_nothing(tmp_path):
+    files = {"data/train.csv": "a", "data/test.csv": "b", "evaluate.py": 'print(open("data/test.csv").read())'}
+    repo = unguarded(tmp_path, files)
+    before = contents(repo)
+    report = repo.must("audit", "--format", "json").json
+    assert report["findings"] == []
+    assert report["sets"] == {"test": {"paths": ["data/test.csv"], "defined_in": [], "runners": ["evaluate.py"]}}
+    assert 'Set "test": data/test.csv' in repo.must("audit").out
+    assert contents(repo) == before
+
+
+def test_with_no_policy_and_no_set_it_exits_2(tmp_path):
+    repo = unguarded(tmp_path, {"parse.py": "print(1)"})
+    assert "held-out set" in repo.refused(2, "audit")

@@ -17,9 +17,9 @@ def attempt(check: Callable[[], Report]) -> Report:
         return Report([Unchecked("all", str(error))])
 
 
-def scope(report: Report, kind: str = "file", kinds: str | None = None) -> str:
+def scope(report: Report, kind: str = "file") -> str:
     """Says what was examined, as in "5 files and 2 commits"."""
-    files = plural(report.files, kind, kinds)
+    files = plural(report.files, kind)
     if report.commits and kind != "staged file":
         return f"{files} and {plural(report.commits, 'commit')}"
     return files

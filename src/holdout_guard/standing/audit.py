@@ -1,4 +1,4 @@
-"""What history says of a set: every version of every file on every branch, each blob read once."""
+"""What today's code does with a set, and what every version of every file says of it. Each blob is read once."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
@@ -13,7 +13,7 @@ from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Note, Outcome, Report, Severity, Unchecked
 from holdout_guard.core.paths import PathSet, ResultPaths
-from holdout_guard.core.policy import READS_BRANCH, HeldOutSet, Policy
+from holdout_guard.core.policy import LEAK_PREFIX, READS_BRANCH, HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, File, Tree
 from holdout_guard.core.wording import plural
 from holdout_guard.git.batches import BatchedTree, Progress
@@ -44,13 +44,17 @@ class _Searches(NamedTuple):
 
 
 class Audit:
-    def __init__(self, repository: Repository, policy: Policy, sets: list[HeldOutSet]) -> None:
+    def __init__(
+        self, repository: Repository, policy: Policy, sets: list[HeldOutSet], *, is_guarded: bool = True
+    ) -> None:
+        """Unless it `is_guarded`, the repository has no policy, and this one is only a proposal."""
         tips = _tips(repository)
         if not tips:
             raise UsageError("there is no commit yet, so there is no history to audit")
         self._repository = repository
         self._policy = policy
         self._sets = sets
+        self._is_guarded = is_guarded
         self._tree = BatchedTree(repository.index_tree())
         self._history = GitHistory(repository, tips, pending=self._tree)
         self._context = Context(Change(self._tree, [], self._history, Mode.COMMIT, repository.disk), policy)
@@ -62,7 +66,8 @@ class Audit:
         """Returns the findings, by rule and then by commit, with a note that sums up each set."""
         sets = [self._with_its_past(held_out) for held_out in self._sets]
         first_commits = self._first_commits()
-        outcomes = list(self._leaks(sets, first_commits, progress))
+        outcomes = list(self._sightings(sets, first_commits, progress))
+        outcomes += self._leaks()
         for held_out in sets:
             outcomes += self._quotations(held_out)
             outcomes += self._edits(held_out)
@@ -111,7 +116,16 @@ class Audit:
             results=ResultPaths(filter(needs_exemption, dict.fromkeys(places))),
         )
 
-    def _leaks(self, sets: list[HeldOutSet], first_commits: dict[File, str], progress: Progress) -> Iterator[Outcome]:
+    def _leaks(self) -> list[Outcome]:
+        """Returns the leaks in the present files. A waiver hides one only if it calls it harmless."""
+        policy = Policy(map(_without_waived_leaks, self._policy.sets.values()))
+        report = engine.check(self._context.change, ["leak"], policy)
+        names = [held_out.name for held_out in self._sets]
+        return [*(finding for finding in report.findings if finding.set in names), *report.unchecked]
+
+    def _sightings(
+        self, sets: list[HeldOutSet], first_commits: dict[File, str], progress: Progress
+    ) -> Iterator[Outcome]:
         """Yields the references and the copies in every version of every file."""
         all_searches = [
             _Searches(
@@ -149,7 +163,7 @@ class Audit:
     def _first_sightings(
         self, found: list[tuple[Source, Finding]], sets: list[HeldOutSet], first_commits: dict[File, str]
     ) -> Iterator[Finding]:
-        """Yields each leak once, at the commit that brought it in. Only a waiver for a whole file excuses one."""
+        """Yields each finding once, at the commit that brought it in. Only a waiver for a whole file excuses one."""
         excusing = Policy(map(_with_whole_file_waivers, sets))
         age: dict[Source, int] = {file: index for index, file in enumerate(first_commits)}
         commits = list(first_commits.values())
@@ -183,6 +197,8 @@ class Audit:
         burn = self._policy.command("log burn", held_out)
         attest = self._policy.command("log attest", held_out)
         fix = f'if this steered a choice: {burn} --reason "..."\nif you know that it did not: {attest} --reason "..."'
+        if not self._is_guarded:
+            fix = f"start the set's log: holdout-guard init\n{fix}"
         return finding._replace(commit=commit, message=f"in commit {commit[:10]}: {finding.message}", fix=fix)
 
     def _edits(self, held_out: HeldOutSet) -> Iterator[Finding]:
@@ -242,6 +258,18 @@ def _tips(repository: Repository) -> list[str]:
 
 def _with_whole_file_waivers(held_out: HeldOutSet) -> HeldOutSet:
     return held_out._replace(allow=tuple(waiver for waiver in held_out.allow if waiver.lines is None))
+
+
+def _without_waived_leaks(held_out: HeldOutSet) -> HeldOutSet:
+    """Takes the leaks out of the waivers that are not harmless. The waivers stay, since `leak` follows their files."""
+    waivers = []
+    for waiver in held_out.allow:
+        if waiver.lines is None or waiver.harmless:
+            waivers.append(waiver)
+        else:
+            others = frozenset(line for line in waiver.lines if not line.startswith(LEAK_PREFIX))
+            waivers.append(waiver._replace(lines=others))
+    return held_out._replace(allow=tuple(waivers))
 
 
 def _log_allows_edits(held_out: HeldOutSet, tree: Tree, parents: Sequence[Tree]) -> bool:

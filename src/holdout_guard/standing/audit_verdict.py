@@ -20,6 +20,8 @@ def verdict(name: str, report: Report) -> str:
 
 def _signs_of_use(errors: list[Finding]) -> list[str]:
     signs = []
+    if files := {error.path for error in errors if error.rule == "leak"}:
+        signs.append(f"{plural(len(files), 'program')} trained or chose with its rows")
     if files := {error.path for error in errors if error.rule == "copy" and error.path}:
         signs.append(f"its cases were in {plural(len(files), 'other file')}")
     if commits := {error.commit for error in errors if error.rule == "copy" and not error.path}:

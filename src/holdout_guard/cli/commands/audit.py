@@ -1,16 +1,24 @@
-"""Say what history shows of a set: copies, references, edits and lost log lines, on every branch and tag."""
+"""Say what the code does with a set, and what history shows of it.
 
-import sys
-import textwrap
+Reports the leaks in today's code, and the copies, references, edits and lost log lines on every branch and tag.
+With no policy, it takes the sets that `init` would, and writes nothing.
+"""
+
 from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_format, add_sets
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.terminal import progress_bar, say
-from holdout_guard.cli.output.text import write_findings
-from holdout_guard.cli.reporting import attempt, scope, show
-from holdout_guard.core.finding import Report
+from holdout_guard.cli.output.adoption import no_set_message
+from holdout_guard.cli.output.audit import Audited, audit_data, write_audit
+from holdout_guard.cli.output.json_report import print_json
+from holdout_guard.cli.output.terminal import progress_bar
+from holdout_guard.core.errors import CannotCheck, UsageError
+from holdout_guard.core.finding import Report, Unchecked
+from holdout_guard.core.policy import POLICY_FILE, Policy
+from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.opening import choose_set, working_policy
+from holdout_guard.setup.init.proposer import NoSet
+from holdout_guard.setup.init.unguarded import proposed_policy
 from holdout_guard.standing.audit import Audit
 
 
@@ -20,19 +28,35 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    report = attempt(lambda: _audit(arguments.set))
+    try:
+        audited = _audit(arguments.set)
+    except CannotCheck as error:  # A program that asked for JSON still gets JSON.
+        audited = Audited([], Report([Unchecked("all", str(error))]))
     if arguments.format == "json":
-        return show(report, "json", "")
-    write_findings(report, sys.stdout)
-    say(f"Examined {scope(report, 'version of a file', 'versions of files')}.")
-    for verdict in report.notes:
-        say("", textwrap.fill(verdict, 100))
-    return report.exit_code
+        print_json(audit_data(audited))
+    else:
+        write_audit(audited)
+    return audited.report.exit_code
 
 
-def _audit(name: str | None) -> Report:
-    with open_repository() as repository, progress_bar("Reading history") as progress:
-        policy = working_policy(repository)
+def _audit(name: str | None) -> Audited:
+    with open_repository() as repository:
+        repository.need_work_tree("This command")
+        is_guarded = _has_policy(repository)
+        policy = working_policy(repository) if is_guarded else _guessed_policy(repository)
         wants_all = name is None and bool(policy.sets)
         sets = list(policy.sets.values()) if wants_all else [choose_set(policy, name)]
-        return Audit(repository, policy, sets).report(progress)
+        with progress_bar("Reading history") as progress:
+            report = Audit(repository, policy, sets, is_guarded=is_guarded).report(progress)
+    return Audited(sets, report, is_guarded)
+
+
+def _has_policy(repository: Repository) -> bool:
+    return repository.disk.size(POLICY_FILE) is not None or bool(repository.index.tracked(POLICY_FILE))
+
+
+def _guessed_policy(repository: Repository) -> Policy:
+    try:
+        return proposed_policy(repository)
+    except NoSet as error:
+        raise UsageError(no_set_message(error.candidates)) from None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.notices import Notice, info, warning
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.setup.init.guarding import GuardedRepository, NewSet
 from holdout_guard.setup.init.likely_sets import Candidate, Grounds
@@ -49,6 +50,13 @@ def no_set_message(candidates: Sequence[Candidate]) -> str:
         fact = "nothing here looks like a held-out set. Say where it is, or make one from a table:"
         commands = ["holdout-guard init data/test.csv", "holdout-guard init --split data/all.csv"]
     return "\n  ".join([fact, *commands])
+
+
+def about_files(held_out: HeldOutSet) -> Notice:
+    return info(
+        f'Set "{held_out.name}": {listing(list(held_out.paths), 8)}',
+        f"runner: {listing(list(held_out.runners)) or 'none'}",
+    )
 
 
 def _about_set(new_set: NewSet, guarded: GuardedRepository) -> Notice:

@@ -44,6 +44,16 @@ def draft_policy(plan: Plan, options: InitOptions, proposer: Proposer, split: Sp
     return was_tightened
 
 
+def draft_guesses(plan: Plan, proposer: Proposer) -> None:
+    """Adds only what the proposer finds, and stages nothing."""
+    options = InitOptions()
+    names = _find_sets(plan, options, proposer, None)
+    for name in names:
+        _add_training(plan, name, proposer, None)
+        _add_runners(plan, plan.policy.sets[name], options, proposer)
+        plan.draft.extend(("sets", name, "results"), proposer.results(plan.policy.sets[name]))
+
+
 # --- Which sets ---
 
 
