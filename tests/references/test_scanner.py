@@ -243,7 +243,7 @@ def test_needles_rule_out_nothing_that_a_full_scan_flags(corpus, found, monkeypa
 
 def test_all_cores_find_what_one_does(corpus, monkeypatch):
     def findings():
-        return [(*found[:-1], list(found.former)) for found in scan(corpus, GUARDED)]
+        return [found._replace(former=list(found.former)) for found in scan(corpus, GUARDED)]
 
     monkeypatch.setattr(scanner, "_WORTH_SHARING", 10**6)
     alone = findings()
@@ -271,7 +271,7 @@ def test_every_line_is_reported_with_text_that_survives_a_move(tmp_path):
     results = scan(commit(tmp_path, files), held_out())
     assert [(r.path, r.line) for r in results[:4]] == [("a.py", 1), ("a.py", 4), ("b.py", 3), ("b.py", 6)]
     assert [r.spelling for r in results[:6]] == ["a open evals/holdout/a", "c open evals/holdout/c"] * 3
-    assert "holdout/a" in files["c.ipynb"].split("\n")[results[4].line - 1]
+    assert "holdout/a" in files["c.ipynb"].split("\n")[results[4].file_line - 1]
     assert results[6].spelling == "data evals/holdout"
     assert {r.fact for r in results} == {"names evals/holdout/"}
 
@@ -387,7 +387,7 @@ def test_a_file_that_would_take_too_long_to_follow_is_named(tmp_path, monkeypatc
 
 def test_code_lines_blank_comments_and_docstrings():
     def words(path, text):
-        return [(number, line.strip()) for number, line in code_lines(path, text) if line.strip()]
+        return [(place.line, line.strip()) for place, line in code_lines(path, text) if line.strip()]
 
     assert words("a.py", '"""a\nb"""\nx = "#"  # c\nf(\n"d"\n)') == [(3, 'x = "#"'), (4, "f("), (5, '"d"'), (6, ")")]
     assert words("a.ts", "/* a\n*/ b // c") == [(2, "b")]

@@ -27,6 +27,19 @@ class FindingKind(Enum):
     SELECTION = auto()
     REPEAT = auto()
     UNREAD = auto()
+    # Those of `copy`, likewise.
+    EXACT = auto()
+    ROW = auto()
+    EDITED = auto()
+    KEY = auto()
+
+
+class Position(NamedTuple):
+    """A place in a file, in the three fields that a finding has for it."""
+
+    line: int | None
+    cell: int | None = None
+    file_line: int | None = None
 
 
 class Finding(NamedTuple):
@@ -45,6 +58,14 @@ class Finding(NamedTuple):
     ban: int | None = None  # which of the policy's bans
     cell: int | None = None  # of a Jupyter notebook, counting all cells from 1. `line` is then the line within it.
     file_line: int | None = None  # where that line lies in the notebook's JSON, for an annotation
+
+    def at(self, position: Position) -> "Finding":
+        return self._replace(line=position.line, cell=position.cell, file_line=position.file_line)
+
+    @property
+    def line_in_file(self) -> int | None:
+        """The line of the file as git stores it, which for a notebook is one of its JSON."""
+        return self.line if self.cell is None else self.file_line
 
     @property
     def identity(self) -> object:

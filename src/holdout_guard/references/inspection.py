@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.file_types import language_of
 from holdout_guard.content.text import decode_text
+from holdout_guard.core.finding import Position
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Blob, Entry
 from holdout_guard.references import syntax
@@ -36,6 +37,12 @@ class Reference(NamedTuple):
     # These hold the file's content, for fingerprints only.
     spelling: str  # the names and strings of the expression, and of the place where it stands
     former: Iterable[tuple[int, str]]  # each text by which format version 1 may have known it, and where it starts
+    cell: int | None = None  # These two are as in a finding.
+    file_line: int | None = None
+
+    @property
+    def position(self) -> Position:
+        return Position(self.line, self.cell, self.file_line)
 
 
 class Inspector:
@@ -105,8 +112,8 @@ class Inspector:
         located = []
         for reference in sorted(found, key=lambda reference: reference.line or 0):
             place = min(max(0, (reference.line or 0) - first), len(lines) - 1)
-            line = program.numbers[place] if program.numbers else place + first
-            located.append(reference._replace(line=line))
+            line, cell, file_line = program.positions[place] if program.positions else Position(place + first)
+            located.append(reference._replace(line=line, cell=cell, file_line=file_line))
         return located
 
     def _mentions(self, blob: Blob, lines: list[str], first: int, reported: set[int | None]) -> Iterator[Reference]:

@@ -83,11 +83,12 @@ class _Search:
             return
         file, subject, fingerprints = (path, entry), self._ban.subject, LineFingerprints()
         lines = list(code_lines(path, text))
-        for (number, line), statement in zip(lines, _statements([line for _, line in lines]), strict=True):
+        for (position, line), statement in zip(lines, _statements([line for _, line in lines]), strict=True):
+            number = position.file_line or position.line or 0
             if reason := _reason_to_ban(patterns, line, f"{path}:{number}"):
                 fingerprint = fingerprints.of(file, f"{subject} {statement}")
                 self.former.learn(file, fingerprint, [(number, f"{subject} {line}")])
-                yield entry, self._finding(path, number, reason, fingerprint)
+                yield entry, self._finding(path, reason, fingerprint).at(position)
 
     def _possible_patterns(self, path: str, text: str) -> list[_Pattern]:
         """Returns the patterns that may match a line of the file's code."""
@@ -99,10 +100,10 @@ class _Search:
             if re.search(_LOOKS_AT_EDGES, pattern.timed.pattern) or pattern.timed.is_in(text, path)
         ]
 
-    def _finding(self, path: str, line: int, reason: str, fingerprint: str) -> Finding:
+    def _finding(self, path: str, reason: str, fingerprint: str) -> Finding:
         fix = f"remove it, or if it is right here, add the file to this ban's `allow` ({POLICY_FILE}:{self._ban.line})"
         message = f"is banned here: {reason}"
-        return Finding("banned", message, fix, path=path, line=line, fingerprints=(fingerprint,), ban=self._number)
+        return Finding("banned", message, fix, path=path, fingerprints=(fingerprint,), ban=self._number)
 
 
 def _reason_to_ban(patterns: list[_Pattern], line: str, place: str) -> str | None:

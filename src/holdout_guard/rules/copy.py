@@ -22,15 +22,17 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from holdout_guard.cases.copies import Copy, CopyScanner
+from holdout_guard.cases.hits import KINDS
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.gaps import Gap
-from holdout_guard.core.finding import Finding, Note, Outcome
+from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry, File
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.log import log_lines
 from holdout_guard.rules.context import Context
+from holdout_guard.rules.copy_cells import in_its_cell
 from holdout_guard.rules.copy_wording import copy_message, gap_warnings, not_sought, set_warnings
 from holdout_guard.rules.fingerprints import blob_fingerprint, file_fingerprint
 from holdout_guard.rules.former_waivers import former_copy_fingerprints
@@ -71,15 +73,17 @@ class CopySearch:
             if not group:
                 continue
             numbers = sorted(number for fingerprint in group for number in cases[fingerprint])
-            yield Finding(
+            finding = Finding(
                 "copy",
                 copy_message(self.held_out, self.reader.index, copy, numbers),
                 self._fix(copy),
                 set=self.held_out.name,
                 path=copy.path,
                 line=copy.line if len(group) == len(cases) else None,
+                kind=_strongest_kind(copy, numbers),
                 fingerprints=tuple(sorted({waived.get(fingerprint, fingerprint) for fingerprint in group})),
             )
+            yield in_its_cell(finding, copy, set(numbers), self.reader)
 
     def _as_waivers_list_them(self, copy: Copy, cases: dict[str, list[int]], wanted: set[str]) -> dict[str, str]:
         """Returns those of the wanted fingerprints that are waived, each with what its waiver lists for it."""
@@ -272,6 +276,13 @@ class _Check:
             if earlier and renewal.line in log_lines(parent.read(earlier.log)):
                 return False
         return True
+
+
+def _strongest_kind(copy: Copy, cases: list[int]) -> FindingKind:
+    if copy.original:
+        return FindingKind.EXACT
+    strongest = min((copy.cases[case] for case in cases), key=KINDS.index)
+    return FindingKind[strongest.upper()]
 
 
 def _copies(found: Iterable[Copy | Gap]) -> list[Copy]:

@@ -74,7 +74,7 @@ class ReferenceSearch:
             if first.hint is not Hint.RECORD:
                 references += [other for other in others if not isinstance(other, Unread)]
             own = tuple(self._fingerprint(fingerprints, reference) for reference in references)
-            yield first.entry, self._finding(first)._replace(fingerprints=own)
+            yield first.entry, self._finding(first).at(first.position)._replace(fingerprints=own)
 
     def _unread(self, unread: Unread) -> Iterator[Scanned]:
         if not any(waiver.covers_all_of(unread.path) for waiver in self.held_out.allow):
@@ -95,9 +95,9 @@ class ReferenceSearch:
         else:
             message = f'{reference.fact}, the held-out set "{name}"'
         if hint is None:
-            return Finding("reference", message, self._fix, "error", name, reference.path, reference.line)
+            return Finding("reference", message, self._fix, "error", name, reference.path)
         fix = "if it does open the set, use your dev set instead. If not, `holdout-guard init --adopt` waives this"
-        return Finding("reference", f"{message}, {hint.value}", fix, "warning", name, reference.path, reference.line)
+        return Finding("reference", f"{message}, {hint.value}", fix, "warning", name, reference.path)
 
     @cached_property
     def _fix(self) -> str:
@@ -117,7 +117,7 @@ def _cause(result: "Reference | Unread") -> object:
         return result
     if result.hint is Hint.RECORD:
         return result.path, result.entry, result.hint
-    return result.path, result.entry, result.hint, result.line, result.fact
+    return result.path, result.entry, result.hint, result.position, result.fact
 
 
 def _runner_command(held_out: HeldOutSet) -> str:

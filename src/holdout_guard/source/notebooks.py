@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
+from holdout_guard.core.finding import Position
+
 _SHELL_CELLS = ("%%bash", "%%sh", "%%script", "%%system")
 _PROSE_CELLS = ("%%markdown", "%%html", "%%latex")
 _KERNELS = {"r": "r", "julia": "script", "javascript": "javascript", "typescript": "typescript", "bash": "bash"}
+_MALFORMED = (ValueError, RecursionError, TypeError, AttributeError, LookupError)
 
 
 class Notebook(NamedTuple):
@@ -22,6 +25,31 @@ class Notebook(NamedTuple):
         for start, end in pairwise([*self.cells, len(self.lines)]):
             yield start, self.lines[start:end]
 
+    def positions(self) -> list[Position]:
+        """Returns where a user finds each of `lines`: by cell in Jupyter, and otherwise by the file's line."""
+        positions = []
+        for start, lines in self.cell_texts():
+            cell = self.cells[start]
+            for line, number in enumerate(self.numbers[start : start + len(lines)], 1):
+                positions.append(Position(line, cell, number) if cell else Position(number))
+        return positions
+
+
+class Cell(NamedTuple):
+    """A cell of any type in a Jupyter notebook."""
+
+    source: str
+    whole: str  # as JSON, with its outputs
+
+
+def all_cells(text: str) -> list[Cell]:
+    """Returns the cells of a Jupyter notebook, or none if the text is not one after all."""
+    try:
+        cells, key = _cells_and_key(json.loads(text))
+        return [Cell("".join(cell.get(key) or ""), json.dumps(cell, indent=1, ensure_ascii=False)) for cell in cells]
+    except _MALFORMED:
+        return []
+
 
 def read_notebook(path: str, text: str) -> Notebook | None:
     """Returns a notebook's code, or None if the text is not a notebook after all."""
@@ -29,18 +57,14 @@ def read_notebook(path: str, text: str) -> Notebook | None:
         return _fenced(text)
     try:
         return _jupyter(json.loads(text), text)
-    except (ValueError, RecursionError, TypeError, AttributeError, LookupError):
+    except _MALFORMED:
         return None
 
 
 def _jupyter(document: Any, text: str) -> Notebook:
     kernel = (document.get("metadata") or {}).get("kernelspec") or {}
     notebook = Notebook(_KERNELS.get(str(kernel.get("language")).lower(), "python"), [], [], {})
-    if "cells" in document:
-        cells, key = document["cells"], "source"
-    else:  # format 3
-        cells, key = document["worksheets"][0]["cells"], "input"
-
+    cells, key = _cells_and_key(document)
     with_source = [(count, cell) for count, cell in enumerate(cells, 1) if cell.get(key) is not None]
     for (count, cell), (number, has_own_lines) in zip(with_source, _places_of(key, text), strict=False):
         lines = "".join(cell[key]).replace("\r\n", "\n").split("\n")
@@ -55,6 +79,13 @@ def _jupyter(document: Any, text: str) -> Notebook:
         else:
             notebook.numbers.extend([number] * len(lines))
     return notebook
+
+
+def _cells_and_key(document: Any) -> tuple[Any, str]:
+    """Returns a notebook's cells, and the key under which a code cell has its code."""
+    if "cells" in document:
+        return document["cells"], "source"
+    return document["worksheets"][0]["cells"], "input"  # format 3
 
 
 def _places_of(key: str, text: str) -> Iterator[tuple[int, bool]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from holdout_guard.cli.output.text import place
+from holdout_guard.cli.output.text import message_with_cell, place
 from holdout_guard.content.formats import markdown
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.wording import plural, printable
@@ -17,9 +17,9 @@ _LONGEST_CELL = 400
 def annotations(report: Report) -> Iterator[str]:
     """Yields the workflow commands that put findings on the diff."""
     for finding in (*report.errors[:_MOST_ANNOTATIONS], *report.warnings[:_MOST_ANNOTATIONS]):
-        given = {"file": finding.path, "line": finding.line, "title": f"holdout-guard {finding.rule}"}
+        given = {"file": finding.path, "line": finding.line_in_file, "title": f"holdout-guard {finding.rule}"}
         properties = ",".join(f"{key}={_escaped_property(str(value))}" for key, value in given.items() if value)
-        text = f"{printable(finding.message)}\nWhy: {RULES[finding.rule].why}\nFix: {finding.fix}"
+        text = f"{printable(message_with_cell(finding))}\nWhy: {RULES[finding.rule].why}\nFix: {finding.fix}"
         yield f"::{finding.severity} {properties}::{_escaped_message(text)}"
     for rule, reason in report.unchecked[:_MOST_ANNOTATIONS]:
         yield f"::error title=holdout-guard could not check {rule}::{_escaped_message(printable(reason))}"

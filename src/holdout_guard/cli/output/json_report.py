@@ -3,10 +3,14 @@
 import json
 from typing import Any
 
-from holdout_guard.core.finding import Finding, Report
+from holdout_guard.core.finding import Finding, FindingKind, Report
 
-_KEYS = ("rule", "severity", "set", "path", "line", "commit", "message", "fix")
-_RULES_WITH_WAIVERS = ("reference", "copy", "banned")
+_KEYS = ("rule", "severity", "set", "path", "cell", "line", "commit", "message", "fix")
+_RULES_WITH_WAIVERS = ("reference", "copy", "banned", "leak")
+_PUBLIC_KINDS = {
+    "copy": (FindingKind.EXACT, FindingKind.ROW, FindingKind.EDITED, FindingKind.KEY),
+    "leak": (FindingKind.FIT, FindingKind.PREPROCESS, FindingKind.SELECTION, FindingKind.REPEAT),
+}
 
 
 def report_data(report: Report) -> dict[str, Any]:
@@ -21,6 +25,8 @@ def report_data(report: Report) -> dict[str, Any]:
 
 def _finding_data(finding: Finding) -> dict[str, Any]:
     data = {key: getattr(finding, key) for key in _KEYS}
+    if kinds := _PUBLIC_KINDS.get(finding.rule):
+        data["kind"] = finding.kind.name.lower() if finding.kind in kinds else None
     if finding.rule in _RULES_WITH_WAIVERS:
         data["fingerprints"] = finding.fingerprints
     return data

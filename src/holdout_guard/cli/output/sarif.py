@@ -4,6 +4,7 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+from holdout_guard.cli.output.text import message_with_cell
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.core.version import __version__
@@ -22,13 +23,13 @@ def _message(text: str) -> dict[str, str]:
 def _result(finding: Finding) -> dict[str, Any]:
     location = {
         "artifactLocation": {"uri": quote(finding.path or POLICY_FILE, errors="surrogateescape")},
-        "region": {"startLine": finding.line or 1},
+        "region": {"startLine": finding.line_in_file or 1},
     }
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(RULES).index(finding.rule),
         "level": finding.severity,
-        "message": _message(f"{finding.message}. Fix: {' '.join(finding.fix.splitlines())}"),
+        "message": _message(f"{message_with_cell(finding)}. Fix: {' '.join(finding.fix.splitlines())}"),
         "locations": [{"physicalLocation": location}],
     }
 

@@ -14,7 +14,18 @@ _MOST_IN_A_GROUP = 25
 
 
 def place(finding: Finding) -> str:
+    if finding.cell:
+        return f"{finding.path}, {_place_in_notebook(finding)}"
     return ":".join(str(part) for part in (finding.path, finding.line) if part)
+
+
+def message_with_cell(finding: Finding) -> str:
+    """Returns the message for a format whose own places know only the lines of a file."""
+    return f"{_place_in_notebook(finding)}: {finding.message}" if finding.cell else finding.message
+
+
+def _place_in_notebook(finding: Finding) -> str:
+    return f"cell {finding.cell}, line {finding.line}" if finding.line else f"cell {finding.cell}"
 
 
 def write_text(report: Report, stream: TextIO, *, scope: str, blocked: str | None = None) -> None:

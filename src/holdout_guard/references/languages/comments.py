@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterator
 
 from holdout_guard.content.file_types import language_of
+from holdout_guard.core.finding import Position
 
 
-def code_lines(path: str, text: str) -> Iterator[tuple[int, str]]:
-    """Yields each line's number, and its text without comments and docstrings. A notebook gives only its code cells."""
+def code_lines(path: str, text: str) -> Iterator[tuple[Position, str]]:
+    """Yields each line's place, and its text without comments and docstrings. A notebook gives only its code cells."""
     language = language_of(path, text)
     if language == "notebook":
         from holdout_guard.source.notebooks import read_notebook
 
         if notebook := read_notebook(path, text):
             code = _without_comments("\n".join(notebook.lines), notebook.language)
-            yield from zip(notebook.numbers, code.split("\n"), strict=False)
+            yield from zip(notebook.positions(), code.split("\n"), strict=False)
             return
     if language != "prose":
-        yield from enumerate(_without_comments(text, language).removesuffix("\n").split("\n"), 1)
+        for number, line in enumerate(_without_comments(text, language).removesuffix("\n").split("\n"), 1):
+            yield Position(number), line
 
 
 def _without_comments(text: str, language: str) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.core.finding import Position
 from holdout_guard.references.languages.config import read_config, read_text
 from holdout_guard.references.syntax import Block, Node
 
@@ -14,7 +15,7 @@ _LARGEST_TREE = 8 << 20  # Larger programs are read as tokens, which takes far l
 class Program(NamedTuple):
     body: Node
     text: str  # The nodes' line numbers count the lines of this.
-    numbers: list[int] | None = None  # where each of those lines lies in the file, if elsewhere
+    positions: list[Position] | None = None  # of each of those lines, in a notebook
 
 
 def parse_file(path: str, text: str, needles: Sequence[str] = ()) -> Program:
@@ -41,7 +42,7 @@ def _parse_notebook(path: str, text: str) -> Program:
         parts.append(parse_code(code, notebook.language, start + 1))
         if commands:
             parts.append(parse_code(commands, "bash", start + 1))
-    return Program(Block((1, 1), parts), "\n".join(notebook.lines), notebook.numbers)
+    return Program(Block((1, 1), parts), "\n".join(notebook.lines), notebook.positions())
 
 
 def parse_code(text: str, language: str, line: int = 1) -> Node:
