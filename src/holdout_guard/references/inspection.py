@@ -21,6 +21,7 @@ from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.prefilter import ReferencePrefilter
 from holdout_guard.references.targets import Target
+from holdout_guard.references.tools import is_bookkeeping
 from holdout_guard.source import budget
 
 _OWN_NAME = r"(?i)holdout[-_]guard(?:\.read\(\s*+[\"'][\w.-]++|(?: log)? [a-z]++ \w[\w.-]*+)?"
@@ -66,6 +67,8 @@ class Inspector:
 
     def file(self, blob: Blob, text: str) -> tuple[list[Reference], bool]:
         """Returns a file's references, and whether a part of it was read only as tokens. Raises OverBudget."""
+        if is_bookkeeping(blob.path):
+            return [], False
         with budget.for_one_file():
             program = self._modules.parse(blob, text)
             try:

@@ -10,11 +10,22 @@ from holdout_guard.core.paths import folder_of, glob_matches, is_glob
 from holdout_guard.references.hints import Hint, is_distinctive
 from holdout_guard.references.targets import Place, Target
 from holdout_guard.source.imports import upwards
-from holdout_guard.source.paths import ELSEWHERE, GUESSED, LONGEST_PATH, OUTPUT, ROOT, SCRATCH, UNKNOWN, normal
+from holdout_guard.source.paths import (
+    ELSEWHERE,
+    GUESSED,
+    LONGEST_PATH,
+    OUTPUT,
+    ROOT,
+    SCRATCH,
+    UNKNOWN,
+    normal,
+    with_slashes,
+)
 
 _MOST_HOLES = 4
 _MOST_STARS = 16
 _MOST_STARTS = 4  # that are tried in a path which has several unknown parts
+_CLONE_NAME = re.compile(r"\w[\w.-]*")
 
 
 class PathMatch(NamedTuple):
@@ -22,6 +33,7 @@ class PathMatch(NamedTuple):
     place: str
     hint: Hint | None = None
     by_common_name: bool = False  # whether all that it has of the set is a file name such as `test.csv`
+    by_split_name: bool = False  # whether it is no path at all, but the name of the set's split
 
 
 class PathMatcher:
@@ -35,7 +47,7 @@ class PathMatcher:
             return None
         for name in re.split(r"[,+[]", value.lower()):
             if place := self.target.splits.get(name):
-                return PathMatch(f"selects {place} by name", place)
+                return PathMatch(f"selects {place} by name", place, by_split_name=True)
         return None
 
     def as_path(self, value: str, folder: str, *, certain: bool = False) -> PathMatch | None:
@@ -53,17 +65,35 @@ class PathMatcher:
         return self.as_path(destination, "")
 
     def _any_spelling(self, value: str, folder: str, certain: bool) -> PathMatch | None:
-        plain = value.replace("\\", "/").replace(ELSEWHERE, UNKNOWN).replace(OUTPUT, UNKNOWN)
-        for spelling in _alternatives(plain):
+        slashed = with_slashes(value)
+        for spelling in _alternatives(slashed.replace(ELSEWHERE, UNKNOWN).replace(OUTPUT, UNKNOWN)):
             if match := self._judge(spelling, folder, certain):
-                return match._replace(hint=Hint.OTHER_FOLDER) if self._seems_elsewhere(value) else match
+                return match._replace(hint=Hint.OTHER_FOLDER) if self._seems_elsewhere(slashed) else match
+        if slashed != value:  # An editor on Windows copies a path from the folder above the clone.
+            return self.below_clone(slashed)
         return None
+
+    def below_clone(self, path: str) -> PathMatch | None:
+        """Judges a path as one that starts with the name of the clone's own folder, if the tree has no such folder."""
+        first, _, rest = path.removeprefix("./").partition("/")
+        if not _CLONE_NAME.fullmatch(first) or "/" not in rest or self.target.tree.under(first):
+            return None
+        return self.as_path(f"{ROOT}/{rest}", "")
 
     def _seems_elsewhere(self, value: str) -> bool:
         """Says whether a variable among the path's folders has a name that suggests another place."""
         folders, _, name = value.rpartition("/")
         # The script that makes the set calls its folder `output`, and spells the name of the file.
-        return ELSEWHERE in folders or (OUTPUT in folders and name.lower() not in self.target.file_names)
+        return ELSEWHERE in folders or (OUTPUT in folders and not self._is_file_name(name.lower()))
+
+    def _is_file_name(self, name: str) -> bool:
+        """Says whether this is the name of one of the set's files, or a template that spells what tells one apart."""
+        pieces = re.split(f"[{UNKNOWN}{ELSEWHERE}{OUTPUT}]+", name)
+        if len(pieces) == 1:
+            return name in self.target.file_names
+        if len(pieces) > _MOST_HOLES + 1 or not self.target.has_selector(name):
+            return False
+        return any(map(_pattern(pieces, anywhere=False).search, self.target.file_names))
 
     def _judge(self, spelled: str, folder: str, certain: bool) -> PathMatch | None:
         value = spelled.lower().removeprefix("file:")

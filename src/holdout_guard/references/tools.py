@@ -22,12 +22,18 @@ _FILTERING_PROGRAMS = word_set("ruff flake black isort mypy pylint pytest covera
 _PRINTING_PROGRAMS = word_set("echo printf write-host")
 _FOLDER_PROGRAMS = word_set("cd ls cp mv ln tar zip rsync find copy")
 _INTERPRETERS = word_set("python node tsx ts-node deno bun bash sh rscript torchrun pytest uv npx")
+YOLO_SPLITS = (("train",), ("val",), ("test",))  # Ultralytics takes these settings as paths below the setting `path`.
 
 
 @lru_cache(maxsize=256)
 def is_tool_file(path: str) -> bool:
     """Says whether a tool reads this file, and not the project's own code."""
     return _TOOL_FILE.search(path) is not None
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Says whether Hugging Face's library keeps this file beside a saved data set, to say which splits it has."""
+    return path.rpartition("/")[2] in ("dataset_dict.json", "dataset_info.json", "dataset_infos.json")
 
 
 def excludes(path: str, key: str) -> bool:

@@ -1,5 +1,7 @@
 """Paths that a program spells only in part."""
 
+import re
+
 # Stand-ins for the parts of a string that are not written out. They are private characters, which parsers accept.
 UNKNOWN = "\uf8f0"
 ELSEWHERE = "\uf8f1"  # unknown, under a name that suggests results or other data
@@ -8,10 +10,19 @@ GUESSED = "\uf8f5"  # follows a folder that was guessed from a variable's name
 SCRATCH = "\uf8f2"  # a temporary folder that the system made
 ROOT = "\uf8f3"  # the repository's root
 LONGEST_PATH = 1024
+FIELD = re.compile(r"\{(\w*+)[^{}]{0,20}\}|%(?:\(\w++\))?(?:0\d)?[sdv]")  # of a template that code fills in
+# What a language makes of a Windows path whose backslashes were not doubled, as in "data\test.csv".
+_ESCAPED = dict(zip("\\\a\b\f\n\r\t\v", ("/", "/a", "/b", "/f", "/n", "/r", "/t", "/v"), strict=True))
+_AS_SLASHES = str.maketrans(_ESCAPED)
 
 
 def has_hole(text: str) -> bool:
     return UNKNOWN in text or ELSEWHERE in text or OUTPUT in text
+
+
+def with_slashes(path: str) -> str:
+    """Returns a Windows path as any other system spells it."""
+    return path.translate(_AS_SLASHES)
 
 
 def normal(path: str) -> list[str]:

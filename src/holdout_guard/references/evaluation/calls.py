@@ -124,12 +124,21 @@ def _library_call(state: Evaluation, node: Call, name: str, receiver: Value, slo
     arguments, keywords = _arguments(state, node, slot.inside(name, role), judged)
     if made := library.temporary_folder(name) or library.changed(name, receiver, arguments):
         return made
+    if name in library.TAKING_KEYS and _takes_as_keys(state, [receiver, *arguments]):
+        return ANYTHING
     if is_printing or library.INSPECTING.fullmatch(name):
         return ANYTHING
     given = [*arguments, *keywords.values()]
     if receiver:
         given.insert(0, receiver)
     return _opaque_call(state, name, given, state.hits.site(node, slot))
+
+
+def _takes_as_keys(state: Evaluation, given: list[Value]) -> bool:
+    """Notes a split's name among what a call such as `includes` is given, and says whether it has only that."""
+    found = list(reaches(union(given)))
+    state.hits.note_keys(union(given))
+    return bool(found) and all(reach.named_at for reach in found)
 
 
 def _built(state: Evaluation, node: Call, name: str, receiver: Value, slot: Slot) -> Value | None:

@@ -64,6 +64,7 @@ class Evaluator:
         """
         hits = Hits(self._matcher, file)
         programs.run_program(Evaluation(self._shared, file, hits), body, relevance)
+        hits.drop_mere_keys()
         return hits
 
     def watch(self, file: str, watcher: Watcher) -> None:

@@ -103,6 +103,7 @@ def pairs(state: Evaluation, node: syntax.Pairs, slot: Slot) -> Value:
     fields: dict[str, Value] = {}
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key = judged(state, key_node, key_slot)
+        state.hits.note_keys(key)
         value = judged(state, value_node, slot_for(state, text_of(key), slot))
         if isinstance(value_node, syntax.Spread):
             fields |= fields_of(value)

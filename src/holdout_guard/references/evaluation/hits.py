@@ -1,15 +1,16 @@
 """Judges the strings that an evaluation makes, and records the expressions of the checked file that reach the set."""
 
 import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from holdout_guard.content.file_types import language_of
+from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.core.paths import folder_of
-from holdout_guard.references.evaluation.values import Reach, Site, Slot, String
+from holdout_guard.references.evaluation.values import Reach, Site, Slot, String, Value, reaches
 from holdout_guard.references.hints import Hint, SlotRole, is_unit_test
 from holdout_guard.references.matching import PathMatch, PathMatcher
 from holdout_guard.references.syntax import Node, Span
-from holdout_guard.source.paths import ROOT
+from holdout_guard.source.paths import FIELD, UNKNOWN
 
 _QUERIED_PATH = re.compile(r"\b(?:from|join|copy|read_\w{1,20}\(\[?) ?['\"]([^'\"\n]++)", re.IGNORECASE)
 
@@ -33,6 +34,8 @@ class Hits:
         self._matcher = matcher
         self._target = matcher.target
         self._sites: dict[int, Site] = {}
+        self._keys: set[Site] = set()  # where a split's name stands that the code uses as a key
+        self._handed_on: set[Site] = set()  # and one that it makes a path of, or gives to something that may load it
         self._symbols = {name.rpartition(".")[2]: name for name in self._target.held_out.names}
 
     def site(self, node: Node, slot: Slot) -> Site:
@@ -50,6 +53,18 @@ class Hits:
 
     def note_use(self, file: str, span: Span) -> None:
         self.uses.setdefault(file, set()).add(span)
+
+    def note_keys(self, value: Value) -> None:
+        """Notes that the value, which may be a split's name, is looked up or stored under."""
+        self._keys.update(_named_at(reaches(value)))
+
+    def note_handed_on(self, found: Iterable[Reach]) -> None:
+        self._handed_on.update(_named_at(found))
+
+    def drop_mere_keys(self) -> None:
+        """Takes back the hits of a split's name that turned out to be only a key, as in `scores[split]`."""
+        for site in self._keys - self._handed_on:
+            self.found.pop(site, None)
 
     def only_handles_data(self, source: str, site: Site) -> bool:
         """Says whether the cases that this site works on came from the source at a place that is already blamed."""
@@ -69,6 +84,8 @@ class Hits:
         """Returns the string, marked if it is the set's path. `node` made it, in `file`, which may be imported."""
         match = self._match(string.text, file, slot.role)
         if string.reach:  # A path stops being the set's when it is joined to `../train.csv`.
+            if match and not match.by_split_name:
+                self.note_handed_on([string.reach])
             if match or " " in string.text or self._matcher.as_split(string.text):
                 return string
             return string._replace(reach=None)
@@ -76,15 +93,18 @@ class Hits:
             return string
 
         hint = self._hint(match, slot.role)
+        named_at = None
         if string.chosen_at:
             there = "" if file == self.file else f" in {file}"
             self.add(string.chosen_at, f"gives a name that the code{there} turns into {match.place}", hint, file)
         elif file == self.file:
-            self.add(self.site(node, slot), match.fact, hint)
+            site = self.site(node, slot)
+            self.add(site, match.fact, hint)
+            named_at = site if match.by_split_name else None
         if hint:
             return string
         reported_in = self.file if string.chosen_at else file
-        return String(string.text, Reach(match.place, reported_in))
+        return String(string.text, Reach(match.place, reported_in, named_at=named_at))
 
     def _hint(self, match: PathMatch, role: SlotRole) -> Hint | None:
         if match.hint:
@@ -96,7 +116,7 @@ class Hits:
         return None
 
     def _match(self, text: str, file: str, role: SlotRole) -> PathMatch | None:
-        """Tries the text as a path, as a split's name, as a path in a hosted notebook, and as a query."""
+        """Tries the text as a path, as a split's name, as a template, as a hosted notebook's path, and as a query."""
         if not self._target.may_lead_in(text):
             return None
         matcher = self._matcher
@@ -107,12 +127,18 @@ class Hits:
         if match:
             return match
 
-        first, _, rest = text.partition("/")
-        may_be_hosted = first.isidentifier() and "/" in rest and language_of(file) == "notebook"
-        if may_be_hosted and not self._target.tree.under(first):
-            return matcher.as_path(f"{ROOT}/{rest}", "")  # A hosted notebook clones the repository into a folder.
+        # Code is blamed where it fills a template in. A file of settings has only the template to show.
+        if language_of(file) in CONFIGURATION and (match := matcher.as_path(FIELD.sub(UNKNOWN, text), folder)):
+            return match
+        # A hosted notebook clones the repository into a folder.
+        if language_of(file) == "notebook" and (match := matcher.below_clone(text)):
+            return match
         if " " in text and "select" in text.lower():
             for queried in _QUERIED_PATH.finditer(text):
                 if match := matcher.as_path(queried[1], folder):
                     return match
         return None
+
+
+def _named_at(found: Iterable[Reach]) -> Iterator[Site]:
+    return (reach.named_at for reach in found if reach.named_at)

@@ -23,7 +23,7 @@ from holdout_guard.references.evaluation.values import (
     union,
 )
 from holdout_guard.references.hints import SlotRole, role_of_argument
-from holdout_guard.source.paths import LONGEST_PATH, ROOT, SCRATCH, UNKNOWN, normal
+from holdout_guard.source.paths import FIELD, LONGEST_PATH, ROOT, SCRATCH, UNKNOWN, normal
 
 _JOINING = re.compile(r"[jJ]oin(?:path)?|(?:Pure)?(?:Posix|Windows)?Path|Combine|here|resolve")
 _FORMATTING = re.compile(r"format|[sS]printf")
@@ -36,6 +36,7 @@ _CONTAINERS = word_set("items entries keys values enumerate zip dict")
 _TEMPORARY = re.compile(r"mkdtemp|mkdtempSync|gettempdir|TemporaryDirectory|tmpdir|tempdir|TempDir|mktemp|tmp_path")
 # These look at a path, or print it, and do not open it.
 INSPECTING = re.compile(r"(?:starts|ends)_?[wW]ith|includes|is_relative_to|samefile|exists(?:Sync)?|mkdir|makedirs")
+TAKING_KEYS = word_set("includes has contains setdefault fromkeys pop")
 _PRINTING = re.compile(r"[eFf]?[pP]rint(?:ln|f)?|Errorf|panic|stop|(?:console|_?log(?:g\w+)?)\.\w+|ignore_patterns")
 _RUNNING = re.compile(r"system2?|[pP]open|run|(?:check_)?call|check_output|(?:exec|spawn)(?:File)?(?:Sync)?|Command")
 DECLARING_OPTIONS = re.compile(r"add_argument|(?:required|add_)?[oO]ption|DEFINE_string|StringVar|Argument|[fF]ield")
@@ -43,7 +44,6 @@ _TAKING_FOLDERS = word_set("listdir scandir walk readdirSync copytree")
 _BETWEEN = {"glob": ".", "rglob": "**", "with_name": ".."}  # what these methods put between a path and their argument
 _MOST_COMBINATIONS = 8 * MOST_ALTERNATIVES
 _LONGEST_LIST = 1000
-_FIELD = re.compile(r"\{(\w*+)[^{}]{0,20}\}|%[sdv]")
 
 
 def prints(name: str, dotted: str) -> bool:
@@ -196,7 +196,7 @@ def _formatted(template: String, values: Sequence[Value], named: Mapping[str, Va
     remaining = iter(values)
     parts: list[Value] = []
     done = 0
-    for field in islice(_FIELD.finditer(template.text), 20):
+    for field in islice(FIELD.finditer(template.text), 20):
         name = field[1]
         if not name:
             value = next(remaining, ANYTHING)

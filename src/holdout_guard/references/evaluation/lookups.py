@@ -129,6 +129,8 @@ def member(state: Evaluation, of: Value, key: Value, read_property: PropertyRead
     """Returns what `of[key]` or `of.key` may be. Without `read_property`, a property is returned as its method."""
     found = []
     for name in strings(key):
+        if name.reach:
+            state.hits.note_keys((name,))
         value = union(_member_of_atom(state, atom, name.text, read_property) for atom in of)
         if name.chosen_at:
             for reach in reaches(value):

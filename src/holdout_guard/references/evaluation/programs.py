@@ -7,7 +7,8 @@ from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.references import syntax
 from holdout_guard.references.evaluation.choices import mark_chosen
 from holdout_guard.references.evaluation.functions import let_loose, run_alone
-from holdout_guard.references.evaluation.judging import judged, slot_for, use
+from holdout_guard.references.evaluation.judging import checked, judged, slot_for, use
+from holdout_guard.references.evaluation.library import concatenated
 from holdout_guard.references.evaluation.lookups import top_level
 from holdout_guard.references.evaluation.relevance import Relevance
 from holdout_guard.references.evaluation.settings import Keys
@@ -28,7 +29,7 @@ from holdout_guard.references.evaluation.values import (
 from holdout_guard.references.hints import is_record
 from holdout_guard.references.languages.config import keys_and_values
 from holdout_guard.references.syntax import Node
-from holdout_guard.references.tools import is_tool_file
+from holdout_guard.references.tools import YOLO_SPLITS, is_tool_file
 
 
 def run_program(state: Evaluation, body: Node | None = None, relevance: Relevance | None = None) -> None:
@@ -88,6 +89,8 @@ def config_value(state: Evaluation, node: syntax.ConfigValue, slot: Slot) -> Val
     for key in telling_keys:
         inner = slot_for(state, key, inner)
     value = judged(state, node.value, inner)
+    if keys in YOLO_SPLITS and not any(reaches(value)) and (root := scope.get("path")):
+        checked(state, concatenated([root, union(elements(value))], "/"), node.value, inner)
     scope.set(keys[-1], union(elements(value)) or ANYTHING)
     state.declared.append(Declared(keys, value, state.hits.site(node.value, inner)))
     return ANYTHING

@@ -107,6 +107,7 @@ def _bind_member(state: Evaluation, target: syntax.Member, name: str, value: Val
     scope = state.scopes.frame.scope
     owners = [atom for atom in state.value(target.of) if isinstance(atom, Dictionary)]
     for key in strings(judged(state, target.key, Slot(role=SlotRole.INERT))):
+        state.hits.note_keys((key,))
         is_certain = len(scope.layers) == 1 and key.text != UNKNOWN
         for owner in owners:
             kept = () if is_certain else owner.fields.get(key.text, ())

@@ -44,6 +44,7 @@ class Reach(NamedTuple):
     place: str
     file: str  # where the path was completed, and so has been reported or waived
     is_read: bool = False  # It is the data, and no longer the path.
+    named_at: Site | None = None  # where it was reported, if it is so far only the name of the set's split
 
 
 class String(NamedTuple):
