@@ -7,6 +7,7 @@ Other checks leave out only what has passed before, with the very same inputs.
 import re
 from collections.abc import Iterator, Sequence
 
+from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.core.cache import cached
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.finding import Outcome
@@ -73,6 +74,8 @@ def _may_have_changed(what: Input, context: Context, subject: Subject) -> bool:
     match what, subject:
         case Input.POLICY, _:
             return POLICY_FILE in affected
+        case Input.CODE, _:
+            return any(language_of(path) in ("python", "notebook", *CONFIGURATION) for path in affected)
         case Input.CODEOWNERS, _:
             return not affected.isdisjoint(LOCATIONS)
         case Input.LOG, HeldOutSet(log=log):

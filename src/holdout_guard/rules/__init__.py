@@ -18,6 +18,7 @@ class Input(Enum):
 
     # Of the repository:
     ANY_FILE = auto()  # even one that the policy does not name
+    CODE = auto()  # any Python file, notebook or file of settings
     KEY_FILES = auto()  # any file too, but only if a set is encrypted
     POLICY = auto()
     CODEOWNERS = auto()
@@ -70,7 +71,7 @@ class Rule(NamedTuple):
     @property
     def scans(self) -> bool:
         """Whether it searches files that the policy does not name."""
-        return any(Input.ANY_FILE in part.judges for part in self.parts)
+        return any(Input.ANY_FILE in part.judges or Input.CODE in part.judges for part in self.parts)
 
     @property
     def module(self) -> ModuleType:
@@ -86,6 +87,13 @@ _RULES = (
         "reference",
         "a set stays independent only while no choice that you ship was made with its help",
         [Part(judges=(Input.ANY_FILE,), against=(Input.POLICY, Input.DATA))],
+        each="set",
+        knows_origin=True,
+    ),
+    Rule(
+        "leak",
+        "a score is honest only if nothing about the model was learnt from those rows, or chosen with them",
+        [Part(judges=(Input.CODE,), against=(), shortcut=Shortcut.SKIP)],
         each="set",
         knows_origin=True,
     ),

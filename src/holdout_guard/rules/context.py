@@ -34,6 +34,7 @@ class Context:
         self.policy = policy
         self.tree = change.after
         self.mode = change.mode
+        self.referring: dict[str, set[str]] = {}  # by set, the files that `reference` has found to reach it
         self._logs: dict[str, Log] = {}
         self._counts: dict[str, Count] = {}
         self._freezes: dict[str, bytes | None] = {}

@@ -40,10 +40,23 @@ _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh":
 def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     search = ReferenceSearch(context, held_out)
     found = list(search.described(search.scanner.scan(context.change.files)))
+    context.referring[held_out.name] = _paths_in(found)
     new = list(attribute(context.change, found, search.versions))
     yield from search.former.applied(context.change, new, search.versions)
     if context.change.passing_versions:
         yield from _came_and_went(search, found)
+
+
+def referring_files(context: Context, held_out: HeldOutSet) -> set[str]:
+    """Returns the files of the change that reach the set, whether or not they are waived."""
+    if held_out.name not in context.referring:
+        search = ReferenceSearch(context, held_out)
+        context.referring[held_out.name] = _paths_in(search.described(search.scanner.scan(context.change.files)))
+    return context.referring[held_out.name]
+
+
+def _paths_in(found: Iterable[Scanned]) -> set[str]:
+    return {outcome.path for _, outcome in found if isinstance(outcome, Finding) and outcome.path}
 
 
 class ReferenceSearch:

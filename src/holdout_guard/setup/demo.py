@@ -35,6 +35,11 @@ print(json.dumps({{"score": 0.75, "n": len(cases)}}))
 with open("evals/score.txt", "w") as file:
     file.write("0.75")
 """
+_CHOOSING = """\
+texts, topics = [case["question"] for case in cases], [case["topic"] for case in cases]
+scores = {name: load_model(name).score(texts, topics) for name in ("small", "medium", "large")}
+ship(max(scores, key=scores.get))
+"""
 
 
 class Heading(NamedTuple):
@@ -119,6 +124,10 @@ def _rules(stage: _Stage) -> Scene:
     yield Heading("reference: the tuning script is pointed at the held-out set.")
     stage.append("evals/iterate.py", 'final = ROOT / "evals" / "holdout" / "cases.jsonl"\n')
     yield from stage.blocked("reference", "Tune on more cases")
+
+    yield Heading("leak: the runner, which may open the set, also keeps the best of three models by its score on it.")
+    stage.append("evals/holdout_run.py", _CHOOSING)
+    yield from stage.blocked("leak", "Ship the best model")
 
     yield Heading("log: an old line of the log is reworded.")
     stage.replace(_LOG, "first freeze", "freeze")

@@ -1,0 +1,120 @@
+"""Calls that hand rows on, and what is assumed of a call that the table does not list."""
+
+from collections.abc import Callable
+
+from holdout_guard.flow import containers, files, places, scoring, subsets
+from holdout_guard.flow.objects import Bound, Call, Container, Frame, Function, Thing, data_of, may_be
+from holdout_guard.flow.rows import Loops
+from holdout_guard.flow.run import Run
+from holdout_guard.flow.values import ANY, NO_DATA, Data, Value, all_merged, merged
+
+Effect = Callable[[Run, Call], Value]
+
+
+def variation(call: Call) -> Loops:
+    return frozenset(loop for argument in call.arguments for loop in data_of(argument).varies)
+
+
+def first_data(run: Run, call: Call) -> tuple[Value, Data]:
+    """Returns the first argument that is data, or failing that, the first that may be, with what it carries."""
+    carried = [(argument, run.data(argument, call.site)) for argument in call.arguments]
+    for argument, data in carried:
+        if data.is_of_rows:
+            return argument, data
+    if call.positional:
+        return carried[0]
+    return ANY, NO_DATA
+
+
+def unknown(run: Run, call: Call) -> Value:
+    """Hands on the first data that the call is given. With none, it may read a path, or make anything at all."""
+    carried = [run.data(argument, call.site) for argument in call.arguments]
+    run.use(all_merged(carried))
+    given = [data for data in carried if data.is_of_rows]
+    if len(given) > 1 and scoring.are_compared_with_truth(given[0], given[1]):
+        return Value(scoring.score(run, call, merged(given[0], given[1])))
+    first, data = first_data(run, call)
+    if any(map(places.looks_like_path, first.texts)) and (content := files.read(run, call, first)):
+        if not may_be(content, Frame):
+            return content
+        return Value(content.data, objects=(*content.objects, run.thing(call)), is_one_case=bool(run.loops))
+    if data.scores and may_be(first, Container):
+        return first
+    if data.is_of_rows:
+        if len({subsets.sides_of(one.parts) for one in given}) > 1:
+            data = all_merged(given).doubted()  # Different parts went in, and there is no telling which comes out.
+        return run.table(data, is_one_case=first.is_one_case)
+    if data.statistics:
+        return Value(data)
+    made = data._replace(rows=data.rows or run.opaque_rows(call.site), varies=variation(call))
+    return Value(made, objects=(run.thing(call), Frame(run.loops)), is_one_case=bool(run.loops))
+
+
+def unknown_method(run: Run, call: Call) -> Value:
+    """Hands on a table's own rows, shaped by its arguments. Any other object is like an unknown function."""
+    receiver = call.receiver
+    own = run.data(receiver, call.site)
+    given = all_merged(run.data(argument, call.site) for argument in call.arguments)
+    is_object = may_be(receiver, Thing) or not (own.parts or own.statistics)
+    if is_object and given.is_of_rows:
+        return unknown(run, call)
+    run.use(given)
+    if is_object and not own.is_of_rows and any(map(places.looks_like_path, call.get("0").texts)):
+        return unknown(run, call)
+    if own.scores or not own.parts or (is_object and not given.statistics):
+        return receiver._replace(constants=(), is_exact=False, selects=())
+    shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
+    added = Data(marks=shaping.marks | shaping.statistics, predicted=shaping.predicted, models=shaping.models)
+    if call.get("inplace").is_given:
+        containers.add_in_place(run, receiver, added)
+    result = run.table(merged(own, added), is_one_case=receiver.is_one_case)
+    return result._replace(selects=receiver.selects)
+
+
+def _result_of(run: Run, call: Call, argument: Value) -> Data:
+    """Calls a function that is applied to a table's rows or columns."""
+    if not may_be(argument, Function) and not may_be(argument, Bound):
+        return NO_DATA
+    is_by_column = call.last_name in ("apply", "transform", "pipe") and not call.get("axis").is_given
+    item = run.table(data_of(call.receiver), is_one_case=not is_by_column)
+    return merged(data_of(run.invoke(argument, Call(call.site, "", [item]))), data_of(item))
+
+
+def combines(run: Run, call: Call) -> Value:
+    """Makes one table of all its arguments, as a join does."""
+    data = all_merged(run.data(one, call.site) for one in (call.receiver, *call.arguments))
+    if data.predicted:
+        run.vary(data.varies)
+    return run.table(subsets.applied(data))
+
+
+def returns_argument(run: Run, call: Call) -> Value:
+    return call.arguments[0] if call.arguments else ANY
+
+
+def returns_receiver(run: Run, call: Call) -> Value:
+    return call.receiver
+
+
+def copies(run: Run, call: Call) -> Value:
+    """Returns the same, but so that a change of a table in place no longer reaches the original."""
+    original = call.subject
+    others = tuple(one for one in original.objects if not isinstance(one, Frame))
+    if len(others) == len(original.objects):
+        return original
+    return original._replace(data=data_of(original, depth=0), objects=(*others, Frame(run.loops)))
+
+
+def carries_nothing(run: Run, call: Call) -> Value:
+    """Returns a fact about the data's form, such as its type or its categories."""
+    return ANY
+
+
+def shows(run: Run, call: Call) -> Value:
+    run.use(all_merged(map(data_of, call.arguments)))
+    return ANY
+
+
+def draws(run: Run, call: Call) -> Value:
+    """Plots. The largest score may only set the length of an axis, so no pick is used here."""
+    return call.receiver if may_be(call.receiver, Thing) else Value(objects=(run.thing(call),))

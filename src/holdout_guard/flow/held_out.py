@@ -1,0 +1,150 @@
+"""Decides which of the parts that programs make are held out, from what the programs do with them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from holdout_guard.flow import places
+from holdout_guard.flow.rows import TRAINING_SIDE, CutKind, Part, Side, SourceKind
+from holdout_guard.flow.trace import Action, Trace
+
+_JUDGING = (Action.PREDICTED, Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
+_LEARNING = (Action.TRAINED, Action.CROSS_VALIDATED)
+
+
+class Splits:
+    """The splits of programs that may share them, through an import, a file or an equal seed."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self._traces = traces
+        self._plain: dict[Part, Part] = {}
+        self._real_subsets = _real_subsets(traces)
+
+    def plain(self, part: Part) -> Part:
+        """Returns the part without its doubt, its folds, and the slices and masks that are no splits."""
+        if part not in self._plain:
+            self._plain[part] = Part(part.source, tuple(side for side in part.sides if self._is_split(part, side)))
+        return self._plain[part]
+
+    def _is_split(self, part: Part, side: Side) -> bool:
+        if side.cut.kind is CutKind.SUBSET:
+            return _subset_key(part, part.sides.index(side)) in self._real_subsets
+        return side.cut.kind is not CutKind.FOLD
+
+    def used(self, trace: Trace, *actions: Action) -> list[Part]:
+        """Returns the parts that a program does any of this with, in the order in which it last does."""
+        parts = [self.plain(part) for event in trace.of(*actions) for part in sorted(event.parts, key=_order)]
+        return list(dict.fromkeys(reversed(parts)))[::-1]
+
+    def _by_any(self, *actions: Action) -> set[Part]:
+        return {part for trace in self._traces for part in self.used(trace, *actions)}
+
+    def held_out_by(self, trace: Trace) -> list[Part]:
+        """Returns the sets of one program, were there no file that holds one."""
+        parts = self.used(trace, *Action)
+        if published := [whole for part in parts if (whole := self._as_published(part))]:
+            return list(dict.fromkeys(published))
+        tops = dict.fromkeys(top for part in parts if (top := _top(part)))
+        return [self._of_splits[top] for top in tops if top in self._of_splits]
+
+    def _as_published(self, part: Part) -> Part | None:
+        """Returns the library's test split, or the test file at an address, that the part is of."""
+        if part.sides and part.sides[0].cut.kind is CutKind.LIBRARY and part.sides[0].name.startswith("test"):
+            return Part(part.source, part.sides[:1])
+        whole = Part(part.source)
+        if is_test_address(whole) and whole in self._scored:
+            return whole
+        return None
+
+    @cached_property
+    def _scored(self) -> set[Part]:
+        return self._by_any(Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
+
+    @cached_property
+    def _of_splits(self) -> dict[object, Part]:
+        """The held-out part of each split, with those nested in it."""
+        candidates = defaultdict(list)
+        published = {part.source for part in self._by_any(*Action) if self._as_published(part)}
+        for part in sorted(self._by_any(*Action), key=_order):
+            if _is_candidate(part) and part.source not in published:
+                candidates[_top(part)].append(part)
+        chosen = {top: self._held_out_among(parts) for top, parts in candidates.items()}
+        return {top: part for top, part in chosen.items() if part}
+
+    def _held_out_among(self, candidates: list[Part]) -> Part | None:
+        trained = self._by_any(*_LEARNING)
+        chosen_on = self._by_any(Action.CHOSEN_ON, Action.WATCHED)
+        leaves = [
+            part for part in candidates if not any(is_inside(other, part) and other != part for other in candidates)
+        ]
+        usual = min(leaves, key=_usual_first)
+        untrained = [part for part in candidates if part not in trained] or candidates
+        last_scored = []
+        for trace in self._traces:
+            last_scored += [part for part in self.used(trace, *_JUDGING) if part in untrained][-1:]
+        if not last_scored:
+            return usual if usual not in trained else None
+        if unchosen := [part for part in last_scored if part not in chosen_on]:
+            return min(unchosen, key=_usual_first)
+        # What is scored last is chosen on. That is what a validation split is for, if another part is kept aside.
+        return usual if usual not in chosen_on and usual not in trained else min(last_scored, key=_usual_first)
+
+    def is_named_for_validation(self, part: Part) -> bool:
+        names = (name for trace in self._traces for sides, name in trace.variables.items() if self._is(part, sides))
+        words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", next(names, "")).lower()))
+        return "test" not in words and any(re.match(r"[xy]?(val|dev|cv$)", word) for word in words)
+
+    def _is(self, part: Part, sides: tuple[Side, ...]) -> bool:
+        return self.plain(Part(part.source, sides)) == part
+
+
+def is_inside(part: Part, outer: Part) -> bool:
+    return part.source == outer.source and part.sides[: len(outer.sides)] == outer.sides
+
+
+def is_test_address(part: Part) -> bool:
+    name = part.source.name
+    is_remote = part.source.kind is SourceKind.FILE and places.is_address(name)
+    return is_remote and bool(re.search(r"(?i)(?<![a-z])test(?!s)", name.partition("?")[0].rpartition("/")[2]))
+
+
+def _real_subsets(traces: Iterable[Trace]) -> set[object]:
+    """Returns the slices and masks of which one side is trained on, and another is scored but not trained on."""
+    trained: dict[object, set[str]] = defaultdict(set)
+    judged: dict[object, set[str]] = defaultdict(set)
+    for trace in traces:
+        for sides, actions in ((trained, _LEARNING), (judged, _JUDGING)):
+            for part in trace.parts(*actions):
+                for number, side in enumerate(part.sides):
+                    if side.cut.kind is CutKind.SUBSET:
+                        sides[_subset_key(part, number)].add(side.name)
+    return {key for key, names in judged.items() if trained[key] and names - trained[key]}
+
+
+def _subset_key(part: Part, number: int) -> object:
+    return part.source, part.sides[:number], part.sides[number].cut
+
+
+def _own_sides(part: Part) -> list[Side]:
+    """Returns the sides of the cuts that the program makes, after those that the data set came with."""
+    return [side for side in part.sides if side.cut.kind is not CutKind.LIBRARY]
+
+
+def _top(part: Part) -> object:
+    """Returns what the parts of one split, and of those nested in it, have in common."""
+    own = _own_sides(part)
+    return (part.source, part.sides[: len(part.sides) - len(own)], own[0].cut) if own else None
+
+
+def _is_candidate(part: Part) -> bool:
+    return any(side.name != TRAINING_SIDE or side.cut.kind is CutKind.SUBSET for side in _own_sides(part))
+
+
+def _usual_first(part: Part) -> tuple[object, ...]:
+    """Orders parts as people usually hold them out: the last side of the first split, and then the last of that."""
+    return tuple(-int(side.name) if side.name.isdigit() else 0 for side in _own_sides(part))
+
+
+def _order(part: Part) -> tuple[object, ...]:
+    return part.source.name, [(side.cut.key, side.name) for side in part.sides]

@@ -1,0 +1,70 @@
+"""Finds the leaks of one set in one tree."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.flow.entries import Entries
+from holdout_guard.flow.held_out import Splits
+from holdout_guard.flow.leaks import Judge, Leak
+from holdout_guard.flow.places import Region
+from holdout_guard.flow.project import Project
+from holdout_guard.flow.rows import Part, Source, SourceKind
+from holdout_guard.flow.trace import Action, Trace
+
+
+class Followed(NamedTuple):
+    trace: Trace
+    leaks: list[Leak]
+
+
+class LeakSearch:
+    def __init__(self, project: Project, held_out: HeldOutSet) -> None:
+        self._project = project
+        self._held_out = held_out
+        self.region = Region(held_out.paths, project.tree, [*held_out.training, *held_out.drawn_from])
+        self._drawn_from = Region(held_out.drawn_from, project.tree)
+
+    def follow(self, entries: Entries, changed: Collection[str] | None = None) -> list[Followed]:
+        """Follows the programs that the set can reach, or only those that a change of some files may affect."""
+        written: set[str] = set()
+        entries.add_users()
+        while True:
+            traces = self._project.traces(entries.programs if changed is None else entries.affected_by(changed))
+            splits = Splits(traces)
+            judges = {trace: self._judge(splits, trace, traces) for trace in traces}
+            new = {path for trace, judge in judges.items() for path in _written_from_set(trace, judge)} - written
+            written |= new
+            if not new or not entries.add_users(new):
+                return [Followed(trace, judge.leaks(trace)) for trace, judge in judges.items()]
+
+    def _judge(self, splits: Splits, trace: Trace, traces: list[Trace]) -> Judge:
+        if self._held_out.defined_in:
+            defining = [one for one in traces if one.path in self._held_out.defined_in]
+            defined = {part for one in defining for part in splits.held_out_by(one)}
+            parts = [part for part in splits.used(trace, *Action) if part in defined]
+            own = [part for part in splits.held_out_by(trace) if part in defined]
+            return Judge(splits, own or parts, self.region, self._drawn_from)
+        return Judge(splits, self._parts_in_files(splits, traces), self.region, self._drawn_from)
+
+    def _parts_in_files(self, splits: Splits, traces: list[Trace]) -> list[Part]:
+        """Returns the set's files as the programs read them, and the parts of a split that are written to them."""
+        found = []
+        for trace in traces:
+            found += [Part(part.source) for part in trace.parts(*Action) if self._holds(part.source)]
+            for path, (_, data) in trace.written.items():
+                if self.region.holding(path) and not data.predicted:
+                    found += [plain for plain in map(splits.plain, data.rows) if plain.sides]
+        return list(dict.fromkeys(found))
+
+    def _holds(self, source: Source) -> bool:
+        return source.kind in (SourceKind.FILE, SourceKind.LISTING) and bool(self.region.holding(source.name))
+
+
+def _written_from_set(trace: Trace, judge: Judge) -> list[str]:
+    """Returns the files to which a program writes the set's rows, or something that they have shaped."""
+    paths = []
+    for path, (_, data) in trace.written.items():
+        if judge.hit(data.parts) or any(judge.hit(mark.parts) for mark in data.marks):
+            paths.append(path)
+    return paths

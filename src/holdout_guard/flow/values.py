@@ -1,0 +1,189 @@
+"""What is known of a value while a program is walked: what it carries of the data, and what else it may be."""
+
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+from holdout_guard.flow.rows import Loops, Mark, Part, Parts, Pick, Score, Side
+from holdout_guard.source.paths import UNKNOWN
+
+_MOST_ALTERNATIVES = 12
+_MOST_PARTS = 48
+_NONE: frozenset[Any] = frozenset()
+
+
+class Data(NamedTuple):
+    rows: Parts = _NONE
+    predicted: Parts = _NONE  # It holds a model's output for these rows.
+    scores: frozenset[Score] = _NONE
+    marks: frozenset[Mark] = _NONE  # that shaped it
+    statistics: frozenset[Mark] = _NONE  # It is such a figure itself, and will mark the rows that it is applied to.
+    picks: frozenset[Pick] = _NONE
+    ranked: frozenset[Pick] = _NONE  # It is sorted by these scores, so its first or last item is a pick.
+    models: frozenset[int] = _NONE  # that made the predictions
+    varies: Loops = _NONE  # It depends on the variables of these loops.
+
+    @property
+    def parts(self) -> Parts:
+        """All the rows that it holds, predicts or scores."""
+        if self.scores:
+            return self.rows | self.predicted | {part for score in self.scores for part in score.parts}
+        return self.rows | self.predicted
+
+    @property
+    def is_of_rows(self) -> bool:
+        """Whether it comes from something that is known to be data."""
+        return bool(self.scores) or any(part.is_known_data for part in self.rows | self.predicted)
+
+    def on(self, *sides: Side) -> "Data":
+        return self._replace(
+            rows=frozenset(part.on(*sides) for part in self.rows),
+            predicted=frozenset(part.on(*sides) for part in self.predicted),
+        )
+
+    def without_columns(self, names: Collection[str]) -> "Data":
+        return self._replace(marks=frozenset(mark for mark in self.marks if mark.column not in names))
+
+    def doubted(self) -> "Data":
+        """Returns the same, where any of its parts may be all that there is."""
+        if len(self.rows) < 2 and len(self.predicted) < 2:
+            return self
+        return self._replace(rows=_doubted(self.rows), predicted=_doubted(self.predicted))
+
+
+NO_DATA = Data()
+
+
+def merged(first: Data, second: Data) -> Data:
+    if second is NO_DATA or first is second:
+        return first
+    if first is NO_DATA:
+        return second
+    both = Data(*(one | other for one, other in zip(first, second, strict=True)))  # type: ignore[arg-type]
+    if len(both.rows) > 1:
+        return both._replace(rows=_known_ones(both.rows))
+    return both
+
+
+def all_merged(many: Iterable[Data]) -> Data:
+    total = NO_DATA
+    for one in many:
+        total = merged(total, one)
+    return total
+
+
+def _known_ones(parts: Parts) -> Parts:
+    """Drops the results of unknown calls if there is real data beside them, or if they are too many to mean much."""
+    known = frozenset(part for part in parts if part.is_known_data)
+    if known:
+        return known
+    if len(parts) > _MOST_PARTS:
+        return frozenset(sorted(parts, key=lambda part: part.source.name)[:_MOST_PARTS])
+    return parts
+
+
+def _doubted(parts: Iterable[Part]) -> Parts:
+    return frozenset(part._replace(is_doubtful=True) for part in parts)
+
+
+class Value(NamedTuple):
+    data: Data = NO_DATA
+    constants: tuple[Any, ...] = ()  # that it may be. A text may have holes.
+    is_exact: bool = False  # It is surely its one constant.
+    objects: tuple[Any, ...] = ()  # those of `objects.py` that it may be
+    formula: str = ""  # of a number that is not known, with `n` for a count of rows
+    counts: Parts = _NONE  # It is the number of these rows.
+    selects: tuple[Side, ...] = ()  # As a mask, it selects these sides.
+    is_one_case: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        return [constant for constant in self.constants if isinstance(constant, str)]
+
+    @property
+    def text(self) -> str | None:
+        """The one text that it is, or is by default."""
+        if len(self.constants) == 1 and isinstance(self.constants[0], str) and UNKNOWN not in self.constants[0]:
+            return self.constants[0]
+        return None
+
+    @property
+    def is_given(self) -> bool:
+        """Whether, as an argument, it is there and is not known to switch something off."""
+        return self is not ABSENT and not (self.constants and not any(self.constants) and not self.objects)
+
+    @property
+    def spelling(self) -> str:
+        """Its constant or its formula, or else `?`."""
+        if len(self.constants) == 1 and (self.text or not self.texts):
+            return repr(self.constants[0])
+        return self.formula or "?"
+
+    def inexact(self) -> "Value":
+        return self._replace(is_exact=False) if self.is_exact else self
+
+    def carrying(self, data: Data) -> "Value":
+        return self if data is NO_DATA else self._replace(data=merged(self.data, data))
+
+
+ANY = Value()
+ABSENT = Value(constants=(None,), is_exact=True)  # an argument that was not given
+
+
+def constant(value: object) -> Value:
+    return Value(constants=(value,), is_exact=True)
+
+
+def of_texts(texts: Iterable[str], data: Data = NO_DATA, *, is_exact: bool = False) -> Value:
+    few = _few(texts)
+    return Value(data, few, is_exact and len(few) == 1 and UNKNOWN not in few[0])
+
+
+def of_object(one: object) -> Value:
+    return Value(objects=(one,))
+
+
+def together(first: Value, second: Value) -> Value:
+    """Returns a value that holds all that the two do, as two items of one list."""
+    if first is second:
+        return first
+    return Value(
+        merged(first.data, second.data),
+        _few([*first.constants, *second.constants]),
+        first.is_exact and second.is_exact and first.constants == second.constants,
+        _few([*first.objects, *second.objects]),
+        first.formula or second.formula,
+        first.counts | second.counts,
+        first.selects if first.selects == second.selects else (),
+        first.is_one_case or second.is_one_case,
+    )
+
+
+def either(first: Value, second: Value) -> Value:
+    """Returns a value that is one of the two. Rows that only one of them has are in doubt."""
+    both = together(first, second)
+    one, other = first.data, second.data
+    if one.is_of_rows and other.is_of_rows and (one.rows != other.rows or one.predicted != other.predicted):
+        data = both.data._replace(
+            rows=(one.rows & other.rows) | _doubted(one.rows ^ other.rows),
+            predicted=(one.predicted & other.predicted) | _doubted(one.predicted ^ other.predicted),
+        )
+        return both._replace(data=data)
+    return both
+
+
+def any_of(values: Iterable[Value]) -> Value:
+    result = None
+    for value in values:
+        result = value if result is None else either(result, value)
+    return ANY if result is None else result
+
+
+def all_of(values: Iterable[Value]) -> Value:
+    result = None
+    for value in values:
+        result = value if result is None else together(result, value)
+    return ANY if result is None else result
+
+
+def _few(items: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(items))[:_MOST_ALTERNATIVES]
