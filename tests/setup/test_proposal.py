@@ -1,27 +1,10 @@
-"""What `init` proposes with no path: the set, its training files, its runner and its results."""
+"""What `init` proposes from the names and the layout of files, where the code shows little."""
 
 import json
 
 import pytest
-import yaml
 from corpora import words
-from sandbox import POLICY, new_repo
-
-from holdout_guard.setup.init.likely_runner import likely_runner
-
-
-def project(tmp_path, files):
-    repo = new_repo(tmp_path / "project")
-    if isinstance(files, list):
-        files = {path: f"row of {path}" for path in files}
-    for path, content in files.items():
-        repo.write(path, content)
-    repo.save()
-    return repo
-
-
-def sets(repo):
-    return list(yaml.safe_load(repo.read(POLICY))["sets"].values())
+from projects import project, sets
 
 
 @pytest.mark.parametrize(
@@ -29,7 +12,11 @@ def sets(repo):
     [
         (["data/Held-Out/a.png", "results/holdout.csv", "src/holdout.py"], ["data/Held-Out/"], []),
         (["e/holdout.csv", "e/ood_holdout.csv", "e/holdout_scores.csv"], ["e/holdout.csv", "e/ood_holdout.csv"], []),
-        (["d/train.csv", "d/dev.csv", "d/test.csv", "d/test_predictions.csv"], ["d/test.csv"], ["d/train.csv"]),
+        (
+            ["d/train.csv", "d/dev.csv", "d/test.csv", "d/test_predictions.csv"],
+            ["d/test.csv"],
+            ["d/dev.csv", "d/train.csv"],
+        ),
         (
             ["X_train.csv", "X_test.csv", "y_test.csv", "results/test.csv"],
             ["X_test.csv", "y_test.csv"],
@@ -43,6 +30,8 @@ def sets(repo):
             ["d/test_summary.csv", "d/test_text.csv"],
             ["d/train_summary.csv", "d/train_text.csv"],
         ),
+        (["Train/a.png", "Test/b.png", "code/train.m", "code/test.m"], ["Test/"], ["Train/"]),
+        (["d/Training/x/a.png", "d/Testing/x/b.png", "d/Testing/show.m"], ["d/Testing/x/"], ["d/Training/"]),
         (["d/train.tsv", "d/eval.tsv"], ["d/eval.tsv"], ["d/train.tsv"]),
         (["ner/en.train", "ner/en.test", ".env.test", ".env.dev"], ["ner/en.test"], ["ner/en.train"]),
         (["d/train.csv", *(f"d/test_{n}.csv" for n in range(12))], ["d/*test*"], ["d/train.csv"]),
@@ -88,6 +77,8 @@ def test_where_it_is_unsure_it_lists_a_command_for_each_candidate_and_writes_not
     [
         ["src/holdout/__init__.py", "docs/holdout.md", "data/threshold_out.csv", "reports/holdout/a.json"],
         ["train/loop.py", "train/steps.json", "test/test_loop.py", "test/expected.json"],
+        ["code/train.m", "code/test.m", "code/train.R", "code/test.R", "train.sh", "test.sh"],
+        ["py3/pyvenv.cfg", "py3/share/train.csv", "py3/share/test.csv"],
         ["config/dev.json", "config/test.json", "requirements/dev.txt", "requirements/test.txt"],
         ["locales/dev.json", "locales/test.json", "requirements-dev.txt", "requirements-test.txt"],
     ],
@@ -125,8 +116,67 @@ def test_what_the_runner_writes_becomes_results_and_not_a_waived_copy(tmp_path, 
     assert [waiver["path"] for waiver in held_out.get("allow", ())] == ([] if results else ["out/answers.jsonl"])
 
 
-def test_the_runner_is_the_reader_that_scores():
-    names = ["train.py", "evaluate.py", "holdout_run.py", "tests/test_eval.py"]
-    assert likely_runner(dict.fromkeys(names, "def test_a(): ...")) == "holdout_run.py"
-    assert likely_runner({"train.py": "accuracy f1", "eval.yaml": "", "a.py": "model.fit(x); accuracy, f1"}) is None
-    assert likely_runner({"plot.py": "", "final.py": "print(accuracy, recall)"}) == "final.py"
+READS = 'rows = read.csv("data/test.csv")'
+
+
+@pytest.mark.parametrize(
+    ("programs", "runner"),
+    [
+        (dict.fromkeys(["train.R", "evaluate.R", "holdout_run.R"], READS), "holdout_run.R"),
+        ({"plot.R": READS, "fit.R": f"{READS}\nprint(accuracy)"}, "fit.R"),
+        ({"tune.R": f"{READS}\nprint(accuracy)", "plot.R": READS}, None),
+        ({"testing.m": "load features.mat\ndisp(accuracy)", "crop.m": "disp(1)"}, "testing.m"),
+        ({"tests/test_eval.py": 'import pytest\nopen("data/test.csv")\naccuracy = 1'}, None),
+    ],
+)
+def test_where_no_program_is_seen_to_score_the_runner_is_a_guess(tmp_path, programs, runner):
+    repo = project(tmp_path, {"data/train.csv": "a", "data/test.csv": "b", **programs})
+    said = repo.must("init", "--yes").out
+    assert sets(repo)[0].get("runners") == (runner and [runner])
+    assert (f"runner: {runner} (a guess)" if runner else "runner: none") in said
+
+
+@pytest.mark.parametrize(
+    ("path", "task"),
+    [
+        ("tasks/qa.yaml", "task: qa\ndataset_path: csv\ndataset_kwargs:\n  data_files: qa/cases.csv"),
+        ("promptfooconfig.yaml", "prompts: [hello]\nproviders: [echo]\ntests: file://qa/cases.csv"),
+        ("qa.py", 'from inspect_ai.dataset import csv_dataset\ncases = csv_dataset("qa/cases.csv")'),
+    ],
+)
+def test_a_task_file_shows_the_set_and_is_its_runner(tmp_path, path, task):
+    repo = project(tmp_path, {"qa/cases.csv": "a", "qa/corpus.csv": "b", path: task})
+    repo.must("init", "--yes")
+    assert [(one["paths"], one["runners"]) for one in sets(repo)] == [(["qa/cases.csv"], [path])]
+
+
+def test_questions_with_expected_answers_are_a_set_and_a_table_of_answers_is_none(tmp_path):
+    files = {"faq.csv": "question,answer\nWhy?,Because", "app.py": 'open("faq.csv")'}
+    repo = project(tmp_path, files)
+    assert "The data is in faq.csv." in repo.refused(2, "init", "--yes")
+    for name in ("queries.jsonl", "sample_queries.jsonl"):
+        repo.write(name, json.dumps({"query": name, "relevant_ids": [4]}))
+        repo.append("app.py", f'open("{name}")')
+    repo.save()
+    assert "a guess: it pairs questions" in repo.must("init", "--yes").out
+    assert sets(repo)[0]["paths"] == ["queries.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"d/train.csv": "id,age,sick\n1,40,0", "d/test.csv": "id,age\n2,50"}, "it lacks a column"),
+        ({"d/train.csv": "id,age,sick\n1,40,0", "d/test.csv": "id,age,sick\n2,50,"}, "it lacks a column"),
+        (["d/train/cat/1.png", "d/train/dog/2.png", "d/test/3.png"], "it has no folders for classes"),
+        (["d/train/1.png", "d/test/2.png", "d/sample_submission.csv"], "it goes with d/sample_submission.csv"),
+    ],
+)
+def test_test_data_with_no_labels_is_no_set(tmp_path, files, reason):
+    assert f"seems to have no labels: {reason}" in project(tmp_path, files).refused(2, "init", "--yes")
+
+
+def test_its_labels_may_lie_in_another_file(tmp_path):
+    files = {"train.csv": "id,age,sick\n1,40,0", "test.csv": "id,age\n2,50", "test_labels.csv": "id,sick\n2,1"}
+    repo = project(tmp_path, files)
+    repo.must("init", "--yes")
+    assert sets(repo)[0]["paths"] == ["test.csv", "test_labels.csv"]

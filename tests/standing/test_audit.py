@@ -1,4 +1,7 @@
-from sandbox import CASES, DATA, LOG, PEEK, POLICY, new_repo, write_cases
+import pytest
+import yaml
+from projects import CHEATS, SPLITS, TABLES, TRAINS, project
+from sandbox import CASES, DATA, LOG, PEEK, POLICY, write_cases
 
 from holdout_guard.git import objects
 
@@ -71,21 +74,13 @@ def test_a_sets_former_place_is_no_copy(repo):
     assert audited(repo) == set()
 
 
-def unguarded(tmp_path, files):
-    repo = new_repo(tmp_path / "study")
-    for path, content in files.items():
-        repo.write(path, content)
-    repo.save()
-    return repo
-
-
 def contents(repo):
     return {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
 
 
 def test_with_no_policy_it_takes_the_set_that_init_would_and_writes_nothing(tmp_path):
     files = {"data/train.csv": "a", "data/test.csv": "b", "evaluate.py": 'print(open("data/test.csv").read())'}
-    repo = unguarded(tmp_path, files)
+    repo = project(tmp_path, files)
     before = contents(repo)
     report = repo.must("audit", "--format", "json").json
     assert report["findings"] == []
@@ -95,5 +90,34 @@ def test_with_no_policy_it_takes_the_set_that_init_would_and_writes_nothing(tmp_
 
 
 def test_with_no_policy_and_no_set_it_exits_2(tmp_path):
-    repo = unguarded(tmp_path, {"parse.py": "print(1)"})
-    assert "held-out set" in repo.refused(2, "audit")
+    repo = project(tmp_path, {"parse.py": "print(1)"})
+    assert "In 1 Python program, no model is seen to be trained" in repo.refused(2, "audit")
+
+
+def test_with_no_policy_a_set_may_be_one_that_only_code_shows(tmp_path):
+    repo = project(tmp_path, {"train.py": SPLITS + "print(SVC().fit(X_b, y_b).score(X_b, y_b))"})
+    before = contents(repo)
+    result = repo.guard("audit", "--format", "json")
+    assert (result.code, result.errors) == (1, [("leak", "train.py")])
+    assert result.json["sets"] == {"test": {"paths": [], "defined_in": ["train.py"], "runners": ["train.py"]}}
+    assert contents(repo) == before
+
+
+@pytest.mark.parametrize("folder", ["data", "../input", "/content/drive/study", "C:/Users/lab"])
+def test_with_no_policy_it_takes_a_scored_test_file_that_the_clone_lacks(tmp_path, folder):
+    repo = project(tmp_path, {"train.py": (TRAINS + CHEATS).replace('"data/', f'"{folder}/')})
+    assert repo.guard("audit", "--format", "json").errors == [("leak", "train.py")]
+
+
+def test_only_a_harmless_waiver_hides_a_leak(tmp_path):
+    repo = project(tmp_path, {**TABLES, "train.py": TRAINS + CHEATS})
+    repo.must("init", "--yes")
+    repo.save()
+    result = repo.guard("audit", "--format", "json")
+    assert result.errors == [("leak", "train.py")]
+    assert "1 program trained or chose" in result.json["notes"][0]
+    policy = yaml.safe_load(repo.read(POLICY))
+    for waiver in policy["sets"]["test"]["allow"]:
+        waiver["harmless"] = True
+    repo.write(POLICY, yaml.safe_dump(policy))
+    assert repo.guard("audit", "--format", "json").clean

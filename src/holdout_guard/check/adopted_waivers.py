@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from holdout_guard.core.finding import Finding
+from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import Waiver
 from holdout_guard.policy.baseline_file import as_fields
@@ -10,6 +10,8 @@ from holdout_guard.policy.baseline_file import as_fields
 _REASONS = {
     ("reference", "error"): "was here before the guard",
     ("reference", "warning"): "may name the set, and was here before the guard",
+    ("leak", "error"): "leaked before the guard, so the score is too good until this is mended",
+    ("leak", "warning"): "may steer choices by the set, and was here before the guard",
     ("copy", "error"): "held copies of cases before the guard",
     ("banned", "error"): "was here before the ban",
 }
@@ -20,6 +22,8 @@ Holder = str | int  # whose `allow` has a waiver: a set, by its name, or a ban, 
 
 
 def is_waivable(finding: Finding) -> bool:
+    if finding.kind is FindingKind.UNREAD:  # Code that was not checked must go on being named.
+        return False
     return (finding.rule, finding.severity) in _REASONS and bool(finding.fingerprints)
 
 

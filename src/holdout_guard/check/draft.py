@@ -11,7 +11,7 @@ from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.change import Mode
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.finding import Finding, Unchecked
-from holdout_guard.core.policy import POLICY_FILE, Policy, Waiver
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy, Waiver
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 from holdout_guard.policy.baseline_file import BulkWaivers, as_fields, baseline_content, parse_baseline
@@ -32,6 +32,7 @@ class Draft:
         self.baseline = baseline
         self.unchecked: list[Unchecked] = []  # what the searches for findings could not see
         self._existing = existing
+        self._copies: dict[object, list[Finding]] = {}
         self._document = Document(_NEW if existing is None else decode_text(existing), POLICY_FILE)
         self._original_text = self._document.text
         if existing is not None:
@@ -68,35 +69,47 @@ class Draft:
         self.unchecked = list(dict.fromkeys([*self.unchecked, *report.unchecked]))
         return list(filter(waivers.is_waivable, report.findings))
 
+    def copies(self) -> list[Finding]:
+        """Returns the copies that no waiver covered when they were sought, less those that are now exempt.
+
+        This is the slowest search, so it is made again only if what is sought has changed, or where.
+        """
+        sets = self.policy.sets
+        sought = [(one.name, one.paths, one.training, one.cases) for one in sets.values()]
+        key = self.tree, repr(sought)
+        if key not in self._copies:
+            self._copies[key] = self.findings("copy")
+        return [finding for finding in self._copies[key] if not _is_exempt(finding, sets[finding.set or ""])]
+
     def adopt_findings(self, names: Sequence[str], bans: Collection[int]) -> list[Finding]:
         """Waives, line by line, what is already there against these sets and bans, and returns those findings."""
-        rules = ["reference", "copy"] if names else []
-        if bans:
-            rules.append("banned")
         had_baseline = self.baseline is not None
-        adopted = self._waive_in_baseline(rules, names, bans)
+        adopted = []
+        if names:
+            adopted += self._waive([finding for finding in self.copies() if finding.set in names])
+            adopted += self.waive_all("reference", names)
+            adopted += self.waive_all("leak", names)
+        if bans:
+            adopted += self._waive([finding for finding in self.findings("banned") if finding.ban in bans])
         new = self._waivers_for(adopted)
         if not had_baseline and waivers.fit_on_a_page(len(self.content), new):
             self._move_into_policy(new)
         return adopted
 
-    def waive_references(self, name: str) -> list[Finding]:
-        """Waives the references to a set, and returns them. Some show only once others are waived."""
-        return self._waive_in_baseline(["reference"], [name], ())
-
-    def _waive_in_baseline(self, rules: list[str], names: Sequence[str], bans: Collection[int]) -> list[Finding]:
+    def waive_all(self, rule: str, names: Sequence[str]) -> list[Finding]:
+        """Waives a rule's findings on these sets, and returns them. Waiving a file can expose those that import it."""
         waived: list[Finding] = []
-        while rules:
-            found = [finding for finding in self.findings(*rules) if finding.set in names or finding.ban in bans]
-            if not found:
-                break
+        while found := [finding for finding in self.findings(rule) if finding.set in names]:
             if not set(waived).isdisjoint(found):
                 raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
-            waived += found
-            self._add_to_baseline(self._waivers_for(found))
-            # Waiving a file can expose those that import it.
-            rules = ["reference"] if names else []
+            waived += self._waive(found)
         return waived
+
+    def _waive(self, findings: list[Finding]) -> list[Finding]:
+        """Adds waivers for the findings to the baseline file, and returns the findings."""
+        if findings:
+            self._add_to_baseline(self._waivers_for(findings))
+        return findings
 
     def _waivers_for(self, findings: Sequence[Finding]) -> dict[waivers.Holder, list[Waiver]]:
         return waivers.waivers_for(map(self._without_ignored_name, findings))
@@ -125,3 +138,8 @@ class Draft:
         for holder, own in new.items():
             section = "banned" if isinstance(holder, int) else "sets"
             self.extend((section, holder, "allow"), [as_fields(waiver) for waiver in own])
+
+
+def _is_exempt(copy: Finding, held_out: HeldOutSet) -> bool:
+    path = copy.path or ""
+    return path in held_out.drawn_from or (path in held_out.results and not held_out.recipients)

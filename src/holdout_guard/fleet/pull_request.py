@@ -16,6 +16,7 @@ _OPENING = "<!-- holdout-guard rollout -->"
 _CLOSING = "<!-- /holdout-guard rollout -->"
 _WAIVED_FILES = {  # by rule, what they do
     "reference": "Reach the set",
+    "leak": "**Train or choose with its rows, so its score is too good**",
     "copy": "**Hold copies of its cases, which is contamination**",
     "banned": "Do what is banned",
 }
@@ -46,7 +47,10 @@ def _about_set(held_out: HeldOutSet, guarded: GuardedRepository) -> Iterator[str
     if held_out.name in guarded.guesses.sets:
         yield "> **This set is a guess**, made from names and code. If it is wrong, correct the policy on this"
         yield "> branch and run `holdout-guard freeze --reason ...`, or close this pull request.\n"
-    yield f"- Data: {_as_code(held_out.paths)}"
+    if held_out.defined_in:
+        yield f"- Split off or loaded in: {_as_code(held_out.defined_in)}"
+    else:
+        yield f"- Data: {_as_code(held_out.paths)}"
     guess = " (a guess)" if held_out.name in guarded.guesses.runners else ""
     yield f"- The only code that may name it: {_as_code(held_out.runners) or 'none yet'}{guess}"
     yield f"- Changes need approval from: {_as_code(held_out.owners) or 'nobody'}"

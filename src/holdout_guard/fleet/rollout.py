@@ -18,8 +18,8 @@ from holdout_guard.github.rulesets import Action
 from holdout_guard.github.workflows.faults import CHECK, CHECK_NAME, check_workflow
 from holdout_guard.github.workflows.source import own_origin, source_in
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.setup.init.candidates import paths_of
 from holdout_guard.setup.init.guarding import GuardedRepository
-from holdout_guard.setup.init.likely_sets import paths_of
 from holdout_guard.setup.init.options import InitOptions
 from holdout_guard.setup.init.proposer import NoSet
 

@@ -21,7 +21,8 @@ from holdout_guard.install.clone import hook_faults
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.setup.doctor.github import enforcement
 from holdout_guard.setup.doctor.workflow import workflow_checks
-from holdout_guard.setup.init import likely_sets
+from holdout_guard.setup.init import likely_sets, patterns
+from holdout_guard.setup.init.candidates import chosen, paths_of
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.standing.contamination import Contamination
 from holdout_guard.standing.standing import Standing
@@ -89,7 +90,7 @@ def _survey(fleet: Fleet, source: str | None, describe: Describe, target: FleetT
 def _without_policy(target: FleetTarget, clone: Clone) -> Survey:
     """Looks for a set by the files' names alone, so that no content is fetched."""
     inventory = Inventory(clone, clone.head_tree, reads_programs=False)
-    paths = likely_sets.paths_of(likely_sets.chosen(likely_sets.candidates(inventory)))
+    paths = patterns.of_set(paths_of(chosen(likely_sets.by_name(inventory))), inventory)
     if not paths:
         return Survey(target.name, "no-set", "It has no policy, and nothing in it is named like a held-out set.")
     detail = f"It has no policy, and {listing(paths, 3)} may be a held-out set."

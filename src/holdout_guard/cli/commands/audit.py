@@ -59,4 +59,4 @@ def _guessed_policy(repository: Repository) -> Policy:
     try:
         return proposed_policy(repository)
     except NoSet as error:
-        raise UsageError(no_set_message(error.candidates)) from None
+        raise UsageError(no_set_message(error)) from None

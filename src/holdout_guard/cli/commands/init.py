@@ -1,10 +1,11 @@
 """Guard a held-out set in this repository.
 
-Finds the set, its runner and its training files (or takes PATH), then writes and stages the policy, the
-log, the freeze, the CODEOWNERS lines and the workflows, and installs the hooks. References and copies that
-exist already are waived line by line. It can be run again: it adds what is missing and keeps what is there.
+Finds the set, its runners and its training files (or takes PATH), then writes and stages the policy, the
+log, the freeze, the CODEOWNERS lines and the workflows, and installs the hooks. References, copies and leaks
+that exist already are waived line by line. It can be run again: it adds what is missing and keeps what is there.
 
-If your code splits one table itself, `--split` makes a training file and a held-out file from it.
+If no file holds the set, it is the part that your code splits off or downloads, and PATH may name that code.
+`--split` makes a training file and a held-out file from a table instead.
 """
 
 import os
@@ -14,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
-from holdout_guard.cli.output.adoption import no_set_message, summary
+from holdout_guard.cli.output.adoption import no_set_message, summary, waived_leaks
 from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import is_glob
@@ -30,7 +31,9 @@ from holdout_guard.setup.init.splitting import SplitOptions
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="the set's folders, files or globs")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="the set's folders, files or globs, or the code that defines it"
+    )
     parser.add_argument("--name", help="the set's name; default: from its first path")
     parser.add_argument(
         "--runner", action="append", default=[], metavar="FILE", help="the script that scores the set; repeatable"
@@ -41,7 +44,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--preset", metavar="NAME", help=f"ready-made settings: {', '.join(presets())}, or a baseline file"
     )
-    about = "also waive today's references and copies for the sets that are guarded already"
+    about = "also waive today's references, copies and leaks for the sets that are guarded already"
     parser.add_argument("--adopt", action="store_true", help=about)
     add_source(parser)
     split = parser.add_argument_group("making a set from a table")
@@ -60,15 +63,18 @@ def run(arguments: Namespace) -> int:
         try:
             guarded = guard_repository(repository, transaction, options, ask=_ask if is_interactive else take_offer)
         except NoSet as error:
-            raise UsageError(no_set_message(error.candidates)) from None
+            raise UsageError(no_set_message(error)) from None
         about_hooks = install(repository, [held_out.log for held_out in guarded.policy.sets.values()], transaction)
     tell(summary(guarded))
     if guarded.written:
         say("Wrote and staged:", *(f"  {path}" for path in guarded.written))
-        tell(about_hooks)
+    tell(about_hooks)
+    for notice in waived_leaks(guarded):
+        say("")
+        tell([notice])
+    if guarded.written:
         say("", "Next:", '  git commit -m "Guard the held-out set"', "  holdout-guard install     in every other clone")
     else:
-        tell(about_hooks)
         say("The guard's files were all in place.")
     return 0
 

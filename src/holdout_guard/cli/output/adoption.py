@@ -4,30 +4,36 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from holdout_guard.cli.output.text import place
 from holdout_guard.core.finding import Finding
 from holdout_guard.core.notices import Notice, info, warning
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing, plural
+from holdout_guard.setup.init.candidates import Candidate, Grounds, paths_of
 from holdout_guard.setup.init.guarding import GuardedRepository, NewSet
-from holdout_guard.setup.init.likely_sets import Candidate, Grounds
+from holdout_guard.setup.init.proposer import NoSet
 from holdout_guard.setup.init.splitting import Split
 
 _MOST_FILES = 20
 _MOST_COMMANDS = 8
+_MOST_LEAKS = 8
 _SURENESS = {
     Grounds.NAMED: "sure: it is named like a held-out set",
+    Grounds.SCORED: "sure: your code scores it",
     Grounds.BESIDE_TRAINING: "sure: it lies beside training or dev data",
+    Grounds.DEFINED: "fairly sure: no file holds a test set, and this code splits one off or downloads it",
     Grounds.NAMED_AND_LOADED: "fairly sure: it is named like evaluation data, and your code loads it",
     Grounds.LOADED: "a guess: it is the data that your evaluation script loads",
-    Grounds.POSSIBLE: "unsure",
+    Grounds.ANSWER_KEY: "a guess: it pairs questions with the answers that are expected",
+    Grounds.VALIDATION: "a guess: it is named for validation, but there is no test data, and your code only scores it",
 }
 
 
 def summary(guarded: GuardedRepository) -> Iterator[Notice]:
     for new_set in guarded.new_sets:
         yield _about_set(new_set, guarded)
-    if guarded.guesses.others:
-        yield info("If this other data is held out too, guard it as well:", *_commands(guarded.guesses.others))
+    if commands := _commands(guarded.guesses.others):
+        yield info("If this other data is held out too, guard it as well:", *commands)
     if guarded.split:
         yield _about_split(guarded.split)
     yield from guarded.notices
@@ -42,21 +48,54 @@ def summary(guarded: GuardedRepository) -> Iterator[Notice]:
         yield warning(f"not checked: {unchecked.reason}")
 
 
-def no_set_message(candidates: Sequence[Candidate]) -> str:
-    if candidates:
-        fact = "it is not clear which data is held out. Run the command for the one that is:"
-        commands = _commands(candidates)
-    else:
-        fact = "nothing here looks like a held-out set. Say where it is, or make one from a table:"
-        commands = ["holdout-guard init data/test.csv", "holdout-guard init --split data/all.csv"]
-    return "\n  ".join([fact, *commands])
-
-
-def about_files(held_out: HeldOutSet) -> Notice:
-    return info(
-        f'Set "{held_out.name}": {listing(list(held_out.paths), 8)}',
-        f"runner: {listing(list(held_out.runners)) or 'none'}",
+def waived_leaks(guarded: GuardedRepository) -> Iterator[Notice]:
+    """Tells of the leaks that were there. They matter most, so they belong at the end, next to the prompt."""
+    leaks = [finding for finding in guarded.adopted if finding.rule == "leak"]
+    if doubtful := _paths_of(finding for finding in leaks if finding.severity == "warning"):
+        yield info(
+            f"This code may steer your choices by the set, as a score after each epoch does: {listing(doubtful)}",
+            "Those lines are waived. `holdout-guard audit` shows them.",
+        )
+    errors = [finding for finding in leaks if finding.severity == "error"]
+    if not errors:
+        return
+    details = []
+    for error in errors[:_MOST_LEAKS]:
+        first, *others = error.fix.split("\n")
+        details += [f"{place(error)}: {error.message}", f"  fix: {first}", *(f"       {line}" for line in others)]
+    if len(errors) > _MOST_LEAKS:
+        details.append(f"and {len(errors) - _MOST_LEAKS:,} more, which `holdout-guard audit` lists")
+    yield warning(
+        f"your score is already too good, since the held-out rows leak in {plural(len(errors), 'place')}.",
+        *details,
+        "These are waived so that you can commit, and any new leak is blocked. That does not mend them:",
+        "change the code, remove the waiver, and train and score again before you quote a number.",
     )
+
+
+def no_set_message(error: NoSet) -> str:
+    """Says what was seen in the repository, and what its owner can do next."""
+    absent = paths_of(candidate for candidate in error.candidates if candidate.grounds is Grounds.ABSENT)
+    if absent:
+        fact = f"your code scores {listing(absent)}, which this clone does not have, so it cannot be frozen."
+        advice = [
+            "Put the data into the repository's folder, where git may ignore it, and run `holdout-guard init` again.",
+            "`holdout-guard audit` checks the code without the data.",
+        ]
+        return "\n".join([fact, *advice])
+    if commands := _commands(error.candidates):
+        fact = "it is not clear which data is held out."
+        advice = ["Run the command for the data that is held out:", *(f"  {command}" for command in commands)]
+    else:
+        fact = "nothing here looks like a held-out set."
+        advice = ["If there is one, name its files, or the program that splits it off:", "  holdout-guard init PATH"]
+    if table := error.seen.table:
+        advice += ["If there is none, hold out a part of a table:", f"  holdout-guard init --split {_quoted([table])}"]
+    return "\n".join([f"{fact} This is what was seen:", *(f"  {line}" for line in error.seen.sentences), *advice])
+
+
+def about_guess(held_out: HeldOutSet) -> Notice:
+    return info(_headline(held_out), *_about_files(held_out, is_runner_guessed=False))
 
 
 def _about_set(new_set: NewSet, guarded: GuardedRepository) -> Notice:
@@ -64,13 +103,9 @@ def _about_set(new_set: NewSet, guarded: GuardedRepository) -> Notice:
     details = []
     if grounds := guarded.guesses.sets.get(held_out.name):
         details.append(_SURENESS[grounds])
-    if held_out.training:
-        details.append(f"training: {listing(list(held_out.training), 8)}")
-    runners = listing(list(held_out.runners)) or "none; name the script that scores it with --runner"
-    guess = " (a guess)" if held_out.name in guarded.guesses.runners else ""
-    details.append(f"runner: {runners}{guess}")
-    if held_out.results:
-        details.append(f"results: {listing(list(held_out.results), 8)}")
+    details += _about_files(held_out, is_runner_guessed=held_out.name in guarded.guesses.runners)
+    if not held_out.runners:
+        details.append("runner: none; name the script that scores it with --runner")
     owners = " ".join(held_out.owners) or "none, so approval is not enforced; add one with --owner"
     details.append(f"owners: {owners}")
     if new_set.unmetered_runners:
@@ -78,7 +113,25 @@ def _about_set(new_set: NewSet, guarded: GuardedRepository) -> Notice:
             f"unmetered: {listing(new_set.unmetered_runners)} can be started with no trace in the log. Have it call",
             "  holdout_guard.read(), or stop unless `holdout-guard run` has set HOLDOUT_GUARD_READ.",
         ]
-    return info(f'Set "{held_out.name}": {listing(list(held_out.paths), 8)}', *details)
+    return info(_headline(held_out), *details)
+
+
+def _headline(held_out: HeldOutSet) -> str:
+    if held_out.defined_in:
+        return f'Set "{held_out.name}": the rows that are held out in {listing(list(held_out.defined_in), 8)}'
+    return f'Set "{held_out.name}": {listing(list(held_out.paths), 8)}'
+
+
+def _about_files(held_out: HeldOutSet, *, is_runner_guessed: bool) -> Iterator[str]:
+    if held_out.training:
+        yield f"training: {listing(list(held_out.training), 8)}"
+    if held_out.drawn_from:
+        yield f"drawn from: {listing(list(held_out.drawn_from), 8)}"
+    if held_out.runners:
+        label = "runners" if len(held_out.runners) > 1 else "runner"
+        yield f"{label}: {listing(list(held_out.runners))}{' (a guess)' if is_runner_guessed else ''}"
+    if held_out.results:
+        yield f"results: {listing(list(held_out.results), 8)}"
 
 
 def _about_split(split: Split) -> Notice:
@@ -123,12 +176,13 @@ def _paths_of(findings: Iterable[Finding]) -> list[str]:
 
 
 def _commands(candidates: Sequence[Candidate]) -> list[str]:
-    """Returns the command that would guard each candidate."""
-    commands = []
-    for candidate in candidates:
-        arguments = [f"./{path}" if path.startswith("-") else path for path in candidate.paths]
-        commands.append(f"holdout-guard init {shlex.join(arguments)}")
-    return _at_most(_MOST_COMMANDS, commands)
+    """Returns the command that would guard each candidate that this clone has."""
+    present = [candidate for candidate in candidates if candidate.grounds is not Grounds.ABSENT]
+    return _at_most(_MOST_COMMANDS, [f"holdout-guard init {_quoted(candidate.paths)}" for candidate in present])
+
+
+def _quoted(paths: Iterable[str]) -> str:
+    return shlex.join(f"./{path}" if path.startswith("-") else path for path in paths)
 
 
 def _at_most(most: int, lines: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import sys
 import textwrap
 from typing import Any, NamedTuple
 
-from holdout_guard.cli.output.adoption import about_files
+from holdout_guard.cli.output.adoption import about_guess
 from holdout_guard.cli.output.json_report import report_data
 from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.cli.output.text import write_findings
@@ -35,7 +35,7 @@ def write_audit(audited: Audited) -> None:
     report = audited.report
     if not audited.is_guarded:
         say("There is no policy here, so this is an audit of what `holdout-guard init` would guard.")
-        tell(map(about_files, audited.sets))
+        tell(map(about_guess, audited.sets))
         say("")
     write_findings(report, sys.stdout)
     versions = plural(report.files, "version of a file", "versions of files")

@@ -14,7 +14,7 @@ from holdout_guard.policy.load import home_folder
 from holdout_guard.setup.init import dvc_folders, records
 from holdout_guard.setup.init.options import InitOptions
 from holdout_guard.setup.init.plan import Plan
-from holdout_guard.setup.init.proposer import NoSet, Proposer
+from holdout_guard.setup.init.proposer import Proposer
 from holdout_guard.setup.init.splitting import Split
 
 
@@ -38,8 +38,7 @@ def draft_policy(plan: Plan, options: InitOptions, proposer: Proposer, split: Sp
         _add_runners(plan, plan.policy.sets[name], options, proposer)
         _add_owners(plan, plan.policy.sets[name], options, proposer)
     for name in added:
-        if not plan.policy.sets[name].results:
-            plan.draft.extend(("sets", name, "results"), proposer.results(plan.policy.sets[name]))
+        _add_exempt_files(plan, name, proposer)
     _add_owners_of_pools(plan, options)
     return was_tightened
 
@@ -51,7 +50,8 @@ def draft_guesses(plan: Plan, proposer: Proposer) -> None:
     for name in names:
         _add_training(plan, name, proposer, None)
         _add_runners(plan, plan.policy.sets[name], options, proposer)
-        plan.draft.extend(("sets", name, "results"), proposer.results(plan.policy.sets[name]))
+    for name in names:
+        _add_exempt_files(plan, name, proposer)
 
 
 # --- Which sets ---
@@ -62,18 +62,37 @@ def _find_sets(plan: Plan, options: InitOptions, proposer: Proposer, split: Spli
     if split:
         return [_add_set(plan, [split.holdout.path], options.name)]
     if options.paths:
-        return [_add_set(plan, options.paths, options.name)]
+        return [_add_either_kind(plan, list(options.paths), options.name, proposer)]
     if plan.policy.sets or plan.policy.pools or plan.policy.banned:
         return []
     names = []
     for paths, grounds in proposer.sets(as_one=bool(options.name)):
-        name = _add_set(plan, paths, options.name)
+        name = _add_either_kind(plan, paths, options.name, proposer)
         names.append(name)
         if grounds:
             proposer.guesses.sets[name] = grounds
     if not names and not (options.baseline and options.baseline.needs_no_set):
-        raise NoSet(proposer.guesses.others)
+        raise proposer.no_set()
     return names
+
+
+def _add_either_kind(plan: Plan, paths: list[str], name: str | None, proposer: Proposer) -> str:
+    if programs := proposer.defined_in(paths):
+        return _add_defined_set(plan, programs, name)
+    return _add_set(plan, paths, name)
+
+
+def _add_defined_set(plan: Plan, programs: Sequence[str], name: str | None) -> str:
+    """Adds a set that these programs define, unless one has them already. Returns the name of the set that has them."""
+    for held_out in plan.policy.sets.values():
+        missing = [path for path in programs if path not in held_out.defined_in]
+        if not missing:
+            return held_out.name
+        if held_out.name == name:
+            raise UsageError(f'the set "{name}" exists: add {listing(missing)} to its `defined_in` in {POLICY_FILE}')
+    name = name or _unused_name("test", plan.policy.sets)
+    plan.draft.put(("sets", name), BlockMapping(defined_in=list(programs)))
+    return name
 
 
 def _add_set(plan: Plan, given_paths: Sequence[str], name: str | None) -> str:
@@ -104,7 +123,10 @@ def _name_after(pattern: str, taken: Collection[str]) -> str:
     """Returns an unused name for a set, made from the last part of its path that is not a glob."""
     literal_parts = [part for part in pattern.split("/") if part and not is_glob(part)]
     stem = literal_parts[-1].lstrip(".").partition(".")[0] if literal_parts else ""
-    base = re.sub(r"[^A-Za-z0-9_-]+", "-", stem).strip("-") or "holdout"
+    return _unused_name(re.sub(r"[^A-Za-z0-9_-]+", "-", stem).strip("-") or "holdout", taken)
+
+
+def _unused_name(base: str, taken: Collection[str]) -> str:
     name = base
     number = 1
     while name in taken:
@@ -140,6 +162,16 @@ def _add_training(plan: Plan, name: str, proposer: Proposer, split: Split | None
     plan.draft.extend(("sets", name, "drawn_from"), [split.options.table])
     if split.options.by:
         plan.draft.put(("sets", name, "cases", "key"), split.options.by)
+
+
+def _add_exempt_files(plan: Plan, name: str, proposer: Proposer) -> None:
+    """Fills in `drawn_from` and `results`, where a baseline or `--split` has not."""
+    held_out = plan.policy.sets[name]
+    exempt = proposer.exempt(held_out)
+    if not held_out.drawn_from:
+        plan.draft.extend(("sets", name, "drawn_from"), exempt.drawn_from)
+    if not held_out.results:
+        plan.draft.extend(("sets", name, "results"), exempt.results)
 
 
 def _apply_baseline(plan: Plan, options: InitOptions, addressed: Sequence[str]) -> bool:

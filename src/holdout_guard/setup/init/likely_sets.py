@@ -1,13 +1,12 @@
-"""Finds a repository's held-out set and its training files, from how its data is laid out and what its code loads."""
+"""Finds a held-out set and its training files by names alone: of the data, and of the programs that spell it."""
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
-from typing import NamedTuple
 
-from holdout_guard.content.file_types import PROGRAMS, is_media, language_of
-from holdout_guard.core.paths import PathSet, folder_of, join
-from holdout_guard.references.hints import is_unit_test, words_of
+from holdout_guard.content.file_types import is_media, language_of
+from holdout_guard.core.paths import PathSet, folder_of
+from holdout_guard.references.hints import words_of
+from holdout_guard.setup.init.candidates import Candidate, Grounds, paths_of
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.names import (
     DATA,
@@ -23,36 +22,20 @@ from holdout_guard.setup.init.names import (
     format_of,
     is_about_cases,
     is_named_for_output,
+    is_program,
     is_surely_data,
     is_table,
     parts_of_split,
     stem_of,
-    training_twin,
+    twins_of,
     words_in,
 )
 
-_MOST_LISTED = 8  # paths, beyond which a glob is sought
-_FEWEST_GLOBBED = 3  # files of one folder
 _MOST_SOUGHT = 200  # files whose names are sought in the programs
 
 
-class Grounds(Enum):
-    """Why some data is taken for the held-out set, from the surest kind to the least."""
-
-    NAMED = auto()  # like a held-out set
-    BESIDE_TRAINING = auto()
-    NAMED_AND_LOADED = auto()  # like evaluation data
-    LOADED = auto()  # by the evaluation's script
-    POSSIBLE = auto()
-
-
-class Candidate(NamedTuple):
-    paths: list[str]
-    grounds: Grounds
-
-
-def candidates(inventory: Inventory) -> list[Candidate]:
-    """Returns all that there are grounds for, the likeliest first. No file is in two of them."""
+def by_name(inventory: Inventory) -> list[Candidate]:
+    """Returns all that the names give grounds for, the likeliest first. No file is in two of them."""
     found = [Candidate(paths, Grounds.NAMED) for paths in _named_held_out(inventory.data)]
 
     unclaimed = _unclaimed(inventory, found)
@@ -61,30 +44,17 @@ def candidates(inventory: Inventory) -> list[Candidate]:
         found.append(Candidate(sorted({*split, *_other_parts(inventory, split)}), Grounds.BESIDE_TRAINING))
 
     rest = [path for path in _unclaimed(inventory, found) if not words_in(path) & (TRAIN | DEV) and not is_media(path)]
-    found += _loaded(inventory, rest)
-    return [Candidate(_with_pointers(_shortened(paths, inventory), inventory), grounds) for paths, grounds in found]
-
-
-def chosen(found: Sequence[Candidate]) -> list[Candidate]:
-    """Returns those with the best grounds, unless there are none to speak of."""
-    if not found or found[0].grounds is Grounds.POSSIBLE:
-        return []
-    return [candidate for candidate in found if candidate.grounds is found[0].grounds]
-
-
-def paths_of(found: Iterable[Candidate]) -> list[str]:
-    return [path for candidate in found for path in candidate.paths]
+    return found + _loaded(inventory, rest)
 
 
 def training_files(inventory: Inventory, held_out: Sequence[str]) -> list[str]:
-    """Returns the files and folders named for training that lie beside the set, or in the folder beside its own."""
+    """Returns the files and folders named for training or validation that lie beside the set, or beside its folder."""
     homes = {folder_of(path.rstrip("/")) for path in held_out}
     homes |= {folder_of(home) for home in homes if words_in(file_name(home)) & TEST or HELD_OUT.search(home)}
     own = PathSet(held_out)
-    twins = set(map(training_twin, held_out))
+    twins = {twin for path in held_out for twin in twins_of(path)}
     data = [path for path in inventory.data if path not in own and (path in twins or not is_about_cases(path))]
-    parts = parts_of_split(data, TRAIN)
-    return _shortened([part for part, parent in parts.items() if parent in homes], inventory)
+    return [part for part, parent in parts_of_split(data, TRAIN | DEV).items() if parent in homes]
 
 
 def _unclaimed(inventory: Inventory, found: Sequence[Candidate]) -> list[str]:
@@ -173,9 +143,8 @@ def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
     for path in inventory.data:
         if (folder_of(path), format_of(path)) not in places:
             continue
-        twin = training_twin(path)
         words = words_in(stem_of(path))
-        if twin != path and twin in data and words & TEST and not words & (OUTCOMES | DESCRIPTIONS):
+        if not data.isdisjoint(twins_of(path)) and words & TEST and not words & (OUTCOMES | DESCRIPTIONS):
             parts.append(path)
     return parts
 
@@ -185,7 +154,7 @@ def _other_parts(inventory: Inventory, split: list[str]) -> list[str]:
 
 def _loaded(inventory: Inventory, data: list[str]) -> list[Candidate]:
     """Finds a set that has no training split to lie beside, by its name and by the programs that load it."""
-    evaluators = [path for path in inventory.texts if words_in(path) & EVALUATION and not is_unit_test(path)]
+    evaluators = inventory.evaluators
     readers = {path: set(inventory.naming(path)) for path in _worth_seeking(inventory, data, evaluators)}
     if folders := _loaded_test_folders(data, readers):
         return [Candidate(folders, Grounds.NAMED_AND_LOADED)]
@@ -209,7 +178,9 @@ def _loaded(inventory: Inventory, data: list[str]) -> list[Candidate]:
 
 def _worth_seeking(inventory: Inventory, data: list[str], evaluators: list[str]) -> list[str]:
     """Returns the data that is named for evaluation, or whose name an evaluation's script holds."""
-    scripts = "\n".join(inventory.texts[path] for path in evaluators if language_of(path) in PROGRAMS)
+    scripts = "\n".join(
+        inventory.texts[path] for path in evaluators if is_program(path) or path in inventory.task_files
+    )
     structured = [path for path in data if language_of(path) != "text" or is_table(path)]
     return [path for path in structured if _evaluation_words(path) or file_name(path) in scripts][:_MOST_SOUGHT]
 
@@ -235,34 +206,3 @@ def _named_and_loaded(readers: dict[str, set[str]], evaluated: list[str]) -> lis
 
 def _evaluation_words(path: str) -> set[str]:
     return words_in(path) & (EVALUATION | TEST)
-
-
-# --- As the policy will list them ---
-
-
-def _shortened(paths: list[str], inventory: Inventory) -> list[str]:
-    """Replaces many files in one folder with a glob, where one matches just those."""
-    if len(paths) <= _MOST_LISTED:
-        return paths
-    for folder in dict.fromkeys(map(folder_of, paths)):
-        files = [path for path in paths if folder_of(path) == folder and not path.endswith("/")]
-        if glob := _glob_for(files, folder, inventory):
-            paths = [*(path for path in paths if path not in files), glob]
-    return paths
-
-
-def _glob_for(files: list[str], folder: str, inventory: Inventory) -> str | None:
-    if len(files) < _FEWEST_GLOBBED:
-        return None
-    shared_words = set.intersection(*(set(re.findall("[A-Za-z]+", stem_of(path))) for path in files))
-    for word in sorted(shared_words):
-        glob = join(folder, f"*{word}*")
-        covered = PathSet([glob])
-        if [path for path in inventory.paths if path in covered and not path.endswith(".dvc")] == files:
-            return glob
-    return None
-
-
-def _with_pointers(paths: list[str], inventory: Inventory) -> list[str]:
-    pointers = {f"{path.rstrip('/')}.dvc" for path in paths}.intersection(inventory.paths)
-    return [*sorted(pointers), *paths]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from holdout_guard.content.archives import plain_name
-from holdout_guard.content.file_types import is_media, language_of
+from holdout_guard.content.file_types import PROGRAMS, is_media, language_of
 from holdout_guard.content.tables import table_kind
 from holdout_guard.core.paths import folder_of, join
 from holdout_guard.core.wording import word_set
@@ -26,6 +26,8 @@ _NOT_CASES = OUTCOMES | word_set(
     "report score summary output log run manifest config figure doc checkpoint cache baseline history analysis error"
 )
 _ARRAYS = word_set("arrow feather npy npz pkl pickle h5 h5ad hdf5 tfrecord arff rds mat conll conllu libsvm")
+# Programs in the languages that no rule reads, and their projects' files.
+_OTHER_CODE = word_set("m mlx mlapp fig sas do sps f f90 hs ml clj vb fs nb wl stan rproj sln css scss")
 FOLDER_FORMAT = "/"
 
 
@@ -41,6 +43,19 @@ def stem_of(path: str) -> str:
     return file_name(plain_name(path)).rsplit(".", 1)[0]
 
 
+def splits_in(path: str) -> set[str]:
+    """Returns the words for a split in the last part of the path that has any, as `test` in `train_data/test.csv`."""
+    for name in reversed(path.split("/")):
+        if splits := words_in(name) & _SPLITS:
+            return splits
+    return set()
+
+
+def is_program(path: str) -> bool:
+    _, dot, suffix = file_name(path).lower().rpartition(".")
+    return language_of(path) in PROGRAMS or (bool(dot) and suffix in _OTHER_CODE)
+
+
 def is_table(path: str) -> bool:
     """Says whether the file is in a format that holds only data."""
     return table_kind(path) not in (None, "json", "yaml") or plain_name(path).lower().rpartition(".")[2] in _ARRAYS
@@ -54,8 +69,9 @@ def format_of(path: str) -> str:
     return suffix if dot and suffix not in _SPLITS else ""
 
 
-def training_twin(path: str) -> str:
-    return join(folder_of(path), file_name(path).replace("test", "train"))
+def twins_of(path: str) -> set[str]:
+    """Returns the names that a test file's training and validation files would have."""
+    return {join(folder_of(path), file_name(path).replace("test", word)) for word in TRAIN | DEV} - {path}
 
 
 def is_named_for_output(path: str) -> bool:

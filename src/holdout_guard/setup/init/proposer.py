@@ -1,4 +1,4 @@
-"""What `init` proposes where the user names nothing: the set, its training files, its runner and its results."""
+"""What `init` proposes where the user names nothing: the set, the programs that score it, and the files around it."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -8,11 +8,15 @@ from holdout_guard.check.draft import Draft
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
-from holdout_guard.setup.init import likely_sets
+from holdout_guard.setup.init import code_sets
+from holdout_guard.setup.init.candidates import Candidate, Grounds, chosen, paths_of
+from holdout_guard.setup.init.companions import Exempt, Exemptions, likely_training
 from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.likely_runner import likely_results, likely_runner
-from holdout_guard.setup.init.likely_sets import Candidate, Grounds
+from holdout_guard.setup.init.likely_runner import likely_runner, seen_scoring
 from holdout_guard.setup.init.options import check_owners
+from holdout_guard.setup.init.search import SetSearch
+from holdout_guard.setup.init.sightings import Sightings, sightings
+from holdout_guard.setup.init.usage import Usage
 
 # Takes a question and a suggested answer, and returns the user's answer.
 Ask = Callable[[str, list[str]], list[str]]
@@ -24,35 +28,48 @@ def take_offer(question: str, offered: list[str]) -> list[str]:
 
 
 class NoSet(UsageError):
-    """Nothing is surely a held-out set, though any of the `candidates` may be one."""
+    """Nothing that could be guarded is surely a held-out set, though any of the `candidates` may be one."""
 
-    def __init__(self, candidates: list[Candidate]) -> None:
+    def __init__(self, candidates: list[Candidate], seen: Sightings) -> None:
         super().__init__("no held-out set was found")
         self.candidates = candidates
+        self.seen = seen
 
 
 class Guesses(NamedTuple):
     sets: dict[str, Grounds]  # by name, those that nobody gave
-    runners: list[str]  # the names of the sets whose runner nobody gave
+    runners: list[str]  # the names of the sets whose runner nobody gave, and is not seen to score them
     others: list[Candidate]  # that were not taken
 
 
 class Proposer:
-    def __init__(self, draft: Draft, ask: Ask) -> None:
+    def __init__(self, draft: Draft, ask: Ask, *, takes_absent: bool = False) -> None:
+        """With `takes_absent`, it also proposes a set whose files this clone lacks, and which cannot be frozen."""
         self._draft = draft
         self._ask = ask
+        self._takes_absent = takes_absent
         self.guesses = Guesses({}, [], [])
 
     @cached_property
     def _inventory(self) -> Inventory:
         return Inventory(self._draft.repository, self._draft.tree)
 
+    @cached_property
+    def _usage(self) -> Usage:
+        return Usage(self._inventory, self._draft.tree)
+
+    @cached_property
+    def _search(self) -> SetSearch:
+        return SetSearch(self._inventory, self._usage)
+
     def sets(self, *, as_one: bool) -> list[tuple[list[str], Grounds | None]]:
         """Returns the paths of each set, with the grounds for it unless the user typed them."""
-        found = likely_sets.candidates(self._inventory)
-        best = likely_sets.chosen(found)
-        offered = likely_sets.paths_of(best)
-        answer = self._ask("Where is the held-out set (folders, files or globs)?", offered)
+        found = self._search.candidates()
+        best = [one for one in chosen(found) if self._takes_absent or one.grounds is not Grounds.ABSENT]
+        offered = paths_of(best)
+        answer = self._ask(
+            "Where is the held-out set (folders, files, globs, or the code that splits it off)?", offered
+        )
         if not answer:
             self.guesses.others.extend(found)
             return []
@@ -63,33 +80,38 @@ class Proposer:
             return [(offered, best[0].grounds)]
         return [(candidate.paths, candidate.grounds) for candidate in best]
 
+    def no_set(self) -> NoSet:
+        return NoSet(self.guesses.others, sightings(self._inventory, self._usage, self._search.unlabelled))
+
+    def defined_in(self, paths: list[str]) -> list[str]:
+        """Returns the files that define the rows which these programs hold out. There are none if any path is data."""
+        if not all(path.lower().endswith((".py", ".ipynb")) for path in paths):
+            return []
+        files = [code_sets.defining_files(self._usage, path) for path in paths]
+        return sorted({path for own in files for path in own}) if all(files) else []
+
     def training(self, held_out: HeldOutSet) -> list[str]:
         in_any_set = PathSet(path for other in self._draft.policy.sets.values() for path in other.paths)
-        found = likely_sets.training_files(self._inventory, list(held_out.paths))
-        return [path for path in found if path.rstrip("/") not in in_any_set]
+        return likely_training(held_out, self._inventory, self._usage, in_any_set)
 
     def runners(self, held_out: HeldOutSet) -> list[str]:
-        texts = self._inventory.texts
-        references = self._draft.trial().waive_references(held_out.name)
-        reaching = {finding.path for finding in references if finding.severity == "error"}
-        likely = likely_runner({path: text for path, text in texts.items() if path in reaching})
-        offered = [likely] if likely else []
-        answer = self._ask(f'Which file scores "{held_out.name}", and so may name it?', offered)
-        if answer and answer == offered:
+        offered = seen = seen_scoring(held_out, self._inventory, self._usage)
+        if not seen:
+            likely = likely_runner(held_out, self._inventory, self._usage, lambda: self._reaching(held_out))
+            offered = [likely] if likely else []
+        answer = self._ask(f'Which files score "{held_out.name}", and so may name it?', offered)
+        if answer and answer == offered and not seen:
             self.guesses.runners.append(held_out.name)
         return answer
+
+    def _reaching(self, held_out: HeldOutSet) -> list[str]:
+        references = self._draft.trial().waive_all("reference", [held_out.name])
+        return [finding.path for finding in references if finding.path and finding.severity == "error"]
 
     def owners(self) -> list[str]:
         answer = self._ask("Who must approve changes to it (@user, @org/team; none for a solo project)?", [])
         check_owners(answer)
         return answer
 
-    def results(self, held_out: HeldOutSet) -> list[str]:
-        from holdout_guard.references.evaluation.outputs import written_by_runners
-
-        draft = self._draft
-        written = written_by_runners(draft.tree, draft.policy, held_out)
-        if not written:
-            return []
-        copies = [finding.path or "" for finding in draft.trial().findings("copy") if finding.set == held_out.name]
-        return likely_results(held_out, written, list(draft.tree.under("")), copies)
+    def exempt(self, held_out: HeldOutSet) -> Exempt:
+        return Exemptions(self._draft, held_out, self._inventory, self._usage).find()

@@ -66,7 +66,8 @@ def freeze_if_unfrozen(plan: Plan, name: str) -> None:
         return
     refuse_unstaged(ledger, PathSet([*held_out.paths, *held_out.system]))
     freezer = Freezer(ledger, plan.tree)
-    if not freezer.data and not data_outside_git(plan.policy, held_out, plan.tree, plan.repository.disk):
+    has_data = freezer.data or data_outside_git(plan.policy, held_out, plan.tree, plan.repository.disk)
+    if held_out.paths and not has_data:
         raise UsageError(f"no file matches {', '.join(held_out.paths)}: give paths as they are from this folder")
     prepared = freezer.fresh(_REASON, {}) if existing is None else _adopted_or_own(plan, held_out, freezer, existing)
     plan.files[plan.policy.sets[name].freeze] = prepared.content

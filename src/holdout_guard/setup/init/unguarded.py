@@ -1,6 +1,6 @@
 """The policy that `init` would draft, for a look at a repository that has none. Nothing is written."""
 
-from holdout_guard.core.cache import FileCache
+from holdout_guard.core.cache import FileCache, digest_of
 from holdout_guard.core.policy import Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
@@ -9,9 +9,24 @@ from holdout_guard.setup.init.plan import Plan
 from holdout_guard.setup.init.proposer import Proposer, take_offer
 
 
+class _MemoryCache(FileCache):
+    """Spares the work that would be done twice, such as indexing the set, and leaves nothing behind."""
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self._entries: dict[tuple[str, str], bytes] = {}
+
+    def get(self, kind: str, inputs: object) -> memoryview | None:
+        content = self._entries.get((kind, digest_of(inputs)))
+        return None if content is None else memoryview(content)
+
+    def put(self, kind: str, inputs: object, content: bytes) -> None:
+        self._entries[kind, digest_of(inputs)] = content
+
+
 def proposed_policy(repository: Repository) -> Policy:
-    """Returns the policy, with no waivers, or raises NoSet. From here on, the repository keeps no cache."""
-    repository.cache = FileCache(None)
+    """Returns the policy, with no waivers, or raises NoSet. From here on, the repository's cache is in memory."""
+    repository.cache = _MemoryCache()
     plan = Plan(repository, Transaction())
-    drafting.draft_guesses(plan, Proposer(plan.draft, take_offer))
+    drafting.draft_guesses(plan, Proposer(plan.draft, take_offer, takes_absent=True))
     return plan.policy

@@ -1,0 +1,111 @@
+"""Finds the sets that code shows: the files that it scores, and the rows that it splits off or downloads."""
+
+from collections.abc import Iterable
+
+from holdout_guard.flow.facts import Definition, Origin, ProgramFacts, Use
+from holdout_guard.setup.init.names import DEV, TEST, TRAIN, is_about_cases, splits_in
+from holdout_guard.setup.init.spellings import known_part
+from holdout_guard.setup.init.usage import LEARNING, Usage
+
+
+def scored(usage: Usage, *, absent: bool = False) -> list[str]:
+    """Returns the files and folders that the code scores and that may be held out, of those present or `absent`.
+
+    One that is also learnt from counts only if it is named for testing. That is then a leak.
+    """
+    found = []
+    for path in _scored_inputs(usage, absent=absent):
+        splits = splits_in(path)
+        is_left_alone = usage.uses(path).isdisjoint({*LEARNING, Use.SPLIT})
+        if splits.isdisjoint(TRAIN | DEV) and (splits & TEST or (is_left_alone and not absent)):
+            found.append(path)
+    return found
+
+
+def only_scored(usage: Usage, *, absent: bool = False) -> list[str]:
+    """Returns what the code scores and neither learns from nor chooses on, even if it is named for validation."""
+    inputs = _scored_inputs(usage, absent=absent)
+    return [
+        path
+        for path in inputs
+        if splits_in(path).isdisjoint(TRAIN) and usage.uses(path).isdisjoint({*LEARNING, Use.SPLIT})
+    ]
+
+
+def _scored_inputs(usage: Usage, *, absent: bool) -> list[str]:
+    """Leaves out predictions, and an absent file that a program makes, since that program then defines the set."""
+    made = {writing.path for writing in usage.writings if writing.output.is_prediction}
+    if absent:
+        made |= {writing.path for writing in usage.writings if writing.output.is_held_out}
+    paths = {access.path for access in usage.accesses if access.is_absent == absent and Use.SCORED in access.uses}
+    return sorted(path for path in paths - made if path and not is_about_cases(path))
+
+
+def defined(usage: Usage, *, is_scored: bool) -> list[list[str]]:
+    """Returns the files of `defined_in` for each set that a program is seen to score, or else for each other set."""
+    found = []
+    for files in _grouped(program for program in usage.programs if program.held_out):
+        programs = makers(usage, files)
+        if scorers(usage, files):
+            if is_scored:
+                found.append(files)
+        elif not is_scored and any(_has_use(program) for program in programs):
+            found.append(files)
+    return found
+
+
+def _has_use(program: ProgramFacts) -> bool:
+    """Tells whether the rows that the program holds out are likely to be meant for scoring."""
+    is_test_split = any(definition.origin is not Origin.SPLIT for definition in program.held_out)
+    return program.trains or is_test_split or any(output.is_held_out for output in program.outputs.values())
+
+
+def _grouped(programs: Iterable[ProgramFacts]) -> list[list[str]]:
+    """Groups the files that split the same data, or load the same split. What one program holds out is one set."""
+    groups: list[tuple[set[str], set[str]]] = []  # the files of each, and their data
+    for program in programs:
+        files = {definition.path for definition in program.held_out}
+        data = set(map(_data_of, program.held_out))
+        if any(data):
+            data.discard("")
+        for other in [group for group in groups if group[0] & files or group[1] & data]:
+            groups.remove(other)
+            files, data = files | other[0], data | other[1]
+        groups.append((files, data))
+    known = [files for files, data in groups if any(data)]
+    if len(known) == 1:  # Where the project has one source of data, a split of what is unknown is of that too.
+        return [sorted(path for files, _ in groups for path in files)]
+    return sorted(sorted(files) for files, _ in groups)
+
+
+def _data_of(definition: Definition) -> str:
+    """Returns what is equal for the same data, or nothing if that is unknown.
+
+    Programs spell one path in many ways, so a table is known by its name, and a folder by its last two.
+    """
+    if definition.origin is not Origin.SPLIT:
+        return "" if definition.data.startswith(("*:", ":")) else definition.data
+    names = known_part(definition.data).lower().split("/")
+    return names[-1] if "." in names[-1] else "/".join(names[-2:])
+
+
+def defining_files(usage: Usage, path: str) -> list[str]:
+    """Returns the file itself if it defines a set, and otherwise those that do so for it as a program."""
+    if makers(usage, [path]):
+        return [path]
+    return [one.path for program in usage.programs if program.path == path for one in program.held_out]
+
+
+def makers(usage: Usage, defined_in: Iterable[str]) -> list[ProgramFacts]:
+    """Returns the programs that make or load the set which these files define."""
+    files = set(defined_in)
+    return [program for program in usage.programs if any(one.path in files for one in program.held_out)]
+
+
+def scorers(usage: Usage, defined_in: Iterable[str]) -> list[str]:
+    """Returns the programs that score that set, be it from a file to which another program has saved it."""
+    programs = makers(usage, defined_in)
+    saved = [writing.path for writing in usage.writings if writing.program in programs and writing.output.is_held_out]
+    found = {program.path for program in programs if program.scores_held_out}
+    found |= {access.program.path for access in usage.of(filter(None, saved)) if Use.SCORED in access.uses}
+    return sorted(found)

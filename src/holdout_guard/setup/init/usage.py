@@ -1,0 +1,109 @@
+"""What the repository's Python programs do with its data, as far as following them shows."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from holdout_guard.core.paths import PathSet
+from holdout_guard.core.tree import Tree
+from holdout_guard.flow.facts import Output, ProgramFacts, Use
+from holdout_guard.setup.init.inventory import Inventory
+from holdout_guard.setup.init.spellings import Spellings, known_part
+
+LEARNING = frozenset({Use.TRAINED, Use.VALIDATED})
+_MOST_FOLLOWED = 200  # programs
+
+
+class Access(NamedTuple):
+    """What one program does with one file or folder."""
+
+    program: ProgramFacts
+    path: str  # as the repository has it, with a last slash for a folder. If it is absent, as the program spells it.
+    uses: frozenset[Use]
+    is_absent: bool
+
+
+class Writing(NamedTuple):
+    program: ProgramFacts
+    path: str
+    sources: list[str]  # the data of the repository that its rows came from
+    output: Output
+
+
+class _Followed(NamedTuple):
+    programs: list[ProgramFacts]
+    failures: dict[str, str]
+
+
+class Usage:
+    def __init__(self, inventory: Inventory, tree: Tree) -> None:
+        self._inventory = inventory
+        self._tree = tree
+
+    @property
+    def programs(self) -> list[ProgramFacts]:
+        return self._followed.programs
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Why each of the other programs could not be followed. As a runner, one would keep `check` from passing."""
+        return self._followed.failures
+
+    @cached_property
+    def _followed(self) -> _Followed:
+        """Follows the programs. Of very many, it takes those that say most about training and scoring."""
+        paths = self._inventory.python_programs
+        if not paths:
+            return _Followed([], {})
+        from holdout_guard.flow.project import Project
+
+        project = Project(self._tree)
+        likeliest = sorted(sorted(paths, key=self._relevance, reverse=True)[:_MOST_FOLLOWED])
+        failures = {path: reason for path in likeliest if (reason := project.failure(project.trace(path)))}
+        return _Followed(project.facts(path for path in likeliest if path not in failures), failures)
+
+    def _relevance(self, path: str) -> int:
+        text = self._inventory.texts[path].lower()
+        return sum(word in text for word in ("__main__", "train", "test", "split", "fit(", "eval", "score", "predict"))
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self._inventory)
+
+    @cached_property
+    def accesses(self) -> list[Access]:
+        return [access for program in self.programs for access in self._accesses_of(program)]
+
+    def _accesses_of(self, program: ProgramFacts) -> Iterator[Access]:
+        for spelled, uses in program.inputs.items():
+            if "://" in spelled:
+                continue
+            present = self._spellings.meant_by(spelled)
+            for path in present:
+                yield Access(program, path, uses, is_absent=False)
+            if not present:
+                yield Access(program, known_part(spelled), uses, is_absent=True)
+
+    @cached_property
+    def writings(self) -> list[Writing]:
+        return [writing for program in self.programs for writing in self._writings_of(program)]
+
+    def _writings_of(self, program: ProgramFacts) -> Iterator[Writing]:
+        for spelled, output in program.outputs.items():
+            sources = [path for source in output.sources for path in self._spellings.meant_by(source)]
+            for path in self._spellings.meant_by(spelled) or [known_part(spelled)]:
+                yield Writing(program, path, sources, output)
+
+    def of(self, patterns: Iterable[str]) -> list[Access]:
+        """Returns the accesses to what the patterns cover."""
+        covered = PathSet(patterns)
+        return [access for access in self.accesses if access.path and access.path.rstrip("/") in covered]
+
+    def above(self, patterns: Iterable[str]) -> list[Access]:
+        """Returns the accesses to the folders that hold what the patterns cover."""
+        roots = PathSet(patterns).roots
+        folders = (access for access in self.accesses if access.path.endswith("/"))
+        return [access for access in folders if any(root.startswith(access.path) for root in roots)]
+
+    def uses(self, *patterns: str) -> set[Use]:
+        return {use for access in self.of(patterns) for use in access.uses}
