@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from holdout_guard.flow import subsets
 from holdout_guard.flow.objects import REST, Container, Frame, Instance, data_of, first_of, may_be, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
@@ -22,7 +23,7 @@ def known_keys(key: Value) -> list[Any]:
 def item(run: Run, container: Container, key: Value) -> Value:
     keys = known_keys(key)
     if container.fills_itself:
-        own = keys[0] if key.is_exact else REST
+        own = keys[0] if key.is_exact and keys else REST
         return container.fields.setdefault(own, of_object(Container(container.born_in)))
     if keys and not container.is_mapping and all(isinstance(one, str) for one in keys):
         return _column(run, container, key)
@@ -113,7 +114,7 @@ def add_to_rest(run: Run, container: Container, value: Value) -> None:
 
 def put(run: Run, container: Container, key: Value, value: Value) -> None:
     keys = known_keys(key)
-    if key.is_exact and (container.is_mapping or keys[0] in container.fields):
+    if key.is_exact and keys and (container.is_mapping or keys[0] in container.fields):
         run.store(container.fields, keys[0], gathered(run, value, container))
     elif keys and container.is_mapping:
         for one in keys:
@@ -127,6 +128,9 @@ def add_in_place(run: Run, target: Value, data: Data) -> None:
     """Notes that a table or an array now carries this too."""
     for frame in objects_of(target, Frame):
         frame.added = merged(frame.added, gathered(run, Value(data), frame).data)
+        if frame.column_of:
+            table, name = frame.column_of
+            add_in_place(run, table, subsets.in_column(data, name))
     for container in objects_of(target, Container):
         if not may_be(target, Frame):
             container.fields[REST] = container.element.carrying(data)

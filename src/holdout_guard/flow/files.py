@@ -1,7 +1,7 @@
 """Reading and writing files, through which rows pass from one program to another."""
 
 from holdout_guard.flow import places
-from holdout_guard.flow.objects import Call, Container, Thing, may_be
+from holdout_guard.flow.objects import Call, Container, Thing, first_of, may_be
 from holdout_guard.flow.rows import Part, Source, SourceKind
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Action, Written
@@ -39,9 +39,15 @@ def _content(run: Run, call: Call, source: Source) -> Value:
 
 
 def _read_back(run: Run, value: Value, data: Data, file: Source) -> Value:
-    if may_be(value, Container) or (may_be(value, Thing) and not data.is_of_rows):
+    """Returns what was written: a model, a few tables that must be kept apart, or rows that are now also the file's."""
+    container = first_of(value, Container)
+    if container and (container.is_complete or data.scores):
         return value
-    return run.table(data._replace(rows=frozenset(part._replace(via=file) for part in data.rows)))
+    if may_be(value, Thing) and not data.is_of_rows:
+        return value
+    if not data.is_of_rows:
+        return run.table(Data(rows=frozenset([Part(file)]), marks=data.marks))
+    return run.table(data._replace(rows=frozenset(Part(part.source, part.sides, via=file) for part in data.rows)))
 
 
 def write(run: Run, call: Call, target: Value, value: Value) -> None:

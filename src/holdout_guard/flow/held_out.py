@@ -9,7 +9,7 @@ from holdout_guard.flow import places
 from holdout_guard.flow.rows import TRAINING_SIDE, CutKind, Part, Side, SourceKind
 from holdout_guard.flow.trace import Action, Trace
 
-_JUDGING = (Action.PREDICTED, Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
+_JUDGING = (Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
 _LEARNING = (Action.TRAINED, Action.CROSS_VALIDATED)
 
 
@@ -59,7 +59,7 @@ class Splits:
 
     @cached_property
     def _scored(self) -> set[Part]:
-        return self._by_any(Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
+        return self._by_any(*_JUDGING)
 
     @cached_property
     def _of_splits(self) -> dict[object, Part]:
@@ -80,9 +80,7 @@ class Splits:
         ]
         usual = min(leaves, key=_usual_first)
         untrained = [part for part in candidates if part not in trained] or candidates
-        last_scored = []
-        for trace in self._traces:
-            last_scored += [part for part in self.used(trace, *_JUDGING) if part in untrained][-1:]
+        last_scored = self._last_of(untrained, *_JUDGING) or self._last_of(untrained, Action.PREDICTED)
         if not last_scored:
             return usual if usual not in trained else None
         if unchosen := [part for part in last_scored if part not in chosen_on]:
@@ -90,9 +88,18 @@ class Splits:
         # What is scored last is chosen on. That is what a validation split is for, if another part is kept aside.
         return usual if usual not in chosen_on and usual not in trained else min(last_scored, key=_usual_first)
 
+    def _last_of(self, parts: list[Part], *actions: Action) -> list[Part]:
+        """Returns, for each program, the last of these parts with which it does any of this."""
+        last = []
+        for trace in self._traces:
+            last += [part for part in self.used(trace, *actions) if part in parts][-1:]
+        return last
+
     def is_named_for_validation(self, part: Part) -> bool:
         names = (name for trace in self._traces for sides, name in trace.variables.items() if self._is(part, sides))
-        words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", next(names, "")).lower()))
+        words = set(
+            re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", f"{next(names, '')} {part.sides[-1].name}").lower())
+        )
         return "test" not in words and any(re.match(r"[xy]?(val|dev|cv$)", word) for word in words)
 
     def _is(self, part: Part, sides: tuple[Side, ...]) -> bool:
@@ -143,7 +150,7 @@ def _is_candidate(part: Part) -> bool:
 
 def _usual_first(part: Part) -> tuple[object, ...]:
     """Orders parts as people usually hold them out: the last side of the first split, and then the last of that."""
-    return tuple(-int(side.name) if side.name.isdigit() else 0 for side in _own_sides(part))
+    return tuple(-int(side.name) if side.name.isdigit() else -int("test" in side.name) for side in _own_sides(part))
 
 
 def _order(part: Part) -> tuple[object, ...]:

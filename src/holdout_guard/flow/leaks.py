@@ -81,7 +81,7 @@ class Judge:
 
     def leaks(self, trace: Trace) -> list[Leak]:
         found = [*self._training(trace), *self._learnt_and_scored(trace), *self._choices(trace)]
-        if not any(leak.harm.kind is FindingKind.SELECTION for leak in found):
+        if all(leak.harm.kind is FindingKind.PREPROCESS for leak in found):
             found += list(self._repeats(trace))[:1]
         return found
 
@@ -115,7 +115,7 @@ class Judge:
                 yield event, hit
 
     def _training(self, trace: Trace) -> Iterator[Leak]:
-        first_scoring = next((event for event, _ in self._scorings(trace)), None)
+        first_scoring = next((event for event, _ in self._scorings(trace) if event.action is Action.SCORED), None)
         is_scored = False
         for event in trace.events:
             is_scored |= event is first_scoring
@@ -149,8 +149,13 @@ class Judge:
                 if hit is None or self._is_feature(trace, mark):
                     continue
                 if mark.kind is MarkKind.SEARCH:
-                    yield Leak(Harm.SEARCHED, mark.site, mark.name, hit.held_out, hit.doubt, event.site)
+                    if mark._replace(kind=MarkKind.MODEL) not in event.marks:  # Otherwise its own refit is scored.
+                        yield Leak(Harm.SEARCHED, mark.site, mark.name, hit.held_out, hit.doubt, event.site)
                 elif not hit.is_inside or hit.has_others:
+                    if {part.via for part in mark.parts} != {part.via for part in event.parts}:
+                        hit = hit._replace(
+                            is_sure=hit.is_inside
+                        )  # The program that wrote the files split them somehow.
                     harm = Harm.JOINED if hit.is_inside else Harm.ALL_ROWS
                     yield Leak(
                         harm, mark.site, mark.name, hit.held_out, hit.doubt, None if hit.is_inside else event.site

@@ -93,6 +93,7 @@ class Role(Enum):
     TRANSFORM = auto()  # It learns something from rows, and changes rows by it.
     CONVERTER = auto()  # It changes rows, and learns nothing that matters.
     METRIC = auto()
+    OPTIMISER = auto()
     CHOOSER = auto()  # a callback that acts on the validation data
 
 
@@ -143,6 +144,7 @@ class Thing:
     role: Role = Role.OTHER
     number: int = 0  # It tells models apart, and changes when one is fitted anew.
     learnt: frozenset[Mark] = frozenset()
+    born_in: Loops = frozenset()  # Of a model: each round of these has made or loaded another one.
     data: Data = NO_DATA  # that it has been handed to keep
     names: dict[str, Value] = field(default_factory=dict)
 
@@ -178,6 +180,7 @@ class Frame:
 
     born_in: Loops
     added: Data = NO_DATA
+    column_of: "tuple[Value, str] | None" = None
     dropped: frozenset[str] = frozenset()  # columns
 
 

@@ -8,6 +8,8 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.source.imports import upwards
 from holdout_guard.source.paths import LONGEST_PATH, ROOT, UNKNOWN, normal
 
+_NOT_IN_PATHS = frozenset("\n^$|<>")
+
 
 def is_address(text: str) -> bool:
     return "://" in text
@@ -15,7 +17,7 @@ def is_address(text: str) -> bool:
 
 def looks_like_path(text: str) -> bool:
     """Says whether a text that is handed to an unknown call is likely to be a file or a folder."""
-    if len(text) > LONGEST_PATH or "\n" in text or not any(char.isalnum() for char in text):
+    if len(text) > LONGEST_PATH or _NOT_IN_PATHS.intersection(text) or not any(char.isalnum() for char in text):
         return False
     stem, _, suffix = text.rpartition(".")
     return "/" in text or "\\" in text or bool(stem and suffix.isalnum() and suffix[0].isalpha() and len(suffix) < 9)

@@ -99,14 +99,27 @@ class Mark(NamedTuple):
     column: str | None = None  # If it shaped only one column of a table.
 
 
+class Over(Enum):
+    """What a loop goes through."""
+
+    ANYTHING = auto()
+    ROWS = auto()  # or batches of them
+    FILES = auto()  # which may be cases or checkpoints
+    THRESHOLDS = auto()  # of a curve
+
+
+@dataclass(eq=False)
 class Loop:
     """One run of a loop, or a library's own, such as that over epochs."""
 
-    def __init__(self, *, is_over_rows: bool = False, tries_candidates: bool = False) -> None:
-        self.is_over_rows = is_over_rows
-        self.tries_candidates = tries_candidates  # A model is trained in it, or predictions depend on its variable.
-        self.is_unrolled = False  # It is walked once for each of its items.
-        self.splits_anew = False
+    over: Over = Over.ANYTHING
+    tries_candidates: bool = False  # A model is trained in it, or predictions depend on its variable.
+    is_unrolled: bool = False  # It is walked once for each of its items.
+    splits_anew: bool = False
+
+    @property
+    def is_over_rows(self) -> bool:
+        return self.over is Over.ROWS
 
 
 Loops = frozenset[Loop]

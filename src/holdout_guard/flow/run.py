@@ -3,14 +3,14 @@
 import ast
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from holdout_guard.flow import places
 from holdout_guard.flow.code import Codebase
 from holdout_guard.flow.objects import REST, Call, Container, Frame, Function, Role, Scope, Thing
-from holdout_guard.flow.rows import Loop, Loops, Mark, Part, Parts, Site, Source, SourceKind
+from holdout_guard.flow.rows import Loop, Loops, Mark, Over, Part, Parts, Site, Source, SourceKind
 from holdout_guard.flow.trace import Action, Event, Trace, Written
 from holdout_guard.flow.values import NO_DATA, Data, Value, of_object
 
@@ -110,6 +110,17 @@ class Run(ABC):
         finally:
             self.loops = outer
 
+    def repeat(self, loop: Loop, body: Callable[[], object]) -> None:
+        """Walks a loop's body, and once more if it compared a score with what may by now be the best so far."""
+        is_outermost = not self.loops
+        with self.running(loop):
+            body()
+            if self.awaiting_best and (is_outermost or not loop.is_over_rows):
+                self.repeated_for |= self.awaiting_best
+                self.awaiting_best = set()
+                self.turn += 1
+                body()
+
     # --- Events ---
 
     def record(self, action: Action, call: Call, parts: Parts, marks: frozenset[Mark] = frozenset()) -> None:
@@ -132,5 +143,5 @@ class Run(ABC):
             self.trace.add(Event(Action.CHOSEN_ON, site, parts, scores=scores, is_only_shown=is_only_shown))
 
 
-def library_loop() -> Loops:
-    return frozenset([Loop(tries_candidates=True)])
+def library_loop(over: Over = Over.ANYTHING) -> Loops:
+    return frozenset([Loop(over, tries_candidates=True)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from holdout_guard.flow.objects import Call, Container, Frame, Thing
-from holdout_guard.flow.rows import Loops, Pick, Score, Site
+from holdout_guard.flow.rows import Loops, Over, Pick, Score, Site
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Action
 from holdout_guard.flow.values import Data, Value, all_merged, merged
@@ -12,7 +12,9 @@ from holdout_guard.flow.values import Data, Value, all_merged, merged
 def prediction(run: Run, call: Call, models: Sequence[Thing], given: Data) -> Data:
     """Returns the output of a model. It keeps the marks of its input, since it may be trained on in turn."""
     learnt = frozenset(mark for model in models for mark in model.learnt)
-    run.vary(call.receiver.data.varies | given.varies)
+    run.use(call.receiver.data)
+    run.vary(call.receiver.data.varies | {loop for loop in given.varies if loop.over is not Over.FILES})
+    run.vary(frozenset(loop for model in models for loop in model.born_in if not loop.is_over_rows))
     run.record(Action.PREDICTED, call, given.parts, learnt)
     numbers = frozenset(model.number for model in models)
     return Data(predicted=given.parts, marks=given.marks | learnt, models=numbers)

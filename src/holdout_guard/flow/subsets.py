@@ -1,5 +1,6 @@
 """Taking some of a table's rows, by a slice, a mask or their positions, and some of its columns."""
 
+import re
 from collections.abc import Collection
 
 from holdout_guard.flow.rows import TRAINING_SIDE, Cut, CutKind, MarkKind, Part, Parts, Side, Site
@@ -83,6 +84,15 @@ def _cut(data: Data, sides: tuple[Side, ...]) -> Data:
     if any(len(part.sides) >= _DEEPEST for part in data.rows):
         return data
     return data.doubted().on(*sides)
+
+
+def under_key(entry: Value, key: str, site: Site) -> Value:
+    """Takes an entry of loaded data for a split of it, if its key is a split's name, as in `arrays["X_test"]`."""
+    named = re.fullmatch(r"(?:[xy]_)?(train|test|validation|valid|val|dev)(?:_[xy])?", key.lower())
+    if named is None or entry.is_one_case or any(part.sides for part in entry.data.rows):
+        return entry
+    side = Side(Cut(CutKind.SUBSET, "key"), named[1], site, f"[{named[1]!r}]")
+    return entry._replace(data=entry.data.on(side))
 
 
 def complement(sides: tuple[Side, ...]) -> tuple[Side, ...]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from holdout_guard.flow import containers, scoring
 from holdout_guard.flow.effects.passing import combines, unknown, unknown_method
+from holdout_guard.flow.effects.python import sums
 from holdout_guard.flow.effects.transforms import axis_of, summarises
 from holdout_guard.flow.objects import Call, Container, Method, data_of, first_of, may_be, objects_of, things_in
-from holdout_guard.flow.rows import Loop
+from holdout_guard.flow.rows import Loop, Over
 from holdout_guard.flow.run import Run, library_loop
 from holdout_guard.flow.trace import Action
 from holdout_guard.flow.values import ABSENT, ANY, NO_DATA, Data, Value, all_merged, any_of, constant, merged
@@ -24,7 +25,7 @@ def measures(run: Run, call: Call) -> Value:
 
 def measures_each_threshold(run: Run, call: Call) -> Value:
     data = all_merged(run.data(one, call.site) for one in call.arguments[:2])
-    curve = Value(scoring.score(run, call, data, over=library_loop()))
+    curve = Value(scoring.score(run, call, data, over=library_loop(Over.THRESHOLDS)))
     return run.sequence([curve, curve, ANY])
 
 
@@ -50,6 +51,8 @@ def picks(run: Run, call: Call) -> Value:
             return Value(scoring.better_of(run, call.site, sides))
         return combines(run, call) if any(side.is_of_rows for side in sides) else Value(formula="?")
     compared = _compared(run, call, value)
+    if _is_figure_of_curve(call, compared):
+        return sums(run, call)
     if compared.scores and not axis_of(call).is_given:
         chosen = Data(picks=scoring.best_of(call.site, compared).picks)
         if "key" in call.keywords:
@@ -60,10 +63,18 @@ def picks(run: Run, call: Call) -> Value:
     return containers.element(value) if "key" in call.keywords else summarises(run, call)
 
 
+def _is_figure_of_curve(call: Call, compared: Data) -> bool:
+    """Says whether this is a measure in its own right, such as the KS statistic or the equal error rate."""
+    is_of_curve = any(loop.over is Over.THRESHOLDS for score in compared.scores for loop in score.gathered)
+    return is_of_curve and not call.last_name.endswith(("argmax", "idxmax"))
+
+
 def ranks(run: Run, call: Call) -> Value:
     """Sorts. A table of scores that is only shown in order picks nothing, but taking its first row does."""
-    value = call.subject
+    value = call.get("1") if call.name.startswith("heapq.") else call.subject
     compared = _compared(run, call, value)
+    if compared.predicted and "key" in call.keywords:  # a ranking by the model
+        return value.carrying(Data(predicted=compared.predicted, models=compared.models))
     if not compared.scores:
         return value if may_be(value, Container) or not call.is_method else unknown_method(run, call)
     best = scoring.best_of(call.site, compared).picks

@@ -1,11 +1,12 @@
 """Calls that train a model, and may watch or choose on other rows while they do."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from holdout_guard.flow import containers, scoring
 from holdout_guard.flow.effects.passing import first_data
 from holdout_guard.flow.objects import Call, Container, Role, Thing, data_of, objects_of, things_in
-from holdout_guard.flow.rows import Mark, MarkKind, Score
+from holdout_guard.flow.rows import Loop, Mark, MarkKind, Score
 from holdout_guard.flow.run import Run, library_loop
 from holdout_guard.flow.trace import Action
 from holdout_guard.flow.values import ABSENT, ANY, Data, Value, all_merged, of_object
@@ -105,6 +106,9 @@ def learns_as_keras(run: Run, call: Call) -> Value:
     train(run, call, data, adds=True)
     watched = run.data(call.get("validation_data"), call.site)
     scores = Value(Data(scores=watch(run, call, watched, data, chooses=has_chooser(call))))
+    for callback in containers.items_of(call.get("callbacks")) or ():
+        at_end = partial(run.call_method, callback, "on_epoch_end", Call(call.site, "", [ANY, ANY]))
+        run.repeat(Loop(tries_candidates=True), at_end)
     history = run.thing(call)
     figures = ("loss", "acc", "accuracy", "auc", "mae", "mse", "precision", "recall")
     history.names["history"] = run.mapping({f"val_{name}": scores for name in figures})
@@ -139,6 +143,23 @@ def steps(run: Run, call: Call) -> Value:
         if loops >= run.loops:
             run.train(backward, data)
     run.gradients = []
+    return ANY
+
+
+def runs_session(run: Run, call: Call) -> Value:
+    """Does as TensorFlow 1's `Session.run`, which trains if it is asked for an optimiser's operation."""
+    data = run.data(call.get("1 feed_dict"), call.site)
+    if any(thing.role is Role.OPTIMISER for thing in things_in(call.get("0 fetches"))):
+        run.train(call, data)
+        return ANY
+    predicted = scoring.prediction(run, call, [], data)
+    return run.table(scoring.as_figure(run, predicted))
+
+
+def loads_weights(run: Run, call: Call) -> Value:
+    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
+    for model in things_in(call.receiver, depth=0):
+        model.number = run.next_number()
     return ANY
 
 

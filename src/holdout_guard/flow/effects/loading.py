@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from holdout_guard.flow import containers, files, subsets
 from holdout_guard.flow.effects.passing import unknown
 from holdout_guard.flow.effects.splitting import spelled_call
-from holdout_guard.flow.objects import Call, Container, data_of, first_of
+from holdout_guard.flow.objects import Call, Container, Thing, data_of, first_of, may_be
 from holdout_guard.flow.rows import Cut, CutKind, Part, Side, Site, Source, SourceKind
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Action
@@ -49,6 +49,16 @@ def opens(run: Run, call: Call) -> Value:
     if set(call.get("0 mode" if call.is_method else "1 mode").text or "") & set("wax"):
         return path
     return files.read(run, call, path) or run.table(Data(rows=run.opaque_rows(call.site)))
+
+
+def loads_object(run: Run, call: Call) -> Value:
+    """Unpickles what may be data or a model, from a path or an open file."""
+    content = files.read(run, call, call.get("0 filename file f")) or call.get("0")
+    if may_be(content, Thing) or may_be(content, Container):
+        return content
+    thing = run.thing(call)
+    thing.born_in = run.loops
+    return Value(data_of(content), objects=(*content.objects, thing))
 
 
 def reads_folder(run: Run, call: Call) -> Value:

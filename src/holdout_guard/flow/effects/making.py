@@ -16,6 +16,8 @@ class Makes:
 
     def thing(self, run: Run, call: Call) -> Thing:
         thing = run.thing(call, self.role if isinstance(self.role, Role) else self.role(call))
+        if thing.role is Role.MODEL:
+            thing.born_in = run.loops
         given = all_merged(map(data_of, call.arguments))
         run.use(given)
         thing.learnt = frozenset(mark for mark in given.statistics if mark.kind is MarkKind.SEARCH)

@@ -3,7 +3,18 @@
 from collections.abc import Callable
 
 from holdout_guard.flow import containers, files, places, scoring, subsets
-from holdout_guard.flow.objects import Bound, Call, Container, Frame, Function, Thing, data_of, may_be
+from holdout_guard.flow.objects import (
+    Bound,
+    Call,
+    Container,
+    Frame,
+    Function,
+    Thing,
+    data_of,
+    first_of,
+    may_be,
+    objects_of,
+)
 from holdout_guard.flow.rows import Loops
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ANY, NO_DATA, Data, Value, all_merged, merged
@@ -41,7 +52,7 @@ def unknown(run: Run, call: Call) -> Value:
     if data.scores and may_be(first, Container):
         return first
     if data.is_of_rows:
-        if len({subsets.sides_of(one.parts) for one in given}) > 1:
+        if len(set(map(_whence, given))) > 1 or _is_dictionary(first):
             data = all_merged(given).doubted()  # Different parts went in, and there is no telling which comes out.
         return run.table(data, is_one_case=first.is_one_case)
     if data.statistics:
@@ -53,6 +64,9 @@ def unknown(run: Run, call: Call) -> Value:
 def unknown_method(run: Run, call: Call) -> Value:
     """Hands on a table's own rows, shaped by its arguments. Any other object is like an unknown function."""
     receiver = call.receiver
+    if _is_dictionary(receiver) and data_of(receiver).rows and not data_of(receiver).scores:  # of a data set's splits
+        splits = objects_of(receiver, Container)[0].fields.items()
+        return run.mapping({key: unknown_method(run, call._replace(receiver=one)) for key, one in splits})
     own = run.data(receiver, call.site)
     given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     is_object = may_be(receiver, Thing) or not (own.parts or own.statistics)
@@ -63,12 +77,30 @@ def unknown_method(run: Run, call: Call) -> Value:
         return unknown(run, call)
     if own.scores or not own.parts or (is_object and not given.statistics):
         return receiver._replace(constants=(), is_exact=False, selects=())
+    return shapes_table(run, call)
+
+
+def shapes_table(run: Run, call: Call) -> Value:
+    """Keeps a table's own rows, whatever other tables, figures or functions are applied to it."""
+    receiver = call.receiver
+    own = run.data(receiver, call.site)
+    given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
     added = Data(marks=shaping.marks | shaping.statistics, predicted=shaping.predicted, models=shaping.models)
     if call.get("inplace").is_given:
         containers.add_in_place(run, receiver, added)
     result = run.table(merged(own, added), is_one_case=receiver.is_one_case)
     return result._replace(selects=receiver.selects)
+
+
+def _whence(data: Data) -> object:
+    """Returns what is equal for the features and the labels of the same rows."""
+    return subsets.sides_of(data.parts) or frozenset(part.source for part in data.parts)
+
+
+def _is_dictionary(value: Value) -> bool:
+    container = first_of(value, Container)
+    return container is not None and container.is_mapping
 
 
 def _result_of(run: Run, call: Call, argument: Value) -> Data:

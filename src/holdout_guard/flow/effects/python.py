@@ -15,7 +15,7 @@ from holdout_guard.flow.objects import (
     may_be,
     objects_of,
 )
-from holdout_guard.flow.rows import Loop
+from holdout_guard.flow.rows import Loop, Over
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ABSENT, ANY, Data, Value, any_of, constant, either, of_object
 from holdout_guard.source.paths import UNKNOWN
@@ -94,7 +94,7 @@ def maps(run: Run, call: Call) -> Value:
     if len(items) == 1 and (each := containers.items_of(call.positional[1])):
         return run.sequence([run.invoke(call.get("0"), Call(call.site, "", [one])) for one in each])
     result = Container(run.loops)
-    with run.running(Loop(is_over_rows=True)):
+    with run.running(Loop(Over.ROWS)):
         containers.add_to_rest(run, result, run.invoke(call.get("0"), Call(call.site, "", items)))
     return of_object(result)
 

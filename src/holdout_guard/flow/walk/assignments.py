@@ -6,7 +6,7 @@ from holdout_guard.flow import containers
 from holdout_guard.flow.objects import Call, Container, Frame, Instance, Scope, data_of, first_of, may_be, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
-from holdout_guard.flow.values import ANY, Value, any_of
+from holdout_guard.flow.values import ANY, Data, Value, any_of
 from holdout_guard.flow.walk import members
 
 _INDEXERS = ("loc", "iloc", "at", "iat")
@@ -70,7 +70,7 @@ def _assign_item(run: Run, target: ast.Subscript, value: Value, scope: Scope) ->
     if run.call_method(table, "__setitem__", Call(Site(scope.path, target), "", [key, value])) is not None:
         return
     if isinstance(holder, ast.Subscript) and not may_be(table, Container):  # as in `table["a"][mask] = value`
-        _assign_item(run, holder, value, scope)
+        _assign_item(run, holder, value.carrying(Data(rows=data_of(key).rows)), scope)
     elif table.objects:
         members.assign_item(run, table, key, value)
     elif isinstance(holder, ast.Name):

@@ -15,10 +15,8 @@ def truth(value: Value) -> bool | None:
 def explore(run: Run, branches: Sequence[Branch], condition: Data) -> bool:
     """Walks each branch from the same state. Afterwards a variable is what any of them made it."""
     outer_guard = run.guard
-    if condition.predicted or condition.scores:  # What is counted under such a condition depends on it.
-        run.guard = merged(
-            outer_guard, Data(predicted=condition.predicted, scores=condition.scores, models=condition.models)
-        )
+    if condition.predicted or condition.scores or condition.picks:  # What is counted or kept here depends on it.
+        run.guard = merged(outer_guard, condition._replace(rows=frozenset(), varies=frozenset()))
     changed: Journal = {}
     outcomes = []
     all_leave = True

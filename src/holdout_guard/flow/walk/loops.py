@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from holdout_guard.flow import containers
-from holdout_guard.flow.objects import Container, Scope, Thing, data_of, objects_of
-from holdout_guard.flow.rows import Loop, Site
+from holdout_guard.flow.objects import Container, Role, Scope, data_of, things_in
+from holdout_guard.flow.rows import Loop, Over, Site, SourceKind
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import NO_DATA, Data, Value, of_object
 from holdout_guard.flow.walk.assignments import assign
@@ -33,8 +33,7 @@ def execute_while(run: Run, node: ast.While, scope: Scope) -> None:
         run.use(data_of(run.evaluate(node.test, scope)))
         run.execute(node.body, scope)
 
-    with run.running(Loop()) as loop:
-        _round(run, loop, body)
+    run.repeat(Loop(), body)
 
 
 def evaluate_comprehension(run: Run, node: Comprehension, scope: Scope) -> Value:
@@ -73,23 +72,22 @@ def _repeat(run: Run, target: ast.expr, iterable: ast.expr, scope: Scope, body: 
         _unroll(run, target, items, scope, body)
         return
     item = containers.next_item(run, value, Site(scope.path, iterable))
-    with run.running(Loop(is_over_rows=_is_rows(item))) as loop:
+    loop = Loop(_kind_of(item))
 
-        def with_item() -> None:
-            assign(run, target, item.carrying(_variation(loop)), scope)
-            body()
+    def with_item() -> None:
+        assign(run, target, item.carrying(_variation(loop, item)), scope)
+        body()
 
-        _round(run, loop, with_item)
+    run.repeat(loop, with_item)
 
 
 def _unroll(run: Run, target: ast.expr, items: list[Value], scope: Scope, body: Callable[[], None]) -> None:
     outer_rounds = run.rounds
     run.rounds *= len(items)
-    with run.running(Loop()) as loop:
-        loop.is_unrolled = True
+    with run.running(Loop(is_unrolled=True)) as loop:
         for item in items:
             run.turn += 1
-            assign(run, target, item.carrying(NO_DATA if _is_rows(item) else _variation(loop)), scope)
+            assign(run, target, item.carrying(_variation(loop, item)), scope)
             body()
     run.rounds = outer_rounds
 
@@ -103,28 +101,16 @@ def _are_worth_telling_apart(items: list[Value]) -> bool:
     return False
 
 
-def _is_rows(item: Value) -> bool:
-    """Says whether a loop's item is a case or a batch, and not a model or a setting."""
-    members = containers.items_of(item) or [item]
-    if any(objects_of(member, Thing) and not data_of(member).is_of_rows for member in members):
-        return False
+def _kind_of(item: Value) -> Over:
     data = data_of(item)
-    return data.is_of_rows and not data.scores
+    if not data.is_of_rows or data.scores or any(thing.role is Role.MODEL for thing in things_in(item)):
+        return Over.ANYTHING
+    are_names = all(part.source.kind is SourceKind.LISTING and not part.sides for part in data.parts)
+    return Over.FILES if are_names else Over.ROWS
 
 
-def _variation(loop: Loop) -> Data:
-    return NO_DATA if loop.is_over_rows else Data(varies=frozenset([loop]))
-
-
-def _round(run: Run, loop: Loop, body: Callable[[], None]) -> None:
-    """Walks the body, and once more if it compared a score with what may by now be the best so far."""
-    body()
-    is_outermost = len(run.loops) == 1
-    if run.awaiting_best and (is_outermost or not loop.is_over_rows):
-        run.repeated_for |= run.awaiting_best
-        run.awaiting_best = set()
-        run.turn += 1
-        body()
+def _variation(loop: Loop, item: Value) -> Data:
+    return NO_DATA if _kind_of(item) is Over.ROWS else Data(varies=frozenset([loop]))
 
 
 def _distrust_assigned(run: Run, node: ast.For | ast.AsyncFor | ast.While, scope: Scope) -> None:

@@ -2,7 +2,7 @@
 
 import ast
 
-from holdout_guard.flow import containers, subsets
+from holdout_guard.flow import containers, scoring, subsets
 from holdout_guard.flow.effects.loading import named_split
 from holdout_guard.flow.libraries import attribute_effect
 from holdout_guard.flow.objects import (
@@ -16,6 +16,7 @@ from holdout_guard.flow.objects import (
     LibraryName,
     Method,
     Package,
+    Role,
     Scope,
     Super,
     Thing,
@@ -45,8 +46,13 @@ def attribute(run: Run, value: Value, name: str, site: Site, *, is_called: bool 
         return subscript(run, value, constant(name), site)
     if thing := first_of(value, Thing):
         return _of_thing(run, value, thing, name, site)
-    found_in_rows = named_split(run, value, name, site) or Value(subsets.only_columns(data_of(value), [name]))
-    return found_in_rows._replace(objects=(*value.objects, Method(value, name)), is_one_case=value.is_one_case)
+    column = named_split(run, value, name, site) or _column(run, value, name)
+    return column._replace(objects=(*column.objects, Method(value, name)))
+
+
+def _column(run: Run, table: Value, name: str) -> Value:
+    data = subsets.only_columns(data_of(table), [name])
+    return Value(data, objects=(Frame(run.loops, column_of=(table, name)),), is_one_case=table.is_one_case)
 
 
 def distrusted_in_loops(run: Run, value: Value) -> Value:
@@ -99,7 +105,8 @@ def _of_thing(run: Run, value: Value, thing: Thing, name: str, site: Site) -> Va
         return Value(Data(statistics=thing.learnt), objects=(Method(value, name),))
     if split := named_split(run, value, name, site):
         return split
-    return Value(data_of(value), objects=(Method(value, name),), is_one_case=value.is_one_case)
+    owner = (thing,) if thing.role is Role.OTHER else ()  # as in `client.chat.completions.create`
+    return Value(data_of(value), objects=(*owner, Method(value, name)), is_one_case=value.is_one_case)
 
 
 def evaluate_subscript(run: Run, node: ast.Subscript, scope: Scope) -> Value:
@@ -156,6 +163,10 @@ def subscript(run: Run, value: Value, index: Value, site: Site) -> Value:
         return Value(merged(data, of_index), objects=tuple(objects_of(value, Thing)), formula=value.formula)
     if data.scores or not data.parts:
         return Value(data)
+    if index.text is not None:
+        return subsets.under_key(_column(run, value, index.text), index.text, site)
+    if of_index.predicted and data.rows and not data.predicted:  # The truth is looked up at what was predicted.
+        return Value(merged(data, scoring.as_figure(run, of_index)._replace(predicted=frozenset())))
     data = _columns(subsets.selected(data, index, of_index), index)
     is_number = bool(index.formula) or any(isinstance(one, int) for one in index.constants)
     return run.table(data, is_one_case=value.is_one_case or is_number)
@@ -195,4 +206,6 @@ def assign_item(run: Run, target: Value, key: Value, value: Value) -> None:
     own, added = data_of(target), data_of(value)
     if own.is_of_rows:  # A column adds no rows to a table.
         added = added._replace(rows=frozenset(), marks=added.marks | added.statistics, statistics=frozenset())
+    elif not key.texts:  # An array of zeros gets its ones where the labels say.
+        added = merged(added, Data(rows=data_of(key).rows))
     containers.add_in_place(run, target, subsets.in_column(added, key.text))

@@ -130,6 +130,8 @@ def _decided(sign: ast.cmpop, left: Value, right: Value) -> bool | None:
     if isinstance(sign, ast.Is | ast.IsNot) and right.is_exact and right.constants[0] is None:
         if left.is_exact:
             return (left.constants[0] is None) == isinstance(sign, ast.Is)
+        if left.data.is_of_rows and None not in left.constants:
+            return isinstance(sign, ast.IsNot)
         return None
     if not left.is_exact:
         return None

@@ -58,6 +58,8 @@ def _execute_simple(run: Run, node: ast.stmt, scope: Scope) -> None:
                 run.use(value.data)
         case ast.Assign():
             value = run.evaluate(node.value, scope)
+            if run.guard.picks:
+                value = value.carrying(Data(picks=run.guard.picks))
             for target in node.targets:
                 assign(run, target, value, scope)
         case ast.AnnAssign(value=ast.expr() as given):
@@ -99,8 +101,15 @@ def _execute_if(run: Run, node: ast.If, scope: Scope) -> bool:
     data = data_of(condition)
     if data.scores and not data.picks and any(isinstance(inner, ast.Break) for inner in node.body):
         data = _stopping(run, Site(scope.path, node.test), data)
-    run.use(data, is_only_shown=_only_shows([*node.body, *node.orelse]))
+    if not data.picks or not all(map(_only_remembers, [*node.body, *node.orelse])):
+        run.use(data, is_only_shown=_only_shows([*node.body, *node.orelse]))
+    if data.scores and not _tests_equality(node.test):  # What is counted under `if predicted == label` is a score.
+        data = Data(picks=data.picks)
     return explore(run, [partial(execute, run, branch, scope) for branch in (node.body, node.orelse)], data)
+
+
+def _tests_equality(test: ast.expr) -> bool:
+    return any(isinstance(inner, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for inner in ast.walk(test))
 
 
 def _stopping(run: Run, site: Site, condition: Data) -> Data:
@@ -109,6 +118,14 @@ def _stopping(run: Run, site: Site, condition: Data) -> Data:
         return condition
     rounds = library_loop()
     return scoring.best_of(site, Data(scores=frozenset(one._replace(gathered=rounds) for one in condition.scores)))
+
+
+def _only_remembers(statement: ast.stmt) -> bool:
+    """Says whether it copies a variable, as `best = score` does. That chooses nothing unless the copy is used."""
+    match statement:
+        case ast.Assign(targets=[ast.Name()], value=ast.Name()):
+            return True
+    return False
 
 
 def _only_shows(statements: Sequence[ast.stmt]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from holdout_guard.flow.code import Codebase
 from holdout_guard.flow.effects.settings import hydra_settings
-from holdout_guard.flow.objects import Call, Function, Scope, objects_of
+from holdout_guard.flow.objects import Call, Function, Scope, data_of, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Trace, Written
@@ -54,4 +54,5 @@ def _enter_uncalled(run: Run, scope: Scope) -> None:
         if not run.entries[function.node]:
             site = Site(scope.path, ast.Constant(None, lineno=function.node.lineno, col_offset=0))
             call = Call(site, "", is_partly_unknown=True)
-            functions.enter(run, function, call._replace(positional=hydra_settings(run, function, call)))
+            result = functions.enter(run, function, call._replace(positional=hydra_settings(run, function, call)))
+            run.use(data_of(result))
