@@ -59,6 +59,11 @@ parts = {"train": train, "val": val, "test": test}
 parts = {name: rows.dropna() for name, rows in parts.items()}
 SVC().fit(parts["train"][["weight"]], parts["train"]["sick"])
 SVC().fit(parts["test"][["weight"]], parts["test"]["sick"])  # fit
+## a library's dictionary of splits, mapped as a whole
+from datasets import load_dataset
+from transformers import Trainer
+parts = load_dataset("csv", data_files={"train": "data/train.csv", "test": "data/test.csv"}).map(lambda row: row)
+Trainer(train_dataset=parts["train"]).train()
 ## a class that keeps its tables
 class Study:
     def __init__(self, learn, check):

@@ -122,12 +122,14 @@ TABLE: dict[str, dict[str, Effect]] = {
         "XGB*().fit": Learns(watched="eval_set", chooses="early_stopping_rounds", chooses_on_last=True),
         "train": Learns("1 dtrain", "3 evals", "early_stopping_rounds", chooses_on_last=True),
         "XGB*": MODEL,
+        "*DMatrix": passing.wraps_rows,
         "EarlyStopping": CHOOSER,
     },
     "lightgbm": {
         "LGBM*().fit": Learns(watched="eval_set", chooses="early_stopping_rounds early_stopping_round"),
         "train": Learns("1 train_set", "3 valid_sets", "early_stopping_rounds early_stopping_round early_stopping"),
         "LGBM*": MODEL,
+        "Dataset Dataset().create_valid": passing.wraps_rows,
         "early_stopping": CHOOSER,
     },
     "catboost": {
@@ -135,6 +137,7 @@ TABLE: dict[str, dict[str, Effect]] = {
             watched="eval_set", chooses="early_stopping_rounds", chooses_unless="use_best_model", chooses_on_last=True
         ),
         "CatBoost*": MODEL,
+        "Pool": passing.wraps_rows,
     },
     "keras": {
         "datasets.*.load_data": loading.loads_both_splits,

@@ -64,9 +64,8 @@ def unknown(run: Run, call: Call) -> Value:
 def unknown_method(run: Run, call: Call) -> Value:
     """Hands on a table's own rows, shaped by its arguments. Any other object is like an unknown function."""
     receiver = call.receiver
-    if _is_dictionary(receiver) and data_of(receiver).rows and not data_of(receiver).scores:  # of a data set's splits
-        splits = objects_of(receiver, Container)[0].fields.items()
-        return run.mapping({key: unknown_method(run, call._replace(receiver=one)) for key, one in splits})
+    if _holds_splits(receiver):
+        return shapes_table(run, call)
     own = run.data(receiver, call.site)
     given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     is_object = may_be(receiver, Thing) or not (own.parts or own.statistics)
@@ -83,6 +82,9 @@ def unknown_method(run: Run, call: Call) -> Value:
 def shapes_table(run: Run, call: Call) -> Value:
     """Keeps a table's own rows, whatever other tables, figures or functions are applied to it."""
     receiver = call.receiver
+    if _holds_splits(receiver):
+        splits = objects_of(receiver, Container)[0].fields.items()
+        return run.mapping({key: shapes_table(run, call._replace(receiver=one)) for key, one in splits})
     own = run.data(receiver, call.site)
     given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
@@ -103,6 +105,10 @@ def _is_dictionary(value: Value) -> bool:
     return container is not None and container.is_mapping
 
 
+def _holds_splits(value: Value) -> bool:
+    return _is_dictionary(value) and bool(data_of(value).rows) and not data_of(value).scores
+
+
 def _result_of(run: Run, call: Call, argument: Value) -> Data:
     """Calls a function that is applied to a table's rows or columns."""
     if not may_be(argument, Function) and not may_be(argument, Bound):
@@ -118,6 +124,11 @@ def combines(run: Run, call: Call) -> Value:
     if data.predicted:
         run.vary(data.varies)
     return run.table(subsets.applied(data))
+
+
+def wraps_rows(run: Run, call: Call) -> Value:
+    """Holds features and labels. Any other table that it is given is only one to be compatible with."""
+    return run.table(all_merged(run.data(one, call.site) for one in call.all("0 1 data label")))
 
 
 def returns_argument(run: Run, call: Call) -> Value:
