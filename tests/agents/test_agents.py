@@ -56,9 +56,9 @@ def test_a_file_that_does_not_parse_is_named_and_nothing_changes(repo, text):
 def test_install_says_what_it_did_and_what_is_left_to_do(repo):
     assert repo.must("install", "--agents", "claude,codex").out.splitlines()[2:] == [
         "Added a section to AGENTS.md, and the hook for: Claude Code, Codex.",
-        "Added lines to .ignore, which keep the set out of ripgrep's search of the whole project.",
         "  Claude Code reads AGENTS.md only if CLAUDE.md has the line: @AGENTS.md",
         "  Codex skips the hook until you trust it under /hooks.",
+        "Added lines to .ignore, which keep the set out of ripgrep's search of the whole project.",
         'Set `hidden: true` for "support", so that no search of the work tree finds a case.',
         "In this clone, git's patches and searches show no case. The log's changes stay readable.",
         'Hid "support", as the policy asks. `run` brings it back for the length of a read.',
@@ -142,14 +142,39 @@ def test_the_set_is_hidden_and_git_shows_no_case_here_or_in_a_clone_that_install
     assert shows_a_case(repo)
 
 
-@pytest.mark.parametrize("line", ["model.fit(rows)", "loss.backward()", "rows = open('data/more.csv')"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "model.fit(rows, labels)",
+        "error(model(rows), labels).backward(); torch.optim.SGD(model.parameters()).step()",
+        "rows = open('data/more.csv')",
+    ],
+)
 def test_a_set_whose_runner_also_trains_stays_on_disk(repo, line):
-    repo.append(RUNNER, line)
+    repo.append(RUNNER, "import elsewhere, torch", "model, error, rows, labels = elsewhere.build()", line)
     with_keys(repo, "training: [data/more.csv]")
     assert f"{RUNNER} also trains" in repo.must("install", "--agents", "claude").out
     assert (repo / DATA).exists()
     assert "hidden" not in repo.read(POLICY)
     assert not shows_a_case(repo)
+
+
+@pytest.mark.parametrize(
+    ("runner", "lines", "trains"),
+    [
+        ("score.py", ["from learning import learn", "learn()"], True),
+        ("score.py", ["print('Scoring what fit() made')", "def train(name): return name", "print(train('x'))"], False),
+        ("score.py", ["model.fit(rows", "def"], True),
+        ("score.R", ["model <- train(sick ~ ., data = rows)"], True),
+        ("score.R", ["predict(model, rows)"], False),
+    ],
+)
+def test_whether_a_runner_trains_is_told_from_what_it_does(repo, runner, lines, trains):
+    repo.write("learning.py", "from sklearn.svm import SVC", "def learn(): return SVC().fit(rows(), labels())")
+    repo.write(runner, *lines)
+    repo.replace(POLICY, RUNNER, runner)
+    repo.publish()
+    assert (f"{runner} also trains" in repo.must("install", "--agents", "claude").out) == trains
 
 
 def test_a_set_that_git_does_not_hold_stays_on_disk(repo):

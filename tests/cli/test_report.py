@@ -25,11 +25,26 @@ def test_the_page_is_self_contained_and_says_what_changed_between_freezes(repo):
     assert "<script>" not in repo.must("report").out
 
 
+def test_each_harmless_waiver_is_listed_with_its_reason_as_text(repo):
+    with_keys(
+        repo,
+        "allow:",
+        "- {path: build.py, reason: only <b>writes</b> it, harmless: true}",
+        "- {path: ceiling.py, reason: an upper bound, harmless: true, lines: [leak-0123456789ab]}",
+        "- {path: old.py, reason: was there}",
+    )
+    repo.must("report", "--html", "../report.html")
+    for report in (repo.must("report").out, repo.read("../report.html")):
+        assert all(words in report for words in ("build.py: only", "writes", "ceiling.py (1 finding): an upper bound"))
+        assert "<b>" not in report
+        assert "was there" not in report
+
+
 @pytest.mark.parametrize("junk", [None, [], "x", {"score": "high", "n": -1}, {"score": 1e308, "correct": 9, "n": 2}])
 def test_odd_entries_break_no_report(repo, junk):
     repo.log(id="a", dev_score=junk, subject=junk)
     repo.log("result", read="a", result=junk, files=junk, exit=junk)
-    repo.log("freeze", changed=junk, sha256=junk)
+    repo.log("freeze", changed=junk, sha256=junk, defined=junk)
     repo.append(LOG, json.dumps({"event": "read", "at": junk}), '{"event": "read", "at": "0001-01-01"}')
     for arguments in (["status"], ["log"], ["report"], ["report", "--html", "../x.html"]):
         repo.must(*arguments)

@@ -15,6 +15,7 @@ from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Entry, Tree
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.count import Freeze, Overlap
+from holdout_guard.record.defining_calls import may_share_rows
 from holdout_guard.record.freeze import Manifest, freeze_ids, parse_manifest
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log import Log, LogEntry
@@ -38,6 +39,14 @@ def shared_cases(new: SetReader, old: SetReader) -> tuple[set[int], bool]:
         own = (digest for file in new.encrypted.values() for digest in file.each_digest())
         cases = {case for case, digest in enumerate(own) if digest in known}
     return cases, is_whole
+
+
+def stored_rows(reader: SetReader) -> SetReader:
+    """Returns a reader of the set's cases or, if no file holds it, of the tables in git that it is split from."""
+    if not reader.held_out.defined_in:
+        return reader
+    tables = PathSet(call.data for call in reader.defining_calls if call.data and reader.tree.entry(call.data))
+    return SetReader(reader.policy, reader.held_out._replace(paths=tables), reader.tree, reader.disk)
 
 
 class SetHistory:
@@ -85,8 +94,8 @@ class SetHistory:
         return versions
 
     @cached_property
-    def _quoted(self) -> dict[Freeze, set[str]]:
-        """The hashes of the files of each freeze that history lacks, and that a renewal quotes for such clones.
+    def _quoted(self) -> dict[Freeze, Manifest]:
+        """Each freeze that history lacks, and that a renewal quotes for such clones.
 
         A quotation counts only if the log has its hash.
         """
@@ -99,7 +108,7 @@ class SetHistory:
             ids = freeze_ids(raw)
             if raw and not unseen.isdisjoint(ids):
                 with suppress(FormatError):
-                    quoted[Freeze(ids)] = _all_hashes(parse_manifest(raw, ""))
+                    quoted[Freeze(ids)] = parse_manifest(raw, "")
         return quoted
 
     @cached_property
@@ -110,6 +119,9 @@ class SetHistory:
     def _today(self) -> tuple[SetReader, set[str]] | None:
         """The cases that today's freeze stands for, and their files' hashes. Other staged cases do not count."""
         own = self._reader
+        if own.defining_calls:
+            tables = stored_rows(own)
+            return tables, set(tables.hashes.values())
         ids = freeze_ids(own.tree.read(own.held_out.freeze) or b"")
         same_freeze = [reader for freeze, reader in self.versions.items() if freeze.ids == ids]
         for reader in (own, *same_freeze):
@@ -128,9 +140,13 @@ class SetHistory:
         if self._today is None:
             return Overlap.SOME
         new, hashes = self._today
-        old = self.versions.get(freeze)
-        if old is None:
-            return Overlap.SOME if hashes & self._quoted[freeze] else Overlap.NO_FILE
+        version = self.versions.get(freeze)
+        old_calls = version.defining_calls if version else self._quoted[freeze].defined
+        if may_share_rows(self._reader.defining_calls, old_calls):
+            return Overlap.SOME
+        if version is None:
+            return Overlap.SOME if hashes & _all_hashes(self._quoted[freeze]) else Overlap.NO_FILE
+        old = stored_rows(version)
         overlap = cached(
             new.cache,
             "renewals",
@@ -187,4 +203,11 @@ def _overlap_of(new: SetReader, new_hashes: set[str], old: SetReader) -> Overlap
     cases, is_whole = shared_cases(new, old)
     if cases:
         return Overlap.SOME
-    return Overlap.NONE if is_whole else Overlap.NO_FILE
+    return Overlap.NONE if is_whole and _has_all_rows(new) and _has_all_rows(old) else Overlap.NO_FILE
+
+
+def _has_all_rows(stored: SetReader) -> bool:
+    """Tells whether `stored_rows` found a table for each of the calls that define the set."""
+    if not stored.held_out.defined_in:
+        return True
+    return bool(stored.defining_calls) and all(call.data in stored.files for call in stored.defining_calls)

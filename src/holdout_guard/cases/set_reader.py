@@ -1,7 +1,7 @@
 """One set in one tree: its files, its cases, and their cached index."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TypedDict
 
@@ -15,9 +15,10 @@ from holdout_guard.core.cache import digest_of
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, File, Tree
+from holdout_guard.record.defining_calls import DefiningCall
 from holdout_guard.record.freeze import EncryptedFile
 from holdout_guard.record.unnamed import by_pattern, data_outside_git, stand_in
-from holdout_guard.record.verify import OutsideGit, encrypted_files, outside_git
+from holdout_guard.record.verify import OutsideGit, encrypted_files, frozen_calls, outside_git
 
 
 class _Listing(TypedDict):
@@ -55,6 +56,11 @@ class SetReader:
     @cached_property
     def outside(self) -> OutsideGit:
         return outside_git(self.held_out, self.tree)
+
+    @cached_property
+    def defining_calls(self) -> Sequence[DefiningCall]:
+        """What the freeze has on record of a set that no file holds."""
+        return frozen_calls(self.held_out, self.tree)
 
     @cached_property
     def files(self) -> dict[str, Entry | None]:

@@ -39,7 +39,7 @@ def _examined(context: Context, rules: Sequence[Rule]) -> int:
         return len(change.files)
     named = list(policy.records)
     for held_out in policy.sets.values():
-        named += [*held_out.paths, *held_out.system]
+        named += [*held_out.paths, *held_out.defined_in, *held_out.system]
     for pool in policy.pools.values():
         named += pool.paths
     return len(change.after.select(PathSet(named)))

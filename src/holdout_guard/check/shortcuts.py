@@ -86,6 +86,8 @@ def _may_have_changed(what: Input, context: Context, subject: Subject) -> bool:
             return freeze in affected
         case Input.DATA, HeldOutSet(paths=paths):
             return _affects(context, paths)
+        case Input.DEFINING_CODE, HeldOutSet() as held_out:
+            return _may_affect_the_definition(context, held_out)
         case Input.SYSTEM, HeldOutSet(system=system):
             return _affects(context, system)
         case Input.RESULT_FILES, HeldOutSet(results=results):
@@ -106,6 +108,16 @@ def _may_have_changed(what: Input, context: Context, subject: Subject) -> bool:
 def _affects(context: Context, paths: PathSet) -> bool:
     """Tells whether the change affects a file there. A log or a freeze that lies among them is not one of them."""
     return any(path in paths and path not in context.policy.records for path in context.change.affected)
+
+
+def _may_affect_the_definition(context: Context, held_out: HeldOutSet) -> bool:
+    if not held_out.defined_in:
+        return False
+    if _affects(context, held_out.defined_in):
+        return True
+    from holdout_guard.flow.reach import may_affect
+
+    return may_affect(context.tree, list(context.tree.select(held_out.defined_in)), context.change.affected)
 
 
 def _was_the_same(context: Context, pool: Pool) -> bool:

@@ -199,6 +199,10 @@ class Policy:
             self._data[key] = self._freezable(held_out, tree.select(held_out.paths))
         return self._data[key]
 
+    def has_set(self, held_out: HeldOutSet, tree: Tree) -> bool:
+        """Tells whether the tree holds any of the set's data, or of the code that defines it."""
+        return bool(self.data(held_out, tree) or tree.select(held_out.defined_in))
+
     def data_summary(self, held_out: HeldOutSet, tree: Tree, inputs: object, compute: Callable[[], Json]) -> Json:
         """Returns what `compute` works out from the set's data files and from `inputs`, and from nothing else.
 

@@ -52,7 +52,8 @@ def _about_set(held_out: HeldOutSet, guarded: GuardedRepository) -> Iterator[str
     else:
         yield f"- Data: {_as_code(held_out.paths)}"
     guess = " (a guess)" if held_out.name in guarded.guesses.runners else ""
-    yield f"- The only code that may name it: {_as_code(held_out.runners) or 'none yet'}{guess}"
+    role = "The code that scores it" if held_out.defined_in else "The only code that may name it"
+    yield f"- {role}: {_as_code(held_out.runners) or 'none yet'}{guess}"
     yield f"- Changes need approval from: {_as_code(held_out.owners) or 'nobody'}"
     yield f"- Budget: {plural(held_out.budget.reads, 'read')} {held_out.budget.each_period}\n"
 
@@ -62,6 +63,9 @@ def _what_changes(guarded: GuardedRepository) -> Iterator[str]:
     if guarded.policy.sets:
         yield "- A new reference to the set, or a copy of one of its cases, fails the check. Tune on your dev set."
         yield '- To score it: `holdout-guard run --reason "..." -- COMMAND`, then commit the log, which only grows.'
+    if guarded.policy.uses("defined_in"):
+        yield '- To change a seed or a share: `git add` it, run `holdout-guard freeze --reason "..."`, and commit.'
+    if guarded.policy.uses("paths"):
         yield '- To correct a case: `git add` it, run `holdout-guard freeze --reason "..."`, and commit all together.'
     for ban in guarded.policy.banned:
         yield f"- Banned in code: {escaped(ban.reason or f'the practices of the preset {ban.preset}')}"

@@ -122,7 +122,7 @@ def _survey_sets(clone: Clone, policy: Policy, guard: GuardState, describe: Desc
     own_files: list[str] = []
     likely_copies: list[str] = []  # searched for copies whatever their size
     for held_out in policy.sets.values():
-        own_files += [*held_out.paths, *held_out.runners, *held_out.system]
+        own_files += [*held_out.paths, *held_out.defined_in, *held_out.runners, *held_out.system]
         likely_copies += held_out.training
         for waiver in held_out.allow:
             likely_copies += waiver.path

@@ -1,8 +1,8 @@
 """Works out a set's next freeze and its log entry, and writes neither."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.dates import stamp
@@ -17,6 +17,7 @@ from holdout_guard.ledger.ignored_data import IgnoredData
 from holdout_guard.ledger.inheritance import is_inherited
 from holdout_guard.ledger.ledger import Ledger
 from holdout_guard.ledger.plaintexts import describe_plaintexts, refuse_plaintext
+from holdout_guard.record.defining_calls import DefiningCall, missing_from
 from holdout_guard.record.freeze import (
     EncryptedFile,
     Hashes,
@@ -29,6 +30,9 @@ from holdout_guard.record.freeze import (
 )
 from holdout_guard.record.verify import Frozen, HashCheck, OutsideGit, locate, supplement, unnamed_files
 
+if TYPE_CHECKING:
+    from holdout_guard.ledger.defined_sets import DefiningCode
+
 _MOST_NAMED = 50  # changed files of each kind, in a log entry
 
 
@@ -40,6 +44,7 @@ class PreparedFreeze(NamedTuple):
     notices: list[Notice]
     encrypted: Mapping[str, EncryptedFile]  # what it says of the plaintexts
     outside: OutsideGit  # what it says of the ignored data
+    calls: Sequence[DefiningCall]  # of a set that no file holds
 
 
 class _Contents(NamedTuple):
@@ -48,6 +53,7 @@ class _Contents(NamedTuple):
     hashes: Hashes  # of every file but the ignored data
     ignored: IgnoredData
     encrypted: Mapping[str, EncryptedFile]
+    code: "DefiningCode | None"  # of a set that no file holds
 
 
 class _LastFreeze(NamedTuple):
@@ -59,7 +65,7 @@ class _LastFreeze(NamedTuple):
 
     @property
     def is_known(self) -> bool:
-        return bool(self.files or self.unnamed)
+        return bool(self.files or self.unnamed or self.manifest.defined)
 
 
 class _Followed(NamedTuple):
@@ -83,7 +89,8 @@ class Freezer:
         """Hashes the tree into a new freeze. The last one's settings are kept, and `fields` go into the entry."""
         files = digests(self._tree, self._tracked)
         ignored = self._ignored_data(listed=files)
-        if not self.data and not ignored.count:
+        code = self._defining_code()
+        if not self.data and not ignored.count and not code:
             name, paths = self._held_out.name, ", ".join(self._held_out.paths)
             raise Refused(f'the set "{name}" matches no file ({paths}): `git add` it, or correct its paths')
         encrypted = self._describe_plaintexts(files) if self._held_out.recipients else {}
@@ -98,6 +105,7 @@ class Freezer:
             unnamed=ignored.unnamed,
             followed=followed.in_git,
             encrypted=encrypted,
+            defined=code.calls if code else (),
         )
         if self._last.is_known and settings != self._last.manifest.settings:
             fields["settings"] = settings
@@ -111,12 +119,15 @@ class Freezer:
             notes.append(
                 info(f"Note: no longer frozen, as neither `paths` nor `system` covers them: {listing(dropped)}")
             )
-        return self._prepared(content, _Contents(hashes, ignored, encrypted), reason, fields, notes)
+        return self._prepared(content, _Contents(hashes, ignored, encrypted, code), reason, fields, notes)
 
     def adopted(self, content: bytes, reason: str, **fields: Any) -> PreparedFreeze:
         """Takes an existing manifest as the freeze. Raises Refused or FormatError unless it is true of the tree."""
         path = self._held_out.freeze
         manifest = parse_manifest(content, path)
+        code = self._defining_code()
+        if code and (missing_from(manifest.defined, code.calls) or missing_from(code.calls, manifest.defined)):
+            raise Refused(f"{path} does not list the calls that define the set now; without --adopt, they are frozen")
         hashes, verified = self._verify(manifest)
         omitted_files = digests(
             self._tree, {file: entry for file, entry in self._tracked.items() if file not in hashes}
@@ -137,14 +148,14 @@ class Freezer:
             "external": ignored.named or None,
             "unnamed": unnamed_fields(omitted_unnamed) or None,
         }
-        contents = _Contents(hashes | omitted_files, ignored, manifest.encrypted)
+        contents = _Contents(hashes | omitted_files, ignored, manifest.encrypted, code)
         return self._prepared(content, contents, reason, fields, notes)
 
     def _verify(self, manifest: Manifest) -> tuple[dict[str, str], Notice]:
         """Returns the hashes in a manifest that is to be adopted, and a notice of how many could be checked here."""
         path = self._held_out.freeze
         listed = locate(manifest, path, self._tree, prefer_folder=False)
-        if not listed and not manifest.unnamed:
+        if not listed and not manifest.unnamed and not self._held_out.defined_in:
             raise Refused(f"{path} lists no file with its hash")
         verdicts = HashCheck(self._tree, self._ledger.disk).verify(listed, manifest)
         verdicts = [verdict for verdict in verdicts if verdict.file.path not in self._ledger.policy.records]
@@ -152,7 +163,15 @@ class Freezer:
             raise Refused(f"{path} does not match what is staged: {listing(wrong)}")
         same = [verdict for verdict in verdicts if verdict.state == "same"]
         hashes = {verdict.file.path: verdict.file.sha256 for verdict in verdicts}
-        return hashes, info(f"Adopted {path} as it is: {len(same)} of {len(verdicts)} files verify.")
+        checked = f": {len(same)} of {len(verdicts)} files verify" if verdicts else ""
+        return hashes, info(f"Adopted {path} as it is{checked}.")
+
+    def _defining_code(self) -> "DefiningCode | None":
+        if not self._held_out.defined_in:
+            return None
+        from holdout_guard.ledger.defined_sets import DefiningCode
+
+        return DefiningCode(self._held_out, self._tree, self._last.manifest.defined)
 
     def _ignored_data(self, listed: Hashes) -> IgnoredData:
         """Returns the set's data that git ignores, less what is `listed` already."""
@@ -197,25 +216,37 @@ class Freezer:
         self, content: bytes, contents: _Contents, reason: str, fields: dict[str, Any], notes: list[Notice]
     ) -> PreparedFreeze:
         """Adds what every freeze's entry and notices say: its size, and how it differs from the last one."""
-        ledger, ignored = self._ledger, contents.ignored
+        ledger, ignored, code = self._ledger, contents.ignored, contents.code
+        calls = code.calls if code else []
         is_first = ledger.log().last_freeze is None
-        notices = [info(f'Froze "{self._held_out.name}": {self._size(contents)}.')]
+        details = code.descriptions() if code else ()
+        notices = [info(f'Froze "{self._held_out.name}": {self._size(contents)}.', *details)]
         if is_first:
             fields["inherited"] = is_inherited(ledger)
         elif self._last.is_known:
             changed = self._by_kind(self._changed_paths(contents))
+            if code:
+                changed["data"] = code.changed_files()
             fields |= _change_fields(changed, ignored)
             notices += [info(f"Changed {kind}: {listing(paths)}") for kind, paths in changed.items() if paths]
         notices += notes
+        if code:
+            fields["defined"] = list(map(str, calls))  # Whoever reads the log then sees each seed that was tried.
+            notices += code.notices()
         if ledger.repository.head and (is_first or fields.get("renew")):
             notices.append(info(f"To check it against all earlier data and code: {ledger.command('audit')}"))
         logged_id, _ = freeze_ids(content)
         entry = ledger.entry("freeze", reason=reason, sha256=logged_id, **fields)
-        return PreparedFreeze(content, entry, notices, contents.encrypted, OutsideGit(ignored.named, ignored.unnamed))
+        outside = OutsideGit(ignored.named, ignored.unnamed)
+        return PreparedFreeze(content, entry, notices, contents.encrypted, outside, calls)
 
     def _size(self, contents: _Contents) -> str:
         paths = self._by_kind(list(contents.hashes))
-        counts = {"data file": len(paths["data"]) + contents.ignored.count, "system file": len(paths["system"])}
+        counts = {
+            "data file": len(paths["data"]) + contents.ignored.count,
+            "call": len(contents.code.calls) if contents.code else 0,
+            "system file": len(paths["system"]),
+        }
         return " and ".join(plural(number, noun) for noun, number in counts.items() if number)
 
     def _changed_paths(self, contents: _Contents) -> list[str]:

@@ -26,7 +26,7 @@ _LONGEST_QUOTED = 16 << 10  # bytes
 def refuse_unstaged(ledger: Ledger, among: PathSet | None = None, besides: Collection[str] = ()) -> None:
     """Refuses unless what is staged is what the user sees on disk. `among` narrows which tracked files count."""
     held_out, index = ledger.held_out, ledger.repository.index
-    frozen = PathSet([*held_out.paths, *held_out.system])
+    frozen = PathSet([*held_out.paths, *held_out.defined_in, *held_out.system])
     edited = [path for path in index.unstaged() if among is None or path in among]
     untracked = [path for path in index.untracked(*frozen.roots) if path in frozen]
     exempt = set(besides)
@@ -71,7 +71,7 @@ def freeze_staged(
         else:
             prepared = Freezer(ledger, tree).adopted(on_disk, reason, **fields)
         if renew:
-            refuse_old_cases(ledger, tree, prepared.encrypted, prepared.outside)
+            refuse_old_cases(ledger, tree, prepared)
 
         with staging(ledger, held_out.freeze, held_out.log) as staged:
             _write(ledger, prepared, on_disk)

@@ -4,7 +4,7 @@ from holdout_guard.ledger.ledger import Ledger
 
 
 def is_inherited(ledger: Ledger) -> bool:
-    """Says whether the data was committed before the log was. A first freeze records the answer."""
+    """Says whether the set was committed before the log was. A first freeze records the answer."""
     first_freeze = ledger.log().first_freeze
     recorded = first_freeze.fields.get("inherited") if first_freeze else None
     if isinstance(recorded, bool):
@@ -16,4 +16,4 @@ def is_inherited(ledger: Ledger) -> bool:
     if log_added in repository.shallow:
         return True  # A shallow clone cannot show what came before.
     before_log = repository.commits.parents(log_added) if log_added else [repository.head]
-    return any(ledger.policy.data(held_out, repository.tree(commit)) for commit in before_log)
+    return any(ledger.policy.has_set(held_out, repository.tree(commit)) for commit in before_log)

@@ -13,6 +13,7 @@ from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.core.errors import GuardError, Refused, UsageError
 from holdout_guard.core.keys import without_keys
 from holdout_guard.core.policy import HeldOutSet, Policy, Waiver
+from holdout_guard.core.wording import listing
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 from holdout_guard.ledger import journal
@@ -148,6 +149,15 @@ class Ledger:
         with self.lock():
             self.need_writable()
             self.replace(with_entries(with_lines(self.raw(), copied), *entries))
+
+    def need_files(self, what: str) -> None:
+        """Refuses what can be done only to a set's files. `what` completes "there is nothing to ..."."""
+        if code := self.held_out.defined_in:
+            raise Refused(
+                f'no file holds the set "{self.held_out.name}", so there is nothing to {what}: '
+                f"it is made or loaded by {listing(list(code))}\n"
+                "  fix: save its rows to a file, and give that as `paths` in place of `defined_in`"
+            )
 
     def is_in_conflict(self) -> bool:
         return conflict_line(self.raw(), self._committed_log()) is not None

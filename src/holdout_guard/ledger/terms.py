@@ -9,6 +9,7 @@ from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.git.repository import Repository
 from holdout_guard.policy.load import valid_policy
+from holdout_guard.record.defining_calls import may_share_rows
 from holdout_guard.record.identity import SetIdentity
 from holdout_guard.record.log import Log
 
@@ -46,7 +47,8 @@ def _binding_trees(repository: Repository) -> Iterator[tuple[str, Tree]]:
 
 
 def _counterparts(reader: SetReader, identity: SetIdentity, policy: Policy, tree: Tree) -> list[HeldOutSet]:
-    """Returns this set as another policy has it or, failing that, the sets there that share a file with it.
+    """Returns this set as another policy has it or, failing that, the sets there that share a file with it,
+    or that code makes from the same data.
 
     A new name and a new log do not make old cases a new set.
     """
@@ -56,7 +58,9 @@ def _counterparts(reader: SetReader, identity: SetIdentity, policy: Policy, tree
     own_hashes = set(reader.hashes.values())
     sharing = []
     for other in policy.sets.values():
-        if own_hashes.intersection(SetReader(policy, other, tree, None).hashes.values()):
+        theirs = SetReader(policy, other, tree, None)
+        shares_a_file = not own_hashes.isdisjoint(theirs.hashes.values())
+        if shares_a_file or may_share_rows(reader.defining_calls, theirs.defining_calls):
             sharing.append(other)
     return sharing
 

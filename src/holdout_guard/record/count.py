@@ -147,8 +147,7 @@ def _renewal(log: Log, evidence: Evidence | None) -> tuple[LogEntry | None, Doub
     if _would_forgive_more(log, claim, renewal):
         return renewal, _rejection(claim, last_overlap, evidence.gap)
     if renewal and (renewal_overlap is Overlap.NO_FILE or evidence.gap):
-        fact = f"{_name(claim)} rests on new file hashes alone, since not all the old or new cases can be read here"
-        return renewal, Doubt(fact, evidence.gap or "to compare the cases themselves, check where the data is on disk")
+        return renewal, _weakness(claim, evidence.gap)
     return renewal, None
 
 
@@ -156,6 +155,15 @@ def _would_forgive_more(log: Log, claim: LogEntry, renewal: LogEntry | None) -> 
     """Says whether a read, a burn or a retirement that stands above the claim still counts after the renewal."""
     still_counted = {entry.key for entry in log.since(renewal)} - {entry.key for entry in log.after(claim)}
     return any(entry.key in still_counted for entry in log.events("read", "burn", "retire"))
+
+
+def _weakness(claim: LogEntry, gap: str | None) -> Doubt:
+    unread = "since not all the old or new cases can be read here"
+    if "defined" in claim.fields:
+        fix = "make sure that the old data had none of the new rows, or else burn the set"
+        return Doubt(f"{_name(claim)} rests on the new data's name alone, {unread}", gap or fix)
+    fix = "to compare the cases themselves, check where the data is on disk"
+    return Doubt(f"{_name(claim)} rests on new file hashes alone, {unread}", gap or fix)
 
 
 def _rejection(claim: LogEntry, overlap: Overlap, gap: str | None) -> Doubt:

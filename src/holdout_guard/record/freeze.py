@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.errors import FormatError
+from holdout_guard.record.defining_calls import DefiningCall, parse_calls
 from holdout_guard.record.other_manifests import (
     Listed,
     ManifestText,
@@ -23,7 +24,7 @@ DIGEST_SIZE = 8  # bytes
 _FINGERPRINT_SIZE = 6  # bytes
 _SHA256 = "[0-9a-f]{64}"
 _SECTIONS = ("files", "external", "unnamed", "followed", "encrypted")
-_KEYS = {"version", "frozen_at", "commit", "settings", *_SECTIONS}
+_KEYS = {"version", "frozen_at", "commit", "settings", "defined", *_SECTIONS}
 
 
 class EncryptedFile(NamedTuple):
@@ -68,6 +69,7 @@ class Manifest(NamedTuple):
     settings: Mapping[str, Any] = {}
     encrypted: Mapping[str, EncryptedFile] = {}  # by the plaintext's path
     unnamed: Mapping[str, Unnamed] = {}  # by the policy's path that covers them
+    defined: Sequence[DefiningCall] = ()  # of a set that no file holds
 
 
 def freeze_ids(raw: bytes) -> tuple[str, str]:
@@ -93,6 +95,7 @@ def render_freeze(
     unnamed: Mapping[str, Unnamed],
     followed: Hashes,
     encrypted: Mapping[str, EncryptedFile],
+    defined: Sequence[DefiningCall],
 ) -> bytes:
     document: dict[str, Any] = {"version": 1, "frozen_at": at, "commit": commit, "settings": settings}
     document["files"] = dict(sorted(files.items()))
@@ -104,6 +107,8 @@ def render_freeze(
         document["followed"] = dict(sorted(followed.items()))
     if encrypted:
         document["encrypted"] = {path: _encrypted_fields(file) for path, file in sorted(encrypted.items())}
+    if defined:
+        document["defined"] = [call._asdict() for call in defined]
     return (json.dumps(document, indent=2) + "\n").encode()
 
 
@@ -172,8 +177,14 @@ def _parse_ours(document: dict[str, Any], source: ManifestText) -> Manifest:
     except ValueError as error:
         pattern = str(error)
         raise source.error_at(pattern, f"what it says of the ignored files in {pattern[:200]} is damaged") from None
+    try:
+        defined = parse_calls(document.get("defined", []))
+    except ValueError:
+        raise source.error_at("defined", "what it says of the calls that define the set is damaged") from None
     complete = "followed" in document
-    return Manifest(listed, ours=True, complete=complete, settings=settings, encrypted=encrypted, unnamed=unnamed)
+    return Manifest(
+        listed, ours=True, complete=complete, settings=settings, encrypted=encrypted, unnamed=unnamed, defined=defined
+    )
 
 
 def _listed(document: dict[str, Any], source: ManifestText) -> Iterator[Listed]:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -12,6 +12,7 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file, join
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Tree
+from holdout_guard.record.defining_calls import DefiningCall
 from holdout_guard.record.freeze import (
     EncryptedFile,
     Manifest,
@@ -139,6 +140,16 @@ def encrypted_files(held_out: HeldOutSet, tree: Tree) -> Mapping[str, EncryptedF
         return parse_manifest(tree.read(held_out.freeze) or b"", held_out.freeze).encrypted
     except FormatError:
         return {}  # The `freeze` rule reports this.
+
+
+def frozen_calls(held_out: HeldOutSet, tree: Tree) -> Sequence[DefiningCall]:
+    """Returns the calls that the freeze of a set which no file holds has on record."""
+    if not held_out.defined_in:
+        return ()
+    try:
+        return parse_manifest(tree.read(held_out.freeze) or b"", held_out.freeze).defined
+    except FormatError:
+        return ()  # The `freeze` rule reports this.
 
 
 def frozen_files(held_out: HeldOutSet, tree: Tree) -> list[Frozen]:

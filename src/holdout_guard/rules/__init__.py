@@ -27,6 +27,7 @@ class Input(Enum):
     REVIEWS = auto()
     # Of a set:
     DATA = auto()
+    DEFINING_CODE = auto()  # the `defined_in` files, and all that they may take a constant from
     SYSTEM = auto()
     LOG = auto()
     NEW_LOG_LINES = auto()  # A merge that takes the log of one side as it is has none.
@@ -115,6 +116,12 @@ _RULES = (
                 shortcut=Shortcut.NARROW_OR_SKIP,
                 function="check_files",
             ),
+            Part(
+                judges=(Input.DEFINING_CODE,),
+                against=(Input.POLICY, Input.FREEZE, Input.LOG),
+                shortcut=Shortcut.SKIP,
+                function="check_calls",
+            ),
         ],
         each="set",
     ),
@@ -133,7 +140,7 @@ _RULES = (
         "policy",
         "a guard that watches nothing, or is quietly relaxed, passes everything",
         [
-            Part(judges=(Input.POLICY,), against=(Input.DATA,), function="check_sets"),
+            Part(judges=(Input.POLICY,), against=(Input.DATA, Input.DEFINING_CODE), function="check_sets"),
             Part(judges=(Input.KEY_FILES,), against=(Input.POLICY,), shortcut=Shortcut.NARROW, function="check_keys"),
             Part(judges=(Input.POLICY,), against=(Input.LOG, Input.HISTORY), function="check_edits"),
         ],
@@ -144,6 +151,7 @@ _RULES = (
         [Part(judges=(Input.ANY_FILE,), against=(Input.POLICY, Input.DATA))],
         each="set",
         knows_origin=True,
+        needs="paths",
     ),
     Rule(
         "support",

@@ -4,6 +4,10 @@ A score belongs to one version of the data and one of the system. If either can 
 hard case can be dropped or a prompt nudged, and the next score is a different measurement under the
 old name. Changing them is allowed; it takes a new freeze, with a reason in the log.
 
+Of a set that no file holds, the freeze has each call that makes or loads it, with its seed, share, name
+and revision. Other edits to that code are free. Another seed holds out other rows, and whoever tries
+seeds until the score is good reports the luckiest of them.
+
   the change was an accident    git restore --staged --worktree FILE
   a case really was wrong       git add FILE; holdout-guard freeze --reason "..."
   work on the system goes on    holdout-guard thaw --reason "..."
@@ -59,10 +63,24 @@ def check_files(context: Context, held_out: HeldOutSet, focus: Focus) -> Iterato
         return
     if frozen is None:  # `check_freeze` says why.
         return
-    if frozen.is_empty:
+    if frozen.is_empty and not held_out.defined_in:
         yield _unusable(context, held_out, "the freeze lists no file with its hash")
     else:
         yield from _FileCheck(context, held_out, frozen, focus).outcomes()
+
+
+def check_calls(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
+    """Compares the calls that define a set which no file holds with the freeze that is in force."""
+    if not held_out.defined_in:
+        return
+    try:
+        frozen = context.frozen_listing(held_out)
+    except FormatError:
+        return  # `check_files` says why.
+    if frozen:
+        from holdout_guard.rules.freeze_calls import changed_calls
+
+        yield from changed_calls(context, held_out, frozen.manifest.defined)
 
 
 def _finding(held_out: HeldOutSet, message: str, fix: str, path: str | None = None, **details: Any) -> Finding:

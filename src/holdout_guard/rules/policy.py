@@ -1,8 +1,8 @@
 """The policy guards something, and is not removed or loosened in silence.
 
 A set whose paths match no file is an error, because a typing mistake there would pass every check. So
-is removing a set, or the whole policy, before its log says `retire`, and committing a key that opens an
-encrypted set.
+is an entry of `defined_in` that matches none, removing a set or the whole policy before its log says
+`retire`, and committing a key that opens an encrypted set.
 
 Loosening is allowed and always named: a higher budget, a new runner or waiver, a narrower path. That
 puts it in front of the reviewer. A waiver that no longer waives anything is named too.
@@ -26,7 +26,10 @@ def check_sets(context: Context) -> Iterator[Outcome]:
     """Checks that the policy is there, and that each of its sets has files."""
     if _has_policy(context):
         for held_out in context.live_sets:
-            yield from _matches_nothing(context, held_out)
+            if held_out.defined_in:
+                yield from _missing_code(context, held_out)
+            else:
+                yield from _matches_nothing(context, held_out)
         if context.mode.checks_everything:
             yield from _records_that_dvc_owns(context)
     elif context.policy.pools or context.policy.banned:
@@ -67,6 +70,16 @@ def _matches_nothing(context: Context, held_out: HeldOutSet) -> Iterator[Outcome
         yield from _idle_paths(context, held_out)
 
 
+def _missing_code(context: Context, held_out: HeldOutSet) -> Iterator[Finding]:
+    fix = "correct `defined_in` (letter case counts), or `git add` the file"
+    for pattern in held_out.defined_in:
+        if not context.tree.select(PathSet([pattern])):
+            message = f'the set "{held_out.name}" is defined in {pattern}, which matches no file'
+            yield Finding(
+                "policy", message, fix, "error", held_out.name, POLICY_FILE, held_out.line, evidence=(pattern,)
+            )
+
+
 def _idle_paths(context: Context, held_out: HeldOutSet) -> Iterator[Note]:
     data = list(context.policy.data(held_out, context.tree))
     if not data or len(held_out.paths) > 1:
@@ -103,7 +116,7 @@ def _removed_sets(context: Context) -> Iterator[Finding]:
         held_out = track.held_out
         if has_policy and log in context.policy.records:
             continue
-        had_data = track.existed or any(context.policy.data(held_out, parent) for parent in context.change.parents)
+        had_data = track.existed or any(context.policy.has_set(held_out, parent) for parent in context.change.parents)
         if not had_data or context.log(held_out).ended == "retired":
             continue
         what = f'the set "{held_out.name}" is removed from the policy' if has_policy else "the policy is removed"

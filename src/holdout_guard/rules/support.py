@@ -28,6 +28,12 @@ _LONG_LABEL = 5  # words, from which a label is not quoted
 def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     if context.log(held_out).thawed == "data":
         return
+    base = Finding("support", "", "", set=held_out.name, path=POLICY_FILE, line=held_out.line)
+    if held_out.defined_in:
+        message = f'the classes of "{held_out.name}" cannot be counted, since no file holds the set'
+        fix = "take `label` and `views` out of its `cases`, or save the set to a file and give that as `paths`"
+        yield base._replace(severity="warning", message=message, fix=fix)
+        return
     cases = held_out.cases
     whole = _Tally(View("", {}, PathSet(), cases.label, cases.classes, cases.min_support))
     tallies = [whole, *map(_Tally, cases.views)]
@@ -36,7 +42,6 @@ def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     except FormatError as error:
         yield Unchecked("support", f"the cases could not be counted: {error}")
         return
-    base = Finding("support", "", "", set=held_out.name, path=POLICY_FILE, line=held_out.line)
     if GapKind.ENCRYPTED in unread.values():
         yield Note(f'the classes of "{held_out.name}" were not counted, since that needs the key')
     elif unread:

@@ -73,7 +73,7 @@ def contamination(ledger: Ledger, *, waived: bool = False, others: Mapping[str, 
     held_out = ledger.held_out
     waivers = ledger.waivers if waived else ()
     allowed = PathSet(path for waiver in waivers for path in waiver.path)
-    if not held_out.training and not allowed and not others:
+    if held_out.defined_in or not (held_out.training or allowed or others):
         return Contamination()
     reader = SetReader(ledger.policy, held_out, ledger.repository.work_tree(), ledger.disk)
     scanner = CopyScanner(reader)

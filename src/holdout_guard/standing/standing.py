@@ -16,7 +16,7 @@ from holdout_guard.record.count import count
 from holdout_guard.record.disclosure import Disclosure
 from holdout_guard.record.runs import Z95, Run, number
 from holdout_guard.record.verify import system_differs
-from holdout_guard.references.metering import unmetered_runners
+from holdout_guard.references.metering import is_unmetered, unmetered_runners
 
 _MEANINGS = {
     "independent": "nothing in its record says otherwise",
@@ -137,7 +137,7 @@ class Standing:
 
     @cached_property
     def unmetered(self) -> list[str]:
-        """The runners that can be started with no trace, and every file that has a waiver for more than a warning."""
+        """The programs that score the set with no trace, and every file that has a waiver for more than a warning."""
         if self.held_out.recipients:
             return []  # With no run, there is no plaintext for them to open.
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
@@ -146,7 +146,18 @@ class Standing:
         for waiver in held_out.allow:
             if not waiver.is_for_warnings:
                 paths.update(tree.select(waiver.path))
-        return sorted(paths)
+        return sorted(paths.union(self._unmetered_definers()))
+
+    def _unmetered_definers(self) -> list[str]:
+        """Returns the `defined_in` programs that score the set, as a runner does, and leave no trace."""
+        held_out, tree = self.held_out, self.ledger.reader.tree
+        others = [path for path in tree.select(held_out.defined_in) if path not in held_out.runners]
+        unguarded = [path for path in others if is_unmetered(path, tree.read(path) or b"")]
+        if not unguarded:
+            return []
+        from holdout_guard.flow.project import Project
+
+        return [facts.path for facts in Project(tree).facts(unguarded) if facts.scores_held_out]
 
 
 def renewal_day(budget: Budget) -> str | None:

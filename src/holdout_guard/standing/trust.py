@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from holdout_guard.cases.copies import CopyScanner
 from holdout_guard.content.file_types import is_media
+from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.core.tree import Entry
 from holdout_guard.core.wording import listing, plural
 from holdout_guard.record.disclosure import adopted_copies
@@ -35,6 +36,8 @@ class Concern(NamedTuple):
 
 def known_contamination(standing: Standing, at_hand: Mapping[str, Entry]) -> Contamination:
     """Searches the policy's files and those `at_hand`. For data that cannot be searched, the record is believed."""
+    if code := standing.held_out.defined_in:
+        return Contamination(gaps=tuple(Gap(path, GapKind.ABSENT, "no file holds the set") for path in code))
     found = contamination(standing.ledger, waived=True, others=at_hand)
     skipped = {*found.skipped, *_not_at_hand(standing, at_hand)}
     found = found._replace(skipped=tuple(sorted(skipped)))
@@ -81,8 +84,12 @@ def concerns(standing: Standing, found: Contamination) -> Iterator[Concern]:
     if found.files:
         share = plural(found.cases, "case") if found.cases else "cases"
         yield Concern(Verdict.UNTRUSTED, f"It shares {share} with {listing(list(found.files), 3)}.")
-    if found.gaps:
+    if standing.held_out.defined_in:
+        yield Concern(Verdict.DOUBTFUL, "No file holds it, so no copies of its cases were sought.")
+    elif found.gaps:
         yield Concern(Verdict.DOUBTFUL, f"The search for copies could not read {listing(found.unsearched, 3)}.")
+    if not all(call.seeded for call in standing.ledger.reader.defining_calls):
+        yield Concern(Verdict.DOUBTFUL, "Its split has no seed, so each run holds out other rows.")
     if doubt := standing.count.doubt:
         yield Concern(Verdict.DOUBTFUL, f"Its renewal is in doubt: {doubt.fact}.")
     if standing.held_out.recipients:

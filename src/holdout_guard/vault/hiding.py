@@ -14,6 +14,7 @@ OLDEST_GIT = (2, 36)  # Earlier ones mangle a cone checkout, and do not hide the
 
 def hide(ledger: Ledger) -> list[Notice]:
     """Takes the set's data out of this work tree, and warns of any that stays."""
+    ledger.need_files("hide")
     repository = ledger.repository
     if repository.git_version_number() < OLDEST_GIT:
         major, minor = OLDEST_GIT

@@ -6,7 +6,7 @@ import re
 from holdout_guard.agents.patches import revealing_paths
 from holdout_guard.content.formats.markdown import code
 from holdout_guard.content.text import appended, decode_text, rewritten
-from holdout_guard.core.policy import POLICY_FILE, Policy
+from holdout_guard.core.policy import POLICY_FILE, HeldOutSet, Policy
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.install.blocks import append_block, remove_blocks
@@ -19,7 +19,8 @@ _END = "<!-- end of holdout-guard for agents -->"
 _OUR_SECTION = re.compile(rf"(?s)(?:(?<=\n)\n)?{_BEGIN}.*?{_END}\n?")  # with the blank line before it
 
 
-def write_notes(repository: Repository, policy: Policy, transaction: Transaction) -> None:
+def write_notes(repository: Repository, policy: Policy, transaction: Transaction) -> list[str]:
+    """Returns the files that have a part of ours."""
     path = _notes_path(repository)
     stored = repository.disk.read(path) or b""
     content = _with_section(stored, _section(policy))
@@ -29,7 +30,11 @@ def write_notes(repository: Repository, policy: Policy, transaction: Transaction
     ignored = []
     for held_out in policy.sets.values():
         ignored += [f"/{pattern}\n" for pattern in revealing_paths(held_out)]
+    if not ignored:
+        remove_blocks(transaction, repository.path(IGNORE_FILE))
+        return [NOTES_FILE]
     append_block(transaction, repository.disk.writable_path(IGNORE_FILE), "".join(ignored))
+    return [NOTES_FILE, IGNORE_FILE]
 
 
 def remove_notes(repository: Repository, transaction: Transaction) -> None:
@@ -67,11 +72,16 @@ def _with_section(stored: bytes, lines: list[str]) -> bytes:
     return rewritten(stored, _OUR_SECTION.sub(new_section, text))
 
 
+def _whereabouts(held_out: HeldOutSet) -> str:
+    places = list(map(code, revealing_paths(held_out)))
+    if held_out.defined_in:
+        programs = ", ".join(map(code, held_out.defined_in))
+        places.append(f"the test rows that are split off or loaded in {programs}. Keep their seed, share and source")
+    return ", ".join(places)
+
+
 def _section(policy: Policy) -> list[str]:
-    sets = [
-        f"- {code(held_out.name)}: {', '.join(map(code, revealing_paths(held_out)))}"
-        for held_out in policy.sets.values()
-    ]
+    sets = [f"- {code(held_out.name)}: {_whereabouts(held_out)}" for held_out in policy.sets.values()]
     return [
         _BEGIN,
         "## Held-out data",

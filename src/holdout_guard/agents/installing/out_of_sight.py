@@ -11,12 +11,13 @@ from holdout_guard.content.text import decode_text
 from holdout_guard.core.files import read_file
 from holdout_guard.core.policy import BASELINE_FILE, POLICY_FILE, HeldOutSet
 from holdout_guard.core.tree import Entry
+from holdout_guard.flow.reach import is_python
 from holdout_guard.git.patterns import attributes_file
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
 from holdout_guard.ledger.ledger import Ledger
 
-# The calls with which scikit-learn, Keras, PyTorch, Transformers and the boosting libraries learn.
+# How libraries name the calls that learn. This is for programs that cannot be followed.
 _TRAINING_CALL = re.compile(r"(?m)^[^#\n]*\b(?:fit|fit_\w+|partial_fit|train|train_\w+|backward)\(")
 
 
@@ -46,8 +47,9 @@ def hide_in_policy(ledgers: Sequence[Ledger], transaction: Transaction) -> list[
 
 
 def _is_in_plain_sight(ledger: Ledger) -> bool:
-    """Says whether a set is still held out, and is neither hidden nor encrypted."""
-    return not (ledger.held_out.hidden or ledger.held_out.recipients or ledger.log().ended)
+    """Says whether files hold a set that is still held out, and is neither hidden nor encrypted."""
+    held_out = ledger.held_out
+    return not (held_out.defined_in or held_out.hidden or held_out.recipients or ledger.log().ended)
 
 
 def _is_in_git(ledger: Ledger) -> bool:
@@ -61,12 +63,20 @@ def _lies_elsewhere(path: str, entry: Entry | None) -> bool:
 
 
 def _training_runner(ledger: Ledger) -> str | None:
-    """Returns a runner that makes a call that trains, or that names the training data."""
+    """Returns a runner that trains, or that names the training data."""
+    from holdout_guard.flow.project import Project
+
+    tree = ledger.repository.work_tree()
+    project = Project(tree)
     names = [path.rstrip("/") for path in ledger.held_out.training]
     training_paths = [name for name in names if "." in name or "/" in name]  # A bare word could mean anything.
-    for runner in ledger.reader.tree.select(ledger.held_out.runners):
-        text = decode_text(ledger.stored(runner) or b"")
-        if _TRAINING_CALL.search(text) or any(path in text for path in training_paths):
+    for runner in tree.select(ledger.held_out.runners):
+        text = decode_text(tree.read(runner) or b"")
+        if is_python(runner) and not project.failure(project.trace(runner)):
+            trains = any(facts.trains for facts in project.facts([runner]))
+        else:
+            trains = _TRAINING_CALL.search(text) is not None
+        if trains or any(path in text for path in training_paths):
             return runner
     return None
 

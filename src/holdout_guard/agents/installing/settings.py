@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from holdout_guard.agents.installing.json_edit import JsonDocument
-from holdout_guard.agents.installing.notes import IGNORE_FILE, NOTES_FILE, remove_notes, write_notes
+from holdout_guard.agents.installing.notes import remove_notes, write_notes
 from holdout_guard.agents.supported import AGENTS, Agent
 from holdout_guard.content.text import decode_text, rewritten
 from holdout_guard.core.agents import HOOK_COMMAND
@@ -35,10 +35,10 @@ def install_agents(
         )
     for agent in agents:
         _add_hook(repository, agent, transaction)
-    write_notes(repository, policy, transaction)
+    notes = write_notes(repository, policy, transaction)
     settings = [agent.settings for agent in agents]
     codeowners = give_to_owners(repository, policy, transaction, settings)
-    return AgentSetup(agents, [*settings, NOTES_FILE, IGNORE_FILE, *codeowners])
+    return AgentSetup(agents, [*settings, *notes, *codeowners])
 
 
 def uninstall_agents(repository: Repository, names: Sequence[str], transaction: Transaction) -> list[Agent]:

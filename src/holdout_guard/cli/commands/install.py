@@ -10,8 +10,8 @@ from argparse import ArgumentParser, Namespace
 
 from holdout_guard.agents.installing.notes import IGNORE_FILE, NOTES_FILE, claude_reads_notes
 from holdout_guard.agents.installing.out_of_sight import HidingChoice, hide_in_policy, keep_out_of_patches
-from holdout_guard.agents.installing.settings import install_agents
-from holdout_guard.agents.supported import AGENTS, Agent
+from holdout_guard.agents.installing.settings import AgentSetup, install_agents
+from holdout_guard.agents.supported import AGENTS
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.terminal import tell
 from holdout_guard.core.errors import NoPolicy
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
         if arguments.agents is not None:
             setup = install_agents(repository, working_policy(repository), arguments.agents, transaction)
             choices = hide_in_policy(ledgers, transaction)
-            notices += [*_agent_notices(repository, setup.agents), *map(_hiding_notice, choices)]
+            notices += [*_agent_notices(repository, setup), *map(_hiding_notice, choices)]
             to_commit += setup.files
             if any(choice.is_hidden for choice in choices):
                 to_commit.append(POLICY_FILE)
@@ -67,19 +67,20 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _agent_notices(repository: Repository, agents: list[Agent]) -> list[Notice]:
+def _agent_notices(repository: Repository, setup: AgentSetup) -> list[Notice]:
     advice = []
-    for agent in agents:
+    for agent in setup.agents:
         if agent is AGENTS["claude"] and not claude_reads_notes(repository):
             advice.append(f"Claude Code reads {NOTES_FILE} only if CLAUDE.md has the line: @{NOTES_FILE}")
         elif agent is AGENTS["codex"]:
             advice.append("Codex skips the hook until you trust it under /hooks.")
-    return [
-        info(f"Added a section to {NOTES_FILE}, and the hook for: {listing([agent.title for agent in agents])}."),
-        info(
-            f"Added lines to {IGNORE_FILE}, which keep the set out of ripgrep's search of the whole project.", *advice
-        ),
-    ]
+    titles = listing([agent.title for agent in setup.agents])
+    notices = [info(f"Added a section to {NOTES_FILE}, and the hook for: {titles}.", *advice)]
+    if IGNORE_FILE in setup.files:
+        notices.append(
+            info(f"Added lines to {IGNORE_FILE}, which keep the set out of ripgrep's search of the whole project.")
+        )
+    return notices
 
 
 def _hiding_notice(choice: HidingChoice) -> Notice:

@@ -94,6 +94,11 @@ def _set_and_paths(policy: Policy, words: list[str]) -> tuple[HeldOutSet, list[s
 def _prepared_survey(reader: SetReader, paths: list[str], root: str) -> CorpusSurvey:
     """Finds the inputs, and refuses if there is nothing to seek or nothing to search."""
     held_out = reader.held_out
+    if held_out.defined_in:
+        raise CannotCheck(
+            f'no file holds the set "{held_out.name}", so it has no cases to seek: '
+            "save its rows to a file, and give that as `paths` in place of `defined_in`"
+        )
     if reader.shut:
         raise CannotCheck(f'"{held_out.name}" is encrypted, and {reader.shut.cause}: {HOW_TO_GIVE}')
     gaps: list[Gap] = []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from holdout_guard.cli.output.status import Row, facts
 from holdout_guard.cli.output.terminal import table
 from holdout_guard.content.formats import markdown
-from holdout_guard.core.wording import listing
+from holdout_guard.core.wording import listing, plural
 from holdout_guard.record import disclosure
 from holdout_guard.record.log import LogEntry
 from holdout_guard.record.runs import Run, change_words, in_time_order, runs, what_changed
@@ -74,7 +74,16 @@ class Account:
             ("budget", standing.reads_left),
             *facts(standing),
             *self._contamination_rows(),
+            *self._harmless_rows(),
         ]
+
+    def _harmless_rows(self) -> Iterator[Row]:
+        """Yields each waiver that someone has called harmless, for the reader to weigh their reason."""
+        ledger = self.standing.ledger
+        for waiver in ledger.waivers:
+            if waiver.harmless:
+                extent = "" if waiver.lines is None else f" ({plural(len(waiver.lines), 'finding')})"
+                yield "called harmless", f"{waiver.path.patterns[-1]}{extent}: {ledger.masked(waiver.reason)}"
 
     def _contamination_rows(self) -> Iterator[Row]:
         ledger = self.standing.ledger
@@ -110,10 +119,18 @@ def _outcome_words(entry: LogEntry, run: Run | None, changed: frozenset[str] | N
     if run:
         return _run_words(run)
     if changed is None:
-        return ""
+        return _defining_calls(entry)
     words = "all-new cases" if renews else change_words(changed)
-    paths = _changed_paths(entry)
-    return f"{words}: {listing(paths, 3)}" if paths else words
+    if paths := _changed_paths(entry):
+        words += f": {listing(paths, 3)}"
+    if "data" in changed and (calls := _defining_calls(entry)):
+        words += f"; now {calls}"
+    return words
+
+
+def _defining_calls(entry: LogEntry) -> str:
+    calls = entry.fields.get("defined")
+    return listing(list(map(str, calls)), 3) if isinstance(calls, list) else ""
 
 
 def _run_words(run: Run) -> str:

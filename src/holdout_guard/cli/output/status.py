@@ -35,6 +35,7 @@ def status_data(standing: Standing) -> dict[str, Any]:
         "cases": standing.cases,
         "resolution": None if resolution is None else round(resolution, 4),
         "same_start": start.is_same if start else None,
+        "defined": [call._asdict() for call in standing.ledger.reader.defining_calls],
         "unmetered": standing.unmetered,
         "hidden": _is_hidden(standing.ledger),
         "encrypted": is_encrypted,
@@ -88,6 +89,7 @@ def hooks_warning(repository: Repository) -> str | None:
 def facts(standing: Standing) -> Iterator[Row]:
     """Yields the rows that `status` and the reports both have."""
     yield "reads", _reads_words(standing)
+    yield from _definition_rows(standing)
     if doubt := standing.count.doubt:
         yield "renewal", f"{doubt.fact}: {doubt.fix}"
     if unmerged := [run for run in standing.runs if not run.merged and run.score is not None]:
@@ -106,6 +108,17 @@ def facts(standing: Standing) -> Iterator[Row]:
         yield "uncounted", f"{lines} of the log with a date, but not at the start. If they are reads: `log add`"
     if standing.unmetered:
         yield "unmetered", f"{listing(standing.unmetered, 20)} can reach the set with no trace in the log"
+
+
+def _definition_rows(standing: Standing) -> Iterator[Row]:
+    if not standing.held_out.defined_in:
+        return
+    calls = standing.ledger.reader.defining_calls
+    frozen_as = f", as {listing(list(map(str, calls)))}" if calls else ""
+    yield "defined", f"in {listing(list(standing.held_out.defined_in))}{frozen_as}"
+    if not all(call.seeded for call in calls):
+        yield "no seed", "each run holds out other rows: give the split a constant seed, and freeze again"
+    yield "copies", "not sought, since no file holds the set: to seek them, save it to one and give that as `paths`"
 
 
 def _reads_words(standing: Standing) -> str:

@@ -24,6 +24,7 @@ class Decrypted(NamedTuple):
 
 def decrypt(ledger: Ledger, reason: str, folder: str) -> Decrypted:
     """Logs a read of every case, and then writes the files. Like `unhide`, it is never refused for the budget."""
+    ledger.need_files("decrypt")
     if not ledger.held_out.recipients:
         raise Refused(f'the set "{ledger.held_out.name}" is not encrypted')
     if is_in_repository(ledger.repository, folder):

@@ -41,6 +41,7 @@ class EncryptOptions(NamedTuple):
 
 
 def encrypt(ledger: Ledger, options: EncryptOptions) -> Encrypted:
+    ledger.need_files("encrypt")
     held_out = ledger.held_out
     public_keys = list(dict.fromkeys(map(_without_comment, options.recipients or held_out.recipients)))
     if not public_keys:
