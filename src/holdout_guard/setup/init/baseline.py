@@ -91,7 +91,7 @@ def _tighten_set(draft: Draft, own: HeldOutSet, wanted: _Mapping, *, is_new: boo
 def _setting_edits(own: HeldOutSet, wanted: _Mapping) -> _Edits:
     if wanted.get("once") and not own.once:
         yield ("once",), True
-    if wanted.get("hidden") and not own.hidden:
+    if wanted.get("hidden") and not own.hidden and not own.defined_in:
         yield ("hidden",), True
     if "metric" in wanted and not own.metric:
         yield ("metric",), wanted["metric"]
