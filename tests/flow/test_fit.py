@@ -165,6 +165,12 @@ a, rest, c, rest_y = train_test_split(X, y, random_state=0)
 m, b, n, d = train_test_split(rest, rest_y, random_state=0)
 model = SVC().fit(a, c)
 print(LogisticRegression().fit(model.predict(m), n).score(model.predict(b), d))
+## a series is shortened, and then cut
+X, y = X[:1000], y[:1000]
+print(SVC().fit(X[:800], y[:800]).score(X[800:], y[800:]))
+## rows under a mask that may leave the set out
+a, b, c, d = train_test_split(X, y, random_state=0)
+print(SVC().fit(X[X["site"] == "north"], y[X["site"] == "north"]).score(b, d))  # fit?
 ## a sample is taken, and then split
 _, few = train_test_split(rows, test_size=0.1, random_state=1)
 a, b = train_test_split(few, random_state=0)

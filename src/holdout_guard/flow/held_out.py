@@ -24,13 +24,15 @@ class Splits:
     def plain(self, part: Part) -> Part:
         """Returns the part without its doubt, its folds, and the slices and masks that are no splits."""
         if part not in self._plain:
-            self._plain[part] = Part(part.source, tuple(side for side in part.sides if self._is_split(part, side)))
+            sides = (side for number, side in enumerate(part.sides) if self._is_split(part, number))
+            self._plain[part] = Part(part.source, tuple(sides))
         return self._plain[part]
 
-    def _is_split(self, part: Part, side: Side) -> bool:
-        if side.cut.kind is CutKind.SUBSET:
-            return _subset_key(part, part.sides.index(side)) in self._real_subsets
-        return side.cut.kind is not CutKind.FOLD
+    def _is_split(self, part: Part, number: int) -> bool:
+        kind = part.sides[number].cut.kind
+        if kind is CutKind.SUBSET:
+            return _subset_key(part, number) in self._real_subsets
+        return kind is not CutKind.FOLD
 
     def used(self, trace: Trace, *actions: Action) -> list[Part]:
         """Returns the parts that a program does any of this with, in the order in which it last does."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from holdout_guard.core.finding import FindingKind
 from holdout_guard.flow.held_out import Splits, is_inside
 from holdout_guard.flow.places import Region
-from holdout_guard.flow.rows import Mark, MarkKind, Part, Parts, Score, Site
+from holdout_guard.flow.rows import CutKind, Mark, MarkKind, Part, Parts, Score, Site
 from holdout_guard.flow.scoring import is_among_candidates
 from holdout_guard.flow.trace import Action, Event, Trace
 
@@ -143,26 +143,13 @@ class Judge:
 
     def _learnt_and_scored(self, trace: Trace) -> Iterator[Leak]:
         """Yields the fits on rows that include the set, of models that are then scored on it."""
+        features = {mark for event in trace.of(Action.TRAINED) for mark in event.marks}
         for event, scoring in self._scorings(trace):
-            for mark in sorted(event.marks, key=_mark_order):
-                hit = self.hit(mark.parts, scoring.held_out) if mark.kind in (MarkKind.MODEL, MarkKind.SEARCH) else None
-                if hit is None or self._is_feature(trace, mark):
-                    continue
-                if mark.kind is MarkKind.SEARCH:
-                    if mark._replace(kind=MarkKind.MODEL) not in event.marks:  # Otherwise its own refit is scored.
-                        yield Leak(Harm.SEARCHED, mark.site, mark.name, hit.held_out, hit.doubt, event.site)
-                elif not hit.is_inside or hit.has_others:
-                    if {part.via for part in mark.parts} != {part.via for part in event.parts}:
-                        hit = hit._replace(
-                            is_sure=hit.is_inside
-                        )  # The program that wrote the files split them somehow.
-                    harm = Harm.JOINED if hit.is_inside else Harm.ALL_ROWS
-                    yield Leak(
-                        harm, mark.site, mark.name, hit.held_out, hit.doubt, None if hit.is_inside else event.site
-                    )
-
-    def _is_feature(self, trace: Trace, mark: Mark) -> bool:
-        return mark.kind is MarkKind.MODEL and any(mark in event.marks for event in trace.of(Action.TRAINED))
+            for mark in sorted(event.marks - features, key=_mark_order):
+                hit = self.hit(mark.parts, scoring.held_out)
+                if hit and (harm := _harm_of_scored(mark, hit, event)):
+                    doubt = hit.doubt if hit.is_inside or _surely_surrounds(mark, event) else Doubt.OTHER_ROWS
+                    yield Leak(harm, mark.site, mark.name, hit.held_out, doubt, event.site)
 
     def _choices(self, trace: Trace) -> Iterator[Leak]:
         for event in trace.of(Action.CHOSEN_ON):
@@ -208,6 +195,26 @@ class Judge:
             is_in_search = any(loop.tries_candidates and not loop.splits_anew for loop in event.loops)
             if is_in_search or len(fits) > 1:
                 yield Leak(Harm.SCORED_OFTEN, event.site, event.name, hit.held_out)
+
+
+def _harm_of_scored(mark: Mark, hit: Hit, scoring: Event) -> Harm | None:
+    if mark.kind is MarkKind.SEARCH:
+        is_own_refit_scored = mark._replace(kind=MarkKind.MODEL) in scoring.marks
+        return None if is_own_refit_scored else Harm.SEARCHED
+    if mark.kind is not MarkKind.MODEL:
+        return None
+    if not hit.is_inside:
+        return Harm.ALL_ROWS
+    return Harm.JOINED if hit.has_others else None
+
+
+def _surely_surrounds(mark: Mark, scoring: Event) -> bool:
+    """Says whether no mask, and no other program's way of writing files, may have kept the scored rows out."""
+    for part in mark.parts:
+        masks = {side for side in part.sides if side.cut.kind is CutKind.SUBSET}
+        if any(part.via == scored.via and masks <= set(scored.sides) for scored in scoring.parts):
+            return True
+    return False
 
 
 def origin_of(part: Part) -> Site:

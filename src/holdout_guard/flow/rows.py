@@ -1,6 +1,7 @@
 """The terms in which rows are followed: where they come from, how they are split, and what is made of them."""
 
 import ast
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -129,7 +130,7 @@ class Score(NamedTuple):
     """A measure of how well some rows were predicted."""
 
     parts: Parts
-    models: frozenset[int]
+    models: frozenset[Hashable]
     loops: Loops  # that were running when it was made
     turn: int  # It differs for two scores from different rounds of a loop.
     gathered: Loops = frozenset()  # The value holds one score for each round of these.

@@ -1,6 +1,7 @@
 """How predictions become scores, and scores become choices."""
 
-from collections.abc import Sequence
+import ast
+from collections.abc import Hashable, Sequence
 
 from holdout_guard.flow.objects import Call, Container, Frame, Thing
 from holdout_guard.flow.rows import Loops, Over, Pick, Score, Site
@@ -16,8 +17,15 @@ def prediction(run: Run, call: Call, models: Sequence[Thing], given: Data) -> Da
     run.vary(call.receiver.data.varies | {loop for loop in given.varies if loop.over is not Over.FILES})
     run.vary(frozenset(loop for model in models for loop in model.born_in if not loop.is_over_rows))
     run.record(Action.PREDICTED, call, given.parts, learnt)
-    numbers = frozenset(model.number for model in models)
+    numbers: frozenset[Hashable] = frozenset(model.number for model in models) or frozenset([_name_of_model(call)])
     return Data(predicted=given.parts, marks=given.marks | learnt, models=numbers)
+
+
+def _name_of_model(call: Call) -> str:
+    """Tells a model of which nothing is known from others by what the program calls it."""
+    node = call.site.node
+    callee = node.func if isinstance(node, ast.Call) else node
+    return ast.dump(callee.value if isinstance(callee, ast.Attribute) else callee)
 
 
 def score(run: Run, call: Call, given: Data, over: Loops = frozenset()) -> Data:

@@ -1,6 +1,6 @@
 """What is known of a value while a program is walked: what it carries of the data, and what else it may be."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from holdout_guard.flow.rows import Loops, Mark, Part, Parts, Pick, Score, Side
@@ -19,7 +19,7 @@ class Data(NamedTuple):
     statistics: frozenset[Mark] = _NONE  # It is such a figure itself, and will mark the rows that it is applied to.
     picks: frozenset[Pick] = _NONE
     ranked: frozenset[Pick] = _NONE  # It is sorted by these scores, so its first or last item is a pick.
-    models: frozenset[int] = _NONE  # that made the predictions
+    models: frozenset[Hashable] = _NONE  # that made the predictions
     varies: Loops = _NONE  # It depends on the variables of these loops.
 
     @property
