@@ -197,6 +197,8 @@ def test_a_split_with_no_seed_is_named_by_freeze_and_status_and_is_no_finding(tm
     repo.save()
     assert repo.check().clean
     assert "no seed" in repo.must("status").out
+    edit(repo, "0.25", "0.25, random_state=1")
+    assert "its seed is not frozen yet" in only_error(repo.staged())["message"]
 
 
 def test_only_thawing_the_data_frees_the_seed(split):
@@ -345,6 +347,27 @@ def test_defining_code_is_unmetered_if_it_scores_the_set(split):
     split.write("parts.py", TRAIN.partition("model =")[0])
     edit(split, "defined_in: [train.py]", "defined_in: [train.py, other.py, parts.py]", POLICY)
     assert status(split)["unmetered"] == ["other.py", "train.py"]
+
+
+def test_a_waived_leak_does_not_make_a_guarded_runner_unmetered(tmp_path):
+    guarded = f"import os\nassert os.environ['HOLDOUT_GUARD_READ']\n{TRAIN}"
+    repo = frozen(tmp_path, guarded, "allow: [{path: train.py, reason: was there, lines: [leak-0123456789ab]}]")
+    assert status(repo)["unmetered"] == []
+
+
+def test_an_organisations_baseline_hides_no_such_set_and_calls_nothing_harmless(split):
+    split.write("../org.yaml", "version: 1", "defaults: {hidden: true, once: true}")
+    split.must("init", "--yes", "--preset", "../org.yaml")
+    assert "once: true" in split.read(POLICY)
+    assert "hidden" not in split.read(POLICY)
+    split.write("../org.yaml", "version: 1", "defaults: {allow: [{path: a.py, reason: sound, harmless: true}]}")
+    assert "only a person" in split.refused(2, "init", "--yes", "--preset", "../org.yaml")
+
+
+def test_a_check_of_a_range_finds_a_seed_that_skipped_the_hook(split):
+    edit(split, "=7", "=8")
+    split.save()
+    assert split.check("--range", "origin/main..HEAD").errors == [("freeze", "train.py")]
 
 
 def test_agents_are_told_of_the_split_and_nothing_is_hidden(split):

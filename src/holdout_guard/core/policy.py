@@ -47,10 +47,6 @@ class Waiver(NamedTuple):
             return self.harmless
         return any(line.startswith(LEAK_PREFIX) for line in self.lines)
 
-    @property
-    def is_for_warnings(self) -> bool:
-        return self.lines is not None and all(line.startswith(WARNING_PREFIX) for line in self.lines)
-
 
 class Budget(NamedTuple):
     reads: int = 20

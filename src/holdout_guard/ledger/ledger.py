@@ -154,8 +154,8 @@ class Ledger:
         """Refuses what can be done only to a set's files. `what` completes "there is nothing to ..."."""
         if code := self.held_out.defined_in:
             raise Refused(
-                f'no file holds the set "{self.held_out.name}", so there is nothing to {what}: '
-                f"it is made or loaded by {listing(list(code))}\n"
+                f'no file holds the set "{self.held_out.name}", which is defined in {listing(list(code))}, '
+                f"so there is nothing to {what}\n"
                 "  fix: save its rows to a file, and give that as `paths` in place of `defined_in`"
             )
 

@@ -36,9 +36,8 @@ def changed_calls(context: Context, held_out: HeldOutSet, frozen: Sequence[Defin
     except CannotCheck as error:
         yield Unchecked("freeze", f'cannot tell whether the set "{held_out.name}" is still the frozen one: {error}')
         return
-    refreeze = f'{context.policy.command("freeze", held_out)} --reason "..."'
-    fix = f"undo the change. If it is needed, stage it and freeze again, which the log will show: {refreeze}"
-    base = Finding("freeze", "", fix, set=held_out.name)
+    refreeze = f'stage it and freeze again: {context.policy.command("freeze", held_out)} --reason "..."'
+    base = Finding("freeze", "", f"undo the change, or {refreeze}", set=held_out.name)
 
     gone = missing_from(present, frozen)
     unexplained = set(gone)
@@ -51,9 +50,9 @@ def changed_calls(context: Context, held_out: HeldOutSet, frozen: Sequence[Defin
         yield finding._replace(evidence=(call.call, call.data))
     for call in sorted(unexplained):
         message = f'the set "{held_out.name}" was frozen as {call}, and its `defined_in` code no longer does that'
-        moved = f"if that code has moved, list its new file under `defined_in`. Otherwise {fix}"
+        fix = f"{base.fix}\nif that code has only moved, list its new file under `defined_in`"
         path = programs[0] if len(programs) == 1 else held_out.freeze
-        yield base._replace(message=message, fix=moved, path=path, evidence=(call.call, call.data))
+        yield base._replace(message=message, fix=fix, path=path, evidence=(call.call, call.data))
 
 
 def _most_alike(call: DefiningCall, others: Sequence[DefiningCall]) -> DefiningCall | None:
@@ -63,6 +62,8 @@ def _most_alike(call: DefiningCall, others: Sequence[DefiningCall]) -> DefiningC
 def _new_call_message(held_out: HeldOutSet, call: DefiningCall, old: DefiningCall | None) -> str:
     if old is None:
         return f'{call} defines the set "{held_out.name}", and is not in {held_out.freeze}'
+    if call.seeded and not old.seeded:
+        return f'the set "{held_out.name}" was frozen with no seed, as {old}, and its seed is not frozen yet: {call}'
     choices = "seeds or shares" if call.origin == "split" else "data sets or versions"
     return (
         f'the set "{held_out.name}" was frozen as {old}, and this is {call}, which holds out other rows. '

@@ -137,14 +137,14 @@ class Standing:
 
     @cached_property
     def unmetered(self) -> list[str]:
-        """The programs that score the set with no trace, and every file that has a waiver for more than a warning."""
+        """The programs that score the set with no trace, and every file that is waived for a reference or a copy."""
         if self.held_out.recipients:
             return []  # With no run, there is no plaintext for them to open.
         held_out = self.held_out._replace(allow=tuple(self.ledger.waivers))
         tree = self.ledger.reader.tree
         paths = set(unmetered_runners(held_out, tree))
         for waiver in held_out.allow:
-            if not waiver.is_for_warnings:
+            if waiver.covers_references or waiver.covers_copies:
                 paths.update(tree.select(waiver.path))
         return sorted(paths.union(self._unmetered_definers()))
 

@@ -118,7 +118,7 @@ def _definition_rows(standing: Standing) -> Iterator[Row]:
     yield "defined", f"in {listing(list(standing.held_out.defined_in))}{frozen_as}"
     if not all(call.seeded for call in calls):
         yield "no seed", "each run holds out other rows: give the split a constant seed, and freeze again"
-    yield "copies", "not sought, since no file holds the set: to seek them, save it to one and give that as `paths`"
+    yield "copies", "not sought, since no file holds the set: to seek them, save it to one and list that under paths"
 
 
 def _reads_words(standing: Standing) -> str:
