@@ -143,6 +143,8 @@ def test_the_hook_sees_a_seed_change_in_another_file(tmp_path, name, text, readi
     repo.save()
     edit(repo, "7", "8", name)
     assert repo.staged().errors == [("freeze", "train.py")]
+    (repo / name).unlink()
+    assert repo.staged().errors == [("freeze", "train.py")]
 
 
 def test_a_commit_that_cannot_reach_the_split_does_not_load_the_analysis(split):
