@@ -150,6 +150,14 @@ def test_a_task_file_shows_the_set_and_is_its_runner(tmp_path, path, task):
     assert [(one["paths"], one["runners"]) for one in sets(repo)] == [(["qa/cases.csv"], [path])]
 
 
+def test_a_folder_of_evaluations_among_the_tests_may_hold_the_set(tmp_path):
+    suite = 'import pytest\ncases = open("tests/evals/golden.json")\naccuracy = 1'
+    repo = project(tmp_path, {"tests/evals/golden.json": "[]", "tests/evals/test_answers.py": suite})
+    repo.must("init", "--yes")
+    (held_out,) = sets(repo)
+    assert (held_out["paths"], held_out["runners"]) == (["tests/evals/golden.json"], ["tests/evals/test_answers.py"])
+
+
 def test_questions_with_expected_answers_are_a_set_and_a_table_of_answers_is_none(tmp_path):
     files = {"faq.csv": "question,answer\nWhy?,Because", "app.py": 'open("faq.csv")'}
     repo = project(tmp_path, files)

@@ -25,7 +25,7 @@ _SURENESS = {
     Grounds.NAMED_AND_LOADED: "fairly sure: it is named like evaluation data, and your code loads it",
     Grounds.LOADED: "a guess: it is the data that your evaluation script loads",
     Grounds.ANSWER_KEY: "a guess: it pairs questions with the answers that are expected",
-    Grounds.VALIDATION: "a guess: it is named for validation, but there is no test data, and your code only scores it",
+    Grounds.ONLY_SCORED: "a guess: there is no test data, and your code scores this and does not learn from it",
 }
 
 
@@ -88,7 +88,7 @@ def no_set_message(error: NoSet) -> str:
         advice = ["Run the command for the data that is held out:", *(f"  {command}" for command in commands)]
     else:
         fact = "nothing here looks like a held-out set."
-        advice = ["If there is one, name its files, or the program that splits it off:", "  holdout-guard init PATH"]
+        advice = ["If there is one, name its files or folders:", "  holdout-guard init PATH"]
     if table := error.seen.table:
         advice += ["If there is none, hold out a part of a table:", f"  holdout-guard init --split {_quoted([table])}"]
     return "\n".join([f"{fact} This is what was seen:", *(f"  {line}" for line in error.seen.sentences), *advice])

@@ -16,7 +16,7 @@ class Grounds(Enum):
     NAMED_AND_LOADED = auto()  # like evaluation data
     LOADED = auto()  # by the evaluation's script
     ANSWER_KEY = auto()  # It pairs inputs with the answers that are expected.
-    VALIDATION = auto()  # It is named for validation, but the code only scores it.
+    ONLY_SCORED = auto()  # and never learnt from, although it may be named for validation
     POSSIBLE = auto()
 
 

@@ -2,43 +2,59 @@
 
 from collections.abc import Iterable
 
+from holdout_guard.content.file_types import is_media
 from holdout_guard.flow.facts import Definition, Origin, ProgramFacts, Use
-from holdout_guard.setup.init.names import DEV, TEST, TRAIN, is_about_cases, splits_in
+from holdout_guard.setup.init.names import (
+    DESCRIPTIONS,
+    DEV,
+    TEST,
+    TRAIN,
+    file_name,
+    is_about_cases,
+    is_table,
+    splits_in,
+    words_in,
+)
 from holdout_guard.setup.init.spellings import known_part
-from holdout_guard.setup.init.usage import LEARNING, Usage
+from holdout_guard.setup.init.usage import LEARNING, Access, Usage
 
 
-def scored(usage: Usage, *, absent: bool = False) -> list[str]:
-    """Returns the files and folders that the code scores and that may be held out, of those present or `absent`.
+def scored_tests(usage: Usage, *, absent: bool = False) -> list[str]:
+    """Returns the files and folders, present or `absent`, that the code scores and that are named for testing.
 
-    One that is also learnt from counts only if it is named for testing. That is then a leak.
+    It does not matter whether one is also learnt from. That is then a leak.
     """
-    found = []
-    for path in _scored_inputs(usage, absent=absent):
-        splits = splits_in(path)
-        is_left_alone = usage.uses(path).isdisjoint({*LEARNING, Use.SPLIT})
-        if splits.isdisjoint(TRAIN | DEV) and (splits & TEST or (is_left_alone and not absent)):
-            found.append(path)
-    return found
+    paths = {access.path for access in _scorings(usage, absent=absent)}
+    return sorted(path for path in paths if splits_in(path) & TEST and splits_in(path).isdisjoint(TRAIN | DEV))
 
 
-def only_scored(usage: Usage, *, absent: bool = False) -> list[str]:
-    """Returns what the code scores and neither learns from nor chooses on, even if it is named for validation."""
-    inputs = _scored_inputs(usage, absent=absent)
-    return [
-        path
-        for path in inputs
-        if splits_in(path).isdisjoint(TRAIN) and usage.uses(path).isdisjoint({*LEARNING, Use.SPLIT})
-    ]
+def only_scored(usage: Usage, *, absent: bool = False, by_a_trainer: bool = False) -> list[str]:
+    """Returns what the code scores and neither learns from, chooses on nor splits, whatever it is called.
+
+    There is none unless a model is trained on something else, since the documents of a retriever end up in scores too.
+    """
+    if not any(program.trains for program in usage.programs):
+        return []
+    paths = {access.path for access in _scorings(usage, absent=absent) if access.program.trains or not by_a_trainer}
+    left_alone = (path for path in paths if usage.uses(path).isdisjoint({*LEARNING, Use.SPLIT}))
+    return sorted(path for path in left_alone if _may_be_cases(path, absent=absent))
 
 
-def _scored_inputs(usage: Usage, *, absent: bool) -> list[str]:
-    """Leaves out predictions, and an absent file that a program makes, since that program then defines the set."""
+def _may_be_cases(path: str, *, absent: bool) -> bool:
+    if splits_in(path) & TRAIN or is_media(path) or words_in(file_name(path)) & DESCRIPTIONS:
+        return False
+    return is_table(path) or not absent
+
+
+def _scorings(usage: Usage, *, absent: bool) -> list[Access]:
+    """Leaves out predictions, and an absent file that a program splits off, since that program then defines the set."""
     made = {writing.path for writing in usage.writings if writing.output.is_prediction}
     if absent:
         made |= {writing.path for writing in usage.writings if writing.output.is_held_out}
-    paths = {access.path for access in usage.accesses if access.is_absent == absent and Use.SCORED in access.uses}
-    return sorted(path for path in paths - made if path and not is_about_cases(path))
+    scorings = (access for access in usage.accesses if access.is_absent == absent and Use.SCORED in access.uses)
+    return [
+        access for access in scorings if access.path and access.path not in made and not is_about_cases(access.path)
+    ]
 
 
 def defined(usage: Usage, *, is_scored: bool) -> list[list[str]]:

@@ -11,7 +11,7 @@ from holdout_guard.core.paths import PathSet, is_glob
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
 from holdout_guard.flow.facts import Use
 from holdout_guard.references.hints import is_record
-from holdout_guard.setup.init import code_sets, likely_sets, patterns
+from holdout_guard.setup.init import likely_sets, patterns
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.names import DEV, TRAIN, is_about_cases, is_program, is_table, splits_in
 from holdout_guard.setup.init.usage import LEARNING, Usage
@@ -22,11 +22,9 @@ _NEARLY_ALL = 0.8  # of the cases. The others may be too short or too common to 
 def likely_training(held_out: HeldOutSet, inventory: Inventory, usage: Usage, in_any_set: PathSet) -> list[str]:
     """Returns the data that is learnt from or chosen on, or that lies beside the set and is named for that."""
     if held_out.defined_in:
-        programs = code_sets.makers(usage, held_out.defined_in)
-        accesses = [access for access in usage.accesses if access.program in programs and access.uses & LEARNING]
-        found = [
-            access.path for access in accesses if not access.is_absent and Use.SPLIT not in usage.uses(access.path)
-        ]
+        # What the set is split off cannot be told from its training rows, and is in neither list.
+        named = (path for path in _learnt_from(usage) if splits_in(path) & (TRAIN | DEV))
+        found = [path for path in named if Use.SPLIT not in usage.uses(path)]
     else:
         found = [*likely_sets.training_files(inventory, list(held_out.paths)), *_learnt_from(usage)]
         found = [path for path in found if path not in _cut_from(held_out, usage)]

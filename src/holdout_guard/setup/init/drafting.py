@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 
 from holdout_guard.content.formats.yaml_edit import BlockMapping
 from holdout_guard.core.errors import UsageError
-from holdout_guard.core.notices import info
+from holdout_guard.core.notices import info, warning
 from holdout_guard.core.paths import PathSet, is_glob, is_junk_file
 from holdout_guard.core.policy import POLICY_FILE, Budget, HeldOutSet, Policy
 from holdout_guard.core.wording import listing, plural
+from holdout_guard.flow.reach import is_python
 from holdout_guard.policy.load import home_folder
 from holdout_guard.setup.init import dvc_folders, records
 from holdout_guard.setup.init.options import InitOptions
@@ -79,6 +80,8 @@ def _find_sets(plan: Plan, options: InitOptions, proposer: Proposer, split: Spli
 def _add_either_kind(plan: Plan, paths: list[str], name: str | None, proposer: Proposer) -> str:
     if programs := proposer.defined_in(paths):
         return _add_defined_set(plan, programs, name)
+    if code := [path for path in paths if is_python(path) and plan.tree.entry(path)]:
+        plan.notices.append(warning(f"no rows are seen to be held out in {listing(code)}, so it is frozen as data."))
     return _add_set(plan, paths, name)
 
 

@@ -17,6 +17,7 @@ from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import word_set
+from holdout_guard.flow.reach import is_python
 from holdout_guard.git.repository import Repository
 from holdout_guard.references.hints import is_unit_test
 from holdout_guard.setup.init.harnesses import is_task_file
@@ -65,9 +66,10 @@ class Inventory:
 
     @cached_property
     def data(self) -> list[str]:
-        """Lists the files that may hold cases, outside the folders of unit tests."""
+        """Lists the files that may hold cases, less those of unit tests."""
         unit_tests = tuple(self._unit_test_folders())
-        return [path for path in self.paths if _may_hold_cases(path) and not path.startswith(unit_tests)]
+        own = (path for path in self.paths if not path.startswith(unit_tests) or _is_in_evaluations(path))
+        return list(filter(_may_hold_cases, own))
 
     @cached_property
     def _data(self) -> frozenset[str]:
@@ -146,14 +148,14 @@ class Inventory:
     @cached_property
     def unit_tests(self) -> set[str]:
         """Lists the unit tests. A `test_model.py` that tests a model is none, nor is a harness's task."""
-        named = (path for path in self.texts if is_unit_test(path) and path not in self.task_files)
-        return {path for path in named if _has_unit_tests(self.texts[path])}
+        named = (path for path in self.texts if is_unit_test(path) and not _is_in_evaluations(path))
+        return {path for path in named if path not in self.task_files and _has_unit_tests(self.texts[path])}
 
     @cached_property
     def python_programs(self) -> list[str]:
         """Lists the Python files and notebooks, less unit tests."""
         python = (path for path, (language, text) in self._code.items() if language == "python" and text.strip())
-        return [path for path in python if path.lower().endswith((".py", ".ipynb")) and path not in self.unit_tests]
+        return [path for path in python if is_python(path) and path not in self.unit_tests]
 
     @cached_property
     def unadded_programs(self) -> list[str]:
@@ -166,7 +168,7 @@ class Inventory:
     @cached_property
     def evaluators(self) -> list[str]:
         """Lists the programs and settings that are named for evaluation, and the task files."""
-        named = [path for path in self.texts if words_in(path) & EVALUATION and not is_unit_test(path)]
+        named = [path for path in self.texts if words_in(path) & EVALUATION and path not in self.unit_tests]
         return sorted({*named, *self.task_files})
 
     def naming(self, path: str) -> list[str]:
@@ -189,6 +191,11 @@ def _environments(paths: Iterable[str]) -> Iterator[str]:
         for mark in _ENVIRONMENT_MARKS:
             if path.endswith(mark):
                 yield f"{path.removesuffix(mark)}/"
+
+
+def _is_in_evaluations(path: str) -> bool:
+    """Says whether the file is in a folder like `tests/evals/`, where a test runner scores a model."""
+    return "evals" in folder_of(path).lower().split("/")
 
 
 def _has_unit_tests(text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from holdout_guard.content.file_types import language_of
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import word_set
-from holdout_guard.flow.facts import Use
+from holdout_guard.flow.facts import ProgramFacts, Use
 from holdout_guard.references.hints import says_held_out
 from holdout_guard.setup.init import code_sets
 from holdout_guard.setup.init.inventory import Inventory
@@ -16,22 +16,29 @@ from holdout_guard.setup.init.usage import Usage
 _SCORING = {"evaluate": 4, "score": 4, "scoring": 4, "eval": 3, "evaluation": 3, "run": 3, "runner": 3, "benchmark": 2}
 _SCORING |= {"test": 2, "testing": 2, "report": 2}
 _SURELY_SCORING = word_set("evaluate evaluation eval score scoring test testing")
-_OTHER_JOBS = word_set("tune sweep build make gen generate create iterate prepare preprocess split validate")
+_OTHER_JOBS = word_set("tune sweep build make gen generate generator create iterate prepare preprocess split validate")
 _METRICS = r"accuracy|f1|precision|recall|bleu|rouge|rmse|\bmae\b|auc|mrr|ndcg|exact.match|pass.rate|confusion"
 
 
 def seen_scoring(held_out: HeldOutSet, inventory: Inventory, usage: Usage) -> list[str]:
     """Returns the programs that are seen to score the set, and the task files that give it to a harness."""
     if held_out.defined_in:
-        return code_sets.scorers(usage, held_out.defined_in)
-    accesses = usage.of(held_out.paths)
-    found = {access.program.path for access in accesses if Use.SCORED in access.uses}
+        found = set(code_sets.scorers(usage, held_out.defined_in))
+    else:
+        found = {access.program.path for access in usage.of(held_out.paths) if Use.SCORED in access.uses}
     for path in held_out.paths:
-        found.update(set(inventory.naming(path)) & set(inventory.task_files))
-    if found:  # One that is named for it may well score in a way that cannot be followed.
-        readers = (access.program.path for access in accesses)
+        found.update(filter(_has_no_other_job, set(inventory.naming(path)) & set(inventory.task_files)))
+    if found:  # One that is named for it may score in a way that cannot be followed, or be given the set's path.
+        readers = [program.path for program in _readers(held_out, usage)]
+        readers += [access.program.path for access in usage.accesses if not access.path and Use.SCORED in access.uses]
         found.update(path for path in readers if words_in(stem_of(path)) & _SURELY_SCORING and _has_no_other_job(path))
     return sorted(found.difference(usage.failures))
+
+
+def _readers(held_out: HeldOutSet, usage: Usage) -> list[ProgramFacts]:
+    if held_out.defined_in:
+        return code_sets.makers(usage, held_out.defined_in)
+    return [access.program for access in usage.of(held_out.paths)]
 
 
 def likely_runner(
@@ -40,10 +47,7 @@ def likely_runner(
     """Guesses, where no program is seen to score the set. `reaching` searches for the files that reach it."""
     unfit = {*inventory.unit_tests, *usage.failures}
     texts = {path: text for path, text in inventory.texts.items() if path not in unfit}
-    if held_out.defined_in:
-        readers = code_sets.makers(usage, held_out.defined_in)
-    else:
-        readers = [access.program for access in (*usage.of(held_out.paths), *usage.above(held_out.paths))]
+    readers = [*_readers(held_out, usage), *(access.program for access in usage.above(held_out.paths))]
     # A program that trains, and opens the set, has most likely opened it to score it.
     trainers = sorted(program.path for program in readers if program.trains)
     best = _best(texts, [program.path for program in readers]) or next(iter(trainers), None)

@@ -52,7 +52,7 @@ def training_files(inventory: Inventory, held_out: Sequence[str]) -> list[str]:
     homes = {folder_of(path.rstrip("/")) for path in held_out}
     homes |= {folder_of(home) for home in homes if words_in(file_name(home)) & TEST or HELD_OUT.search(home)}
     own = PathSet(held_out)
-    twins = {twin for path in held_out for twin in twins_of(path)}
+    twins = {twin for path in inventory.data if path in own for twin in twins_of(path)}
     data = [path for path in inventory.data if path not in own and (path in twins or not is_about_cases(path))]
     return [part for part, parent in parts_of_split(data, TRAIN | DEV).items() if parent in homes]
 

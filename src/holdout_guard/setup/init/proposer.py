@@ -8,6 +8,7 @@ from holdout_guard.check.draft import Draft
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.flow.reach import is_python
 from holdout_guard.setup.init import code_sets
 from holdout_guard.setup.init.candidates import Candidate, Grounds, chosen, paths_of
 from holdout_guard.setup.init.companions import Exempt, Exemptions, likely_training
@@ -85,7 +86,7 @@ class Proposer:
 
     def defined_in(self, paths: list[str]) -> list[str]:
         """Returns the files that define the rows which these programs hold out. There are none if any path is data."""
-        if not all(path.lower().endswith((".py", ".ipynb")) for path in paths):
+        if not all(map(is_python, paths)):
             return []
         files = [code_sets.defining_files(self._usage, path) for path in paths]
         return sorted({path for own in files for path in own}) if all(files) else []

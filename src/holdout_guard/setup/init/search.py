@@ -64,21 +64,23 @@ class SetSearch:
         """Adds the files that the code scores. They are one set with the split that lies beside the training data."""
         sure = [one for one in found if one.grounds in (Grounds.NAMED, Grounds.SCORED, Grounds.BESIDE_TRAINING)]
         taken = [*paths_of(sure), *self._passed_over]
-        scored = [path for path in code_sets.scored(self._usage) if not _overlaps(path, taken)]
+        others = code_sets.only_scored(self._usage, by_a_trainer=True)
+        scored = [*code_sets.scored_tests(self._usage), *(path for path in others if not splits_in(path))]
+        scored = [path for path in scored if not _overlaps(path, taken)]
         if not scored:
             return found
         split = [one for one in sure if one.grounds is not Grounds.NAMED]
         if split and not all(splits_in(path) & TEST for path in scored):
             return [*found, Candidate(scored, Grounds.POSSIBLE)]
         parts = [one for one in found if one in split or any(_overlaps(path, one.paths) for path in scored)]
-        others = [one for one in found if one not in parts]
-        return [*others, Candidate([*paths_of(parts), *scored], Grounds.SCORED)]
+        rest = [one for one in found if one not in parts]
+        return [*rest, Candidate([*paths_of(parts), *scored], Grounds.SCORED)]
 
     def _absent(self, found: list[Candidate]) -> list[Candidate]:
         """Returns the test files that the code scores and the clone lacks, unless the clone has a set for sure."""
         if any(one.grounds in (Grounds.NAMED, Grounds.SCORED, Grounds.BESIDE_TRAINING) for one in found):
             return []
-        paths = code_sets.scored(self._usage, absent=True)
+        paths = code_sets.scored_tests(self._usage, absent=True)
         return [Candidate(paths, Grounds.ABSENT)] if paths else []
 
     def _last_resort(self, possible: list[Candidate]) -> list[Candidate]:
@@ -87,7 +89,7 @@ class SetSearch:
         if not found and (keys := self._answer_keys()):
             found = [Candidate(keys, Grounds.ANSWER_KEY)]
         if not found and (present := code_sets.only_scored(self._usage)):
-            found = [Candidate([path for path in present if path not in self._passed_over], Grounds.VALIDATION)]
+            found = [Candidate([path for path in present if path not in self._passed_over], Grounds.ONLY_SCORED)]
         if not found and (absent := code_sets.only_scored(self._usage, absent=True)):
             found = [Candidate(absent, Grounds.ABSENT)]
         found = [candidate for candidate in found if candidate.paths]

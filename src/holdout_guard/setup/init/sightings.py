@@ -5,16 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from holdout_guard.content.file_types import language_of
+from holdout_guard.content.file_types import WEB_SCRIPTS, language_of
 from holdout_guard.core.wording import listing, plural
-from holdout_guard.flow.facts import Use
+from holdout_guard.flow.facts import ProgramFacts, Use
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.names import format_of, is_about_cases, is_program, is_table
 from holdout_guard.setup.init.usage import Usage
 
 _MOST_NAMED = 4
 _FEWEST_FILES = 20  # of one kind, for a folder to be taken for data
-_VERBS = {Use.TRAINED: "trains on", Use.VALIDATED: "validates on", Use.SPLIT: "splits", Use.SCORED: "scores"}
+_VERBS = {
+    Use.TRAINED: "trained on",
+    Use.SPLIT: "trained on a part of",
+    Use.VALIDATED: "validated on",
+    Use.SCORED: "scored on",
+}
 
 
 class Sightings(NamedTuple):
@@ -53,15 +58,26 @@ def _of_python(inventory: Inventory, usage: Usage) -> Iterator[str]:
     if not trainers:
         programs = plural(len(usage.programs), "Python program")
         yield f"In {programs}, no model is seen to be trained, and no test data to be scored."
-    for program in trainers[:_MOST_NAMED]:
-        own = [access for access in usage.accesses if access.program is program and access.path]
-        deeds = []
-        for use, verb in _VERBS.items():
-            if paths := [access.path for access in own if use in access.uses]:
-                deeds.append(f"{verb} {listing(paths, 2)}")
-        yield f"{program.path} {', '.join(deeds) or 'trains a model'}, and is not seen to hold any rows out."
-    if len(trainers) > _MOST_NAMED:
-        yield f"The same goes for {listing([program.path for program in trainers[_MOST_NAMED:]], _MOST_NAMED)}."
+    by_deeds: dict[str, list[str]] = {}
+    for program in trainers:
+        by_deeds.setdefault(_deeds(program, usage), []).append(program.path)
+    unknown = by_deeds.pop("", [])
+    for deeds, paths in list(by_deeds.items())[:_MOST_NAMED]:
+        yield f"In {listing(paths, 2)}, a model is {deeds}."
+    if unknown and not by_deeds:
+        yield f"In {listing(unknown, _MOST_NAMED)}, a model is trained, but it is not clear on which data."
+    if trainers:
+        yield "No rows are seen to be kept from both training and validation, and then scored."
+
+
+def _deeds(program: ProgramFacts, usage: Usage) -> str:
+    """Says what the program does with which data, as in "trained on a.csv; scored on b.csv"."""
+    own = [access for access in usage.accesses if access.program is program and access.path]
+    deeds = []
+    for use, verb in _VERBS.items():
+        if paths := sorted({access.path for access in own if use in access.uses}):
+            deeds.append(f"{verb} {listing(paths, 1)}")
+    return "; ".join(deeds)
 
 
 def _of_other_code(inventory: Inventory) -> Iterator[str]:
@@ -73,6 +89,6 @@ def _of_other_code(inventory: Inventory) -> Iterator[str]:
 
 
 def _may_train(path: str, inventory: Inventory) -> bool:
-    if path in inventory.python_programs or language_of(path) in ("python", "bash", "commands", "markup"):
+    if path in inventory.python_programs or language_of(path) in ("python", "bash", "commands", *WEB_SCRIPTS):
         return False
     return {"train", "test"} <= set(re.findall("(?<![a-z])(train|test)", inventory.texts[path].lower()))

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.flow.facts import Output, ProgramFacts, Use
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.spellings import Spellings, known_part
+
+if TYPE_CHECKING:
+    from holdout_guard.flow.project import Project
 
 LEARNING = frozenset({Use.TRAINED, Use.VALIDATED})
 _MOST_FOLLOWED = 200  # programs
@@ -60,7 +63,8 @@ class Usage:
         project = Project(self._tree)
         likeliest = sorted(sorted(paths, key=self._relevance, reverse=True)[:_MOST_FOLLOWED])
         failures = {path: reason for path in likeliest if (reason := project.failure(project.trace(path)))}
-        return _Followed(project.facts(path for path in likeliest if path not in failures), failures)
+        programs = project.facts(path for path in likeliest if path not in failures)
+        return _Followed([_with_own_splits(program, project) for program in programs], failures)
 
     def _relevance(self, path: str) -> int:
         text = self._inventory.texts[path].lower()
@@ -107,3 +111,10 @@ class Usage:
 
     def uses(self, *patterns: str) -> set[Use]:
         return {use for access in self.of(patterns) for use in access.uses}
+
+
+def _with_own_splits(program: ProgramFacts, project: "Project") -> ProgramFacts:
+    """Adds the program's own calls. Followed together, programs that make an equal split all get the first one's."""
+    calls = {definition.call for definition in program.held_out}
+    own = [one for one in project.definitions([program.path]) if one.call in calls and one not in program.held_out]
+    return program._replace(held_out=(*program.held_out, *own))

@@ -1,0 +1,144 @@
+"""What `init` proposes from what the Python code does with the data."""
+
+import pytest
+from projects import CHEATS, IMPORTS, SPLITS, TABLES, TRAINS, project, sets, table
+
+CUTS = f"""{IMPORTS}
+most, rest = train_test_split(pd.read_csv("data/Train_all.csv"), random_state=0)
+most.to_csv("data/train.csv")
+rest.to_csv("data/test.csv")
+"""
+
+
+def adopted(tmp_path, files, *arguments):
+    """The sets that `init` takes, once the commit and a check have passed."""
+    repo = project(tmp_path, files)
+    repo.must("init", "--yes", *arguments)
+    repo.git("commit", "-m", "Guard")
+    assert repo.check().code == 0
+    return sets(repo)
+
+
+def test_every_program_that_scores_is_a_runner_although_it_trains(tmp_path):
+    files = {**TABLES, "train.py": TRAINS, "models/other.py": TRAINS.replace('"data/', '"../data/')}
+    (held_out,) = adopted(tmp_path, {**files, "plot.py": f'{IMPORTS}pd.read_csv("data/test.csv").hist()'})
+    assert held_out["runners"] == ["models/other.py", "train.py"]
+    assert held_out["training"] == ["data/train.csv", "data/val.csv"]
+    assert [waiver["path"] for waiver in held_out["allow"]] == ["plot.py"]
+
+
+def test_what_is_scored_is_the_set_whatever_it_is_called(tmp_path):
+    code = TRAINS.replace("train.csv", "leeds.csv").replace("test.csv", "york.csv")
+    (held_out,) = adopted(tmp_path, {"data/leeds.csv": table(1), "data/york.csv": table(2), "main.py": code})
+    assert (held_out["paths"], held_out["training"]) == (["data/york.csv"], ["data/leeds.csv"])
+
+
+def test_a_split_is_the_set_where_the_test_file_is_only_for_a_submission(tmp_path):
+    submits = 'pd.Series(model.predict(pd.read_csv("data/test.csv"))).to_csv("submission.csv")'
+    code = SPLITS.replace("visits", "train") + submits
+    files = {"data/train.csv": table(1), "data/test.csv": "weight,pulse,glucose\n61.5,72.25,99.5", "fit.py": code}
+    (held_out,) = adopted(tmp_path, files)
+    assert (held_out["defined_in"], held_out["runners"]) == (["fit.py"], ["fit.py"])
+    assert "training" not in held_out
+
+
+def test_a_test_file_outranks_a_validation_split(tmp_path):
+    scores = 'test = pd.read_csv("data/test.csv")\nprint(model.score(test.drop(columns="sick"), test["sick"]))'
+    (held_out,) = adopted(tmp_path, {**TABLES, "fit.py": SPLITS.replace("visits", "train") + scores})
+    assert held_out["paths"] == ["data/test.csv"]
+
+
+def test_programs_that_split_the_same_data_define_one_set(tmp_path):
+    files = {"a.py": SPLITS, "more/b.py": SPLITS.replace('"data/', '"../data/'), "c.py": SPLITS.replace("visits", "x")}
+    assert [one["defined_in"] for one in adopted(tmp_path, files)] == [["a.py", "more/b.py"], ["c.py"]]
+
+
+def test_each_program_that_makes_an_equal_split_is_listed(tmp_path):
+    (held_out,) = adopted(tmp_path, {"data/visits.csv": table(1), "a.py": SPLITS, "b.py": SPLITS})
+    assert held_out["defined_in"] == ["a.py", "b.py"]
+
+
+def test_validation_data_is_a_guess_where_it_is_only_scored(tmp_path):
+    code = TRAINS.replace("test.csv", "val.csv")
+    repo = project(tmp_path, {"data/train.csv": table(1), "data/val.csv": table(2), "fit.py": code})
+    assert "a guess: there is no test data" in repo.must("init", "--yes").out
+    assert (sets(repo)[0]["paths"], sets(repo)[0]["training"]) == (["data/val.csv"], ["data/train.csv"])
+
+
+def test_a_program_that_holds_nothing_out_is_data_if_it_is_given(tmp_path):
+    repo = project(tmp_path, {"cases.py": 'CASES = ["one", "two"]'})
+    assert "no rows are seen to be held out in cases.py" in repo.must("init", "cases.py", "--yes").out
+    assert sets(repo)[0]["paths"] == ["cases.py"]
+
+
+def test_a_program_may_be_given_for_the_rows_that_it_holds_out(tmp_path):
+    (held_out,) = adopted(tmp_path, {**TABLES, "train.py": TRAINS, "other.py": SPLITS}, "other.py")
+    assert (held_out["defined_in"], held_out["runners"]) == (["other.py"], ["other.py"])
+
+
+def test_a_split_that_is_saved_outside_git_is_scored_by_the_program_that_loads_it(tmp_path):
+    (held_out,) = adopted(tmp_path, {"cut.py": CUTS, "train.py": TRAINS})
+    assert (held_out["defined_in"], held_out["runners"]) == (["cut.py"], ["train.py"])
+
+
+def test_the_table_that_the_code_cuts_the_set_from_is_its_source_whatever_it_is_called(tmp_path):
+    files = {**TABLES, "data/Train_all.csv": table(1, 3), "cut.py": CUTS, "train.py": TRAINS}
+    (held_out,) = adopted(tmp_path, files)
+    assert held_out["drawn_from"] == ["data/Train_all.csv"]
+    assert held_out["training"] == ["data/train.csv", "data/val.csv"]
+
+
+def test_the_rows_of_a_copy_show_whether_it_is_a_source_a_result_or_contamination(tmp_path):
+    copies = {"raw/visits.csv": table(1, 2, 3), "svm.csv": table(3, more="guess"), "spare.csv": table(3)}
+    (held_out,) = adopted(tmp_path, {**TABLES, **copies, "train.py": TRAINS})
+    assert (held_out["drawn_from"], held_out["results"]) == (["raw/visits.csv"], ["svm.csv"])
+    assert [waiver["path"] for waiver in held_out["allow"]] == ["spare.csv"]
+
+
+@pytest.mark.parametrize("copy", [table(1, 2, 3), table(3, more="guess")])
+def test_what_is_trained_on_is_neither_a_source_nor_a_result(tmp_path, copy):
+    code = TRAINS.replace("data/train.csv", "rows.csv")
+    (held_out,) = adopted(tmp_path, {**TABLES, "rows.csv": copy, "train.py": code})
+    assert "rows.csv" in held_out["training"]
+    assert not {"drawn_from", "results"} & set(held_out)
+
+
+def test_leaks_are_waived_by_fingerprint_and_shown_last(tmp_path):
+    repo = project(tmp_path, {**TABLES, "train.py": TRAINS + CHEATS})
+    _, _, ending = repo.must("init", "--yes").out.partition("Warning: your score is already too good")
+    assert "train.py:9: " in ending
+    assert "fix: " in ending
+    assert "Wrote and staged" not in ending
+    waivers = sets(repo)[0]["allow"]
+    assert {line[:5] for waiver in waivers for line in waiver["lines"]} == {"leak-"}
+    assert not any("harmless" in waiver for waiver in waivers)
+    repo.git("commit", "-m", "Guard")
+    assert repo.check().clean
+
+
+def test_a_program_that_does_not_parse_is_no_runner_and_is_still_named(tmp_path):
+    repo = project(tmp_path, {**TABLES, "train.py": TRAINS, "evaluate.py": TRAINS + "def ("})
+    repo.must("init", "--yes")
+    repo.git("commit", "-m", "Guard")
+    assert sets(repo)[0]["runners"] == ["train.py"]
+    assert repo.check().warnings == [("leak", "evaluate.py")]
+
+
+def test_a_test_file_that_the_clone_lacks_cannot_be_frozen(tmp_path):
+    repo = project(tmp_path, {"train.py": TRAINS})
+    assert "your code scores data/test.csv, which this clone does not have" in repo.refused(2, "init", "--yes")
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_with_no_set_it_says_what_it_saw(tmp_path):
+    code = f'{IMPORTS}rows = pd.read_csv("visits.csv")\nSVC().fit(rows[["pulse"]], rows["sick"])'
+    repo = project(tmp_path, {"visits.csv": table(1), "fit.py": code, "cut.R": "train <- 1\ntest <- 2"})
+    repo.write("new.py", SPLITS)
+    said = repo.refused(2, "init", "--yes")
+    for words in (
+        "In fit.py, a model is trained on visits.csv",
+        "one in cut.R",
+        "`git add` for new.py",
+        "init --split visits.csv",
+    ):
+        assert words in said
