@@ -150,6 +150,18 @@ def test_a_task_file_shows_the_set_and_is_its_runner(tmp_path, path, task):
     assert [(one["paths"], one["runners"]) for one in sets(repo)] == [(["qa/cases.csv"], [path])]
 
 
+def test_a_list_of_test_ids_is_a_set_even_among_settings(tmp_path):
+    files = {}
+    for split in ("train", "test"):
+        files[f"config/{split}_names.txt"] = "\n".join(f"site/{split}_scan_{number}" for number in range(9))
+        files[f"config/{split}_net.txt"] = "[net]\n" + "\n".join(f"layer{number} = 3" for number in range(9))
+        files[f"logs/{split}.txt"] = "\n".join(f"0.{number}1" for number in range(9))
+    repo = project(tmp_path, files)
+    repo.must("init", "--yes")
+    (held_out,) = sets(repo)
+    assert (held_out["paths"], held_out["training"]) == (["config/test_names.txt"], ["config/train_names.txt"])
+
+
 def test_a_folder_of_evaluations_among_the_tests_may_hold_the_set(tmp_path):
     suite = 'import pytest\ncases = open("tests/evals/golden.json")\naccuracy = 1'
     repo = project(tmp_path, {"tests/evals/golden.json": "[]", "tests/evals/test_answers.py": suite})

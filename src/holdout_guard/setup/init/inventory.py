@@ -11,8 +11,8 @@ from itertools import islice
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import CONFIGURATION, is_media, language_of
-from holdout_guard.content.storage import Store
-from holdout_guard.content.text import decode_text
+from holdout_guard.content.storage import Content, Store
+from holdout_guard.content.text import decode_text, text_of
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import folder_of, is_junk_file
 from holdout_guard.core.tree import Tree
@@ -113,12 +113,23 @@ class Inventory:
     def has_rows(self, path: str, least: int) -> bool:
         return sum(1 for _ in islice(self._records(path), least)) == least
 
+    def first_lines(self, path: str) -> list[str]:
+        """Returns those of a text's first lines that are not blank. There are none if it cannot be read."""
+        with suppress(FormatError):
+            for content in self._contents(path):
+                lines = filter(None, map(str.strip, text_of(content.path, content.chunks, [])))
+                return list(islice(lines, _SAMPLE))
+        return []
+
+    def _contents(self, path: str) -> Iterator[Content]:
+        return Store(self._tree, self._repository.disk).contents([(path, self._tree.entry(path))])
+
     def _records(self, path: str) -> Iterator[object]:
         """Yields a table's records, as far as they can be read. A fault in it is for the rules to report."""
         if not tables.table_kind(path):
             return
         with suppress(FormatError):
-            for content in Store(self._tree, self._repository.disk).contents([(path, self._tree.entry(path))]):
+            for content in self._contents(path):
                 yield from (record for _, record in tables.rows(content.path, content.chunks, gaps=[]))
 
     # --- Programs ---

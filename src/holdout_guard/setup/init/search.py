@@ -3,7 +3,7 @@
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.wording import listing, word_set
 from holdout_guard.flow.facts import Use
-from holdout_guard.setup.init import code_sets, labels, likely_sets, patterns
+from holdout_guard.setup.init import code_sets, id_lists, labels, likely_sets, patterns
 from holdout_guard.setup.init.candidates import Candidate, Grounds, by_sureness, paths_of
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.names import DEV, TEST, TRAIN, is_about_cases, splits_in, words_in
@@ -24,6 +24,8 @@ class SetSearch:
         """Returns all that there are grounds for, the likeliest first."""
         defined = [Candidate(files, Grounds.DEFINED) for files in code_sets.defined(self._usage, is_scored=True)]
         named = [one for one in likely_sets.by_name(self._inventory) if not self._is_unlabelled(one)]
+        if all(one.grounds is not Grounds.BESIDE_TRAINING for one in named):
+            named += self._lists_of_ids(named)
         found = [self._weighed(candidate, has_rival=bool(defined)) for candidate in named]
         found = self._with_scored(found)
         found += self._absent(found)
@@ -36,6 +38,11 @@ class SetSearch:
         if candidate.grounds in (Grounds.DEFINED, Grounds.ABSENT):
             return candidate
         return candidate._replace(paths=patterns.of_set(candidate.paths, self._inventory))
+
+    def _lists_of_ids(self, found: list[Candidate]) -> list[Candidate]:
+        taken = [*paths_of(found), *self._passed_over]
+        paths = [path for path in id_lists.held_out_lists(self._inventory) if not _overlaps(path, taken)]
+        return [Candidate(paths, Grounds.BESIDE_TRAINING)] if paths else []
 
     def _is_unlabelled(self, candidate: Candidate) -> bool:
         if candidate.grounds is Grounds.NAMED:
