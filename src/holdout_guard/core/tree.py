@@ -100,6 +100,32 @@ class Tree(ABC):
         return found
 
 
+class OneFileReplaced(Tree):
+    """A tree that has another version of one file."""
+
+    def __init__(self, tree: Tree, path: str, entry: Entry) -> None:
+        self._tree, self._path, self._entry = tree, path, entry
+        self.cache = tree.cache
+
+    def entry(self, path: str) -> Entry | None:
+        return self._entry if path == self._path else self._tree.entry(path)
+
+    def under(self, folder: str) -> Mapping[str, Entry]:
+        files = self._tree.under(folder)
+        is_below = not folder or self._path.startswith(f"{folder}/")
+        return {**files, self._path: self._entry} if is_below else files
+
+    def differences(self, other: Tree) -> Collection[str]:
+        paths = {*self._tree.differences(other), self._path}
+        return {path for path in paths if self.entry(path) != other.entry(path)}
+
+    def blobs(self, files: Iterable[File]) -> Iterator[Blob]:
+        return self._tree.blobs(files)
+
+    def sizes(self, files: Iterable[File]) -> list[int]:
+        return self._tree.sizes(files)
+
+
 class Disk(Protocol):
     """The work tree's folder, for data that git does not hold."""
 

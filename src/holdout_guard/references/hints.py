@@ -41,6 +41,10 @@ class Hint(Enum):
     RECORD = "though the file looks like a program's output"
     STUBBED = "though this unit test replaces parts of the code, and may give it other data"
     UNIT_TEST = "though a unit test often makes a file of its own by that name"
+    FILTERED = "though a filter that cannot be followed may leave it out"
+    NOT_SEEN_OPENED = "though the function that gets the paths may not open them"
+    OTHER_RESULT = "though the path may also be that of a result with only figures"
+    ABSENT = "though the file is not in this clone, and may hold only figures"
 
 
 class SlotRole(Enum):

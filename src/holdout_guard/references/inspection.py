@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.finding import Position
@@ -13,6 +14,7 @@ from holdout_guard.references import syntax
 from holdout_guard.references.evaluation.evaluator import Evaluator
 from holdout_guard.references.evaluation.hits import Hits, SiteHit
 from holdout_guard.references.evaluation.relevance import Relevance
+from holdout_guard.references.folders import Folders
 from holdout_guard.references.former_texts import FormerTexts
 from holdout_guard.references.hints import Hint, is_record, is_stubbed_test
 from holdout_guard.references.languages.config import keys_and_values, read_config, read_line, read_text
@@ -47,12 +49,14 @@ class Reference(NamedTuple):
 
 
 class Inspector:
-    def __init__(self, target: Target, sources: Mapping[str, Entry], prefilter: ReferencePrefilter) -> None:
+    def __init__(
+        self, target: Target, sources: Mapping[str, Entry], prefilter: ReferencePrefilter, reader: SetReader
+    ) -> None:
         self._target = target
         self._prefilter = prefilter
         self._modules = Modules(target, sources, prefilter.for_windows())
         self._matcher = PathMatcher(target)
-        self._evaluator = Evaluator(self._matcher, self._modules)
+        self._evaluator = Evaluator(self._matcher, self._modules, Folders(target, reader))
 
     def link(self, blob: Blob) -> Iterator[Reference]:
         destination = decode_text(blob.read())

@@ -13,6 +13,7 @@ from holdout_guard.source.imports import upwards
 from holdout_guard.source.paths import (
     ELSEWHERE,
     GUESSED,
+    HOLES,
     LONGEST_PATH,
     OUTPUT,
     ROOT,
@@ -88,7 +89,7 @@ class PathMatcher:
 
     def _is_file_name(self, name: str) -> bool:
         """Says whether this is the name of one of the set's files, or a template that spells what tells one apart."""
-        pieces = re.split(f"[{UNKNOWN}{ELSEWHERE}{OUTPUT}]+", name)
+        pieces = HOLES.split(name)
         if len(pieces) == 1:
             return name in self.target.file_names
         if len(pieces) > _MOST_HOLES + 1 or not self.target.has_selector(name):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from itertools import pairwise
 
 from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, language_of
@@ -33,6 +34,18 @@ _COMMENT_LINES = {
     "bash": rb"(?m)^[ \t]*+# (?![^\n]*?[\"'`$])[^\r\n]*+",
     **dict.fromkeys(("javascript", "typescript", "tsx", "go"), _SLASHES),
 }
+# Each function that lists or loads a folder has one of these in its name, unless it is as common as `read_csv`.
+_FOLDER_CALLS = tuple(b"listdir scandir iterdir readdir walk( glob( list.files directory _parquet _disk".split())
+_AS_ROOT = rb"""["']\./?["']|cwd\(|__file__|__dirname|dir\(\)|glob\(f?["']\*\*"""
+_AS_IMPORTED_FOLDER = rb"[A-Z]_(?:DIR|PATH|FOLDER|ROOT)\b"
+# A folder's name at the end of a string that is handed on or stored, and to which no further name is joined.
+_AS_WHOLE_PATH = (
+    rb"""(?:[(,/:[]|(?<![=!])=|<-|return)\s*+[rf]?\\?["'`](?:[^"'`\n]{0,200}[/\\])?"""
+    rb"""%b[/\\]*\\?["'`](?!\s*[]:/+]|, ?f?\\?["'][\w*])"""
+)
+_AS_RESULTS = rb"""%b(?:[/\\]|["'`](?!\s*[]:])|_?(?:dir|path|folder|file))"""
+_PATH_ENDS = (b'"', b"'", b"/", b"\\", b"`")
+_AS_LAST_WORD = rb"(?m)[ =/]%b/?(?:\s|$|\\n|\")"  # of a command's argument
 _LARGEST_SETTINGS = 1 << 17
 
 
@@ -54,6 +67,8 @@ class ReferencePrefilter:
         self._selectors = sorted(map(_searchable, target.selectors))
         self._paths = "\n".join(place.path for place in target.places).encode("utf-8", "replace")
         self._has_sources = bool(sources)
+        self._target = target
+        self._results = [_searchable(name) for name in target.result_names]
         self._reads_comments = held_out.match == "words"
         # A template that leaves the split open still spells what comes after it.
         self._suffixes = [_searchable(suffix) for suffix in suffixes[:_FEW]]
@@ -69,7 +84,9 @@ class ReferencePrefilter:
         rarer = self._parents if are_parents_rare else self._weak
         # Each needle slows a search, so one suffix stands for all its templates, and for the files that have it.
         indirect = [*self._selectors, *(b"." + suffix for suffix in self._suffixes), b"splits"]
-        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *rarer, *indirect])
+        folders = [*_FOLDER_CALLS, *self._results, *self._result_stems]
+        folders += [name + end for name in self._parents for end in _PATH_ENDS]
+        needles = _fewest([*self._plain, *self._names.coarse(), *self._modules.coarse(), *rarer, *indirect, *folders])
         return sorted({form for needle in needles for form in _encodings(needle)})
 
     def for_windows(self) -> list[str]:
@@ -129,10 +146,41 @@ class ReferencePrefilter:
         is_program = language in PROGRAMS and (language != "markup" or b"<script" in lowered)
         if is_program and (self._imports_a_source(lowered) or self._may_select(lowered, content, language)):
             return True
+        if is_program and self._may_load_folder(path, lowered, content, language):
+            return True
         has_commands = language in CONFIGURATION or language in ("bash", "commands")
         if has_commands and len(lowered) < _LARGEST_SETTINGS and self._has_word(lowered, _AS_WORD):
             return True
         return self._has_weak_needle_and_folder(path, lowered)
+
+    def _may_load_folder(self, path: str, content: bytes, spelled: bytes, language: str) -> bool:
+        """Tells whether a program may load a folder above the set, or its results, or hand one to code that does."""
+        if self._results and self._may_name_results(content, spelled):
+            return True
+        parents = [re.escape(name) for name in self._parents if name in content]
+        shapes = [_AS_WHOLE_PATH, _AS_LAST_WORD] if language in ("bash", "commands", "notebook") else [_AS_WHOLE_PATH]
+        if any(re.search(shape % name, _lines_with(name, content)) for name in parents for shape in shapes):
+            return True
+        if not any(call in content for call in _FOLDER_CALLS):
+            return False
+        if self.on_the_way([path]) or any(re.search(b"%s(?:%s)" % (name, _AS_FOLDER), content) for name in parents):
+            return True
+        if not self._paths and not self._results:
+            return False
+        return bool(re.search(_AS_ROOT, content) or re.search(_AS_IMPORTED_FOLDER, spelled))
+
+    def _may_name_results(self, content: bytes, spelled: bytes) -> bool:
+        """Tells whether a program spells a path to the results, or has a constant that is named after one of them."""
+        for name in self._results:
+            if name in content and (b"." in name or re.search(_AS_RESULTS % re.escape(name), content)):
+                return True
+        return any(stem.upper() in spelled for stem in self._result_stems)
+
+    @cached_property
+    def _result_stems(self) -> list[bytes]:
+        paths = [*self._target.results, *self._target.tree.select(self._target.results)]
+        stems = (re.match(r"[a-z]{4,}", path.rpartition("/")[2].lower()) for path in paths)
+        return sorted({stem[0].encode() for stem in stems if stem})[:_FEW]
 
     def _has_weak_needle_and_folder(self, path: str, content: bytes) -> bool:
         """Tells whether the file has a weak needle, and either lies on the way to the set or names a folder that is."""
@@ -225,6 +273,12 @@ def _path_needles(target: Target) -> tuple[set[str], set[str]]:
                 plain.update(f"{folder}/{start}" for start in "*?[{")
                 plain.update((f"{folder}\\*", f"{folder}/{inner[:1]}*", f"{folder}/{inner[:2]}"))
     return plain, weak
+
+
+def _lines_with(pattern: bytes, content: bytes) -> bytes:
+    """Returns the surroundings of a name. The shapes are slow to seek in a whole file."""
+    ends = (match.end() for match in re.finditer(pattern + rb"""(?=[/\\"'`\s]|$)""", content))
+    return b"\n".join(content[max(0, end - 240) : end + 12] for end in ends)
 
 
 def _encodings(needle: bytes) -> set[bytes]:
@@ -331,6 +385,6 @@ def _module_names(path: str) -> list[str]:
     package = [folder.rpartition("/")[2]] if folder else []
     if stem == "__init__":
         return [*package, ". import"]
-    if stem == "index":
+    if stem == "index" and not name.endswith(".py"):
         return [*package, "/index", '."', ".'", './"', "./'"]
     return package if stem == "mod" or name.endswith(".go") else [stem]

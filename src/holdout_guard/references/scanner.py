@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import CONFIGURATION, PROGRAMS, WEB_SCRIPTS, language_of
 from holdout_guard.content.text import decode_text, is_binary
 from holdout_guard.core.paths import is_junk_file
@@ -35,7 +36,9 @@ class Unread(NamedTuple):
 
 
 class ReferenceScanner:
-    def __init__(self, tree: Tree, policy: Policy, held_out: HeldOutSet) -> None:
+    def __init__(self, tree: Tree, policy: Policy, held_out: HeldOutSet, reader: SetReader | None = None) -> None:
+        """`reader` is of the set's cases, by which a per-case result is known."""
+        self._reader = reader or SetReader(policy, held_out, tree, None)
         self._tree = tree
         self._policy = policy
         self._held_out = held_out
@@ -75,7 +78,7 @@ class ReferenceScanner:
         held_out = self._held_out
         if path in held_out.paths or path in held_out.runners or path in held_out.results:
             return False
-        if path in self._policy.records or _is_our_own(path):
+        if path in held_out.defined_in or path in self._policy.records or _is_our_own(path):
             return False
         if is_junk_file(path):  # A notebook's committed checkpoint can be run like the notebook.
             return ".ipynb_checkpoints/" in path
@@ -88,7 +91,9 @@ class ReferenceScanner:
         for waiver in self._held_out.allow:
             if waiver.covers_references:
                 sources.update(self._tree.select(waiver.path))
-        return {path: entry for path, entry in sources.items() if language_of(path) in PROGRAMS | CONFIGURATION}
+        # The training rows come from the code that defines a set too, so to use that is no reference.
+        others = ((path, entry) for path, entry in sources.items() if path not in self._held_out.defined_in)
+        return {path: entry for path, entry in others if language_of(path) in PROGRAMS | CONFIGURATION}
 
     @cached_property
     def _prefilter(self) -> ReferencePrefilter:
@@ -98,7 +103,7 @@ class ReferenceScanner:
     def _inspector(self) -> "Inspector":
         from holdout_guard.references.inspection import Inspector
 
-        return Inspector(self._target, self._sources, self._prefilter)
+        return Inspector(self._target, self._sources, self._prefilter, self._reader)
 
     def _file(self, blob: Blob) -> Iterator["Reference | Unread"]:
         first = next(blob.chunks, b"")

@@ -69,6 +69,13 @@ class Either(NamedTuple):
     options: Sequence["Node"]
 
 
+class Both(NamedTuple):
+    """Whether all of these are true, as in `a and b`."""
+
+    span: Span
+    parts: Sequence["Node"]
+
+
 class Compare(NamedTuple):
     """Whether `left` equals `right`, or one of its items."""
 
@@ -112,6 +119,11 @@ class Exit(NamedTuple):
 
     span: Span
     value: "Node | None" = None
+
+
+class Yield(NamedTuple):
+    span: Span
+    value: "Node"
 
 
 class Parameter(NamedTuple):
@@ -190,12 +202,14 @@ Node: TypeAlias = (
     | Pairs
     | Call
     | Either
+    | Both
     | Compare
     | Branch
     | Loop
     | Block
     | Assign
     | Exit
+    | Yield
     | Function
     | Class
     | Import

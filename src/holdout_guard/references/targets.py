@@ -14,6 +14,7 @@ from holdout_guard.references.hints import folder_for, is_distinctive, is_tellin
 from holdout_guard.source.paths import LONGEST_PATH, normal
 
 _WORD = re.compile(r"[^\W_]++")
+PER_CASE_RESULTS = "the per-case results in"  # starts the place of a reference that is to those, and not to the set
 
 
 class Place(NamedTuple):
@@ -44,6 +45,8 @@ class Target:
         self.held_out = held_out
         self.places = [_place(pattern) for pattern in held_out.plain_paths]
         self.shown = self.places[0].shown if self.places else held_out.name
+        if held_out.defined_in:
+            self.shown = f"the rows that {held_out.defined_in.patterns[0]} holds out"
         self._stand_ins: dict[str, str] = {}
 
     @cached_property
@@ -90,7 +93,8 @@ class Target:
 
     @cached_property
     def _clues(self) -> set[str]:
-        return {*self.selectors, *self.parents, *self.splits, *map(str.lower, self.held_out.names), "*"}
+        names = map(str.lower, self.held_out.names)
+        return {*self.selectors, *self.parents, *self.splits, *self.result_names, *names, "*"}
 
     def is_selector(self, text: str) -> bool:
         """Says whether the text could be the part of the set's path that a template leaves open."""
@@ -103,6 +107,19 @@ class Target:
         names: set[str] = set()
         for place in self.places:
             names.update(fixed_part("/".join(place.segments[:-1])).split("/"))
+        return names - {""}
+
+    @cached_property
+    def results(self) -> PathSet:
+        """Where runs write today. An audit adds former places to the set's own list."""
+        return self.policy.sets.get(self.held_out.name, self.held_out).results
+
+    @cached_property
+    def result_names(self) -> set[str]:
+        """The name of each file or folder of results or, for a glob at the root, what its names end in."""
+        names = set()
+        for pattern in map(str.lower, self.results):
+            names.add(_name_of(fixed_part(pattern) or re.split(r"[*?\]]", pattern.rstrip("/*"))[-1]))
         return names - {""}
 
     @cached_property

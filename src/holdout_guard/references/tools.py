@@ -21,6 +21,7 @@ _TRIGGERS = re.compile(r"\bon\..*\bpaths|\bwith\.(?:filters|sparse-checkout)|\b(
 _FILTERING_PROGRAMS = word_set("ruff flake black isort mypy pylint pytest coverage eslint rsync tar zip grep find aws")
 _PRINTING_PROGRAMS = word_set("echo printf write-host")
 _FOLDER_PROGRAMS = word_set("cd ls cp mv ln tar zip rsync find copy")
+_READING_PROGRAMS = word_set("cat head tail less jq grep awk cut sort shuf paste")
 _INTERPRETERS = word_set("python node tsx ts-node deno bun bash sh rscript torchrun pytest uv npx")
 YOLO_SPLITS = (("train",), ("val",), ("test",))  # Ultralytics takes these settings as paths below the setting `path`.
 
@@ -70,6 +71,10 @@ def option_excludes(programs: Sequence[str], option: str) -> bool:
 
 def prints(program: str) -> bool:
     return program in _PRINTING_PROGRAMS
+
+
+def reads_files(program: str) -> bool:
+    return program in _READING_PROGRAMS
 
 
 def takes_folders(program: str) -> bool:

@@ -6,15 +6,16 @@ open the set is kept to one place, where each use is counted.
 
 A reference is whatever would let a program reach the data: its path, whole or joined from pieces; a
 file name that only it has; a split's name that your code turns into its path; a glob or a symlink into
-it; an import of a runner, or of a name that holds the path. Comments, docstrings, prose and sentences
-in messages are not. Where only a name suggests that a path is harmless, the finding is a warning.
+it; an import of a runner, or of a name that holds the path. So is loading a whole folder above the set,
+asking a library for its split, or loading a read's per-case results. Comments, prose, messages and
+listing names are not. Where only a name suggests that a path is harmless, the finding is a warning.
 
   you are tuning or debugging    use your dev set
   you need a release score       holdout-guard run --reason "..." -- YOUR RUNNER
   the file must touch the set    add it to the set's `allow` in .holdout-guard.yaml, with a reason
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -22,10 +23,11 @@ from typing import TYPE_CHECKING
 from holdout_guard.core.finding import Finding, Note, Outcome, Unchecked
 from holdout_guard.core.paths import PathSet, is_glob
 from holdout_guard.core.policy import LINE_PREFIX, POLICY_FILE, WARNING_PREFIX, HeldOutSet
-from holdout_guard.core.tree import File
+from holdout_guard.core.tree import Entry, File
 from holdout_guard.core.wording import plural
 from holdout_guard.references.hints import Hint
 from holdout_guard.references.scanner import ReferenceScanner, Unread
+from holdout_guard.references.targets import PER_CASE_RESULTS
 from holdout_guard.rules.context import Context
 from holdout_guard.rules.fingerprints import LineFingerprints
 from holdout_guard.rules.former_waivers import FormerLineWaivers
@@ -33,13 +35,18 @@ from holdout_guard.rules.new_findings import Scanned, attribute, in_parents, pla
 
 if TYPE_CHECKING:
     from holdout_guard.references.inspection import Reference
+    from holdout_guard.rules.reference_loads import LibraryLoads
 
 _STARTERS = {"py": "python", "js": "node", "mjs": "node", "ts": "npx tsx", "sh": "sh", "r": "Rscript", "go": "go run"}
+_RESULTS_FIX = (
+    "study mistakes on your dev set, and load only a read's figures.\n"
+    f"If this file is a step of scoring, add it to `runners` in {POLICY_FILE}, or to `allow` with a reason."
+)
 
 
 def check(context: Context, held_out: HeldOutSet) -> Iterator[Outcome]:
     search = ReferenceSearch(context, held_out)
-    found = list(search.described(search.scanner.scan(context.change.files)))
+    found = list(search.scan(context.change.files))
     context.referring[held_out.name] = _paths_in(found)
     new = list(attribute(context.change, found, search.versions))
     yield from search.former.applied(context.change, new, search.versions)
@@ -51,7 +58,7 @@ def referring_files(context: Context, held_out: HeldOutSet) -> set[str]:
     """Returns the files of the change that reach the set, whether or not they are waived."""
     if held_out.name not in context.referring:
         search = ReferenceSearch(context, held_out)
-        context.referring[held_out.name] = _paths_in(search.described(search.scanner.scan(context.change.files)))
+        context.referring[held_out.name] = _paths_in(search.scan(context.change.files))
     return context.referring[held_out.name]
 
 
@@ -69,13 +76,22 @@ class ReferenceSearch:
         guarded = held_out
         if held_out.drawn_from:
             guarded = held_out._replace(paths=PathSet([*held_out.paths, *held_out.drawn_from]))
-        self.scanner = ReferenceScanner(context.tree, context.policy, guarded)
+        self._scanners: list[ReferenceScanner | LibraryLoads] = [
+            ReferenceScanner(context.tree, context.policy, guarded, context.reader(held_out))
+        ]
+        if held_out.defined_in:
+            from holdout_guard.rules import reference_loads
+
+            self._scanners.append(reference_loads.LibraryLoads(context.tree, held_out))
+
+    def scan(self, files: Mapping[str, Entry]) -> Iterator[Scanned]:
+        return self._described(found for scanner in self._scanners for found in scanner.scan(files))
 
     def versions(self, files: list[File]) -> Iterator[Scanned]:
         """Scans files as any commit had them."""
-        return self.described(self.scanner.scan_versions(files))
+        return self._described(found for scanner in self._scanners for found in scanner.scan_versions(files))
 
-    def described(self, results: Iterable["Reference | Unread"]) -> Iterator[Scanned]:
+    def _described(self, results: Iterable["Reference | Unread"]) -> Iterator[Scanned]:
         """Makes one finding of the references that share a line and a cause, and one of a program's whole output."""
         fingerprints = LineFingerprints()
         for _, group in groupby(results, _cause):
@@ -103,12 +119,16 @@ class ReferenceSearch:
 
     def _finding(self, reference: "Reference") -> Finding:
         name, hint = self.held_out.name, reference.hint
-        if any(path.rstrip("/") in reference.fact for path in self.held_out.drawn_from):
+        is_of_results = PER_CASE_RESULTS in reference.fact
+        if is_of_results:
+            message = f'{reference.fact}, which show the cases of the held-out set "{name}"'
+        elif any(path.rstrip("/") in reference.fact for path in self.held_out.drawn_from):
             message = f'{reference.fact}, which holds the held-out set "{name}"'
         else:
             message = f'{reference.fact}, the held-out set "{name}"'
         if hint is None:
-            return Finding("reference", message, self._fix, "error", name, reference.path)
+            fix = _RESULTS_FIX if is_of_results else self._fix
+            return Finding("reference", message, fix, "error", name, reference.path)
         fix = "if it does open the set, use your dev set instead. If not, `holdout-guard init --adopt` waives this"
         return Finding("reference", f"{message}, {hint.value}", fix, "warning", name, reference.path)
 

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections.abc import Iterable, Iterator
 
 from holdout_guard.source import budget
 
@@ -37,3 +38,15 @@ def respelled(text: str) -> str:
     from holdout_guard.source.python_versions import from_newer_python
 
     return from_newer_python(text) if len(text) <= LARGEST else text
+
+
+def calls_of_which_the_first_is_kept(statements: Iterable[ast.stmt]) -> Iterator[ast.Call]:
+    """Yields the calls that stand as in `call()[0]` or `first, _ = call()`."""
+    for statement in statements:
+        for node in ast.walk(statement):
+            match node:
+                case ast.Subscript(value=ast.Call() as call, slice=ast.Constant(value=0)):
+                    yield call
+                case ast.Assign(targets=[ast.Tuple(elts=[_, second])], value=ast.Call() as call):
+                    if not any(name.id.strip("_") for name in ast.walk(second) if isinstance(name, ast.Name)):
+                        yield call

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from holdout_guard.references import syntax
-from holdout_guard.references.evaluation import library
+from holdout_guard.references.evaluation import filters, library, listings, loaders, splits
 from holdout_guard.references.evaluation.choices import holds_selector, judged_choice, mark_chosen, turns
 from holdout_guard.references.evaluation.functions import apply, invoke, let_loose
 from holdout_guard.references.evaluation.imports import import_
-from holdout_guard.references.evaluation.judging import checked, judged, slot_for, use
+from holdout_guard.references.evaluation.judging import checked, counts_now, judged, slot_for, use
+from holdout_guard.references.evaluation.listings import LibraryCall
 from holdout_guard.references.evaluation.lookups import forced, member
 from holdout_guard.references.evaluation.options import declare_option
 from holdout_guard.references.evaluation.state import Evaluation
@@ -15,6 +16,7 @@ from holdout_guard.references.evaluation.values import (
     ANYTHING,
     Closure,
     Dictionary,
+    Instance,
     List,
     Module,
     Site,
@@ -26,6 +28,7 @@ from holdout_guard.references.evaluation.values import (
     elements,
     fields_of,
     is_open,
+    listed_in,
     reaches,
     spread,
     text_of,
@@ -107,8 +110,11 @@ def _arguments(
 
 
 def _library_call(state: Evaluation, node: Call, name: str, receiver: Value, slot: Slot) -> Value:
+    site = state.hits.site(node, slot)
+    if name in ("values", "items"):
+        splits.take_all(state, receiver, site, with_names=name == "items")
     if library.builds(name) and (built := _built(state, node, name, receiver, slot)):
-        return built
+        return _expanded(state, built, site) if name in loaders.GLOBBING else built
     if library.DECLARING_OPTIONS.fullmatch(name):
         return declare_option(state, node, slot)
     if name in ("get", "getenv", "Getenv", "String") and node.arguments:
@@ -122,6 +128,11 @@ def _library_call(state: Evaluation, node: Call, name: str, receiver: Value, slo
     is_printing = library.prints(name, syntax.dotted(node.function))
     role = library.role_of_arguments(name, is_printing=is_printing)
     arguments, keywords = _arguments(state, node, slot.inside(name, role), judged)
+    known = LibraryCall(name, node, site, receiver, arguments, keywords)
+    if state.has_listings and not is_printing and (picked := filters.applied(known)):
+        return picked
+    if syntax.dotted(node.function) == "re.compile" and arguments:
+        return (Instance({"pattern": arguments[0]}),)
     if made := library.temporary_folder(name) or library.changed(name, receiver, arguments):
         return made
     if name in library.TAKING_KEYS and _takes_as_keys(state, [receiver, *arguments]):
@@ -131,7 +142,16 @@ def _library_call(state: Evaluation, node: Call, name: str, receiver: Value, slo
     given = [*arguments, *keywords.values()]
     if receiver:
         given.insert(0, receiver)
-    return _opaque_call(state, name, given, state.hits.site(node, slot))
+    value = _opaque_call(state, name, given, site)
+    return splits.handled(state, known, value) or loaders.handled(state, known) or value
+
+
+def _expanded(state: Evaluation, patterns: Value, site: Site) -> Value:
+    """Returns what `folder.glob(pattern)` gives. A pattern that is a reference as it stands is left as it is."""
+    file = state.scopes.frame.scope.file
+    if any(counts_now(one, state) and state.hits.is_path_of_the_set(one, file) for one in patterns):
+        return patterns
+    return listings.globbed(state, patterns, site) or patterns
 
 
 def _takes_as_keys(state: Evaluation, given: list[Value]) -> bool:
@@ -153,7 +173,7 @@ def _built(state: Evaluation, node: Call, name: str, receiver: Value, slot: Slot
 def _lookup(state: Evaluation, node: Call, of: Value, slot: Slot) -> Value:
     """Evaluates `settings.get(key, default)`, `os.getenv(key, default)` or Go's `flag.String(key, default, help)`."""
     key = judged(state, node.arguments[0], slot.inside("get"))
-    value = member(state, of, key)
+    value = splits.ask(state, of, key, state.hits.site(node, slot)) or member(state, of, key)
     has_default = len(node.arguments) > 1
     if not has_default or (state.scopes.frame.skips and not is_open(value)):
         return value
@@ -174,7 +194,7 @@ def _opaque_call(state: Evaluation, name: str, given: list[Value], site: Site) -
     for atom in list(contents(atoms, 1)):
         state.blame.touch(atom)
         if isinstance(atom, Closure):
-            results += _call_back(state, atom, given, site)
+            results += _call_back(state, name, atom, given, site)
         else:
             let_loose(state, atom, site)
     if results:
@@ -183,10 +203,16 @@ def _opaque_call(state: Evaluation, name: str, given: list[Value], site: Site) -
     return (Unknown(state.target.stand_in(name), data),)
 
 
-def _call_back(state: Evaluation, callback: Closure, given: list[Value], site: Site) -> list[Value]:
+def _call_back(state: Evaluation, name: str, callback: Closure, given: list[Value], site: Site) -> list[Value]:
     """Calls a function with the items of those other arguments that hold the set's name, or else with anything."""
     target = state.target
     others = [value for value in given if callback not in value]
+    if state.has_listings and (listed := [item for item in elements(union(others)) if any(listed_in(item))]):
+        let_loose(state, callback, site)
+        results = [invoke(state, callback, [item], {}, site) for item in listed]
+        if name == "filter":
+            results = [item for item, kept in zip(listed, results, strict=True) if filters.decided(kept) is not False]
+        return [ANYTHING, *results]
     if not holds_selector(target, union(others)):
         let_loose(state, callback, site)
         return []

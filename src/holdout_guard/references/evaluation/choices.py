@@ -30,6 +30,11 @@ def holds_selector(target: Target, value: Value) -> bool:
     return any(isinstance(atom, String) and target.has_selector(atom.text) for atom in atoms)
 
 
+def holds_folder(value: Value) -> bool:
+    """Says whether the value is or holds a folder near the set that was handed on, or a name from a listing."""
+    return any(isinstance(atom, String) and (atom.handed_at or atom.listed) for atom in contents(value, 1))
+
+
 def turns(target: Target, items: Sequence[Value]) -> list[Value]:
     """Returns what a loop's variable is in each turn that is evaluated.
 
@@ -52,7 +57,10 @@ def judged_choice(state: Evaluation, node: Node, slot: Slot) -> Value:
 
 
 def mark_chosen(state: Evaluation, value: Value, site: Site, depth: int = 2) -> Value:
-    """Marks the set's name in a value of the checked file, so that the site is blamed if it becomes a path."""
+    """Marks the set's name in a value of the checked file, so that the site is blamed if it becomes a path.
+
+    A folder near the set is marked likewise, for if it is loaded.
+    """
     if not state.is_home:
         return value
     return tuple(_marked(state, atom, site, depth) for atom in value)
@@ -60,8 +68,12 @@ def mark_chosen(state: Evaluation, value: Value, site: Site, depth: int = 2) -> 
 
 def _marked(state: Evaluation, atom: Atom, site: Site, depth: int) -> Atom:
     if isinstance(atom, String):
-        if not atom.reach and not atom.chosen_at and state.target.is_selector(atom.text):
+        if atom.reach or atom.listed:
+            return atom
+        if not atom.chosen_at and state.target.is_selector(atom.text):
             return atom._replace(chosen_at=site)
+        if not atom.handed_at and state.folders.is_worth_handing(atom.text):
+            return atom._replace(handed_at=site)
         return atom
     if depth == 0:
         return atom

@@ -6,6 +6,7 @@ from holdout_guard.references.evaluation.choices import mark_chosen
 from holdout_guard.references.evaluation.functions import invoke
 from holdout_guard.references.evaluation.imports import import_
 from holdout_guard.references.evaluation.judging import checked, inner_code, use
+from holdout_guard.references.evaluation.listings import opened
 from holdout_guard.references.evaluation.programs import hand_over
 from holdout_guard.references.evaluation.settings import POSITIONAL, Keys
 from holdout_guard.references.evaluation.state import Evaluation
@@ -22,6 +23,7 @@ from holdout_guard.references.evaluation.values import (
 )
 from holdout_guard.references.evaluation.words import arguments, is_own, pieces, script_of
 from holdout_guard.references.hints import SlotRole
+from holdout_guard.references.tools import reads_files
 from holdout_guard.source.paths import ROOT
 
 
@@ -68,6 +70,8 @@ def _judge_words(
         if argument.role is SlotRole.INERT:
             continue
         use(state, reaches(value), site)
+        if state.folders.has_results and argument.place and reads_files(words[0]):
+            opened(state, value, site, reads=True)
         if argument.place != script_place:
             given.append((argument.keys, mark_chosen(state, value, site)))
     return given

@@ -16,6 +16,7 @@ from holdout_guard.references.evaluation.relevance import Relevance
 from holdout_guard.references.evaluation.settings import Keys, Settings
 from holdout_guard.references.evaluation.state import Evaluation, Shared, Step, Watcher
 from holdout_guard.references.evaluation.values import Instance, List, String, Type, Value, atoms_of, reaches
+from holdout_guard.references.folders import Folders
 from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.tools import is_tool_file
@@ -30,6 +31,8 @@ _STEPS: dict[type, Step] = {
     syntax.Items: expressions.items,
     syntax.Pairs: expressions.pairs,
     syntax.Block: statements.block,
+    syntax.Both: statements.both,
+    syntax.Yield: statements.yield_,
     syntax.Later: statements.later,
     syntax.Unparsed: statements.unparsed,
     syntax.Exit: statements.exit_,
@@ -50,10 +53,10 @@ _STEPS: dict[type, Step] = {
 class Evaluator:
     """Evaluates the files of one tree for one set."""
 
-    def __init__(self, matcher: PathMatcher, modules: Modules) -> None:
+    def __init__(self, matcher: PathMatcher, modules: Modules, folders: Folders) -> None:
         self._matcher = matcher
         self._modules = modules
-        self._shared = Shared(modules, _STEPS, self._source_paths)
+        self._shared = Shared(modules, folders, _STEPS, self._source_paths)
         self._paths_by_key: dict[str, Settings] = {}
         self._paths_by_source: dict[str, list[tuple[Keys, Value]]] = {}
 

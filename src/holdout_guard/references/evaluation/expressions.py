@@ -1,7 +1,7 @@
 """Evaluates strings, names, members, and the values that are made of parts."""
 
 from holdout_guard.references import syntax
-from holdout_guard.references.evaluation import library
+from holdout_guard.references.evaluation import filters, library, splits
 from holdout_guard.references.evaluation.commands import command
 from holdout_guard.references.evaluation.functions import invoke
 from holdout_guard.references.evaluation.judging import checked, judged, slot_for
@@ -47,6 +47,10 @@ def member_access(state: Evaluation, node: syntax.Member, slot: Slot) -> Value:
     owner = _checked_owner(state, node, state.value(node.of, owner_slot), owner_slot)
     key = state.value(node.key)
     site = state.hits.site(node, slot)
+    if data := splits.ask(state, owner, key, site):
+        return data
+    if state.has_listings and (parts := filters.parts(owner, text_of(key))):
+        return parts
     return member(state, owner, key, read_property=lambda method: invoke(state, method, [], {}, site))
 
 
@@ -73,14 +77,21 @@ def concat(state: Evaluation, node: syntax.Concat, slot: Slot) -> Value:
 
 def either(state: Evaluation, node: syntax.Either, slot: Slot) -> Value:
     found: list[Value] = []
+    nothing = constant("")
     for option in node.options:
         value = judged(state, option, slot) if len(node.options) > 1 else state.value(option, slot)
+        holds = filters.decided(value) if state.has_listings else None
+        if holds:
+            return value
+        if holds is False:
+            nothing = value
+            continue
         not_empty = tuple(atom for atom in value if atom != String(""))
         found.append(not_empty)
         is_taken = not_empty == value and _is_all_strings(value)
         if is_taken and state.scopes.frame.skips:
             break
-    return union(found) or constant("")
+    return union(found) or nothing
 
 
 def spread_(state: Evaluation, node: syntax.Spread, slot: Slot) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from holdout_guard.references import syntax
-from holdout_guard.references.evaluation.choices import holds_selector
+from holdout_guard.references.evaluation.choices import holds_folder, holds_selector
 from holdout_guard.references.evaluation.judging import judged, slot_for, use
 from holdout_guard.references.evaluation.lookups import outside
 from holdout_guard.references.evaluation.scopes import Frame
@@ -22,6 +22,7 @@ from holdout_guard.references.evaluation.values import (
     Value,
     atoms_of,
     closures,
+    listed_in,
     reaches,
     union,
 )
@@ -81,6 +82,10 @@ def apply(
         instance.fields.update(keywords)
         for method in closures(callee.fields.get("__post_init__", ())):
             invoke(state, method.bound_to(instance), [], {}, site)
+    if holds_folder(union(instance.fields.values())):  # A data set's files are opened when a library asks for items.
+        for name in ("__getitem__", "__iter__"):
+            for method in closures(callee.fields.get(name, ())):
+                invoke(state, method.bound_to(instance), [], {}, site)
     if state.is_home:
         state.blame.hold(instance, site)
     return (instance,)
@@ -115,8 +120,12 @@ def _is_worth_following(state: Evaluation, closure: Closure, given: Value) -> bo
     functions = state.functions
     identity = id(closure.function)
     file = closure.scope.file
-    if identity in functions.active or len(functions.active) >= _DEEPEST_CALL:
+    if len(functions.active) >= _DEEPEST_CALL:
         return False
+    if identity in functions.active:  # A function that walks a tree calls itself with each folder.
+        return state.has_listings and any(listed_in(given))
+    if holds_folder(given) or (closure.receiver and holds_folder(union(closure.receiver.fields.values()))):
+        return True
     if holds_selector(state.target, given) or (file in state.modules.sources and file != state.hits.file):
         return True
     functions.plain_calls[identity] = functions.plain_calls.get(identity, 0) + 1

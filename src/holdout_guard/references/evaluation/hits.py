@@ -66,6 +66,9 @@ class Hits:
         for site in self._keys - self._handed_on:
             self.found.pop(site, None)
 
+    def is_path_of_the_set(self, string: String, file: str) -> bool:
+        return self._match(string.text, file, SlotRole.PLAIN) is not None
+
     def only_handles_data(self, source: str, site: Site) -> bool:
         """Says whether the cases that this site works on came from the source at a place that is already blamed."""
         is_blamed = any(hit.source == source and not hit.hint for hit in self.found.values())

@@ -1,6 +1,7 @@
 """Evaluates an import, and judges it if the checked file makes it."""
 
 from holdout_guard.core.paths import folder_of
+from holdout_guard.references.evaluation.listings import opened
 from holdout_guard.references.evaluation.lookups import forced, top_level
 from holdout_guard.references.evaluation.state import Evaluation
 from holdout_guard.references.evaluation.values import NOWHERE, List, Module, Slot, String, Unknown, Value
@@ -44,8 +45,11 @@ def _judge(state: Evaluation, node: Import, imported: Imported) -> None:
     if node.language in ("javascript", "path") and not any(map(target.tree.entry, imported.files)):
         hits.check_string(String(_as_path(node, hits.file)), hits.file, node, NOWHERE)
 
+    if node.language == "javascript" and state.folders.has_results:  # It imports JSON too.
+        opened(state, (String(_as_path(node, hits.file)),), site, reads=True)
+
     for file in imported.files:
-        is_runner = file in target.held_out.runners
+        is_runner = file in target.held_out.runners and file not in target.held_out.defined_in
         if is_runner and imported.name in (None, "*"):
             hits.add(site, f"imports the runner {file} and so reaches {target.shown}")
         elif not is_runner and file in target.held_out.paths:

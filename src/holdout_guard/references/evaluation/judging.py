@@ -1,13 +1,15 @@
 """Judges a whole expression: whether it is the set's path, or a string that holds a command which names one."""
 
 from collections.abc import Iterable
+from typing import TypeGuard
 
-from holdout_guard.core.paths import folder_of
+from holdout_guard.core.paths import folder_of, is_glob
 from holdout_guard.references import syntax
 from holdout_guard.references.evaluation.state import DEEPEST_CODE, Evaluation
 from holdout_guard.references.evaluation.values import (
     ANYTHING,
     NOWHERE,
+    Atom,
     Reach,
     Site,
     Slot,
@@ -26,6 +28,7 @@ from holdout_guard.references.tools import excludes
 _PASSING_ON = (
     syntax.Assign,
     syntax.Block,
+    syntax.Both,
     syntax.Branch,
     syntax.ConfigValue,
     syntax.Either,
@@ -65,14 +68,26 @@ def checked(state: Evaluation, value: Value, node: Node, slot: Slot) -> Value:
 
     hits = state.hits
     file = state.scopes.frame.scope.file
-    value = tuple(hits.check_string(atom, file, node, slot) if isinstance(atom, String) else atom for atom in value)
+    value = tuple(hits.check_string(atom, file, node, slot) if counts_now(atom, state) else atom for atom in value)
     if isinstance(node, _MAKING_STRINGS):
         for atom in value:
-            if isinstance(atom, String) and not atom.reach:
+            if isinstance(atom, String) and not atom.reach and not atom.listed:
                 _look_inside(state, atom.text, node, slot)
     if state.is_home and any(map(reach_of, value)):
         return state.blame.adopt(value, hits.site(node, slot))
     return value
+
+
+def counts_now(atom: Atom, state: Evaluation) -> TypeGuard[String]:
+    """Says whether this is a string that is a reference if it is the set's path.
+
+    A listed name is one only once it is opened, and so is a glob that another file made of a folder that it was given.
+    """
+    if not isinstance(atom, String) or atom.listed:
+        return False
+    if not atom.handed_at or atom.chosen_at or state.is_home:
+        return True
+    return not is_glob(atom.text) or state.scopes.frame.scope.file in state.modules.sources
 
 
 def _look_inside(state: Evaluation, text: str, node: Node, slot: Slot) -> None:

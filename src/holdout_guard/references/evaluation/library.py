@@ -84,7 +84,9 @@ def _made_from(parts: Sequence[String], text: str) -> String:
         text = text[text.rindex(ROOT) :]
     reach = next((part.reach for part in parts if part.reach), None)
     chosen_at = next((part.chosen_at for part in parts if part.chosen_at), None)
-    return String(text[: 20 * LONGEST_PATH], reach, chosen_at)
+    handed_at = next((part.handed_at for part in parts if part.handed_at), None)
+    listed = next((part.listed for part in reversed(parts) if part.listed), None)
+    return String(text[: 20 * LONGEST_PATH], reach, chosen_at, handed_at, listed)
 
 
 def parent(path: Value, levels: int = 1) -> Value:
@@ -97,7 +99,7 @@ def attribute(path: String, name: str) -> Value:
         case "name" | "stem":
             segments = normal(path.text)
             last = segments[-1] if segments else ""
-            return (String(last if name == "name" else last.rsplit(".", 1)[0], path.reach),)
+            return (String(last if name == "name" else last.rsplit(".", 1)[0], path.reach, listed=path.listed),)
         case "parent":
             return parent((path,))
         case "parents":

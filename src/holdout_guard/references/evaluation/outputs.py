@@ -6,26 +6,26 @@ from holdout_guard.core.paths import folder_of
 from holdout_guard.core.policy import HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.references.evaluation.evaluator import Evaluator
+from holdout_guard.references.evaluation.loaders import WRITING_MODE
 from holdout_guard.references.evaluation.values import String, Value, atoms_of
+from holdout_guard.references.folders import Folders
 from holdout_guard.references.matching import PathMatcher
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.targets import Target
 from holdout_guard.source import budget
-from holdout_guard.source.paths import ELSEWHERE, GUESSED, OUTPUT, ROOT, SCRATCH, UNKNOWN, normal
+from holdout_guard.source.paths import GUESSED, HOLES, ROOT, SCRATCH, normal
 
 _WRITING = re.compile(
     r"to_(?:csv|json|parquet|excel)|write[_.](?:text|bytes|csv)|(?:write|append)File(?:Sync)?|WriteFile"
 )
-_WRITING_MODE = re.compile(r"[wax][bt+]*")
 _FILE_NAME = re.compile(r"\S+\.\w{2,8}")
-_HOLES = re.compile(f"[{UNKNOWN}{ELSEWHERE}{OUTPUT}]+")
 
 
 def written_by_runners(tree: Tree, policy: Policy, held_out: HeldOutSet) -> list[str]:
     """Returns the paths that the runners write, from the repository's root, with `*` for each unknown part."""
     target = Target(tree, policy, held_out)
     runners = tree.select(held_out.runners)
-    evaluator = Evaluator(PathMatcher(target), Modules(target, runners, ()))
+    evaluator = Evaluator(PathMatcher(target), Modules(target, runners, ()), Folders(target))
     found: set[str] = set()
     for runner in runners:
         found.update(_as_glob(text, runner, tree) for text in _written_by(evaluator, runner) if SCRATCH not in text)
@@ -38,7 +38,7 @@ def _written_by(evaluator: Evaluator, program: str) -> set[str]:
 
     def watch(function: str, given: list[Value]) -> None:
         texts = [atom.text for atom in atoms_of(given) if isinstance(atom, String)]
-        opens_to_write = function == "open" and any(map(_WRITING_MODE.fullmatch, texts))
+        opens_to_write = function == "open" and any(map(WRITING_MODE.fullmatch, texts))
         if opens_to_write or _WRITING.fullmatch(function):
             written.update(filter(_FILE_NAME.fullmatch, texts))
 
@@ -51,7 +51,7 @@ def _written_by(evaluator: Evaluator, program: str) -> set[str]:
 
 
 def _as_glob(text: str, runner: str, tree: Tree) -> str:
-    segments = normal(_HOLES.sub("*", text.replace("\\", "/").replace(GUESSED, "")))
+    segments = normal(HOLES.sub("*", text.replace("\\", "/").replace(GUESSED, "")))
     if segments[0] == ROOT:
         return "/".join(segments[1:])
     if text.startswith("/"):

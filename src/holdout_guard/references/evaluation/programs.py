@@ -5,7 +5,7 @@ from functools import partial
 
 from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.references import syntax
-from holdout_guard.references.evaluation.choices import mark_chosen
+from holdout_guard.references.evaluation.choices import holds_folder, mark_chosen
 from holdout_guard.references.evaluation.functions import let_loose, run_alone
 from holdout_guard.references.evaluation.judging import checked, judged, slot_for, use
 from holdout_guard.references.evaluation.library import concatenated
@@ -115,7 +115,8 @@ def hand_over(state: Evaluation, script: str | None, given: Sequence[tuple[Keys,
         return
     settings = [(keys, union(elements(value))) for keys, value in given]
     for keys, value in settings:
-        if not any(isinstance(atom, String) and atom.chosen_at for atom in value):
+        has_name = any(isinstance(atom, String) and atom.chosen_at for atom in value)
+        if not has_name and not (script and holds_folder(value)):
             continue
         if script:
             _start(state, script, settings)

@@ -9,6 +9,7 @@ from holdout_guard.references.evaluation.values import (
     Dictionary,
     List,
     Module,
+    Splits,
     String,
     Unknown,
     atoms_of,
@@ -50,6 +51,8 @@ class Relevance:
             atom = waiting.pop()
             if not self._is_first_visit(atom):
                 continue
+            if isinstance(atom, Splits):
+                return True
             if isinstance(atom, List):
                 waiting += atoms_of(atom.items)
             elif isinstance(atom, Dictionary):
@@ -84,11 +87,12 @@ class Relevance:
             return atom.scope.file in self._sources
         if isinstance(atom, Module):
             return any(file in self._sources for file in atom.files)
-        if atom.reach:
+        if atom.reach or (isinstance(atom, String) and atom.listed):
             return True
         if isinstance(atom, Unknown) or not self._target.may_lead_in(atom.text):
             return False
-        is_on_the_way = not self._target.parents.isdisjoint(atom.text.lower().split("/"))
+        names = atom.text.lower().split("/")
+        is_on_the_way = not self._target.parents.isdisjoint(names) or not self._target.result_names.isdisjoint(names)
         return is_on_the_way or self._passes(f'"{atom.text}"')
 
 

@@ -8,6 +8,7 @@ from holdout_guard.references.evaluation.hits import Hits
 from holdout_guard.references.evaluation.scopes import Scopes
 from holdout_guard.references.evaluation.settings import Keys, Settings
 from holdout_guard.references.evaluation.values import NOWHERE, Closure, Reach, Site, Slot, Value
+from holdout_guard.references.folders import Folders
 from holdout_guard.references.modules import Modules
 from holdout_guard.references.syntax import Node
 from holdout_guard.source import budget
@@ -21,7 +22,10 @@ Watcher: TypeAlias = Callable[[str, list[Value]], None]  # takes a function's na
 class Shared:
     """What the evaluations of all files have in common."""
 
-    def __init__(self, modules: Modules, steps: Mapping[type, Step], source_paths: Callable[[str], Settings]) -> None:
+    def __init__(
+        self, modules: Modules, folders: Folders, steps: Mapping[type, Step], source_paths: Callable[[str], Settings]
+    ) -> None:
+        self.folders = folders
         self.modules = modules
         self.steps = steps
         self.source_paths = source_paths  # the set's paths that the sources keep under a key
@@ -69,12 +73,15 @@ class Evaluation:
         self.file = file
         self.modules = shared.modules
         self.target = shared.modules.target
+        self.folders = shared.folders
         self.budget = budget.current()
 
         self.scopes = Scopes(file)
         self.functions = Functions()
         self.hits = hits
         self.blame = Blame(hits, self.modules.sources)
+
+        self.has_listings = False  # Until a folder near the set is listed, no value need be searched for its names.
 
         self.given = Settings(given)  # by a command or a configuration file
         self.options = Settings()  # the defaults that the program declares

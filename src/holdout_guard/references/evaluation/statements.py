@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from holdout_guard.references import syntax
+from holdout_guard.references.evaluation import filters
 from holdout_guard.references.evaluation.choices import turns
 from holdout_guard.references.evaluation.conditions import narrowed
 from holdout_guard.references.evaluation.judging import judged, slot_for
@@ -16,12 +17,14 @@ from holdout_guard.references.evaluation.values import (
     List,
     Scope,
     Slot,
+    Splits,
     Unknown,
     Value,
     constant,
     elements,
     fields_of,
     is_open,
+    listed_in,
     strings,
     union,
 )
@@ -33,13 +36,31 @@ from holdout_guard.source.paths import UNKNOWN
 def block(state: Evaluation, node: syntax.Block, slot: Slot) -> Value:
     frame = state.scopes.frame
     # Only the last part is the block's value. But each line of a value that has several is still under its key.
-    earlier = Slot(role=slot.role) if slot.role in (SlotRole.UNOPENED, SlotRole.INERT) else NOWHERE
+    earlier = _aside(slot)
     value = ANYTHING
     for part in node.parts:
         value = judged(state, part, slot if part is node.parts[-1] else earlier)
         if frame.has_ended and frame.skips:
             break
     return value
+
+
+def _aside(slot: Slot) -> Slot:
+    return Slot(role=slot.role) if slot.role in (SlotRole.UNOPENED, SlotRole.INERT) else NOWHERE
+
+
+def both(state: Evaluation, node: syntax.Both, slot: Slot) -> Value:
+    """Evaluates `a and b`, whose value is known only where it tests a listed name."""
+    values = [judged(state, part, _aside(slot)) for part in node.parts]
+    return filters.any_or_all(values, needs_all=True) if state.has_listings else ANYTHING
+
+
+def yield_(state: Evaluation, node: syntax.Yield, slot: Slot) -> Value:
+    """Lets a generator give back the listed names that it yields."""
+    value = judged(state, node.value, _aside(slot))
+    if state.has_listings and any(listed_in(value)):
+        state.scopes.frame.returned.append(value)
+    return ANYTHING
 
 
 def later(state: Evaluation, node: syntax.Later, slot: Slot) -> Value:
@@ -105,11 +126,16 @@ def _named(atom: Atom, stand_in: str) -> Atom:
 def _bind_member(state: Evaluation, target: syntax.Member, name: str, value: Value) -> None:
     """Stores the value in its dictionary or object. If that is unknown, the dotted `name` becomes a variable."""
     scope = state.scopes.frame.scope
-    owners = [atom for atom in state.value(target.of) if isinstance(atom, Dictionary)]
+    of = state.value(target.of)
+    if state.has_listings and isinstance(target.key, syntax.Block):  # as in `folders[:] = kept`
+        filters.keep_only(of, value)
+    owners = [atom for atom in of if isinstance(atom, Dictionary)]
     for key in strings(judged(state, target.key, Slot(role=SlotRole.INERT))):
         state.hits.note_keys((key,))
         is_certain = len(scope.layers) == 1 and key.text != UNKNOWN
         for owner in owners:
+            if isinstance(owner, Splits):
+                owner.drop((key,))
             kept = () if is_certain else owner.fields.get(key.text, ())
             owner.fields[key.text] = union([kept, value])
     if name and not owners:
@@ -133,8 +159,10 @@ class _Arm(NamedTuple):
 
 
 def compare(state: Evaluation, node: syntax.Compare, slot: Slot) -> Value:
-    _side(state, node.left, slot)
-    _side(state, node.right, slot)
+    left = _side(state, node.left, slot)
+    right = _side(state, node.right, slot)
+    if state.has_listings and (are_equal := filters.equal(left, right)):
+        return filters.negated(are_equal) if node.negated else are_equal
     return ANYTHING
 
 
@@ -153,6 +181,8 @@ def branch(state: Evaluation, node: syntax.Branch, slot: Slot) -> Value:
     left = _side(state, test.left, NOWHERE)
     right = _side(state, test.right, NOWHERE)
     tested = syntax.dotted(test.left)
+    if state.has_listings and (are_equal := filters.equal(left, right)):
+        left, right, tested = are_equal, constant(filters.TRUE), ""
 
     frame = state.scopes.frame
     had_ended = frame.has_ended
@@ -195,10 +225,15 @@ def loop(state: Evaluation, node: syntax.Loop, slot: Slot) -> Value:
     items = elements(judged(state, node.over, slot_for(state, syntax.last_name(node.target))))
     had_ended = frame.has_ended
     results = []
-    for item in turns(state.target, items):
+    skips = frame.skips
+    listed = [item for item in items if any(listed_in(item))] if state.has_listings else []
+    others = [item for item in items if item not in listed]
+    for item in (*listed, *(turns(state.target, others) if others or not listed else ())):
+        frame.skips = skips or item in listed  # For a listed name, the body runs as it really would.
         bind(state, node.target, item)
         frame.has_ended = False
         results.append(judged(state, node.body, slot))
+    frame.skips = skips
     frame.has_ended = had_ended
     return _collected(node.body, results)
 

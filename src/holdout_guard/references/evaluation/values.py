@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from holdout_guard.references.hints import SlotRole
+from holdout_guard.references.folders import Guarded
+from holdout_guard.references.hints import Hint, SlotRole
 from holdout_guard.references.syntax import Function, Import, Node, Spread
 from holdout_guard.source.paths import UNKNOWN
 
@@ -47,10 +48,44 @@ class Reach(NamedTuple):
     named_at: Site | None = None  # where it was reported, if it is so far only the name of the set's split
 
 
+class Listed:
+    """Marks a name that a listing gave, and whatever is made of it. It is the set's, or on the way there."""
+
+    def __init__(self, site: Site | None, file: str, hint: Hint | None = None) -> None:
+        self.site = site  # what answers for the listing, unless that is wholly another file's doing
+        self.file = file  # where the folder was listed
+        self.is_folder: bool | None = None
+        self._hint = hint
+        self._above: Listed | None = None
+        self._is_left_out = False
+
+    def child(self, *, is_folder: bool | None) -> "Listed":
+        child = Listed(self.site, self.file)
+        child.is_folder = is_folder
+        child._above = self
+        return child
+
+    def cast_doubt(self) -> None:
+        self._hint = self._hint or Hint.FILTERED
+
+    def leave_out(self) -> None:
+        self._is_left_out = True
+
+    @property
+    def doubt(self) -> Hint | None:
+        return self._hint or (self._above.doubt if self._above else None)
+
+    @property
+    def is_left_out(self) -> bool:
+        return self._is_left_out or bool(self._above and self._above.is_left_out)
+
+
 class String(NamedTuple):
     text: str
     reach: Reach | None = None
     chosen_at: Site | None = None  # where the set's name was handed to the code that is now using it
+    handed_at: Site | None = None  # likewise for a folder above the set, or a path to its results
+    listed: Listed | None = None
 
 
 class Unknown(NamedTuple):
@@ -77,6 +112,22 @@ class Instance(Dictionary):
 
 class Type(Dictionary):
     """A class, whose fields each instance starts with."""
+
+
+class Splits(Dictionary):
+    """The splits of a data set that a library has loaded, of which some may be the set."""
+
+    def __init__(self) -> None:
+        super().__init__({UNKNOWN: ANYTHING})
+        self.guarded: dict[str, tuple[Listed, Guarded]] = {}
+
+    def hold(self, name: str, listed: Listed, file: Guarded) -> None:
+        self.fields[name] = ANYTHING
+        self.guarded.setdefault(name, (listed, file))
+
+    def drop(self, key: "Value") -> None:
+        for name in strings(key):
+            self.guarded.pop(name.text, None)
 
 
 class Scope:
@@ -163,7 +214,7 @@ def union(values: Iterable[Value]) -> Value:
 
 
 def _is_marked(atom: Atom) -> bool:
-    return isinstance(atom, String) and bool(atom.reach or atom.chosen_at)
+    return isinstance(atom, String) and bool(atom.reach or atom.chosen_at or atom.listed)
 
 
 def atoms_of(values: Iterable[Value]) -> Iterator[Atom]:
@@ -241,6 +292,11 @@ def contents(value: Value, depth: int = 4) -> Iterator[Atom]:
         elif type(atom) is Dictionary:
             for field in atom.fields.values():
                 yield from contents(field, depth - 1)
+
+
+def listed_in(value: Value) -> Iterator[String]:
+    """Yields the names from a listing that the value is or holds."""
+    return (atom for atom in contents(value) if isinstance(atom, String) and atom.listed)
 
 
 def reach_of(atom: Atom) -> Reach | None:

@@ -222,6 +222,8 @@ def _operation(span: Span, left: Node, sign: str, right: Node) -> Node:
         return syntax.Concat(span, [left, right])
     if sign in ("||", "??"):
         return syntax.Either(span, [left, right])
+    if sign == "&&":
+        return syntax.Both(span, [left, right])
     if sign in ("==", "===", "!=", "!=="):
         return syntax.Compare(span, left, right, negated=sign.startswith("!"))
     return Block(span, [left, right, Block(span)])

@@ -121,6 +121,8 @@ class _Translator:
                 body = Block(span, self.nodes(node.body))
                 loop = syntax.Loop(span, self.node(node.target), self.node(node.iter), body)
                 return Block(span, [loop, *self.nodes(node.orelse)])
+            case ast.Delete(targets=[ast.Subscript() as target]):
+                return syntax.Assign(span, self.node(target), Block(span))
             case ast.Return():
                 return syntax.Exit(span, self.node(node.value) if node.value else Text(span, ""))
             case ast.Continue() | ast.Break():
@@ -218,6 +220,10 @@ class _Translator:
                 return syntax.Branch(span, *self.nodes([node.test, node.body, node.orelse]))
             case ast.BoolOp(op=ast.Or()):
                 return syntax.Either(span, self.nodes(node.values))
+            case ast.BoolOp():
+                return syntax.Both(span, self.nodes(node.values))
+            case ast.Yield(value=ast.expr() as given) | ast.YieldFrom(value=given):
+                return syntax.Yield(span, self.node(given))
             case ast.UnaryOp(op=ast.Not()):
                 return syntax.Compare(span, self.node(node.operand), Text(span, ""))
             case ast.Compare(ops=[ast.Eq() | ast.NotEq() | ast.Is() | ast.IsNot() | ast.In() | ast.NotIn()]):
@@ -251,7 +257,8 @@ class _Translator:
         (sign,) = node.ops
         left, right = self.nodes([node.left, *node.comparators])
         if isinstance(sign, ast.In | ast.NotIn) and not isinstance(right, syntax.Items):
-            return call(span, "includes", right, left)
+            negation = [("negated", Text(span, "1"))] if isinstance(sign, ast.NotIn) else []
+            return syntax.Call(span, syntax.Name(span, "includes"), [right, left], negation)
         return syntax.Compare(span, left, right, negated=isinstance(sign, ast.NotEq | ast.IsNot | ast.NotIn))
 
     def _comprehension(self, span: Span, loops: Sequence[ast.comprehension], body: Node) -> Node:
