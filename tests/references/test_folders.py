@@ -285,8 +285,8 @@ def test_the_line_that_gives_the_folder_is_blamed_and_a_waiver_does_not_pass_to_
     }
     found = scan(commit(tmp_path, TABLES | files), held_out(["data/test.csv"], allow=waived(["index.py"])))
     assert [(one.path, one.line, one.fact) for one in found] == [
-        ("a.py", 2, "opens the files of a folder, and so data/test.csv"),
+        ("a.py", 2, "opens the files of a folder, including data/test.csv"),
         ("ask.py", 1, "imports documents from index.py and so reaches data/test.csv"),
-        ("b.py", 3, "opens the files of a folder, and so data/test.csv"),
-        ("index.py", 2, "loads a whole folder, and so data/test.csv"),
+        ("b.py", 3, "opens the files of a folder, including data/test.csv"),
+        ("index.py", 2, "loads a whole folder, including data/test.csv"),
     ]

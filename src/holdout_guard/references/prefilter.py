@@ -167,6 +167,8 @@ class ReferencePrefilter:
             return True
         if not self._paths and not self._results:
             return False
+        if not self._parents and b"*" in content:  # A glob needs no folder to match a set at the root.
+            return True
         return bool(re.search(_AS_ROOT, content) or re.search(_AS_IMPORTED_FOLDER, spelled))
 
     def _may_name_results(self, content: bytes, spelled: bytes) -> bool:

@@ -32,7 +32,6 @@ from holdout_guard.core.tree import Entry, File
 from holdout_guard.policy.load import valid_policy
 from holdout_guard.record.log import log_lines
 from holdout_guard.rules.context import Context
-from holdout_guard.rules.copy_cells import in_its_cell
 from holdout_guard.rules.copy_wording import copy_message, gap_warnings, not_sought, set_warnings
 from holdout_guard.rules.fingerprints import blob_fingerprint, file_fingerprint
 from holdout_guard.rules.former_waivers import former_copy_fingerprints
@@ -66,6 +65,8 @@ class CopySearch:
 
         With `apart`, waived cases get a finding of their own, so that the other one counts only new cases.
         """
+        from holdout_guard.rules.copy_cells import in_its_cell
+
         cases = self.fingerprints(copy)
         wanted = cases.keys() & set(among)
         waived = self._as_waivers_list_them(copy, cases, wanted) if apart else {}

@@ -114,7 +114,7 @@ def opened(state: Evaluation, value: Value, site: Site, *, reads: bool, hint: Hi
         if file is None and reads:
             file = state.folders.of_the_results(folder.path)
         if file:
-            fact = "opens the files of a folder, and so" if is_listed else "loads"
+            fact = "opens the files of a folder, including" if is_listed else "loads"
             data = blame(state, origin(state, folder, site), fact, file, site, hint)
     return data
 

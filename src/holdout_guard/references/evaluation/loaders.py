@@ -177,7 +177,7 @@ def _load(state: Evaluation, call: LibraryCall, loader: Loader) -> Value | None:
             if _takes(call, loader, path) and not _leaves_out(call, path):
                 hint = Hint.FILTERED if _has_unknown_filter(call) else None
                 listed = listings.origin(state, folder, call.site)
-                return listings.blame(state, listed, "loads a whole folder, and so", file, call.site, hint)
+                return listings.blame(state, listed, "loads a whole folder, including", file, call.site, hint)
     return None
 
 

@@ -128,7 +128,7 @@ def _load_from_disk(state: Evaluation, folders: Iterable[Folder], site: Site) ->
         for file in state.folders.below(folder.path):
             if relative(file.path, folder.path).count("/") == 0 and file.path.endswith(".arrow"):  # one `Dataset`
                 listed = listings.origin(state, folder, site)
-                return listings.blame(state, listed, "loads a whole folder, and so", file, site)
+                return listings.blame(state, listed, "loads a whole folder, including", file, site)
     return _value_of(state, _by_folder(state, folders, site))
 
 
