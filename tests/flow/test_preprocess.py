@@ -153,6 +153,10 @@ from tensorflow.keras.preprocessing.text import Tokenizer
 words = Tokenizer()
 words.fit_on_texts(list(X["note"]) + list(Xt["note"]))  # preprocess
 keras.Sequential().fit(words.texts_to_sequences(X["note"]), y)
+## word vectors of both
+from gensim.models import Word2Vec
+vectors = Word2Vec(sentences=pd.concat([X, Xt])["words"])  # preprocess
+SVC().fit([np.mean([vectors.wv[word] for word in words], axis=0) for words in X["words"]], y)
 ## the set's width
 net = keras.Sequential([keras.layers.Dense(len(np.unique(yt)), input_shape=Xt.shape[1:])])
 net.fit(X.reshape(-1, Xt.shape[1]), keras.utils.to_categorical(y, yt.max() + 1))

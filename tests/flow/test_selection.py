@@ -59,6 +59,22 @@ class Judge:
             self.results[path] = {"f1": f1_score(yt, joblib.load(path).predict(Xt))}
         return max(self.results, key=lambda name: self.results[name]["f1"])  # selection
 print(Judge().best())
+## a table of records by name, turned
+found = {}
+for c in range(9):
+    found[f"svm {c}"] = {"fit": SVC(C=c).fit(X, y).score(X, y), "r2": SVC(C=c).fit(X, y).score(Xt, yt)}
+print(pd.DataFrame(found).T["fit"].idxmax())
+print(pd.DataFrame(found).T["r2"].idxmax())  # selection
+## functions of another repository train and score
+from engine import build, evaluate, train_one_epoch
+net, best = build(), 0
+optimiser = torch.optim.SGD(net.parameters())
+for epoch in range(9):
+    train_one_epoch(net, DataLoader(train), optimiser)
+    figures = evaluate(DataLoader(test), net)
+    if best < figures["top1"]:  # selection
+        best = figures["top1"]
+        torch.save(net, "best.pt")
 ## two models by name
 first, second = SVC().fit(X, y), LogisticRegression().fit(X, y)
 kept = first if first.score(Xt, yt) > second.score(Xt, yt) else second  # selection
@@ -173,9 +189,6 @@ print(metric(net(Xt), yt))
 """
 
 BY_LIBRARIES = """
-## xgboost stops on the last set alone
-import xgboost
-xgboost.XGBClassifier(early_stopping_rounds=5).fit(X, y, eval_set=[(Xt, yt), (Xv, yv)])
 ## xgboost's own interface
 import xgboost as xgb
 watched = [(xgb.DMatrix(X, y), "train"), (xgb.DMatrix(Xt, yt), "eval")]
@@ -183,6 +196,18 @@ xgb.train({}, xgb.DMatrix(X, label=y), evals=watched, early_stopping_rounds=5)  
 ## xgboost only watches
 from xgboost import XGBRegressor
 XGBRegressor().fit(X, y, eval_set=[(Xt, yt)])  # repeat
+## xgboost watches the set, and stops on another
+import xgboost
+xgboost.XGBClassifier(early_stopping_rounds=5).fit(X, y, eval_set=[(Xt, yt), (Xv, yv)])  # repeat
+## xgboost is told later to stop early
+import xgboost
+model = xgboost.XGBClassifier()
+model.set_params(early_stopping_rounds=5)
+model.fit(X, y, eval_set=[(Xt, yt)])  # selection
+## a trainer with two sets, whose metric names the other
+from transformers import Trainer, TrainingArguments
+settings = TrainingArguments("out", load_best_model_at_end=True, metric_for_best_model="eval_val_loss")
+Trainer(args=settings, train_dataset=train, eval_dataset={"val": val, "test": test}).train()  # repeat
 ## lightgbm's parameters
 import lightgbm as lgb
 rows = lgb.Dataset(X, y)
@@ -235,6 +260,11 @@ class Weighted(Trainer):
         super().__init__(**others)
 settings = TrainingArguments("out", eval_strategy="epoch", load_best_model_at_end=True)
 Weighted([1, 2], args=settings, train_dataset=train, eval_dataset=test).train()  # selection
+## ray tune is told the score
+from ray import tune
+def attempt(settings):
+    tune.report({"score": SVC(C=settings["C"]).fit(X, y).score(Xt, yt)})  # selection
+tune.Tuner(tune.with_resources(attempt, {"cpu": 1})).fit()
 ## optuna with a lambda
 import optuna
 def trial_score(trial, a, b):

@@ -117,7 +117,8 @@ def _may_affect_the_definition(context: Context, held_out: HeldOutSet) -> bool:
         return True
     from holdout_guard.flow.reach import may_affect
 
-    programs, affected = list(context.tree.select(held_out.defined_in)), context.change.affected
+    programs = [*context.tree.select(held_out.defined_in), *context.tree.select(held_out.runners)]
+    affected = context.change.affected
     deleted = [path for path in affected if not context.tree.entry(path)]  # Only a parent shows what imported these.
     was_used = any(may_affect(parent, programs, deleted) for parent in context.change.parents)
     return was_used or may_affect(context.tree, programs, affected)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from holdout_guard.flow import subsets
-from holdout_guard.flow.objects import REST, Container, Frame, Instance, data_of, first_of, may_be, objects_of
+from holdout_guard.flow.objects import REST, Container, Frame, Instance, Span, data_of, first_of, may_be, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.scoring import gathered
@@ -32,6 +32,9 @@ def item(run: Run, container: Container, key: Value) -> Value:
     found = [container.fields[one] for one in keys if one in container.fields]
     if found:
         return any_of(found)
+    records = objects_of(container.element, Container)
+    if any(record.is_mapping and one in record.fields for record in records for one in keys):
+        return _column(run, container, key)  # A table that was made from a dictionary of records, and turned.
     if keys and container.is_mapping and container.is_complete:
         return ANY
     if keys and not container.is_complete:
@@ -62,7 +65,7 @@ def element(value: Value) -> Value:
     if found:
         return all_of(found).carrying(value.data).inexact()
     own = data_of(value, depth=0)
-    others = tuple(one for one in value.objects if not isinstance(one, Frame))
+    others = tuple(one for one in value.objects if not isinstance(one, Frame | Span))
     return Value(own, tuple(value.texts), objects=others, formula=value.formula, is_one_case=bool(own.rows))
 
 

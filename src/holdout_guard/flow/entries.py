@@ -1,70 +1,80 @@
-"""Which programs a set's rows can get into, so that only those are followed."""
+"""Which programs a set's rows can get into or come from, so that only those are followed."""
 
 from collections.abc import Collection, Iterable
 
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Tree
-from holdout_guard.flow.reach import Links, Reach, is_python, is_settings, links_of
+from holdout_guard.flow.reach import Graph, Reach, is_python, is_settings, name_of
 
 
 class Entries:
     def __init__(self, tree: Tree, held_out: HeldOutSet, referring: Iterable[str]) -> None:
         """`referring` are files that have a reference to the set, besides those that the policy lets have one."""
         self._tree = tree
-        self._is_defined_in_code = bool(held_out.defined_in)
-        named = {*tree.select(held_out.runners), *tree.select(held_out.defined_in), *referring}
+        self._graph = Graph(tree)
+        self._defining = set(tree.select(held_out.defined_in))
+        named = {*tree.select(held_out.runners), *self._defining, *referring}
         for waiver in held_out.allow:
             if waiver.covers_references or waiver.covers_leaks:
                 named.update(tree.select(waiver.path))
         self.programs = set(filter(is_python, named))
         self._settings = set(filter(is_settings, named))
-        self._reach = Reach(tree, self.programs)
 
     def are_linked_to(self, changed: Collection[str]) -> bool:
         """Says whether a change of these files may alter what is done with the set."""
-        if self._reach.is_touched_by(changed) or not self._settings.isdisjoint(changed):
+        reach = self._graph.reach(self.programs)
+        if reach.is_touched_by(changed) or not self._settings.isdisjoint(changed):
             return True
-        names = self._reach.file_names | _names_of(self._settings)
-        programs = {path: entry for path in changed if is_python(path) and (entry := self._tree.entry(path))}
-        return any(
-            self._imports_one(path, links) or links.file_names & names for path, links in links_of(self._tree, programs)
-        )
+        names = reach.file_names | set(map(name_of, self._settings))
+        with_paths = self._defining | {path for path, links in reach.files.items() if links.paths}
+        for path, links in self._graph.links(filter(is_python, changed)).items():
+            if not names.isdisjoint(map(name_of, links.paths)):
+                return True
+            if not with_paths.isdisjoint(self._graph.used_by(path, links)):
+                return True
+        return False
 
-    def _imports_one(self, path: str, links: Links) -> bool:
-        return not self.programs.isdisjoint(self._reach.imported(path, links))
-
-    def add_users(self, written: Iterable[str] = ()) -> bool:
-        """Adds the programs that import one of these, or name its settings or a file of the set's rows that it writes.
+    def add_neighbours(self, written: Collection[str] = (), read: Collection[str] = ()) -> bool:
+        """Adds the programs that may read or write these files, use the set's settings, or import what defines it.
 
         Returns whether there were any. For a set in files, an import of a program that names it is a reference.
         """
-        names = _names_of([*self._settings, *written])
-        modules = _module_names(self.programs) if self._is_defined_in_code else set()
-        if not names and not modules:
+        to_read = set(map(name_of, [*self._settings, *written]))
+        to_write = set(map(name_of, read))
+        if not to_read and not to_write and not self._defining:
             return False
-        others = {path: entry for path, entry in self._tree.under("").items() if is_python(path)}
-        likely = self._tree.narrow(others, [word.lower().encode() for word in names | modules])
-        found = set()
-        for path, links in links_of(self._tree, {path: likely[path] for path in likely.keys() - self.programs}):
-            if links.file_names & names or (modules and self._imports_one(path, links)):
-                found.add(path)
+
+        def is_neighbour(reach: Reach) -> bool:
+            if reach.file_names & to_read or not self._defining.isdisjoint(reach.files):
+                return True
+            return reach.may_write and bool(reach.file_names & to_write)
+
+        found = {path for path in self._likely(to_read | to_write) if is_neighbour(self._graph.reach([path]))}
         self.programs |= found
         return bool(found)
 
+    def _likely(self, names: set[str]) -> list[str]:
+        """Returns the other programs that spell one of the names, or that of a module or of settings which do."""
+        files = self._graph.reach(self.programs).files
+        holders = self._defining | {path for path, links in files.items() if names & set(map(name_of, links.paths))}
+        words = names | {name_of(path.removesuffix("/__init__.py")).partition(".")[0] for path in holders}
+        needles = [word.lower().encode() for word in words]
+        others = {path: entry for path, entry in self._tree.under("").items() if is_python(path)}
+        candidates = (
+            file for file in sorted(self._tree.narrow(others, needles).items()) if file[0] not in self.programs
+        )
+        return [blob.path for blob in self._tree.blobs(candidates) if _holds_any(blob.read().lower(), needles)]
+
     def affected_by(self, changed: Collection[str]) -> set[str]:
         """Leaves out the programs whose findings the change cannot alter, and that hand no file to another."""
-        if self._is_defined_in_code:  # Which part is the set depends on what all of them do.
+        if self._defining:  # Which part is the set depends on what all of them do.
             return self.programs
-        reaches = {path: Reach(self._tree, [path]) for path in self.programs}
+        reaches = {path: self._graph.reach([path]) for path in self.programs}
         affected = {path for path, reach in reaches.items() if reach.is_touched_by(changed)}
         if any(reaches[path].may_write for path in affected):
             return self.programs
         return affected | {path for path, reach in reaches.items() if reach.may_write}
 
 
-def _names_of(paths: Iterable[str]) -> set[str]:
-    return {path.rpartition("/")[2] for path in paths}
-
-
-def _module_names(paths: Iterable[str]) -> set[str]:
-    return {path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2] for path in paths}
+def _holds_any(content: bytes, needles: list[bytes]) -> bool:
+    return any(needle in content for needle in needles)

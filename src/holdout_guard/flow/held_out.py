@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from holdout_guard.flow import places
-from holdout_guard.flow.rows import TRAINING_SIDE, CutKind, Part, Side, SourceKind
+from holdout_guard.flow.rows import TRAINING_SIDE, CutKind, Part, Side, Site, SourceKind
+from holdout_guard.flow.subsets import BY_ORDER
 from holdout_guard.flow.trace import Action, Trace
 
 _JUDGING = (Action.SCORED, Action.WATCHED, Action.CHOSEN_ON)
@@ -48,11 +49,27 @@ class Splits:
         if published := [whole for part in parts if (whole := self._as_published(part))]:
             return list(dict.fromkeys(published))
         tops = dict.fromkeys(top for part in parts if (top := _top(part)))
-        return [self._of_splits[top] for top in tops if top in self._of_splits]
+        of_splits = [self._of_splits[top] for top in tops if top in self._of_splits]
+        return of_splits or [part for part in parts if not part.sides and is_test_address(part)]
+
+    def defined_by(self, trace: Trace, files: Collection[str]) -> list[Part]:
+        """Returns those of a program's sets that code in these files makes or loads."""
+        parts = self.held_out_by(trace)
+        if trace.path in files:
+            return parts
+        return [part for part in parts if any(site.path in files for site in _defining_sites(part))]
+
+    def as_scored(self, part: Part) -> Part:
+        """Returns the part with the slice that is taken of it, if nothing but that one slice is ever scored."""
+        judged = {one for trace in self._traces for one in trace.parts(*_JUDGING) or trace.parts(Action.SLICED)}
+        asked = {one for one in judged if self.plain(one) == part}
+        last = {one.sides[-1] if one.sides else None for one in asked}
+        side = last.pop() if len(last) == 1 else None
+        return part.on(side) if side and side.cut == BY_ORDER and side not in part.sides[-1:] else part
 
     def _as_published(self, part: Part) -> Part | None:
         """Returns the library's test split, or the test file at an address, that the part is of."""
-        if part.sides and part.sides[0].cut.kind is CutKind.LIBRARY and part.sides[0].name.startswith("test"):
+        if is_published_test(part):
             return Part(part.source, part.sides[:1])
         whole = Part(part.source)
         if is_test_address(whole) and whole in self._scored:
@@ -108,8 +125,16 @@ class Splits:
         return self.plain(Part(part.source, sides)) == part
 
 
+def _defining_sites(part: Part) -> list[Site]:
+    return [side.site for side in part.sides] or [part.source.site]
+
+
 def is_inside(part: Part, outer: Part) -> bool:
     return part.source == outer.source and part.sides[: len(outer.sides)] == outer.sides
+
+
+def is_published_test(part: Part) -> bool:
+    return bool(part.sides) and part.sides[0].is_published_test
 
 
 def is_test_address(part: Part) -> bool:

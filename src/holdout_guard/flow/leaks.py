@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from holdout_guard.core.finding import FindingKind
-from holdout_guard.flow.held_out import Splits, is_inside
+from holdout_guard.flow.held_out import Splits, is_inside, is_published_test
 from holdout_guard.flow.places import Region
 from holdout_guard.flow.rows import CutKind, Mark, MarkKind, Part, Parts, Score, Site
 from holdout_guard.flow.scoring import is_among_candidates
@@ -76,11 +76,15 @@ class Judge:
     def __init__(self, splits: Splits, held_out: list[Part], files: Region, drawn_from: Region) -> None:
         self._splits = splits
         self._held_out = held_out
+        self.has_set = bool(held_out or files)
         self._files = files
         self._drawn_from = drawn_from
 
     def leaks(self, trace: Trace) -> list[Leak]:
         found = [*self._training(trace), *self._learnt_and_scored(trace), *self._choices(trace)]
+        # A join that may have been taken apart again is one doubt, however many models are fitted on it.
+        doubted = [leak for leak in found if leak.harm is Harm.JOINED and leak.doubt]
+        found = [leak for leak in found if leak not in doubted] + doubted[:1]
         if all(leak.harm.kind is FindingKind.PREPROCESS for leak in found):
             found += list(self._repeats(trace))[:1]
         return found
@@ -96,7 +100,7 @@ class Judge:
                 inside.append((part, held_out))
             elif held_out := next((one for one in sets if self._surrounds(plain, one)), None):
                 around.append((part, held_out))
-            else:
+            elif not is_published_test(plain):  # As an alternative to the set, that would be no better.
                 others.append(plain)
         hits = inside or around
         if not hits or (not inside and any(other.sides for other in others)):

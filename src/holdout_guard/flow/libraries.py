@@ -11,12 +11,17 @@ from holdout_guard.flow.run import Run
 from holdout_guard.flow.table import ALIASES, TABLE
 from holdout_guard.flow.values import ABSENT, ANY, Value
 
+_OF_IMPORTED_MODELS = ("fit", "predict", "predict_proba", "score")
 _USUAL_NAMES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib", "sns": "matplotlib", "tf": "tensorflow"}
 
 
 def call_function(run: Run, call: Call) -> Value:
     call = call._replace(name=_usual_spelling(call.name))
-    return (_effect(call.name) or passing.unknown)(run, call)
+    if effect := _effect(call.name):
+        return effect(run, call)
+    if call.last_name in _OF_IMPORTED_MODELS and call.name.partition(".")[0] not in TABLE:
+        return call_method(run, call.last_name, call._replace(receiver=ANY))
+    return passing.unknown(run, call)
 
 
 def call_method(run: Run, name: str, call: Call) -> Value:

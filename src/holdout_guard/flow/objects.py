@@ -168,6 +168,13 @@ class Method(NamedTuple):
     name: str
 
 
+class Span(NamedTuple):
+    """What `range` makes."""
+
+    lower: Value
+    upper: Value
+
+
 class Getter(NamedTuple):
     """What `operator.itemgetter` makes."""
 
@@ -217,6 +224,14 @@ def may_be(value: Value, kind: type) -> bool:
 
 def first_of(value: Value, kind: type[Kind]) -> Kind | None:
     return next((one for one in value.objects if isinstance(one, kind)), None)
+
+
+def word_of(value: Value) -> str | None:
+    """Returns a text, or what a library's member such as `Split.TEST` stands for."""
+    member = first_of(value, LibraryName)
+    if member and member.name.rpartition(".")[2].isupper():
+        return member.name.rpartition(".")[2].lower()
+    return value.text
 
 
 def things_in(value: Value, depth: int = 4) -> list[Thing]:

@@ -72,6 +72,9 @@ class Region:
         self._others = others
         self._answers: dict[str, str | None] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
     def holding(self, path: str) -> str | None:
         """Returns the pattern that covers the file or folder which a program spells in this way."""
         if path not in self._answers:

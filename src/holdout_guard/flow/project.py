@@ -1,7 +1,7 @@
 """Follows a repository's programs, and answers what the rest of the tool asks about them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.finding import Position
@@ -11,7 +11,7 @@ from holdout_guard.flow.code import Codebase
 from holdout_guard.flow.facts import Definition, Origin, Output, ProgramFacts, Use
 from holdout_guard.flow.held_out import Splits, is_inside, is_test_address
 from holdout_guard.flow.reach import is_python
-from holdout_guard.flow.rows import CutKind, Part, Site, SourceKind
+from holdout_guard.flow.rows import Part, Site, SourceKind
 from holdout_guard.flow.trace import Action, Trace, Written
 from holdout_guard.flow.walk.walker import walk
 
@@ -67,21 +67,27 @@ class Project:
         splits = Splits(traces)
         return [self._facts(trace, splits) for trace in traces]
 
-    def definitions(self, paths: Iterable[str]) -> list[Definition]:
-        """Returns the calls that decide the rows of the sets which these programs make or load."""
-        traces = [self.trace(path) for path in sorted(filter(is_python, paths))]
+    def definitions(self, paths: Collection[str], runners: Iterable[str] = ()) -> list[Definition]:
+        """Returns the calls that decide the rows of the sets which the code in these files makes or loads.
+
+        A function there may get its seed from a runner, and is then recorded as the runner calls it.
+        """
+        traces = [self.trace(path) for path in sorted(filter(is_python, {*paths, *runners}))]
         for trace in traces:
-            if reason := self.failure(trace):
+            if trace.path in paths and (reason := self.failure(trace)):
                 raise CannotCheck(reason)
         splits = Splits(traces)
-        return self._definitions(part for trace in traces for part in splits.held_out_by(trace))
+        by_program = {trace: splits.defined_by(trace, paths) for trace in traces}
+        called = {path for trace, parts in by_program.items() if parts for path in trace.files - {trace.path}}
+        standing_alone = (trace for trace in traces if trace.is_program or trace.path not in called)
+        return self._definitions(splits.as_scored(part) for trace in standing_alone for part in by_program[trace])
 
     def library_loads(self, path: str) -> list[Definition]:
         """Returns each library's test split, and each test file at an address, that this very file asks for."""
         loads = []
         for event in self.trace(path).of(Action.MADE):
             for part in event.parts:
-                is_test_split = len(part.sides) == 1 and part.sides[0].name.startswith("test")
+                is_test_split = len(part.sides) == 1 and part.sides[0].is_published_test
                 if (is_test_split or is_test_address(part)) and event.site.path == path:
                     loads += self._definitions([part])
         return sorted(set(loads), key=_in_order)
@@ -97,11 +103,10 @@ class Project:
         data = "" if part.source.kind is SourceKind.OPAQUE else _without_secrets(part.source.name)
         if not part.sides:
             yield self._defined(part.source.site, Origin.URL, data, data, is_seeded=True)
-        elif len(part.sides) == 1 and part.sides[0].cut.kind is CutKind.LIBRARY:
-            side = part.sides[0]
-            yield self._defined(side.site, Origin.LIBRARY, side.call, f"{data}:{side.name}", is_seeded=True)
-        else:
-            for side in part.sides:
+        for side in part.sides:
+            if side.is_published_test:
+                yield self._defined(side.site, Origin.LIBRARY, side.call, f"{data}:{side.name}", is_seeded=True)
+            else:
                 yield self._defined(side.site, Origin.SPLIT, side.call, data, is_seeded=side.is_seeded)
 
     def _defined(self, site: Site, origin: Origin, call: str, data: str, *, is_seeded: bool) -> tuple[Site, Definition]:

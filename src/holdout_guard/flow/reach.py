@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import CONFIGURATION, language_of
 from holdout_guard.core.paths import folder_of, is_junk_file
-from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.tree import Tree
+from holdout_guard.source.imports import Resolver, upwards
 
-_IMPORT = rb"(?m)^[ \t\"]*(?:lazy )?(?:from ([\w.]+) )?import (\([^()]*\)|[^\n#;\\\"]*)"
-_FILE_NAME = rb"""([\w.-]+\.[A-Za-z]\w{1,7})\\?["']"""
-_WRITING = (
-    rb"\.(?:to_(?:csv|parquet|pickle|json|feather|excel)|savez?|savez_compressed|savetxt|save_to_disk|dump|write\w*)\("
-)
+_IMPORT = rb"(?m)^[ \t\"]*+(?:lazy )?(?:from ([\w.]++) )?import (\([^()]*+\)|[^\n#;\\\"]*+)"
+_SUFFIX = rb"\.[A-Za-z]\w{1,7}+"
+_IN_QUOTES = _SUFFIX + rb"""(?=\\?["'])"""
+_AS_VALUE = _SUFFIX + rb"""(?=["'\s])"""
+_WRITING = rb"\.(?:to_(?:csv|parquet|pickle|json|feather|excel)|save\w*+|dump|write\w*+)\("
 _OTHER_PEOPLES = frozenset({"site-packages", "node_modules"})
-_LARGEST = 64 << 20
+_LARGEST_CODE = 64 << 20
+_LARGEST_SETTINGS = 1 << 17
+_LONGEST_PATH = 200
 
 
 class Links(NamedTuple):
     imports: list[tuple[str, str | None]]  # each a module, and what is taken from it
-    file_names: set[str]
+    paths: set[str]  # that it spells, or the ends of them
     may_write: bool
 
 
@@ -32,55 +36,84 @@ def is_settings(path: str) -> bool:
     return language_of(path) in CONFIGURATION
 
 
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def may_affect(tree: Tree, programs: Iterable[str], changed: Collection[str]) -> bool:
     """Says whether a change of these files may alter what any of the programs does."""
     changed = [path for path in changed if is_python(path) or is_settings(path)]
-    return bool(changed) and Reach(tree, programs).is_touched_by(changed)
+    return bool(changed) and Graph(tree).reach(programs).is_touched_by(changed)
 
 
 class Reach:
-    """Some programs, with all that they import."""
+    """Some programs, with all that they import and the settings that they name."""
 
-    def __init__(self, tree: Tree, programs: Iterable[str]) -> None:
-        from holdout_guard.source.imports import Resolver
+    def __init__(self, files: dict[str, Links]) -> None:
+        self.files = files
 
-        self._tree = tree
-        self._resolver = Resolver(tree)
-        self.files: dict[str, Links] = {}
-        waiting = sorted(filter(is_python, programs))
-        while waiting:
-            found = dict(links_of(tree, {path: entry for path in waiting if (entry := tree.entry(path))}))
-            self.files.update(found)
-            imported = {file for path, links in found.items() for file in self.imported(path, links)}
-            waiting = sorted(imported - self.files.keys())
-
-    def imported(self, path: str, links: Links) -> Iterator[str]:
-        for module, name in links.imports:
-            yield from self._resolver.imported(folder_of(path), "python", module).files
-            if name:
-                yield from self._resolver.imported(folder_of(path), "python", module, name).files
-
-    @property
+    @cached_property
     def file_names(self) -> set[str]:
-        return {name for links in self.files.values() for name in links.file_names}
+        return {name_of(path) for links in self.files.values() for path in links.paths}
 
     @property
     def may_write(self) -> bool:
         return any(links.may_write for links in self.files.values())
 
     def is_touched_by(self, changed: Iterable[str]) -> bool:
-        names = self.file_names
-        return any(path in self.files or path.rpartition("/")[2] in names for path in changed)
+        return any(path in self.files or (is_settings(path) and self._may_read(name_of(path))) for path in changed)
+
+    def _may_read(self, name: str) -> bool:
+        is_hydras = any(module == "hydra" for links in self.files.values() for module, _ in links.imports)
+        return is_hydras or name in self.file_names
 
 
-def links_of(tree: Tree, files: dict[str, Entry]) -> Iterator[tuple[str, Links]]:
-    for blob in tree.blobs(sorted(files.items())):
-        content = blob.read().replace(b"\0", b"") if blob.size <= _LARGEST else b""
-        file_names = {name.decode() for name in re.findall(_FILE_NAME, content)}
-        yield blob.path, Links(list(_imports(content)), file_names, bool(re.search(_WRITING, content)))
+class Graph:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._resolver = Resolver(tree)
+        self._links: dict[str, Links] = {}
+
+    def links(self, paths: Iterable[str]) -> dict[str, Links]:
+        """Returns the links of those of the files that exist."""
+        entries = {path: entry for path in sorted(paths) if (entry := self._tree.entry(path))}
+        for blob in self._tree.blobs(file for file in entries.items() if file[0] not in self._links):
+            is_code = is_python(blob.path)
+            fits = blob.size <= (_LARGEST_CODE if is_code else _LARGEST_SETTINGS)
+            content = blob.read().replace(b"\0", b"") if fits else b""
+            spelled = set(_paths_in(content, _IN_QUOTES if is_code else _AS_VALUE))
+            self._links[blob.path] = Links(list(_imports_in(content)), spelled, bool(re.search(_WRITING, content)))
+        return {path: self._links[path] for path in entries if path in self._links}
+
+    def reach(self, programs: Iterable[str]) -> Reach:
+        files: dict[str, Links] = {}
+        waiting = set(filter(is_python, programs))
+        while waiting:
+            found = self.links(waiting)
+            files.update(found)
+            waiting = {file for path, links in found.items() for file in self.used_by(path, links)} - files.keys()
+        return Reach(files)
+
+    def used_by(self, path: str, links: Links) -> Iterator[str]:
+        """Yields the modules that a file imports, and the files that the settings which it names may be."""
+        folder = folder_of(path)
+        for module, name in links.imports:
+            yield from self._resolver.imported(folder, "python", module).files
+            if name:
+                yield from self._resolver.imported(folder, "python", module, name).files
+        for spelled in filter(is_settings, links.paths):
+            yield from (f"{base}/{spelled.lstrip('./')}".lstrip("/") for base in upwards(folder))
 
 
-def _imports(content: bytes) -> Iterator[tuple[str, str | None]]:
+def _paths_in(content: bytes, ending: bytes) -> Iterator[str]:
+    """Finds each suffix first, which is far quicker than trying for a name at every letter."""
+    for suffix in re.finditer(ending, content):
+        before = content[max(0, suffix.start() - _LONGEST_PATH) : suffix.start()]
+        if start := re.match(rb"[\w./-]+", before[::-1]):
+            yield (start[0][::-1] + suffix[0]).decode()
+
+
+def _imports_in(content: bytes) -> Iterator[tuple[str, str | None]]:
     for module, listed in re.findall(_IMPORT, content):
         for name in re.findall(rb"(?:^|[(,])\s*([\w.]+)", listed) or [b"*"]:
             yield (module.decode(), name.decode()) if module else (name.decode(), None)

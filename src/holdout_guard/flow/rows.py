@@ -61,6 +61,10 @@ class Side:
     call: str = field(default="", compare=False)  # the cut, with the constants that decide it
     is_seeded: bool = field(default=True, compare=False)
 
+    @property
+    def is_published_test(self) -> bool:
+        return self.cut.kind is CutKind.LIBRARY and self.name.startswith("test")
+
 
 class Part(NamedTuple):
     """The rows of a source that lie on these sides of some cuts, in the order in which they were made."""
@@ -106,6 +110,7 @@ class Over(Enum):
     ANYTHING = auto()
     ROWS = auto()  # or batches of them
     FILES = auto()  # which may be cases or checkpoints
+    TRIALS = auto()  # of a library's search
     THRESHOLDS = auto()  # of a curve
 
 

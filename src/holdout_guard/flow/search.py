@@ -27,24 +27,29 @@ class LeakSearch:
 
     def follow(self, entries: Entries, changed: Collection[str] | None = None) -> list[Followed]:
         """Follows the programs that the set can reach, or only those that a change of some files may affect."""
-        written: set[str] = set()
-        entries.add_users()
+        entries.add_neighbours()
         while True:
             traces = self._project.traces(entries.programs if changed is None else entries.affected_by(changed))
             splits = Splits(traces)
             judges = {trace: self._judge(splits, trace, traces) for trace in traces}
-            new = {path for trace, judge in judges.items() for path in _written_from_set(trace, judge)} - written
-            written |= new
-            if not new or not entries.add_users(new):
+            written = {path for trace, judge in judges.items() for path in _written_from_set(trace, judge)}
+            read = {path for trace, judge in judges.items() if judge.has_set for path in self._inputs(trace)}
+            if not entries.add_neighbours(written, read):
                 return [Followed(trace, judge.leaks(trace)) for trace, judge in judges.items()]
+
+    def _inputs(self, trace: Trace) -> set[str]:
+        """Returns the files whose rows a program trains on, or cuts the set from, which another may have prepared."""
+        return {path for path in trace.read if not self.region.holding(path)}
 
     def _judge(self, splits: Splits, trace: Trace, traces: list[Trace]) -> Judge:
         if self._held_out.defined_in:
-            defining = [one for one in traces if one.path in self._held_out.defined_in]
-            defined = {part for one in defining for part in splits.held_out_by(one)}
-            parts = [part for part in splits.used(trace, *Action) if part in defined]
-            own = [part for part in splits.held_out_by(trace) if part in defined]
-            return Judge(splits, own or parts, self.region, self._drawn_from)
+            defined_in = self._project.tree.select(self._held_out.defined_in)
+            defined = {part for one in traces for part in splits.defined_by(one, defined_in)}
+            own = splits.held_out_by(trace)
+            if trace.path not in self._held_out.runners:
+                own = [part for part in own if part in defined]
+            handed = [part for part in splits.used(trace, *Action) if part in defined]
+            return Judge(splits, own or handed, self.region, self._drawn_from)
         return Judge(splits, self._parts_in_files(splits, traces), self.region, self._drawn_from)
 
     def _parts_in_files(self, splits: Splits, traces: list[Trace]) -> list[Part]:

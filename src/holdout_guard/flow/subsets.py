@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from holdout_guard.flow.rows import TRAINING_SIDE, Cut, CutKind, MarkKind, Part, Parts, Side, Site
-from holdout_guard.flow.values import ABSENT, Data, Value
+from holdout_guard.flow.values import Data, Value
 
 BY_ORDER = Cut(CutKind.SUBSET, "order")  # All slices and bounds are one cut, since a tail often overlaps its head.
 HEAD, MIDDLE, TAIL = TRAINING_SIDE, "1", "2"
@@ -13,15 +13,17 @@ _DEEPEST = 8  # cuts of one part
 
 
 def sliced(data: Data, site: Site, lower: Value, upper: Value) -> Data:
-    if lower.data.varies or upper.data.varies:  # a batch or a window
-        return data
     has_lower, has_upper = _is_bound(lower), _is_bound(upper)
+    if has_lower and has_upper and lower.data.varies:  # a batch or a window
+        return data
+    for loop in lower.data.varies | upper.data.varies:
+        loop.splits_anew = True
     if not has_lower and not has_upper:
         return data
     if has_lower != has_upper and (member := _member_of_join(data, lower if has_lower else upper, is_head=has_upper)):
         return data._replace(rows=member)
     name = MIDDLE if has_lower and has_upper else TAIL if has_lower else HEAD
-    bounds = ":".join("" if bound is ABSENT else bound.spelling for bound in (lower, upper))
+    bounds = ":".join(bound.spelling if bound.is_given else "" for bound in (lower, upper))
     return _cut(data, (ordered_side(name, site, f"[{bounds}]", data),))
 
 
@@ -58,7 +60,9 @@ def selected(data: Data, index: Value, of_index: Data) -> Data:
     if index.selects:
         return _cut(data, index.selects)
     ways = {part.sides for part in of_index.rows if part.sides}
-    return at_positions(data, ways) if ways else data
+    if ways:
+        return at_positions(data, ways)
+    return data.doubted() if of_index.rows or index.constants else data
 
 
 def at_positions(data: Data, ways: Collection[tuple[Side, ...]]) -> Data:
@@ -92,7 +96,7 @@ def under_key(entry: Value, key: str, site: Site) -> Value:
     if named is None or entry.is_one_case or any(part.sides for part in entry.data.rows):
         return entry
     side = Side(Cut(CutKind.SUBSET, "key"), named[1], site, f"[{named[1]!r}]")
-    return entry._replace(data=entry.data.on(side))
+    return entry._replace(data=_cut(entry.data, (side,)))
 
 
 def complement(sides: tuple[Side, ...]) -> tuple[Side, ...]:

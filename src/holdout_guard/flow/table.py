@@ -7,6 +7,8 @@ position and by keyword, as in "0 X". A call that is not listed hands on the fir
 The sections in angle brackets have the methods of all objects of a role or a kind, whichever library made them.
 """
 
+from dataclasses import replace
+
 from holdout_guard.flow.effects import (
     choosing,
     frameworks,
@@ -42,6 +44,7 @@ ALIASES = {
     "tensorflow.python.keras": "keras",
     "tf_keras": "keras",
     "pytorch_lightning": "lightning",
+    "optuna_integration": "optuna",
     "trl": "transformers",
     "cuml": "sklearn",
     "cudf": "pandas",
@@ -54,6 +57,13 @@ ALIASES = {
 }
 
 _STATISTICS = "mean median std var nanmean nanmedian nanstd average quantile percentile nanpercentile ptp"
+_LIGHTGBM_STOPS = "early_stopping_rounds early_stopping_round early_stopping n_iter_no_change"
+_CATBOOST = Learns(
+    watched="eval_set evals",
+    chooses="early_stopping_rounds od_wait od_pval",
+    chooses_unless="use_best_model",
+    chooses_on_last=True,
+)
 _PICKS = "max min amax amin nanmax nanmin argmax argmin nanargmax nanargmin"
 
 TABLE: dict[str, dict[str, Effect]] = {
@@ -62,24 +72,35 @@ TABLE: dict[str, dict[str, Effect]] = {
         "*KFold().split *Split().split Leave*Out().split": splitting.splits_positions,
         "*KFold *Split Leave*Out": OBJECT,
         "*SearchCV": SEARCH,
-        "cross_val_score cross_validate cross_val_predict learning_curve validation_curve": learning.cross_validates,
-        "Pipeline make_pipeline ColumnTransformer make_column_transformer FeatureUnion": Makes(making.role_of_steps),
+        "cross_val* learning_curve validation_curve permutation_test_score": learning.cross_validates,
+        "Pipeline make_pipeline ColumnTransformer make_column_transformer FeatureUnion make_union": Makes(
+            making.role_of_steps
+        ),
         "SimpleImputer": Makes(making.role_of_imputer),
-        "*Scaler *Imputer CountVectorizer Tfidf* PowerTransformer QuantileTransformer": TRANSFORM,
-        "KBinsDiscretizer TargetEncoder Select* RFE RFECV VarianceThreshold SequentialFeatureSelector": TRANSFORM,
-        "*PCA TruncatedSVD NMF FastICA FactorAnalysis LatentDirichletAllocation TSNE Isomap": TRANSFORM,
-        "*KMeans DBSCAN AgglomerativeClustering GaussianMixture": TRANSFORM,
+        "CountVectorizer": Makes(making.role_of_counter),
+        "*Scaler *Imputer Tfidf* PowerTransformer QuantileTransformer SplineTransformer Nystroem": TRANSFORM,
+        "KBinsDiscretizer TargetEncoder Select* *Select *Selector RFE RFECV VarianceThreshold": TRANSFORM,
+        "*PCA TruncatedSVD *NMF FastICA FactorAnalysis LatentDirichletAllocation TSNE Isomap": TRANSFORM,
+        "*Embedding *DictionaryLearning MDS FeatureAgglomeration NeighborhoodComponentsAnalysis": TRANSFORM,
+        "*KMeans *DBSCAN *Clustering *GaussianMixture Birch MeanShift OPTICS": TRANSFORM,
+        "chi2 f_classif f_regression r_regression mutual_info_c* mutual_info_r*": transforms.rates_features,
         "*Encoder *Binarizer Normalizer PolynomialFeatures FunctionTransformer *Vectorizer": CONVERTER,
         "scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform": transforms.standardises,
+        "FrozenEstimator().fit": passing.returns_receiver,
+        "HistGradientBoosting*().fit": Learns(watched="X_val", chooses_unless="early_stopping"),
+        "KernelRidge LocalOutlierFactor EllipticEnvelope Label[P-S]* Lars* MultiTask* *Chain": MODEL,
         "*Classifier *ClassifierCV *Regressor *Regression *RegressionCV *SVC *SVR *NB *DiscriminantAnalysis": MODEL,
         "Ridge* Lasso* ElasticNet* BayesianRidge Perceptron IsolationForest OneClassSVM NearestCentroid": MODEL,
         "clone": passing.returns_argument,
         "roc_curve precision_recall_curve det_curve": choosing.measures_each_threshold,
         "auc": python.sums,
-        "*_score *_error *_loss *_report confusion_matrix matthews_corrcoef *_support": choosing.measures,
+        "*_score *_error *_loss *_report *confusion_matrix *_corrcoef *_support *_deviance": choosing.measures,
         "resample": splitting.resamples,
         "shuffle": Shuffles("numpy", "0 1 2"),
-        "fetch_20newsgroups fetch_20newsgroups_vectorized": LoadsSplit("subset"),
+        "fetch_20newsgroups* fetch_lfw_pairs": LoadsSplit("subset"),
+        "fetch_rcv1": LoadsSplit("subset", default=None),
+        "load_svmlight_file load_files": Reads("0 f container_path"),
+        "dump_svmlight_file": Writes("2 f", "0 X"),
         "datasets.load_* datasets.fetch_* datasets.make_*": loading.loads_whole,
     },
     "imblearn": {
@@ -89,9 +110,14 @@ TABLE: dict[str, dict[str, Effect]] = {
         "*().fit_*sample": splitting.undersamples,
     },
     "category_encoders": {"TargetEncoder CatBoostEncoder CountEncoder LeaveOneOutEncoder WOEEncoder": TRANSFORM},
+    "gensim": {
+        "*2Vec().build_vocab *2Vec().train FastText().train": transforms.fits_transform,
+        "*2Vec FastText": transforms.makes_fitted_transform,
+    },
     "pandas": {
         "read_* scan_*": Reads("0 filepath_or_buffer path io path_or_buf"),
         "concat": passing.combines,
+        "merge": passing.merges,
         "DataFrame Series DataFrame.from_dict DataFrame.from_records": choosing.makes_table,
         "qcut": transforms.standardises,
         "unique": passing.carries_nothing,
@@ -111,6 +137,7 @@ TABLE: dict[str, dict[str, Effect]] = {
         "shape": python.gives_shape,
         "floor ceil round": python.makes_number,
         "random.seed": Seeds("numpy"),
+        "random.randint": python.draws_number,
         "default_rng RandomState": splitting.makes_generator,
         "permutation shuffle *().permutation *().shuffle random.rand random.random": Shuffles("numpy"),
     },
@@ -121,33 +148,37 @@ TABLE: dict[str, dict[str, Effect]] = {
     "xgboost": {
         "XGB*().fit": Learns(watched="eval_set", chooses="early_stopping_rounds", chooses_on_last=True),
         "train": Learns("1 dtrain", "3 evals", "early_stopping_rounds", chooses_on_last=True),
+        "cv": learning.cross_validates,
         "XGB*": MODEL,
         "*DMatrix": passing.wraps_rows,
         "EarlyStopping": CHOOSER,
     },
     "lightgbm": {
-        "LGBM*().fit": Learns(watched="eval_set", chooses="early_stopping_rounds early_stopping_round"),
-        "train": Learns("1 train_set", "3 valid_sets", "early_stopping_rounds early_stopping_round early_stopping"),
+        "LGBM*().fit": Learns(watched="eval_set eval_X", chooses=_LIGHTGBM_STOPS),
+        "train": Learns("1 train_set", "3 valid_sets", _LIGHTGBM_STOPS),
+        "cv": learning.cross_validates,
         "LGBM*": MODEL,
         "Dataset Dataset().create_valid": passing.wraps_rows,
         "early_stopping": CHOOSER,
     },
     "catboost": {
-        "CatBoost*().fit": Learns(
-            watched="eval_set", chooses="early_stopping_rounds", chooses_unless="use_best_model", chooses_on_last=True
-        ),
+        "CatBoost*().fit": _CATBOOST,
+        "train": replace(_CATBOOST, rows="0 pool dtrain"),
+        "CatBoost*().grid_search CatBoost*().randomized_search": Learns("1 2 X y"),
+        "CatBoost*().select_features": Learns(watched="2 eval_set", always_chooses=True),
         "CatBoost*": MODEL,
         "Pool": passing.wraps_rows,
     },
     "keras": {
         "datasets.*.load_data": loading.loads_both_splits,
         "*_dataset_from_directory ImageDataGenerator().flow_from_*": loading.reads_folder,
-        "Sequential().fit* Model().fit* load_model().fit*": learning.learns_as_keras,
-        "Sequential Model load_model": MODEL,
+        "Sequential().fit* Model().fit* load_model().fit* applications.*().fit*": learning.learns_as_keras,
+        "Sequential Model load_model applications.[A-Z]* applications.*.[A-Z]*": MODEL,
         "EarlyStopping ModelCheckpoint ReduceLROnPlateau": Makes(making.role_of_keras_callback),
-        "Normalization TextVectorization Tokenizer": TRANSFORM,
-        "ImageDataGenerator Rescaling Resizing Random*": CONVERTER,
-        "losses.[a-z]* metrics.[a-z]*": choosing.measures,
+        "Normalization Discretization FeatureSpace TextVectorization Tokenizer": TRANSFORM,
+        "ImageDataGenerator": Makes(making.role_of_augmenter),
+        "Rescaling Resizing Random*": CONVERTER,
+        "losses.[a-z]* metrics.[a-z]* MSE MAE MAPE MSLE KLD": choosing.measures,
         "losses.* metrics.*": METRIC,
         "set_random_seed": Seeds("numpy random"),
     },
@@ -180,8 +211,10 @@ TABLE: dict[str, dict[str, Effect]] = {
         "randperm": Shuffles("torch"),
     },
     "torchvision": {
-        "ImageFolder DatasetFolder": Reads("0 root"),
-        "datasets.*": LoadsSplit(),
+        "ImageFolder DatasetFolder Coco* Flickr*": Reads("0 root"),
+        "EuroSAT Caltech* SUN397 SEMEION SBU": loading.loads_whole,
+        "VOC*": LoadsSplit("2 image_set"),
+        "datasets.*": LoadsSplit("1 split image_set what", is_training="1 train background"),
         "transforms.[A-Z]* v2.[A-Z]*": CONVERTER,
     },
     "torchmetrics": {"[a-z]*": choosing.measures, "*": METRIC},
@@ -215,22 +248,37 @@ TABLE: dict[str, dict[str, Effect]] = {
     "evaluate": {"load combine": METRIC},
     "optuna": {
         "*_study().optimize": Optimises("0 func"),
+        "*_study().tell": ChoosesOn("1 values"),
+        "lightgbm.train": Learns("1 train_set", "3 valid_sets", always_chooses=True),
         "*_study": OBJECT,
         "OptunaSearchCV": SEARCH,
+    },
+    "ray": {
+        "tune.run Tuner": Optimises("0 trainable run_or_experiment"),
+        "with_parameters": python.binds,
+        "with_resources": passing.returns_argument,
+        "report": choosing.reports_to_search,
+    },
+    "ignite": {
+        "create_supervised_evaluator().run": frameworks.ignite_scores,
+        "create_supervised_*().add_event_handler": frameworks.ignite_adds_handler,
+        "create_supervised_trainer().run": Learns("0 data", adds=True),
+        "EarlyStopping": CHOOSER,
     },
     "hyperopt": {"fmin": Optimises("0 fn")},
     "skopt": {"*_minimize": Optimises("0 func"), "BayesSearchCV": SEARCH},
     "bayes_opt": {"BayesianOptimization": Optimises("0 f")},
     "dspy": {
-        "*().compile": Learns("trainset", "valset", always_chooses=True),
+        "ReAnchor().compile": Learns("1 trainset", "valset"),
+        "*().compile": Learns("1 trainset", "valset", always_chooses=True),
         "Evaluate().__call__": Evaluates("devset"),
         "Evaluate": OBJECT,
         "Predict ChainOfThought ReAct Module": MODEL,
     },
     "ultralytics": {
-        "*().train": frameworks.yolo_trains,
+        "*().train *().tune": frameworks.yolo_trains,
         "*().val": frameworks.yolo_scores,
-        "YOLO* RTDETR": MODEL,
+        "YOLO* RTDETR NAS *SAM": MODEL,
     },
     "openai": {"create *().create *().parse": learning.answers},
     "anthropic": {"*().create": learning.answers},
@@ -272,9 +320,11 @@ TABLE: dict[str, dict[str, Effect]] = {
     "copy": {"copy deepcopy": passing.copies},
     "random": {
         "seed": Seeds("random"),
+        "randint randrange": python.draws_number,
         "Random": splitting.makes_generator,
         "shuffle Random().shuffle": Shuffles("random"),
     },
+    "time": {"time time_ns": python.draws_number},
     "math": {"floor ceil": python.makes_number},
     "statistics": {"mean median stdev": transforms.summarises},
     "heapq": {"nlargest nsmallest": choosing.ranks},
@@ -351,6 +401,8 @@ TABLE: dict[str, dict[str, Effect]] = {
         "__call__ predict predict_* decision_function generate forward": learning.predicts,
         "invoke": learning.answers,
         "score evaluate evaluate_generator": Evaluates(),
+        "parameters named_parameters state_dict": learning.shows_a_network,
+        "set_params": learning.sets_parameters,
         "load_state_dict load_weights": learning.loads_weights,
         "backward": learning.back_propagates,
         "step apply_gradients": learning.steps,
@@ -359,15 +411,19 @@ TABLE: dict[str, dict[str, Effect]] = {
         "train_test_split": splitting.splits_into_dictionary,
         "sample": splitting.samples,
         "shuffle": splitting.shuffles_table,
-        "head take": splitting.takes_first,
+        "head": splitting.takes_first,
         "tail skip": splitting.takes_last,
         "select": splitting.selects_positions,
+        "take": splitting.takes,
         "drop": splitting.drops,
+        "xs query filter get_group": splitting.filters_rows,
         "isin": splitting.is_among,
         "append concatenate": passing.combines,
-        "merge join fillna map apply": passing.shapes_table,
+        "merge": passing.merges,
+        "join fillna map apply": passing.shapes_table,
         "copy clone": passing.copies,
         "rolling expanding ewm resample": transforms.works_in_windows,
+        "agg aggregate": transforms.aggregates,
         "transform": transforms.transforms_groups,
         f"{_STATISTICS} mode corr corrwith value_counts": transforms.summarises,
         f"{_PICKS} idxmax idxmin": choosing.picks,
@@ -375,8 +431,8 @@ TABLE: dict[str, dict[str, Effect]] = {
         "sum": python.sums,
         "size count": python.counts,
         "unique nunique keys info describe isna isnull notna notnull plot hist": passing.carries_nothing,
-        "to_csv to_parquet to_pickle to_json to_feather to_excel save_to_disk save": Writes(
-            "0 path_or_buf path", "self"
+        "to_csv to_parquet to_pickle to_json to_feather to_excel to_hdf save_to_disk save": Writes(
+            "0 path_or_buf path excel_writer", "self"
         ),
     },
     # Attributes.

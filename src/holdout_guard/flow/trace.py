@@ -10,6 +10,7 @@ from holdout_guard.flow.values import Data, Value
 
 class Action(Enum):
     MADE = auto()  # read, loaded or split off
+    SLICED = auto()  # by the call that loads them
     TRAINED = auto()
     CROSS_VALIDATED = auto()  # Each fold is trained on, but no model is kept.
     WATCHED = auto()  # A library scores the rows while it trains.
@@ -44,6 +45,7 @@ class Trace:
     variables: dict[tuple[Side, ...], str] = field(default_factory=dict)  # the first name that each part was given
     files: set[str] = field(default_factory=set)  # the program's own, and those that it imports
     trains: bool = False
+    is_program: bool = False  # It does something with rows when it is started, and does not only define functions.
     failure: str | None = None  # why it was not followed to its end
 
     def add(self, event: Event) -> None:

@@ -108,14 +108,19 @@ class Value(NamedTuple):
 
     @property
     def is_given(self) -> bool:
-        """Whether, as an argument, it is there and is not known to switch something off."""
-        return self is not ABSENT and not (self.constants and not any(self.constants) and not self.objects)
+        """Whether, as an argument, it is there and is not None."""
+        return self.constants != (None,) or bool(self.objects or self.formula)
+
+    @property
+    def is_on(self) -> bool:
+        """Whether, as an argument, it is there and is not known to be false or 0."""
+        return not self.constants or any(self.constants) or bool(self.objects or self.formula)
 
     @property
     def spelling(self) -> str:
-        """Its constant or its formula, or else `?`."""
-        if len(self.constants) == 1 and (self.text or not self.texts):
-            return repr(self.constants[0])
+        """Its constants or its formula, or else `?`."""
+        if self.constants and not self.formula and not any(UNKNOWN in text for text in self.texts):
+            return " or ".join(map(repr, self.constants))
         return self.formula or "?"
 
     def inexact(self) -> "Value":
@@ -125,6 +130,7 @@ class Value(NamedTuple):
         return self if data is NO_DATA else self._replace(data=merged(self.data, data))
 
 
+BY_CHANCE = "chance"  # the formula of a number that differs from run to run
 ANY = Value()
 ABSENT = Value(constants=(None,), is_exact=True)  # an argument that was not given
 

@@ -22,7 +22,7 @@ def defining_programs(held_out: HeldOutSet, tree: Tree) -> list[str]:
 def calls_in_code(held_out: HeldOutSet, tree: Tree) -> dict[DefiningCall, Definition]:
     """Returns each call that defines the set now, with the first place that makes it. Raises CannotCheck."""
     calls: dict[DefiningCall, Definition] = {}
-    for found in Project(tree).definitions(defining_programs(held_out, tree)):
+    for found in Project(tree).definitions(defining_programs(held_out, tree), tree.select(held_out.runners)):
         calls.setdefault(DefiningCall(found.call, found.origin.name.lower(), found.data, found.is_seeded), found)
     return calls
 

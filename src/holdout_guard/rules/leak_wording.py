@@ -55,16 +55,16 @@ _CHOICES = {
     "xgboost": ("decide when to stop", f"{_SPLIT_OFF}\nmodel.fit(X_fit, y_fit, eval_set=[(X_val, y_val)])"),
     "lightgbm": (
         "decide when to stop",
-        f"{_SPLIT_OFF}\nmodel.fit(X_fit, y_fit, eval_set=[(X_val, y_val)], callbacks=...)",
+        f"{_SPLIT_OFF}\nmodel.fit(X_fit, y_fit, eval_set=[(X_val, y_val)], callbacks=[early_stopping(50)])",
     ),
     "catboost": ("keep its best iteration", f"{_SPLIT_OFF}\nmodel.fit(X_fit, y_fit, eval_set=(X_val, y_val))"),
     "keras": (
         "drive a callback that stops, saves or slows training",
-        "model.fit(X_train, y_train, validation_split=0.2, callbacks=...)",
+        f"{_SPLIT_OFF}\nmodel.fit(X_fit, y_fit, validation_data=(X_val, y_val), callbacks=callbacks)",
     ),
     "torch": (
         "lower the learning rate",
-        "fit_part, val_part = random_split(train_set, [0.9, 0.1])\nscheduler.step(val_loss)",
+        "fit_part, val_part = random_split(train_set, [0.9, 0.1], torch.Generator().manual_seed(0))\nscheduler.step(val_loss)",
     ),
     "lightning": (
         "drive a callback that stops or saves",
@@ -73,13 +73,17 @@ _CHOICES = {
     "transformers": (
         "choose a checkpoint or a setting",
         'parts = data["train"].train_test_split(test_size=0.1, seed=0)\n'
-        'Trainer(train_dataset=parts["train"], eval_dataset=parts["test"]), and then trainer.evaluate(data["test"])',
+        'Trainer(model, args, train_dataset=parts["train"], eval_dataset=parts["test"])\n'
+        'trainer.evaluate(data["test"])',
     ),
-    "optuna": ("choose the best trial", "in the objective, return cross_val_score(model, X_train, y_train).mean()"),
+    "optuna": (
+        "choose the best trial",
+        'with direction="maximize", return cross_val_score(model, X_train, y_train).mean() instead',
+    ),
     "dspy": ("choose the best prompt", "optimiser.compile(program, trainset=dev[:n], valset=dev[n:])"),
     "ultralytics": (
         "keep its best epoch",
-        'in the data file, point `val:` at other pictures, and score with model.val(split="test")',
+        "move the set to `test:` in the data file, and give `val:` other pictures",
     ),
 }
 _ANY_CHOICE = ("choose among models or settings", _SPLIT_OFF)

@@ -53,7 +53,7 @@ def picks(run: Run, call: Call) -> Value:
     compared = _compared(run, call, value)
     if _is_figure_of_curve(call, compared):
         return sums(run, call)
-    if compared.scores and not axis_of(call).is_given:
+    if compared.scores and not axis_of(call).is_on:
         chosen = Data(picks=scoring.best_of(call.site, compared).picks)
         if "key" in call.keywords:
             return containers.element(value).carrying(chosen)
@@ -80,7 +80,7 @@ def ranks(run: Run, call: Call) -> Value:
     best = scoring.best_of(call.site, compared).picks
     if call.last_name in ("nlargest", "nsmallest") and call.get("0 n").constants == (1,):
         return value.carrying(Data(picks=best))
-    if call.last_name == "sort" or call.get("inplace").is_given:
+    if call.last_name == "sort" or call.get("inplace").is_on:
         for container in objects_of(value, Container):
             container.ranked = best
     return value.carrying(Data(ranked=best))
@@ -119,10 +119,18 @@ class Optimises:
     objective: str
 
     def __call__(self, run: Run, call: Call) -> Value:
-        with run.running(Loop(tries_candidates=True)):
+        with run.running(Loop(Over.TRIALS, tries_candidates=True)):
             result = data_of(run.invoke(call.get(self.objective), Call(call.site, "", [ANY])))
-        run.record(Action.CHOSEN_ON, call, Data(scores=result.scores).parts)
+        # What an objective returns is a score, even if it came from calls that are not known.
+        run.record(Action.CHOSEN_ON, call, Data(scores=result.scores).parts or result.doubted().parts)
         return ANY
+
+
+def reports_to_search(run: Run, call: Call) -> Value:
+    if any(loop.over is Over.TRIALS for loop in run.loops):
+        scores = all_merged(map(data_of, call.arguments)).scores
+        run.record(Action.CHOSEN_ON, call, Data(predicted=Data(scores=scores).parts).doubted().parts)
+    return ANY
 
 
 @dataclass(frozen=True)

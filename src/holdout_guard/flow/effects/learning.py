@@ -3,13 +3,19 @@
 from dataclasses import dataclass
 from functools import partial
 
-from holdout_guard.flow import containers, scoring
+from holdout_guard.core.wording import word_set
+from holdout_guard.flow import containers, scoring, subsets
 from holdout_guard.flow.effects.passing import first_data
-from holdout_guard.flow.objects import Call, Container, Role, Thing, data_of, objects_of, things_in
+from holdout_guard.flow.objects import Call, Container, Role, Thing, data_of, first_of, objects_of, things_in
 from holdout_guard.flow.rows import Loop, Mark, MarkKind, Score
 from holdout_guard.flow.run import Run, library_loop
 from holdout_guard.flow.trace import Action
 from holdout_guard.flow.values import ABSENT, ANY, Data, Value, all_merged, of_object
+
+_KERAS_FIGURES = word_set(
+    "loss acc accuracy binary_accuracy categorical_accuracy sparse_categorical_accuracy auc precision recall f1_score "
+    "mae mse mean_absolute_error mean_squared_error root_mean_squared_error"
+)
 
 
 def settings(call: Call, names: str) -> list[Value]:
@@ -41,7 +47,7 @@ class Learns:
     It chooses on those if a callback says so, or if any of the settings `chooses` is on.
     """
 
-    rows: str = "0 1 X y"
+    rows: str = "0 1 X x y"
     watched: str = ""
     chooses: str = ""
     chooses_unless: str = ""  # It always chooses, unless this setting is off.
@@ -52,26 +58,34 @@ class Learns:
     def __call__(self, run: Run, call: Call) -> Value:
         given = settings(call, self.rows) if "^" in self.rows else call.all(self.rows)
         data = all_merged(run.data(one, call.site) for one in given)
-        watched = setting(call, self.watched)
-        if self.chooses_on_last:
-            watched = _last_set(watched)
         models = train(run, call, data, adds=self.adds)
-        watch(run, call, run.data(watched, call.site), data, chooses=self._chooses(call))
+        watched = setting(call, self.watched)
+        watch(run, call, run.data(watched, call.site), data, chooses=False)
+        if self._chooses(call):
+            watch(run, call, self._deciding(run, call, watched), data, chooses=True)
         if call.last_name in ("fit_predict", "fit_transform"):
             return run.table(scoring.prediction(run, call, models, data))
         return call.receiver if things_in(call.receiver, depth=0) else of_object(models[0])
+
+    def _deciding(self, run: Run, call: Call, watched: Value) -> Data:
+        """Returns the one of several watched sets that is chosen on."""
+        by_name = first_of(watched, Container)
+        if by_name and by_name.is_mapping:  # Transformers has the set's name in that of the metric.
+            metric = setting(call, "metric_for_best_model").text or ""
+            named = [one for name, one in by_name.fields.items() if f"{name}_" in metric]
+            return run.data(named[0], call.site) if named else run.data(watched, call.site).doubted()
+        sets = containers.items_of(watched)
+        if not self.chooses_on_last or not sets:
+            return run.data(watched, call.site)
+        is_named = any(thing.made_by.all("data_name") for thing in things_in(setting(call, "callbacks")))
+        return run.data(watched, call.site).doubted() if is_named else run.data(sets[-1], call.site)
 
     def _chooses(self, call: Call) -> bool:
         if self.always_chooses:
             return True
         if self.chooses_unless and setting(call, self.chooses_unless).constants != (False,):
             return True
-        return has_chooser(call) or any(one.is_given for one in settings(call, self.chooses))
-
-
-def _last_set(sets: Value) -> Value:
-    items = containers.items_of(sets)
-    return items[-1] if items else sets
+        return has_chooser(call) or any(one.is_on for one in settings(call, self.chooses))
 
 
 def has_chooser(call: Call) -> bool:
@@ -81,7 +95,7 @@ def has_chooser(call: Call) -> bool:
 def train(run: Run, call: Call, data: Data, *, adds: bool) -> list[Thing]:
     """Trains the receiver, or else a new model, and returns what was trained."""
     models = things_in(call.receiver, depth=0) or [run.thing(call, Role.MODEL)]
-    run.train(call, data)
+    run.train(call, subsets.applied(data))
     for model in models:
         kinds = [MarkKind.MODEL, MarkKind.SEARCH] if model.role is Role.SEARCH else [MarkKind.MODEL]
         kept = {
@@ -110,8 +124,7 @@ def learns_as_keras(run: Run, call: Call) -> Value:
         at_end = partial(run.call_method, callback, "on_epoch_end", Call(call.site, "", [ANY, ANY]))
         run.repeat(Loop(tries_candidates=True), at_end)
     history = run.thing(call)
-    figures = ("loss", "acc", "accuracy", "auc", "mae", "mse", "precision", "recall")
-    history.names["history"] = run.mapping({f"val_{name}": scores for name in figures})
+    history.names["history"] = run.mapping({f"val_{name}": scores for name in sorted(_KERAS_FIGURES)})
     return of_object(history)
 
 
@@ -119,13 +132,20 @@ def learns_if_model(run: Run, call: Call) -> Value:
     """Calls `fit` on an object that the table does not know. The arguments must show that it is a model."""
     if call.keywords.keys() & {"validation_data", "epochs", "callbacks", "steps_per_epoch"}:
         return learns_as_keras(run, call)
-    if len(call.all("0 1 X y")) < 2:
+    if len(call.all("0 1 X x y")) < 2:
+        run.trace.trains = True  # It may, although that is too little to block a commit on.
         return call.receiver
     return Learns(watched="eval_set", chooses="early_stopping_rounds")(run, call)
 
 
+def sets_parameters(run: Run, call: Call) -> Value:
+    for thing in things_in(call.receiver, depth=0):
+        thing.made_by = thing.made_by._replace(keywords={**thing.made_by.keywords, **call.keywords})
+    return call.receiver
+
+
 def cross_validates(run: Run, call: Call) -> Value:
-    data = all_merged(run.data(one, call.site) for one in call.all("1 2 X y"))
+    data = all_merged(run.data(one, call.site) for one in call.all("1 2 X y dtrain train_set"))
     run.trace.trains = True
     run.record(Action.CROSS_VALIDATED, call, data.parts, data.marks)
     return ANY
@@ -154,6 +174,14 @@ def runs_session(run: Run, call: Call) -> Value:
         return ANY
     predicted = scoring.prediction(run, call, [], data)
     return run.table(scoring.as_figure(run, predicted))
+
+
+def shows_a_network(run: Run, call: Call) -> Value:
+    """Calls a method that only a network has, and so tells that an object of an unknown class is one."""
+    for thing in things_in(call.receiver, depth=0):
+        if thing.role is Role.OTHER:
+            thing.role = Role.MODEL
+    return ANY
 
 
 def loads_weights(run: Run, call: Call) -> Value:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from holdout_guard.flow import containers, files, subsets
 from holdout_guard.flow.effects.passing import unknown
 from holdout_guard.flow.effects.splitting import spelled_call
-from holdout_guard.flow.objects import Call, Container, Thing, data_of, first_of, may_be
+from holdout_guard.flow.objects import Call, Container, Thing, data_of, first_of, may_be, word_of
 from holdout_guard.flow.rows import Cut, CutKind, Part, Side, Site, Source, SourceKind
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Action
-from holdout_guard.flow.values import ANY, Data, Value, all_of, any_of, constant
+from holdout_guard.flow.values import ABSENT, ANY, Data, Value, all_of, any_of, constant
 
 PUBLISHED = Cut(CutKind.LIBRARY, "")
 _SPLIT_NAME = re.compile(r"(train|test|validation|valid|val|dev)([_-]\w+)?")
@@ -63,7 +63,7 @@ def loads_object(run: Run, call: Call) -> Value:
 
 def reads_folder(run: Run, call: Call) -> Value:
     """Loads a folder of pictures as Keras does, which can also hold back a share of it."""
-    content = Reads("0 directory dataframe")(run, call)
+    content = Reads("0 dataframe directory")(run, call)
     subset = call.get("subset").text
     if subset is None:
         return content
@@ -108,6 +108,8 @@ def _asked_for(run: Run, call: Call, whole: Value, split: Value) -> Value:
         return whole
     if first_of(split, Container):
         return run.sequence([_asked_for(run, call, whole, one) for one in containers.items_of(split) or [ANY]])
+    if word := word_of(split):
+        split = constant(word)
     if not split.texts:
         return named_split(run, whole, None, call.site) or whole
     return any_of(all_of(_one_split(run, call, whole, one) for one in text.split("+")) for text in split.texts)
@@ -122,24 +124,26 @@ def _one_split(run: Run, call: Call, whole: Value, spelled: str) -> Value:
     if not bounds:
         return split
     lower, upper = (constant(bound or None) for bound in bounds.partition(":")[::2])
-    return run.table(subsets.sliced(data_of(split), call.site, lower, upper))
+    data = subsets.sliced(data_of(split), call.site, lower, upper)
+    run.record(Action.SLICED, call, data.rows)
+    return run.table(data)
 
 
 def loads_from_hub(run: Run, call: Call) -> Value:
     """Does as `datasets.load_dataset`."""
     path = call.get("0 path")
-    given_files = call.get("data_files")
+    given_files = call.get("3 data_files")
     if given_files.is_given:
         mapping = first_of(given_files, Container)
         by_split = mapping.fields if mapping and mapping.is_mapping else {"train": given_files}
         whole = run.mapping({split: _files(run, call, paths) for split, paths in by_split.items()})
     elif path.text in _FILE_FORMATS or (path.text and run.codebase.tree.under(run.path(path.text))):
-        whole = Reads("data_dir" if path.text in _FILE_FORMATS else "0 path", has_splits=True)(run, call)
+        whole = Reads("2 data_dir" if path.text in _FILE_FORMATS else "0 path", has_splits=True)(run, call)
     else:
         name = "/".join(one.text or "*" for one in [path, *call.all("1 name")] if one.is_given)
         revision = [f"revision={one.spelling}" for one in call.all("revision")]
         whole = _library_data(run, call, name, f"load_dataset({', '.join([repr(name), *revision])})")
-    return _asked_for(run, call, whole, call.get("split"))
+    return _asked_for(run, call, whole, call.get("4 split"))
 
 
 def _files(run: Run, call: Call, paths: Value) -> Value:
@@ -152,13 +156,14 @@ class LoadsSplit:
 
     split: str = "split"
     name: str = ""
+    is_training: str = ""  # the argument that is false for the test split, if the library has one
     default: str | None = "train"
 
     def __call__(self, run: Run, call: Call) -> Value:
         name = (call.get(self.name).text or "*") if self.name else call.last_name
-        split = call.get(self.split)
-        flag = call.get("1 train") if not self.name else call.get("train")
-        if flag.constants != (None,) and not flag.texts:  # The split's name, if there is one too, is that of a variant.
+        split = next((one for one in call.all(self.split) if one.texts or not one.constants), ABSENT)
+        flag = next((one for one in call.all(self.is_training) if not one.texts), ABSENT)
+        if flag.is_given:  # The split's name, if there is one too, is that of a variant.
             name = "/".join([name, *split.texts])
             split = any_of(constant("train" if one else "test") for one in flag.constants)
         elif not split.is_given:

@@ -21,7 +21,7 @@ class Makes:
         given = all_merged(map(data_of, call.arguments))
         run.use(given)
         thing.learnt = frozenset(mark for mark in given.statistics if mark.kind is MarkKind.SEARCH)
-        if call.get("prefit").is_given:
+        if call.get("prefit").is_on:
             thing.learnt |= {mark for inner in things_in(call.get("0 estimator")) for mark in inner.learnt}
         return thing
 
@@ -43,18 +43,27 @@ def role_of_imputer(call: Call) -> Role:
     return Role.CONVERTER if call.get("strategy").text == "constant" else Role.TRANSFORM
 
 
+def role_of_counter(call: Call) -> Role:
+    return Role.CONVERTER if call.get("vocabulary").is_given else Role.TRANSFORM
+
+
+def role_of_augmenter(call: Call) -> Role:
+    settings = call.all("featurewise_center featurewise_std_normalization zca_whitening")
+    return Role.TRANSFORM if any(one.is_on for one in settings) else Role.CONVERTER
+
+
 def role_of_keras_callback(call: Call) -> Role:
     """Keras names each figure of the validation data `val_...`, and watches `val_loss` unless it is told otherwise."""
     is_checkpoint = call.last_name == "ModelCheckpoint"
     monitor = call.get("1 monitor" if is_checkpoint else "0 monitor")
-    if is_checkpoint and not call.get("3 save_best_only").is_given:
+    if is_checkpoint and not call.get("3 save_best_only").is_on:
         return Role.OTHER
     return Role.CHOOSER if not monitor.texts or any(one.startswith("val") for one in monitor.texts) else Role.OTHER
 
 
 def role_of_lightning_callback(call: Call) -> Role:
     """Lightning watches whatever the module logs under the name that `monitor` gives."""
-    monitor = call.get("monitor" if call.last_name == "ModelCheckpoint" else "0 monitor")
+    monitor = call.get("2 monitor" if call.last_name == "ModelCheckpoint" else "0 monitor")
     is_of_training = any(one.startswith("train") or one in ("loss", "step", "epoch") for one in monitor.texts)
     keeps_all = call.get("save_top_k").constants == (-1,)
     return Role.CHOOSER if monitor.is_given and not is_of_training and not keeps_all else Role.OTHER

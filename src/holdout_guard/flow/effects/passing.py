@@ -9,13 +9,15 @@ from holdout_guard.flow.objects import (
     Container,
     Frame,
     Function,
+    Role,
     Thing,
     data_of,
     first_of,
     may_be,
     objects_of,
+    things_in,
 )
-from holdout_guard.flow.rows import Loops
+from holdout_guard.flow.rows import Loop, Loops, Over
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ANY, NO_DATA, Data, Value, all_merged, merged
 
@@ -44,6 +46,10 @@ def unknown(run: Run, call: Call) -> Value:
     given = [data for data in carried if data.is_of_rows]
     if len(given) > 1 and scoring.are_compared_with_truth(given[0], given[1]):
         return Value(scoring.score(run, call, merged(given[0], given[1])))
+    models = [thing for one in call.arguments for thing in things_in(one, depth=0) if thing.role is Role.MODEL]
+    rows = [data for one, data in zip(call.arguments, carried, strict=True) if data.is_of_rows and not _is_model(one)]
+    if models and len(set(map(_whence, rows))) == 1:
+        return _applies_model(run, call, models, all_merged(rows))
     first, data = first_data(run, call)
     if any(map(places.looks_like_path, first.texts)) and (content := files.read(run, call, first)):
         if not may_be(content, Frame):
@@ -89,10 +95,21 @@ def shapes_table(run: Run, call: Call) -> Value:
     given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
     added = Data(marks=shaping.marks | shaping.statistics, predicted=shaping.predicted, models=shaping.models)
-    if call.get("inplace").is_given:
+    if call.get("inplace").is_on:
         containers.add_in_place(run, receiver, added)
     result = run.table(merged(own, added), is_one_case=receiver.is_one_case)
     return result._replace(selects=receiver.selects)
+
+
+def _is_model(value: Value) -> bool:
+    return any(thing.role is Role.MODEL for thing in things_in(value, depth=0))
+
+
+def _applies_model(run: Run, call: Call, models: list[Thing], rows: Data) -> Value:
+    """Takes a call that is given a model and rows to predict or score them. It may also train, round by round."""
+    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
+    predicted = scoring.prediction(run, call, models, rows)
+    return run.table(scoring.as_figure(run, predicted))
 
 
 def _whence(data: Data) -> object:
@@ -113,9 +130,10 @@ def _result_of(run: Run, call: Call, argument: Value) -> Data:
     """Calls a function that is applied to a table's rows or columns."""
     if not may_be(argument, Function) and not may_be(argument, Bound):
         return NO_DATA
-    is_by_column = call.last_name in ("apply", "transform", "pipe") and not call.get("axis").is_given
+    is_by_column = call.last_name in ("apply", "transform", "pipe") and not call.get("axis").is_on
     item = run.table(data_of(call.receiver), is_one_case=not is_by_column)
-    return merged(data_of(run.invoke(argument, Call(call.site, "", [item]))), data_of(item))
+    with run.running(Loop(Over.ANYTHING if is_by_column else Over.ROWS)):
+        return merged(data_of(run.invoke(argument, Call(call.site, "", [item]))), data_of(item))
 
 
 def combines(run: Run, call: Call) -> Value:
@@ -126,8 +144,19 @@ def combines(run: Run, call: Call) -> Value:
     return run.table(subsets.applied(data))
 
 
+def merges(run: Run, call: Call) -> Value:
+    """Does as `pandas.merge`, which adds the right table's rows only in an outer join."""
+    if call.get("how").text == "outer":
+        return combines(run, call)
+    if call.is_method:
+        return shapes_table(run, call)
+    return shapes_table(run, call._replace(receiver=call.get("0 left"), positional=call.positional[1:]))
+
+
 def wraps_rows(run: Run, call: Call) -> Value:
     """Holds features and labels. Any other table that it is given is only one to be compatible with."""
+    if call.get("0 data").texts:
+        return unknown(run, call)
     return run.table(all_merged(run.data(one, call.site) for one in call.all("0 1 data label")))
 
 

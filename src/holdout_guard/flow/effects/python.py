@@ -10,6 +10,7 @@ from holdout_guard.flow.objects import (
     Getter,
     Instance,
     LibraryName,
+    Span,
     data_of,
     first_of,
     may_be,
@@ -17,7 +18,7 @@ from holdout_guard.flow.objects import (
 )
 from holdout_guard.flow.rows import Loop, Over
 from holdout_guard.flow.run import Run
-from holdout_guard.flow.values import ABSENT, ANY, Data, Value, any_of, constant, either, of_object
+from holdout_guard.flow.values import ABSENT, ANY, BY_CHANCE, Data, Value, any_of, constant, either, of_object
 from holdout_guard.source.paths import UNKNOWN
 
 _INDEX = Value(formula="i")
@@ -41,7 +42,12 @@ def makes_number(run: Run, call: Call) -> Value:
 
 
 def counts_up(run: Run, call: Call) -> Value:
-    return _INDEX
+    bounds = call.positional[:2] if len(call.positional) > 1 else [ABSENT, call.get("0")]
+    return _INDEX._replace(objects=(Span(*bounds),))
+
+
+def draws_number(run: Run, call: Call) -> Value:
+    return Value(formula=BY_CHANCE)
 
 
 def enumerates(run: Run, call: Call) -> Value:

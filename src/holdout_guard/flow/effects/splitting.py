@@ -4,11 +4,22 @@ from dataclasses import dataclass
 
 from holdout_guard.flow import containers, subsets
 from holdout_guard.flow.effects.passing import unknown, unknown_method, variation
-from holdout_guard.flow.objects import Call, Container, Frame, Thing, data_of, first_of, may_be, objects_of, things_in
+from holdout_guard.flow.objects import (
+    Call,
+    Container,
+    Frame,
+    Span,
+    Thing,
+    data_of,
+    first_of,
+    may_be,
+    objects_of,
+    things_in,
+)
 from holdout_guard.flow.rows import TRAINING_SIDE, Cut, CutKind, Mark, MarkKind, Side
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.trace import Action
-from holdout_guard.flow.values import ABSENT, ANY, Data, Value, merged
+from holdout_guard.flow.values import ABSENT, ANY, BY_CHANCE, Data, Value, merged
 
 _SEED = "random_state seed generator"
 
@@ -28,16 +39,18 @@ def _spelled(argument: Value) -> str:
 
 def _with_seed(run: Run, call: Call, spelling: str, generator: str) -> tuple[str, bool]:
     """Adds the seed of the library's own generator, if that is used, and says whether there is any seed."""
+    if BY_CHANCE in _spelled(call.get(_SEED)):
+        return spelling, False
     if call.get(_SEED).is_given or call.get("shuffle").constants == (False,):
         return spelling, True
     if generator in run.seeds:
-        return f"{run.seeds[generator]} {spelling}", True
+        return f"{run.seeds[generator]} {spelling}", BY_CHANCE not in run.seeds[generator]
     return spelling, False
 
 
 def _sides(run: Run, call: Call, kind: CutKind, spelled: tuple[str, bool], data: Data, count: int = 2) -> list[Side]:
     spelling, are_shuffles_seeded = subsets.after_shuffles(spelled[0], data)
-    is_repeatable = call.get(_SEED).is_given and "?" not in call.get(_SEED).spelling
+    is_repeatable = call.get(_SEED).is_given and len(call.get(_SEED).constants) == 1
     cut = Cut(kind, spelled[0] if is_repeatable else str(call.site.position))
     if variation(call) or not spelled[1]:
         for loop in run.loops:
@@ -83,7 +96,7 @@ def splits_by_lengths(run: Run, call: Call) -> Value:
 def splits_at(run: Run, call: Call) -> Value:
     """Does as `numpy.split` with a list of positions."""
     positions = containers.items_of(call.get("1"))
-    if not positions or call.get("2 axis").is_given:
+    if not positions or call.get("2 axis").is_on:
         return unknown(run, call)
     data = run.rows_of(call.get("0"), call.site)
     sides = _sides(run, call, CutKind.RANDOM, (f"split({_spelled(call.get('1'))})", True), data, len(positions) + 1)
@@ -93,7 +106,7 @@ def splits_at(run: Run, call: Call) -> Value:
 def splits_positions(run: Run, call: Call) -> Value:
     """Yields the positions of the two sides of each split of a scikit-learn splitter."""
     splitter = things_in(call.receiver)[0].made_by
-    is_single = "Shuffle" in splitter.name and splitter.get("0 n_splits").constants == (1,)
+    is_single = "Shuffle" in splitter.name and splitter.get("0 n_splits").constants in ((1,), (None,))
     spelling = spelled_call(splitter, "n_splits test_size train_size random_state shuffle")
     data = run.rows_of(call.get("0 X"), call.site)
     kind = CutKind.RANDOM if is_single else CutKind.FOLD
@@ -112,11 +125,18 @@ def takes_positions(run: Run, call: Call) -> Value:
 
 def selects_positions(run: Run, call: Call) -> Value:
     positions = call.get("0 indices")
+    if span := first_of(positions, Span):
+        return run.table(subsets.sliced(data_of(call.receiver), call.site, span.lower, span.upper))
     return run.table(subsets.selected(data_of(call.receiver), positions, data_of(positions)))
 
 
 def takes_first(run: Run, call: Call) -> Value:
     return run.table(subsets.sliced(data_of(call.receiver), call.site, ABSENT, call.get("0 n count")))
+
+
+def takes(run: Run, call: Call) -> Value:
+    """Takes rows by their positions, as pandas does, or the first few, as TensorFlow does."""
+    return selects_positions(run, call) if data_of(call.get("0")).rows else takes_first(run, call)
 
 
 def takes_last(run: Run, call: Call) -> Value:
@@ -171,7 +191,7 @@ def samples(run: Run, call: Call) -> Value:
     data = data_of(call.receiver)
     if not data.is_of_rows:
         return unknown_method(run, call)
-    if call.get("replace").is_given:
+    if call.get("replace").is_on:
         return resampled(run, call, data)
     if call.get("frac").constants == (1,):
         return Shuffles("numpy", "self")(run, call)
@@ -186,14 +206,20 @@ def drops(run: Run, call: Call) -> Value:
     if not data.rows or may_be(call.receiver, Container):
         return unknown_method(run, call)
     if names := containers.texts_in(dropped):
-        if call.get("inplace").is_given:
+        if call.get("inplace").is_on:
             for frame in objects_of(call.receiver, Frame):
                 frame.dropped |= set(names)
         return run.table(data.without_columns(names))
     rest = subsets.complement(subsets.sides_of(data_of(dropped).rows))
-    if rest and rest[-1].cut != subsets.BY_ORDER and not call.get("inplace").is_given:
+    if rest and rest[-1].cut != subsets.BY_ORDER and not call.get("inplace").is_on:
         return run.table(subsets.at_positions(data, [rest]))
     return run.table(data)
+
+
+def filters_rows(run: Run, call: Call) -> Value:
+    """Keeps some rows by a condition that is not followed. Of a join, those may be just one member's."""
+    kept = unknown_method(run, call)
+    return kept._replace(data=kept.data.doubted())
 
 
 def is_among(run: Run, call: Call) -> Value:

@@ -4,6 +4,7 @@ import ast
 
 from holdout_guard.flow import containers
 from holdout_guard.flow.effects.passing import variation
+from holdout_guard.flow.effects.settings import hydra_settings
 from holdout_guard.flow.libraries import new_thing
 from holdout_guard.flow.objects import Call, Class, Container, Function, Instance, Scope, data_of, first_of, objects_of
 from holdout_guard.flow.run import Run
@@ -65,6 +66,8 @@ def enter(run: Run, function: Function, call: Call) -> Value:
     if is_idle and run.entries[node] >= _IDLE_ENTRIES and node in run.idle_results:
         return run.idle_results[node]
     run.entries[node] += 1
+    if "main" in function.decorators and not call.arguments:
+        call = call._replace(positional=hydra_settings(run, function, call))
     scope = Scope(function.scope.path, function.scope, _parameters(run, function, call))
     if function.owner and call.positional:
         scope.method_of = function.owner, call.positional[0]

@@ -161,6 +161,8 @@ def subscript(run: Run, value: Value, index: Value, site: Site) -> Value:
         return _item(run, value, held, index, of_index)
     if not data.parts and not data.statistics:  # a lookup, as of a class's name by its number
         return Value(merged(data, of_index), objects=tuple(objects_of(value, Thing)), formula=value.formula)
+    if not data.parts and of_index.rows:  # Each row looks up a figure, such as the vector of its word.
+        return run.table(subsets.applied(merged(data, of_index)), is_one_case=index.is_one_case)
     if data.scores or not data.parts:
         return Value(data)
     if index.text is not None:

@@ -12,7 +12,7 @@ from holdout_guard.flow.effects.texts import concatenated, joined_path
 from holdout_guard.flow.objects import REST, Call, Container, Frame, data_of, first_of, may_be
 from holdout_guard.flow.rows import Cut, CutKind, Side, Site
 from holdout_guard.flow.run import Run
-from holdout_guard.flow.values import ANY, Data, Value, constant, merged, of_object, together
+from holdout_guard.flow.values import ANY, BY_CHANCE, Data, Value, constant, merged, of_object, together
 
 _ARITHMETIC: dict[type[ast.operator], tuple[str, Callable[[Any, Any], Any]]] = {
     ast.Add: ("+", operator.add),
@@ -79,6 +79,8 @@ def _of_data(run: Run, site: Site, sign: ast.operator, left: Value, right: Value
 
 
 def _of_numbers(sign: ast.operator, left: Value, right: Value) -> Value:
+    if BY_CHANCE in (left.formula, right.formula):
+        return Value(formula=BY_CHANCE)
     if type(sign) not in _ARITHMETIC:
         return Value(formula="?")
     spelled, apply = _ARITHMETIC[type(sign)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from holdout_guard.flow import containers, scoring
-from holdout_guard.flow.objects import Container, Scope, data_of, first_of
+from holdout_guard.flow.objects import Call, Container, Scope, data_of, first_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run, library_loop
 from holdout_guard.flow.values import NO_DATA, Data
@@ -71,7 +71,10 @@ def _execute_simple(run: Run, node: ast.stmt, scope: Scope) -> None:
         case ast.While():
             loops.execute_while(run, node, scope)
         case ast.FunctionDef() | ast.AsyncFunctionDef():
-            run.store(scope.names, node.name, functions.define_function(run, node, scope))
+            function = functions.define_function(run, node, scope)
+            run.store(scope.names, node.name, function)
+            if run.calling and _is_registered(node):
+                run.invoke(function, Call(Site(scope.path, node.decorator_list[0]), "", is_partly_unknown=True))
         case ast.ClassDef():
             run.store(scope.names, node.name, functions.define_class(run, node, scope))
         case ast.Import():
@@ -80,6 +83,14 @@ def _execute_simple(run: Run, node: ast.stmt, scope: Scope) -> None:
             imports.execute_import_from(run, node, scope)
         case ast.Global() | ast.Nonlocal():
             scope.outer_names.update(node.names)
+
+
+def _is_registered(node: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """Says whether a decorator such as `@engine.on(...)` hands the function to something that will call it."""
+    match node.decorator_list:
+        case [ast.Call(func=ast.Attribute(attr="on" | "command" | "route")), *_]:
+            return True
+    return False
 
 
 def _execute_augmented(run: Run, node: ast.AugAssign, scope: Scope) -> None:

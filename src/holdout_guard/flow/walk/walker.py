@@ -4,7 +4,6 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from holdout_guard.flow.code import Codebase
-from holdout_guard.flow.effects.settings import hydra_settings
 from holdout_guard.flow.objects import Call, Function, Scope, data_of, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
@@ -37,6 +36,7 @@ def walk(codebase: Codebase, path: str, written_by_others: Mapping[str, Written]
     try:
         with budget.for_one_file():
             scope = imports.walk_module(run, path, "__main__")
+            run.trace.is_program = bool(run.trace.events)
             _enter_uncalled(run, scope)
     except budget.OverBudget:
         run.trace.failure = f"following it takes over {budget.SECONDS:g} seconds"
@@ -54,5 +54,5 @@ def _enter_uncalled(run: Run, scope: Scope) -> None:
         if not run.entries[function.node]:
             site = Site(scope.path, ast.Constant(None, lineno=function.node.lineno, col_offset=0))
             call = Call(site, "", is_partly_unknown=True)
-            result = functions.enter(run, function, call._replace(positional=hydra_settings(run, function, call)))
+            result = functions.enter(run, function, call)
             run.use(data_of(result))
