@@ -64,7 +64,8 @@ _CHOICES = {
     ),
     "torch": (
         "lower the learning rate",
-        "fit_part, val_part = random_split(train_set, [0.9, 0.1], torch.Generator().manual_seed(0))\nscheduler.step(val_loss)",
+        "fit_part, val_part = random_split(train_set, [0.9, 0.1], torch.Generator().manual_seed(0))\n"
+        "scheduler.step(val_loss)",
     ),
     "lightning": (
         "drive a callback that stops or saves",
