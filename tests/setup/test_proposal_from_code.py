@@ -81,9 +81,25 @@ def test_a_split_that_is_saved_outside_git_is_scored_by_the_program_that_loads_i
     assert (held_out["defined_in"], held_out["runners"]) == (["cut.py"], ["train.py"])
 
 
+def test_a_split_in_a_helper_is_frozen_through_the_program_that_calls_it(tmp_path):
+    helper = f"{IMPORTS}def cut(rows):\n    return train_test_split(rows, random_state=0)"
+    code = "from helper import cut\n" + CUTS.replace("rest = train_test_split", "rest = cut").replace(
+        ", random_state=0", ""
+    )
+    (held_out,) = adopted(tmp_path, {"helper.py": helper, "cut.py": code, "train.py": TRAINS})
+    assert "helper.py" in held_out["defined_in"]
+
+
+def test_training_data_that_the_clone_lacks_is_listed(tmp_path):
+    (held_out,) = adopted(tmp_path, {"data/test.csv": table(3), "train.py": TRAINS})
+    assert held_out["training"] == ["data/train.csv"]
+
+
 def test_the_table_that_the_code_cuts_the_set_from_is_its_source_whatever_it_is_called(tmp_path):
     files = {**TABLES, "data/Train_all.csv": table(1, 3), "cut.py": CUTS, "train.py": TRAINS}
-    (held_out,) = adopted(tmp_path, files)
+    repo = project(tmp_path, files)
+    assert "guard it as well" not in repo.must("init", "--yes").out
+    (held_out,) = sets(repo)
     assert held_out["drawn_from"] == ["data/Train_all.csv"]
     assert held_out["training"] == ["data/train.csv", "data/val.csv"]
 

@@ -8,7 +8,7 @@ def verdict(name: str, report: Report) -> str:
     signs = _signs_of_use([finding for finding in report.errors if finding.set == name])
     if signs:
         return (
-            f'History shows that for "{name}", {"; ".join(signs)}. That is evidence, not proof, '
+            f'The code and its history show that for "{name}", {"; ".join(signs)}. That is evidence, not proof, '
             "that choices were made with its help: unless someone can vouch that none was, treat it as a dev set."
         )
     scope = "The part of history that could be read" if report.unchecked else "History"

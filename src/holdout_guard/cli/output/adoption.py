@@ -3,6 +3,8 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from holdout_guard.cli.output.text import place
 from holdout_guard.core.finding import Finding
@@ -60,9 +62,10 @@ def waived_leaks(guarded: GuardedRepository) -> Iterator[Notice]:
     if not errors:
         return
     details = []
-    for error in errors[:_MOST_LEAKS]:
-        first, *others = error.fix.split("\n")
-        details += [f"{place(error)}: {error.message}", f"  fix: {first}", *(f"       {line}" for line in others)]
+    for fix, group in groupby(errors[:_MOST_LEAKS], attrgetter("fix")):
+        first, *others = fix.split("\n")
+        details += [f"{place(error)}: {error.message}" for error in group]
+        details += [f"  fix: {first}", *(f"       {line}" for line in others)]
     if len(errors) > _MOST_LEAKS:
         details.append(f"and {len(errors) - _MOST_LEAKS:,} more, which `holdout-guard audit` lists")
     yield warning(

@@ -61,13 +61,19 @@ def defined(usage: Usage, *, is_scored: bool) -> list[list[str]]:
     """Returns the files of `defined_in` for each set that a program is seen to score, or else for each other set."""
     found = []
     for files in _grouped(program for program in usage.programs if program.held_out):
-        programs = makers(usage, files)
-        if scorers(usage, files):
-            if is_scored:
-                found.append(files)
-        elif not is_scored and any(_has_use(program) for program in programs):
-            found.append(files)
+        if bool(scorers(usage, files)) != is_scored:
+            continue
+        if is_scored or any(map(_has_use, makers(usage, files))):
+            found.append(with_callers(usage, files))
     return found
+
+
+def with_callers(usage: Usage, files: list[str]) -> list[str]:
+    """Adds the programs that make the set, unless one is among the files or the runners. A freeze starts from those."""
+    programs = {program.path for program in makers(usage, files)}
+    if programs.isdisjoint([*files, *scorers(usage, files)]):
+        return sorted({*files, *programs})
+    return files
 
 
 def _has_use(program: ProgramFacts) -> bool:

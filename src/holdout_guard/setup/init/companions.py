@@ -7,13 +7,23 @@ from typing import NamedTuple
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.check.draft import Draft
-from holdout_guard.core.paths import PathSet, is_glob
+from holdout_guard.core.paths import PathSet, folder_of, is_glob
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
 from holdout_guard.flow.facts import Use
 from holdout_guard.references.hints import is_record
 from holdout_guard.setup.init import likely_sets, patterns
 from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.names import DEV, TRAIN, is_about_cases, is_program, is_table, splits_in
+from holdout_guard.setup.init.names import (
+    DEV,
+    OUTCOMES,
+    TRAIN,
+    is_about_cases,
+    is_program,
+    is_table,
+    splits_in,
+    stem_of,
+    words_in,
+)
 from holdout_guard.setup.init.usage import LEARNING, Usage
 
 _NEARLY_ALL = 0.8  # of the cases. The others may be too short or too common to be recognised.
@@ -27,9 +37,17 @@ def likely_training(held_out: HeldOutSet, inventory: Inventory, usage: Usage, in
         found = [path for path in named if Use.SPLIT not in usage.uses(path)]
     else:
         found = [*likely_sets.training_files(inventory, list(held_out.paths)), *_learnt_from(usage)]
-        found = [path for path in found if path not in _cut_from(held_out, usage)]
+        sources = _cut_from(held_out, usage)
+        found = [path for path in found if path not in sources] + _absent_beside(held_out, usage)
     apart = [path for path in found if path.rstrip("/") not in in_any_set and not _holds_any(path, in_any_set)]
     return patterns.shortened(apart, inventory)
+
+
+def _absent_beside(held_out: HeldOutSet, usage: Usage) -> list[str]:
+    """Returns the training files that this clone lacks. If they were not listed, it would seem to have searched all."""
+    homes = {folder_of(path.rstrip("/")) for path in held_out.paths}
+    paths = (access.path for access in usage.accesses if access.is_absent and access.uses & LEARNING)
+    return [path for path in paths if folder_of(path) in homes and is_table(path) and splits_in(path) & (TRAIN | DEV)]
 
 
 def _holds_any(path: str, others: PathSet) -> bool:
@@ -114,13 +132,15 @@ class Exemptions:
         return bool(self._wholly_held_by(path)) and self._has_other_rows(path)
 
     def _is_prediction(self, path: str) -> bool:
-        """Tells whether a program wrote predictions there, or it holds just the set's rows with something added."""
+        """Tells whether a program wrote predictions there, or it holds just the set's rows and something about them."""
         if is_program(path) or not self._inventory.is_data(path):
             return False
         if any(writing.path == path and writing.output.is_prediction for writing in self._usage.writings):
             return True
         if splits_in(path) & (TRAIN | DEV) or (is_table(path) and self._has_other_rows(path)):
             return False
+        if is_table(path) and words_in(stem_of(path)) & OUTCOMES:
+            return True
         columns = set(self._inventory.columns(path))
         originals = [set(self._inventory.columns(own)) for own in self._wholly_held_by(path)]
         adds_a_column = any(original and not columns <= original for original in originals)

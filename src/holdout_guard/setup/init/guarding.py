@@ -76,7 +76,7 @@ def guard_repository(
         policy=plan.policy,
         had_policy=repository.head_tree.entry(POLICY_FILE) is not None,
         new_sets=[NewSet(name, unmetered_runners(plan.policy.sets[name], plan.tree)) for name in new_sets],
-        guesses=proposer.guesses,
+        guesses=proposer.unexplained_guesses(),
         split=split,
         notices=plan.notices,
         adopted=adopted,

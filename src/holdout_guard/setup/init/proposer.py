@@ -81,6 +81,17 @@ class Proposer:
             return [(offered, best[0].grounds)]
         return [(candidate.paths, candidate.grounds) for candidate in best]
 
+    def unexplained_guesses(self) -> Guesses:
+        """Returns the guesses, less the other candidates that turned out to be a part of some set's workings."""
+        known: list[str] = []
+        for held_out in self._draft.policy.sets.values():
+            known += [*held_out.runners, *held_out.results, *held_out.training, *held_out.drawn_from]
+            if self.guesses.others:
+                known += [one.program.path for one in self._usage.writings if one.path in held_out.paths]
+        covered = PathSet(known)
+        others = [one for one in self.guesses.others if not all(path.rstrip("/") in covered for path in one.paths)]
+        return self.guesses._replace(others=others)
+
     def no_set(self) -> NoSet:
         return NoSet(self.guesses.others, sightings(self._inventory, self._usage, self._search.unlabelled))
 
@@ -89,7 +100,9 @@ class Proposer:
         if not all(map(is_python, paths)):
             return []
         files = [code_sets.defining_files(self._usage, path) for path in paths]
-        return sorted({path for own in files for path in own}) if all(files) else []
+        if not all(files):
+            return []
+        return code_sets.with_callers(self._usage, sorted({path for own in files for path in own}))
 
     def training(self, held_out: HeldOutSet) -> list[str]:
         in_any_set = PathSet(path for other in self._draft.policy.sets.values() for path in other.paths)
