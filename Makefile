@@ -33,6 +33,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/corpus.py
 	$(BIN)/python benchmarks/agent_hook.py
 	$(BIN)/python benchmarks/fleet.py
+	$(BIN)/python benchmarks/leaks.py
 	$(BIN)/python benchmarks/speed.py
 
 schema: $(VENV)/.installed

@@ -9,7 +9,18 @@ from pkgutil import walk_packages
 
 import atheris
 
-PACKAGES = ("content", "policy", "record", "owners", "cases", "references", "runner", "agents", "github.workflows")
+PACKAGES = (
+    "content",
+    "policy",
+    "record",
+    "owners",
+    "cases",
+    "references",
+    "flow",
+    "runner",
+    "agents",
+    "github.workflows",
+)
 
 with atheris.instrument_imports(include=["holdout_guard"]):
     for package in (import_module(f"holdout_guard.{name}") for name in PACKAGES):

@@ -17,6 +17,8 @@ from holdout_guard.core.cache import FileCache
 from holdout_guard.core.errors import GuardError
 from holdout_guard.core.policy import Cases
 from holdout_guard.core.tree import Blob, Entry, Tree
+from holdout_guard.flow.entries import Entries
+from holdout_guard.flow.project import Project
 from holdout_guard.owners.codeowners import CodeOwners
 from holdout_guard.policy.baseline_file import baseline_content, parse_baseline
 from holdout_guard.policy.load import parse_policy
@@ -27,6 +29,7 @@ from holdout_guard.record.log import Log, entry_line, log_lines
 from holdout_guard.record.verify import locate
 from holdout_guard.references.languages.comments import code_lines
 from holdout_guard.references.scanner import ReferenceScanner
+from holdout_guard.rules.leak_findings import outcomes_of
 
 POLICY = b"""\
 version: 1
@@ -121,6 +124,12 @@ def freeze(data):
     locate(parse_manifest(data, "evals/FREEZE.json"), "evals/FREEZE.json", TREE, prefer_folder=False)
 
 
+def flow(data):
+    tree = MemoryTree(FILES | {"run.py": data})
+    outcomes_of(tree, HELD_OUT, Entries(tree, HELD_OUT, ()), None)
+    Project(tree).facts(["run.py"])
+
+
 def codeowners(data):
     CodeOwners("CODEOWNERS", data).owners("evals/holdout/cases.jsonl")
 
@@ -203,6 +212,10 @@ SEEDS = {
     ],
     folding: ["a\\u00e9\\ud83d\\ude00 caf\u00e9\u4e2d's".encode()],
     source: [bytes([number]) + code for number, code in enumerate(_CODE)],
+    flow: [
+        b"import pandas as p, xgboost as x\nfrom sklearn.model_selection import *\nd = p.read_csv('evals/holdout/a')\n"
+        b"a, b = train_test_split(d - d.mean(), random_state=1)\nprint(max([x.XGBRanker().fit(a[:9], a.y).score(b)]))"
+    ],
     **other_tools.SEEDS,
 }
 TARGETS = {target.__name__: target for target in SEEDS}

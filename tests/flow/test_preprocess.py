@@ -55,6 +55,8 @@ X = Normalizer().fit_transform(X)
 ## a column that is dropped again
 X["weight"] = X["weight"].fillna(X["weight"].mean())
 X = X.drop(columns=["weight"])
+## a column that is inserted
+X.insert(0, "scaled", scale(X.pop("weight")))  # preprocess
 ## a column that is not taken
 X["weight"] = X["weight"].fillna(X["weight"].mean())
 X = X[["pulse", "ward"]]

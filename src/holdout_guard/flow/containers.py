@@ -36,7 +36,8 @@ def item(run: Run, container: Container, key: Value) -> Value:
     if any(record.is_mapping and one in record.fields for record in records for one in keys):
         return _column(run, container, key)  # A table that was made from a dictionary of records, and turned.
     if keys and container.is_mapping and container.is_complete:
-        return ANY
+        # A table of scores may have been given the names of its rows or columns in a way that is not followed.
+        return Value(data_of(container.element)) if records and data_of(container.element).scores else ANY
     if keys and not container.is_complete:
         return _doubted(container.fields[REST])
     return _doubted(any_of(container.fields.values())).inexact()

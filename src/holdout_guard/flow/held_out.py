@@ -20,6 +20,7 @@ class Splits:
     def __init__(self, traces: Sequence[Trace]) -> None:
         self._traces = traces
         self._plain: dict[Part, Part] = {}
+        self._used: dict[tuple[Trace, tuple[Action, ...]], list[Part]] = {}
         self._real_subsets = _real_subsets(traces)
 
     def plain(self, part: Part) -> Part:
@@ -37,8 +38,11 @@ class Splits:
 
     def used(self, trace: Trace, *actions: Action) -> list[Part]:
         """Returns the parts that a program does any of this with, in the order in which it last does."""
-        parts = [self.plain(part) for event in trace.of(*actions) for part in sorted(event.parts, key=_order)]
-        return list(dict.fromkeys(reversed(parts)))[::-1]
+        if (trace, actions) not in self._used:
+            parts = [self.plain(part) for event in trace.of(*actions) for part in sorted(event.parts, key=_order)]
+            latest_first = list(dict.fromkeys(reversed(parts)))
+            self._used[trace, actions] = latest_first[::-1]
+        return self._used[trace, actions]
 
     def _by_any(self, *actions: Action) -> set[Part]:
         return {part for trace in self._traces for part in self.used(trace, *actions)}

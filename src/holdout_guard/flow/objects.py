@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from holdout_guard.flow.rows import Loops, Mark, Pick, Site
 from holdout_guard.flow.values import ABSENT, ANY, NO_DATA, Data, Value, all_of, merged
+from holdout_guard.source import budget
 
 Kind = TypeVar("Kind")
 
@@ -239,6 +240,7 @@ def things_in(value: Value, depth: int = 4) -> list[Thing]:
     found = objects_of(value, Thing) + [instance.base for instance in objects_of(value, Instance)]
     if depth:
         for container in objects_of(value, Container):
+            budget.current().spend()
             found += [thing for item in container.fields.values() for thing in things_in(item, depth - 1)]
     return found
 
@@ -255,6 +257,7 @@ def data_of(value: Value, depth: int = 4) -> Data:
             data = merged(data, one.data)
         elif isinstance(one, Container) and depth:
             for item in one.fields.values():
+                budget.current().spend()
                 data = merged(data, data_of(item, depth - 1))
             if one.ranked:
                 data = merged(data, Data(ranked=one.ranked))

@@ -263,6 +263,7 @@ TABLE: dict[str, dict[str, Effect]] = {
         "create_supervised_evaluator().run": frameworks.ignite_scores,
         "create_supervised_*().add_event_handler": frameworks.ignite_adds_handler,
         "create_supervised_trainer().run": Learns("0 data", adds=True),
+        "*Checkpoint": Makes(making.role_of_ignite_checkpoint),
         "EarlyStopping": CHOOSER,
     },
     "hyperopt": {"fmin": Optimises("0 fn")},

@@ -61,6 +61,10 @@ def role_of_keras_callback(call: Call) -> Role:
     return Role.CHOOSER if not monitor.texts or any(one.startswith("val") for one in monitor.texts) else Role.OTHER
 
 
+def role_of_ignite_checkpoint(call: Call) -> Role:
+    return Role.CHOOSER if call.all("score_function score_name") else Role.OTHER
+
+
 def role_of_lightning_callback(call: Call) -> Role:
     """Lightning watches whatever the module logs under the name that `monitor` gives."""
     monitor = call.get("2 monitor" if call.last_name == "ModelCheckpoint" else "0 monitor")

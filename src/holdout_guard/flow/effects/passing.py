@@ -95,8 +95,8 @@ def shapes_table(run: Run, call: Call) -> Value:
     given = all_merged(run.data(argument, call.site) for argument in call.arguments)
     shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
     added = Data(marks=shaping.marks | shaping.statistics, predicted=shaping.predicted, models=shaping.models)
-    if call.get("inplace").is_on:
-        containers.add_in_place(run, receiver, added)
+    if call.get("inplace").is_on or call.last_name in ("insert", "update"):
+        containers.add_in_place(run, receiver, subsets.in_column(added, None) if call.last_name == "insert" else added)
     result = run.table(merged(own, added), is_one_case=receiver.is_one_case)
     return result._replace(selects=receiver.selects)
 
