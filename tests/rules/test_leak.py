@@ -35,7 +35,7 @@ def test_a_finding_says_where_the_rows_came_from_why_that_matters_and_what_to_do
     assert (finding["kind"], finding["line"], finding["severity"]) == ("selection", CHEAT_LINE + 1, "error")
     assert finding["message"].startswith('`XGBRegressor.fit` uses the held-out set "final" to decide when to stop.')
     assert f"read from data/test.csv at line {CHEAT_LINE - 4}" in finding["message"]
-    assert "too good" in finding["message"]
+    assert "too good" in finding["why"]
     assert "eval_set=[(X_val, y_val)]" in finding["fix"]
 
 
@@ -149,3 +149,18 @@ def test_only_a_commit_that_the_set_can_reach_loads_the_analysis(lab, path, is_f
     result = lab.spawn("check", "--staged", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert result.code == 0
     assert ("holdout_guard.flow.table" in result.err) == is_followed
+
+
+GROWING = {
+    "parts": "X = pd.concat(train_test_split(X))\n" * 60,
+    "texts": 's = "ab"\n' + 's = s.replace("", s)\n' * 60,
+    "bases": "class A0: pass\n" + "".join(f"class A{n + 1}(A{n}, A{n}): pass\n" for n in range(60)) + "A60().x",
+    "lists": "a = []\n" + "a.append(a)\n" * 60 + "print(a)\n" * 999,
+}
+
+
+@pytest.mark.parametrize(("name", "code"), [("parts", 3), ("texts", 0), ("bases", 0), ("lists", 3)])
+def test_what_doubles_with_each_line_is_cut_short_or_named(lab, monkeypatch, name, code):
+    monkeypatch.setattr("holdout_guard.source.budget.SECONDS", 0.3)
+    lab.append("train.py", GROWING[name])
+    assert lab.check("--rule", "leak").code == code

@@ -56,6 +56,7 @@ class Finding(NamedTuple):
     evidence: tuple[str, ...] = ()  # values, such as hashes, that differ if the fault has changed
     inherited: bool = False  # a parent had it, and the change leaves it alone
     ban: int | None = None  # which of the policy's bans
+    why: str | None = None  # that it matters, if there is more to say than the rule's own reason
     cell: int | None = None  # of a Jupyter notebook, counting all cells from 1. `line` is then the line within it.
     file_line: int | None = None  # where that line lies in the notebook's JSON, for an annotation
 

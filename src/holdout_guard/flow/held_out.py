@@ -92,12 +92,11 @@ class Splits:
         for part in sorted(self._by_any(*Action), key=_order):
             if _is_candidate(part) and part.source not in published:
                 candidates[_top(part)].append(part)
-        chosen = {top: self._held_out_among(parts) for top, parts in candidates.items()}
+        trained, chosen_on = self._by_any(*_LEARNING), self._by_any(Action.CHOSEN_ON, Action.WATCHED)
+        chosen = {top: self._held_out_among(parts, trained, chosen_on) for top, parts in candidates.items()}
         return {top: part for top, part in chosen.items() if part}
 
-    def _held_out_among(self, candidates: list[Part]) -> Part | None:
-        trained = self._by_any(*_LEARNING)
-        chosen_on = self._by_any(Action.CHOSEN_ON, Action.WATCHED)
+    def _held_out_among(self, candidates: list[Part], trained: set[Part], chosen_on: set[Part]) -> Part | None:
         leaves = [
             part for part in candidates if not any(is_inside(other, part) and other != part for other in candidates)
         ]

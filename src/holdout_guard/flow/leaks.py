@@ -10,6 +10,7 @@ from holdout_guard.flow.places import Region
 from holdout_guard.flow.rows import CutKind, Mark, MarkKind, Part, Parts, Score, Site
 from holdout_guard.flow.scoring import is_among_candidates
 from holdout_guard.flow.trace import Action, Event, Trace
+from holdout_guard.source import budget
 
 
 class Harm(Enum):
@@ -79,6 +80,7 @@ class Judge:
         self.has_set = bool(held_out or files)
         self._files = files
         self._drawn_from = drawn_from
+        self._reported: set[Mark] = set()
 
     def leaks(self, trace: Trace) -> list[Leak]:
         found = [*self._training(trace), *self._learnt_and_scored(trace), *self._choices(trace)]
@@ -93,6 +95,7 @@ class Judge:
         sets = [only] if only else self._held_out
         inside, around, others = [], [], []
         for part in parts:
+            budget.current().spend()
             plain = self._splits.plain(part)
             if part.via and self._files.holding(part.via.name):
                 inside.append((part, Part(part.via)))
@@ -135,9 +138,10 @@ class Judge:
 
     def _shaped(self, event: Event) -> Iterator[Leak]:
         """Yields what the held-out rows helped to work out, and then shaped these training rows."""
-        for mark in sorted(event.marks, key=_mark_order):
+        for mark in sorted(event.marks - self._reported, key=_mark_order):
             hit = self.hit(mark.parts) if mark.kind in _MARK_HARMS else None
             if hit and (hit.is_inside or self._is_training_side(event.parts, mark)):
+                self._reported.add(mark)
                 yield Leak(_MARK_HARMS[mark.kind], mark.site, mark.name, hit.held_out, hit.doubt, event.site)
 
     def _is_training_side(self, parts: Parts, mark: Mark) -> bool:

@@ -1,9 +1,10 @@
 """The things that a value may be: the program's own functions, classes and containers, and a library's objects."""
 
 import ast
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from holdout_guard.flow.rows import Loops, Mark, Pick, Site
@@ -73,15 +74,15 @@ class Class:
     names: dict[str, Value]
     declared: list[str]  # the fields that a dataclass would take
 
-    def ancestry(self) -> Iterator["Class"]:
-        yield self
-        for base in self.bases:
-            for parent in objects_of(base, Class):
-                yield from parent.ancestry()
+    @cached_property
+    def ancestry(self) -> list["Class"]:
+        """The class and those that it inherits from, each once."""
+        parents = [parent for base in self.bases for parent in objects_of(base, Class)]
+        return list(dict.fromkeys([self, *(older for parent in parents for older in parent.ancestry)]))
 
     @property
     def library_base(self) -> str | None:
-        names = (one.name for own in self.ancestry() for base in own.bases for one in objects_of(base, LibraryName))
+        names = (one.name for own in self.ancestry for base in own.bases for one in objects_of(base, LibraryName))
         return next((name for name in names if not name.startswith(("builtins.", "abc.", "typing."))), None)
 
 

@@ -10,7 +10,8 @@ from holdout_guard.flow.leaks import Judge, Leak
 from holdout_guard.flow.places import Region
 from holdout_guard.flow.project import Project
 from holdout_guard.flow.rows import Part, Source, SourceKind
-from holdout_guard.flow.trace import Action, Trace
+from holdout_guard.flow.trace import Action, Trace, too_slow
+from holdout_guard.source import budget
 
 
 class Followed(NamedTuple):
@@ -35,7 +36,7 @@ class LeakSearch:
             written = {path for trace, judge in judges.items() for path in _written_from_set(trace, judge)}
             read = {path for trace, judge in judges.items() if judge.has_set for path in self._inputs(trace)}
             if not entries.add_neighbours(written, read):
-                return [Followed(trace, judge.leaks(trace)) for trace, judge in judges.items()]
+                return [_judged(trace, judge) for trace, judge in judges.items()]
 
     def _inputs(self, trace: Trace) -> set[str]:
         """Returns the files whose rows a program trains on, or cuts the set from, which another may have prepared."""
@@ -64,6 +65,15 @@ class LeakSearch:
 
     def _holds(self, source: Source) -> bool:
         return source.kind in (SourceKind.FILE, SourceKind.LISTING) and bool(self.region.holding(source.name))
+
+
+def _judged(trace: Trace, judge: Judge) -> Followed:
+    try:
+        with budget.for_one_file():
+            return Followed(trace, judge.leaks(trace))
+    except budget.OverBudget:
+        trace.failure = too_slow()
+        return Followed(trace, [])
 
 
 def _written_from_set(trace: Trace, judge: Judge) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from holdout_guard.flow.rows import Loops, Mark, Part, Parts, Score, Side, Site
 from holdout_guard.flow.values import Data, Value
+from holdout_guard.source import budget
 
 
 class Action(Enum):
@@ -59,3 +60,7 @@ class Trace:
 
     def parts(self, *actions: Action) -> set[Part]:
         return {part for event in self.of(*actions) for part in event.parts}
+
+
+def too_slow() -> str:
+    return f"following it takes over {budget.SECONDS:g} seconds"

@@ -4,7 +4,8 @@ from collections.abc import Collection, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from holdout_guard.flow.rows import Loops, Mark, Part, Parts, Pick, Score, Side
-from holdout_guard.source.paths import UNKNOWN
+from holdout_guard.source import budget
+from holdout_guard.source.paths import LONGEST_PATH, UNKNOWN
 
 _MOST_ALTERNATIVES = 12
 _MOST_PARTS = 48
@@ -59,6 +60,8 @@ def merged(first: Data, second: Data) -> Data:
     if first is NO_DATA:
         return second
     both = Data(*(one | other for one, other in zip(first, second, strict=True)))  # type: ignore[arg-type]
+    if len(both.rows) + len(both.marks) > _MOST_PARTS:  # Each step is slow from here on.
+        budget.current().check()
     if len(both.rows) > 1:
         return both._replace(rows=_known_ones(both.rows))
     return both
@@ -136,11 +139,13 @@ ABSENT = Value(constants=(None,), is_exact=True)  # an argument that was not giv
 
 
 def constant(value: object) -> Value:
+    if isinstance(value, str) and len(value) > LONGEST_PATH:
+        return of_texts([value])
     return Value(constants=(value,), is_exact=True)
 
 
 def of_texts(texts: Iterable[str], data: Data = NO_DATA, *, is_exact: bool = False) -> Value:
-    few = _few(texts)
+    few = _few(text[:LONGEST_PATH] for text in texts)
     return Value(data, few, is_exact and len(few) == 1 and UNKNOWN not in few[0])
 
 

@@ -12,7 +12,10 @@ follows them through Python and notebooks, across functions and files, and in ru
   repeat       A warning. They score several candidates or every epoch, and you may choose by eye.
 
 A leak that was there has already done its harm: mend the code, and then train or choose again.
-If a finding is wrong, waive its fingerprint with `harmless: true` in .holdout-guard.yaml, with a reason.
+If a finding is wrong, `holdout-guard check --format json` gives its fingerprint. Add that to the set in
+.holdout-guard.yaml:
+
+  allow: [{path: train.py, lines: [leak-...], harmless: true, reason: "..."}]
 """
 
 from collections.abc import Iterable, Iterator

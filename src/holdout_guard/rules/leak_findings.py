@@ -32,7 +32,9 @@ def outcomes_of(tree: Tree, held_out: HeldOutSet, entries: Entries, changed: Col
         finding = Finding("leak", wording.message(leak), wording.fix(leak), severity, held_out.name, leak.site.path)
         fingerprint = LEAK_PREFIX + line_hash(seen[leak.site.path, spelling], spelling)
         findings.append(
-            finding.at(project.position(leak.site))._replace(kind=leak.harm.kind, fingerprints=(fingerprint,))
+            finding.at(project.position(leak.site))._replace(
+                kind=leak.harm.kind, why=wording.why(leak), fingerprints=(fingerprint,)
+            )
         )
     return [*findings, *_unread(project, held_out, followed)]
 

@@ -1,15 +1,14 @@
 """Words a leak for someone who has never heard of the mistake: what happened, why it matters, and the usual fix."""
 
-from holdout_guard.core.policy import POLICY_FILE
 from holdout_guard.flow.leaks import Doubt, Harm, Leak, origin_of
 from holdout_guard.flow.places import Region
 from holdout_guard.flow.project import Project
 from holdout_guard.flow.rows import CutKind, Site
 
-_LEARNT = "A model does better on rows that it has learnt, so the score will be too good"
-_SHAPED = "The training rows then carry knowledge of the set that new data would not give, so the score can be too good"
-_CHOSEN = "Part of the winner's lead is luck on these very rows, so its score on them will be too good"
-_BY_EYE = "If you choose by these scores, the one that you keep will be too good"
+_LEARNT = "a model does better on rows that it has learnt, so the score will be too good"
+_SHAPED = "the training rows then carry knowledge of the set that new data would not give, so the score can be too good"
+_CHOSEN = "part of the winner's lead is luck on these very rows, so its score on them will be too good"
+_BY_EYE = "if you choose by these scores, the one that you keep will be too good"
 
 # For each harm: what is done, in which {call} is what does it and {set} is the set, and why it matters.
 _FACTS = {
@@ -18,7 +17,7 @@ _FACTS = {
     Harm.ALL_ROWS: ("{call} trains a model on all rows, {set} among them, and {then} scores it on the set", _LEARNT),
     Harm.RESAMPLED: (
         "{call} copies or blends rows before {set} is split off, and {then} trains on the result",
-        "Near copies of the set's rows are then among the training rows, so the score will be too good",
+        "near copies of the set's rows are then among the training rows, so the score will be too good",
     ),
     Harm.STATISTIC: ("{call} is taken over rows that include {set}, and shapes what {then} trains on", _SHAPED),
     Harm.TRANSFORM: ("{call} is fitted on rows that include {set}, and {then} trains on its output", _SHAPED),
@@ -97,34 +96,33 @@ class LeakWording:
         self._region = region
 
     def message(self, leak: Leak) -> str:
-        template, why = _FACTS[leak.harm]
+        template, _ = _FACTS[leak.harm]
         fact = template.format(
             call=_called(leak),
             set=f'the held-out set "{self._name}"',
             then=self._place(leak.then, leak.site) if leak.then else "",
             decision=_choice(leak)[0],
         )
-        sentences = [fact, self._origin(leak), why]
+        sentences = [fact, self._origin(leak)]
         if leak.doubt:
             sentences.append(_DOUBTS[leak.doubt])
         return ". ".join(sentences)
 
+    def why(self, leak: Leak) -> str:
+        _, why = _FACTS[leak.harm]
+        return why
+
     def fix(self, leak: Leak) -> str:
-        fix = _FIXES.get(leak.harm) or f"{_VALIDATE}\n{_choice(leak)[1]}"
-        if leak.harm in (Harm.WATCHED, Harm.SCORED_OFTEN):
-            return fix
-        return f"{fix}\nIf this is no leak, waive it with `harmless: true` in {POLICY_FILE}."
+        return _FIXES.get(leak.harm) or f"{_VALIDATE}\n{_choice(leak)[1]}"
 
     def _origin(self, leak: Leak) -> str:
         part = leak.held_out
         place = self._place(origin_of(part), leak.site)
         if part.sides:
             verb = "loaded" if part.sides[-1].cut.kind is CutKind.LIBRARY else "split off"
-            return f"The set's rows are {verb} at {place}"
+            return f"Its rows are {verb} at {place}"
         pattern = self._region.holding(part.source.name)
-        return (
-            f"The set's rows are read from {pattern} at {place}" if pattern else f"The set's rows are loaded at {place}"
-        )
+        return f"Its rows are read from {pattern} at {place}" if pattern else f"Its rows are loaded at {place}"
 
     def _place(self, site: Site, seen_from: Site) -> str:
         position = self._project.position(site)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from holdout_guard.cli.output.text import message_with_cell, place
+from holdout_guard.cli.output.text import message_with_cell, place, why
 from holdout_guard.content.formats import markdown
 from holdout_guard.core.finding import Finding, Report
 from holdout_guard.core.wording import plural, printable
-from holdout_guard.rules import RULES
 
 _MOST_ANNOTATIONS = 10  # GitHub shows this many errors and this many warnings for a step.
 # GitHub silently drops a summary of over 1 MiB.
@@ -19,7 +18,7 @@ def annotations(report: Report) -> Iterator[str]:
     for finding in (*report.errors[:_MOST_ANNOTATIONS], *report.warnings[:_MOST_ANNOTATIONS]):
         given = {"file": finding.path, "line": finding.line_in_file, "title": f"holdout-guard {finding.rule}"}
         properties = ",".join(f"{key}={_escaped_property(str(value))}" for key, value in given.items() if value)
-        text = f"{printable(message_with_cell(finding))}\nWhy: {RULES[finding.rule].why}\nFix: {finding.fix}"
+        text = f"{printable(message_with_cell(finding))}\nWhy: {why(finding)}\nFix: {finding.fix}"
         yield f"::{finding.severity} {properties}::{_escaped_message(text)}"
     for rule, reason in report.unchecked[:_MOST_ANNOTATIONS]:
         yield f"::error title=holdout-guard could not check {rule}::{_escaped_message(printable(reason))}"

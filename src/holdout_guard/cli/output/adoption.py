@@ -64,7 +64,9 @@ def waived_leaks(guarded: GuardedRepository) -> Iterator[Notice]:
     details = []
     for fix, group in groupby(errors[:_MOST_LEAKS], attrgetter("fix")):
         first, *others = fix.split("\n")
-        details += [f"{place(error)}: {error.message}" for error in group]
+        alike = list(group)
+        details += [f"{place(error)}: {error.message}" for error in alike]
+        details.append(f"  why: {alike[0].why}")
         details += [f"  fix: {first}", *(f"       {line}" for line in others)]
     if len(errors) > _MOST_LEAKS:
         details.append(f"and {len(errors) - _MOST_LEAKS:,} more, which `holdout-guard audit` lists")

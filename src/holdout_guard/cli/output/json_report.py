@@ -25,6 +25,8 @@ def report_data(report: Report) -> dict[str, Any]:
 
 def _finding_data(finding: Finding) -> dict[str, Any]:
     data = {key: getattr(finding, key) for key in _KEYS}
+    if finding.why:
+        data["why"] = finding.why
     if kinds := _PUBLIC_KINDS.get(finding.rule):
         data["kind"] = finding.kind.name.lower() if finding.kind in kinds else None
     if finding.rule in _RULES_WITH_WAIVERS:

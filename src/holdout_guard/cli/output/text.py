@@ -28,6 +28,10 @@ def _place_in_notebook(finding: Finding) -> str:
     return f"cell {finding.cell}, line {finding.line}" if finding.line else f"cell {finding.cell}"
 
 
+def why(finding: Finding) -> str:
+    return finding.why or RULES[finding.rule].why
+
+
 def write_text(report: Report, stream: TextIO, *, scope: str, blocked: str | None = None) -> None:
     """Writes the findings, the notes and the verdict.
 
@@ -55,7 +59,7 @@ def _write(lines: list[str], stream: TextIO) -> None:
 
 
 def _findings(report: Report, stream: TextIO) -> Iterator[str]:
-    """Yields the lines of the findings. Neighbours with the same fix share it, and each rule is explained once."""
+    """Yields the lines of the findings. Neighbours with the same fix share it, and each reason is given once."""
     explained = set()
     errors_last = report.warnings + report.errors  # so that they are next to the prompt
     for (severity, rule, fix), group in groupby(errors_last, attrgetter("severity", "rule", "fix")):
@@ -66,9 +70,10 @@ def _findings(report: Report, stream: TextIO) -> Iterator[str]:
             yield f"{where}{label} [{rule}] {printable(finding.message)}"
         if len(findings) > _MOST_IN_A_GROUP:
             yield f"... and {len(findings) - _MOST_IN_A_GROUP:,} more like these (--format json lists them all)"
-        if severity == "error" and rule not in explained:
-            explained.add(rule)
-            yield f"  why: {RULES[rule].why}"
+        reason = why(findings[0])
+        if (severity == "error" or findings[0].why) and reason not in explained:
+            explained.add(reason)
+            yield f"  why: {reason}"
         first, *others = fix.split("\n")
         yield f"  fix: {printable(first)}"
         for line in others:

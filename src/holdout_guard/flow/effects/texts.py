@@ -10,14 +10,14 @@ from holdout_guard.flow.objects import Call, data_of
 from holdout_guard.flow.rows import SourceKind
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ANY, Value, all_merged, constant, of_texts
-from holdout_guard.source.paths import LONGEST_PATH, ROOT, UNKNOWN
+from holdout_guard.source.paths import ROOT, UNKNOWN
 
 _MOST_TEXTS = 12
 
 
 def concatenated(pieces: Sequence[Value]) -> Value:
     combinations = islice(product(*map(_spellings, pieces)), _MOST_TEXTS)
-    texts = ("".join(combination)[:LONGEST_PATH] for combination in combinations)
+    texts = ("".join(combination) for combination in combinations)
     result = of_texts(texts, all_merged(map(data_of, pieces)), is_exact=all(piece.is_exact for piece in pieces))
     return result._replace(is_one_case=any(piece.is_one_case for piece in pieces))
 

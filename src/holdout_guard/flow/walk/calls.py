@@ -103,7 +103,7 @@ def _call_instance(run: Run, callee: Value, instance: Instance, call: Call) -> V
 def call_own_method(run: Run, receiver: Value, name: str, call: Call) -> Value | None:
     methods = []
     for instance in objects_of(receiver, Instance)[:_MOST_CALLEES]:
-        if method := members.class_member(run, list(instance.of.ancestry()), name, of_object(instance), call.site):
+        if method := members.class_member(run, instance.of.ancestry, name, of_object(instance), call.site):
             methods.append(method)
     return any_of(invoke(run, method, call) for method in methods) if methods else None
 

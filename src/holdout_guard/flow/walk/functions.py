@@ -51,7 +51,7 @@ def instantiate(run: Run, defined: Class, call: Call) -> Value:
     instance = Instance(defined, new_thing(run, call._replace(name=defined.library_base or "?")))
     value = Value(Data(varies=variation(call)), objects=(instance,))
     if run.call_method(value, "__init__", call) is None:
-        fields = [name for own in reversed(list(defined.ancestry())) for name in own.declared]
+        fields = [name for own in reversed(defined.ancestry) for name in own.declared]
         instance.names.update(zip(fields, call.positional, strict=False))
         instance.names.update(call.keywords)
         run.call_method(value, "__post_init__", Call(call.site, ""))

@@ -69,14 +69,14 @@ def _own_member(run: Run, value: Value, one: object, name: str, site: Site) -> V
         case Instance():
             if name in one.names:
                 return one.names[name]
-            return class_member(run, list(one.of.ancestry()), name, of_object(one), site)
+            return class_member(run, one.of.ancestry, name, of_object(one), site)
         case Super():
             instance = first_of(one.receiver, Instance)
-            ancestry = list((instance.of if instance else one.after).ancestry())
+            ancestry = (instance.of if instance else one.after).ancestry
             later = ancestry[ancestry.index(one.after) + 1 :] if one.after in ancestry else []
             return class_member(run, later, name, one.receiver, site) or of_object(Method(one.receiver, name))
         case Class():
-            return class_member(run, list(one.ancestry()), name, value, site)
+            return class_member(run, one.ancestry, name, value, site)
         case Thing():
             return one.names.get(name)
         case Container(is_mapping=True) if name not in (*_DICTIONARY_METHODS, "items", "keys", "values", "update"):

@@ -7,7 +7,7 @@ from holdout_guard.flow.code import Codebase
 from holdout_guard.flow.objects import Call, Function, Scope, data_of, objects_of
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
-from holdout_guard.flow.trace import Trace, Written
+from holdout_guard.flow.trace import Trace, Written, too_slow
 from holdout_guard.flow.values import Data, Value
 from holdout_guard.flow.walk import calls, expressions, functions, imports, statements
 from holdout_guard.source import budget
@@ -39,7 +39,8 @@ def walk(codebase: Codebase, path: str, written_by_others: Mapping[str, Written]
             run.trace.is_program = bool(run.trace.events)
             _enter_uncalled(run, scope)
     except budget.OverBudget:
-        run.trace.failure = f"following it takes over {budget.SECONDS:g} seconds"
+        run.trace.failure = too_slow()
+        run.trace.events.clear()  # To judge them would be as slow.
     except RecursionError:
         run.trace.failure = "its code is nested too deeply"
     return run.trace
