@@ -46,7 +46,8 @@ lock: $(VENV)/.installed-dev
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
 	  --output-file $(LOCK) pyproject.toml
 	echo hatchling | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-	  --extra encrypt --extra parquet --constraint $(LOCK) --output-file ci/constraints.txt pyproject.toml -
+	  --extra encrypt --extra hdf5 --extra parquet --extra sound --constraint $(LOCK) \
+	  --output-file ci/constraints.txt pyproject.toml -
 
 $(VENV)/.installed: pyproject.toml $(LOCK)
 	$(PYTHON) -m venv $(VENV)

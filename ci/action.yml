@@ -32,9 +32,7 @@ runs:
         pip config --site set install.constraint "$GITHUB_ACTION_PATH/constraints.txt"
         pip install hatchling
         pip install --no-build-isolation "$GITHUB_ACTION_PATH/.."
-        if [ -n "$(git -C "${GITHUB_WORKSPACE:-.}" ls-files -- ':(icase)*.parquet' '*.pq')" ]; then
-          pip install pyarrow
-        fi
+        pip install pyarrow h5py soundfile
 
     - name: Check
       shell: bash

@@ -74,9 +74,9 @@ jobs:
           pip install hatchling
           pip install --no-build-isolation "$folder"
 
-      - name: Add decryption and the Parquet reader
+      - name: Add decryption and the readers of Parquet, Arrow, HDF5 and sound
         run: |
-          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyrage pyarrow
+          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyrage pyarrow h5py soundfile
 
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

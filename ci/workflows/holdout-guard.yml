@@ -73,11 +73,9 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
-      - name: Add the Parquet reader, if it is needed
+      - name: Add the readers of Parquet, Arrow, HDF5 and sound
         run: |
-          if [ -n "$(git ls-files -- ':(icase)*.parquet' '*.pq')" ]; then
-            "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyarrow
-          fi
+          "$RUNNER_TEMP/tool/bin/python" -I -m pip install --quiet pyarrow h5py soundfile
 
       - name: Check
         env:
