@@ -79,6 +79,11 @@ class Cases(NamedTuple):
     min_support: int = 1
     views: tuple[View, ...] = ()
     key: str | None = None
+    key_in_name: str | None = None  # a regular expression, whose first group takes the key from a file's name
+    time: str | None = None
+    stated_count: int | None = None  # `count`, a person's word for how many cases there are
+    has_no_key: bool = False  # `key: false`, a person's word that no entity has to stay on one side
+    has_no_time: bool = False  # `time: false`, a person's word that training rows need not be earlier
 
 
 class HeldOutSet(NamedTuple):

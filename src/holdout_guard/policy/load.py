@@ -163,7 +163,12 @@ def _cases(values: PolicyFields) -> Cases:
         classes=tuple(values.get("classes", ())),
         min_support=values.get("min_support", 1),
         views=tuple(_view(name, view, values) for name, view in values.get("views", {}).items()),
-        key=values.get("key"),
+        key=values.get("key") or None,
+        key_in_name=values.get("key_in_name"),
+        time=values.get("time") or None,
+        stated_count=values.get("count"),
+        has_no_key=values.get("key") is False,
+        has_no_time=values.get("time") is False,
     )
 
 

@@ -72,8 +72,11 @@ def _terms_of_reads(old: HeldOutSet, new: HeldOutSet) -> Iterator[str]:
 def _cases(old: Cases, new: Cases) -> Iterator[str]:
     if new.text and old.text != new.text:
         yield f"cases.text now seeks copies of the field {new.text} alone"
-    if old.key and old.key != new.key:
-        yield f"cases.key is {'changed' if new.key else 'removed'}"
+    yield from _kept_apart("key", old.key, new.key, is_denied=new.has_no_key and not old.has_no_key)
+    yield from _kept_apart("key_in_name", old.key_in_name, new.key_in_name, is_denied=False)
+    yield from _kept_apart("time", old.time, new.time, is_denied=new.has_no_time and not old.has_no_time)
+    if new.stated_count and old.stated_count != new.stated_count:
+        yield f"cases.count is {'changed' if old.stated_count else 'set'} to {new.stated_count}"
     yield from _support("cases", old, new)
     new_views = {view.name: view for view in new.views}
     for view in old.views:
@@ -82,6 +85,13 @@ def _cases(old: Cases, new: Cases) -> Iterator[str]:
             yield from _support(where, view, new_views[view.name])
         else:
             yield f"{where} is removed"
+
+
+def _kept_apart(key: str, old: str | None, new: str | None, *, is_denied: bool) -> Iterator[str]:
+    if is_denied:
+        yield f"cases.{key} is set to false"
+    elif old and old != new:
+        yield f"cases.{key} is {'changed' if new else 'removed'}"
 
 
 def of_pool(old: Pool, new: Pool) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 from holdout_guard.core.policy import OWNER_PATTERN
 from holdout_guard.policy.shapes import (
     Choice,
+    FieldOrFalse,
     FixedKeys,
     ListOf,
     MapOf,
@@ -13,6 +14,7 @@ from holdout_guard.policy.shapes import (
     PositiveNumber,
     PublicKey,
     Regex,
+    RegexWithGroup,
     RepositoryPath,
     SingleValue,
     SomeText,
@@ -93,7 +95,21 @@ SET_FIELDS: dict[str, tuple[NodeShape, str]] = {
         FixedKeys(
             {
                 "text": (SomeText(), "The field that holds a case's text."),
-                "key": (SomeText(), "The field, such as a patient's id, whose values no training file may have."),
+                "key": (
+                    FieldOrFalse(),
+                    "The field, such as a patient's id, whose values no training file may have. "
+                    "With false, no entity has to stay on one side.",
+                ),
+                "key_in_name": (
+                    RegexWithGroup(),
+                    "For a set of files: a regular expression whose first group takes the key from a file's name.",
+                ),
+                "time": (
+                    FieldOrFalse(),
+                    "The field by which every training row must be earlier than the set's first. "
+                    "With false, the order in time does not matter.",
+                ),
+                "count": (WholeNumber(least=1), "How many cases there are, where the tool cannot count them."),
                 **_SUPPORT,
                 "views": (MapOf(SomeText(), _VIEW), "Subsets that are scored apart."),
             }

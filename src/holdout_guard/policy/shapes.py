@@ -108,6 +108,30 @@ class Regex(SomeText):
         return node.value
 
 
+class RegexWithGroup(Regex):
+    def convert(self, node: Node, where: str, problems: Problems) -> Any:
+        pattern = super().convert(node, where, problems)
+        if not re.compile(pattern).groups:  # This is in the cache of `re` by now, and so gives no warning.
+            raise Wrong(r"needs a group in parentheses around the key, as in '^(P\d+)_'")
+        return pattern
+
+
+class FieldOrFalse(SomeText):
+    """A field's name, or `false`. No other word means false, since a column may well be called `No`."""
+
+    def __init__(self) -> None:
+        super().__init__(expected="a field's name, or false")
+
+    def convert(self, node: Node, where: str, problems: Problems) -> Any:
+        word = node.value.lower() if node.plain else None
+        if word == "true":
+            raise Wrong
+        return False if word == "false" else super().convert(node, where, problems)
+
+    def schema(self) -> dict[str, Any]:
+        return {"anyOf": [super().schema(), {"const": False}]}
+
+
 class RepositoryPath(SomeText):
     def __init__(self, *, one_file: bool = False, root_allowed: bool = False) -> None:
         super().__init__(expected="a path from the repository's root")
@@ -159,15 +183,20 @@ class TrueOrFalse(NodeShape):
 
 
 class WholeNumber(NodeShape):
-    expected = "a whole number from 0 up"
+    def __init__(self, least: int = 0) -> None:
+        self.least = least
+        self.expected = f"a whole number from {least} up"
 
     def convert(self, node: Node, where: str, problems: Problems) -> Any:
         if not node.plain or not re.fullmatch(r"\+?[0-9]{1,15}(\.0*)?", node.value):
             raise Wrong
-        return int(float(node.value))
+        number = int(float(node.value))
+        if number < self.least:
+            raise Wrong
+        return number
 
     def schema(self) -> dict[str, Any]:
-        return {"type": "integer", "minimum": 0}
+        return {"type": "integer", "minimum": self.least}
 
 
 class Version(WholeNumber):

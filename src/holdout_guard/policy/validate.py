@@ -60,6 +60,8 @@ def _in_set(where: str, values: PolicyFields) -> Iterator[tuple[int, str]]:
     if reads is not None and reserve > reads:
         yield budget[LINE], f"{where}.budget: the reserve is part of the reads, so it cannot be above {reads}"
     cases = values.get("cases") or {}
+    if cases.get("key") is False and "key_in_name" in cases:
+        yield cases[LINE], f"{where}.cases: 'key: false' says that there is no key, and 'key_in_name' gives one"
     if "label" not in cases:
         views = [view for _, view in _entries(cases, "views")]
         for part in (cases, *views):

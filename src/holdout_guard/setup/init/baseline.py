@@ -109,8 +109,10 @@ def _cases_edits(own: HeldOutSet, wanted: _Mapping, written: _Mapping, *, is_new
         is_left_out = key not in written.get("cases", {})
         if key == "min_support":
             is_needed = value > own.cases.min_support
-        elif key == "text":  # It narrows what counts as a case's text.
+        elif key in ("text", "count") or value is False:  # Each of these asks less of a set.
             is_needed = is_left_out and is_new
+        elif key == "key_in_name":
+            is_needed = is_left_out and not own.cases.has_no_key
         else:
             is_needed = is_left_out
         if is_needed:
