@@ -146,3 +146,10 @@ def test_a_yolo_data_file_is_read(tmp_path, val, count):
     repo.write("scans/test/images/a.txt", "0 1 1 1 1")
     repo.write("train.py", "from ultralytics import YOLO", 'YOLO("n.pt").train(data="scans/data.yaml")')
     assert leaks(repo) == [("train.py", 2, "selection", "error")] * count
+
+
+def test_a_set_that_looks_like_settings_is_still_rows(tmp_path):
+    repo = study(tmp_path / "study", "paths: [final.json]")
+    repo.write("final.json", '{"texts": ["a", "b"], "labels": [0, 1]}')
+    program(repo, "train.py", IMPORTS, 'd = json.load(open("final.json"))\nSVC().fit(d["texts"], d["labels"])  # fit')
+    assert leaks(repo) == marked(repo)

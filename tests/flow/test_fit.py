@@ -27,6 +27,14 @@ model = SVC().fit(X, y)
 model.predict(Xt)
 model.fit(pd.concat([X, Xt]), pd.concat([y, yt]))  # fit
 print(model.score(Xt, yt))
+## every table of the folder
+import glob
+rows = pd.concat(pd.read_csv(path) for path in glob.glob("data/*.csv"))
+print(SVC().fit(rows[["weight"]], rows["sick"]).score(Xt, yt))  # fit
+## some tables of the folder
+import glob
+rows = pd.concat(pd.read_csv(path) for path in glob.glob("data/*.csv") if not path.endswith("test.csv"))
+print(SVC().fit(rows[["weight"]], rows["sick"]).score(Xt, yt))
 ## a model of an unknown library
 from somewhere import Learner
 Learner().fit(Xt, yt)  # fit

@@ -75,6 +75,31 @@ for epoch in range(9):
     if best < figures["top1"]:  # selection
         best = figures["top1"]
         torch.save(net, "best.pt")
+## by a key that scores
+models = [SVC(C=c).fit(X, y) for c in range(9)]
+joblib.dump(max(models, key=lambda model: model.score(Xt, yt)), "model.joblib")  # selection
+## the first of a sorted list
+found = [(SVC(C=c).fit(X, y).score(Xt, yt), c) for c in range(9)]
+found.sort(reverse=True)  # selection
+print(found[0])
+## the rows of a table that have the best score
+table = pd.DataFrame(columns=["c", "score"])
+for c in range(9):
+    table.loc[len(table)] = [c, SVC(C=c).fit(X, y).score(Xt, yt)]
+print(table[table["score"] == table["score"].max()])  # selection
+## an array of scores
+scores = np.zeros(9)
+for c in range(9):
+    scores[c] = accuracy_score(yt, SVC(C=c).fit(X, y).predict(Xt))
+print("best:", scores.argmax())  # selection
+## the best fold
+kept, best = None, 0
+for inner, _ in KFold(5).split(X):
+    model = SVC().fit(X.iloc[inner], y.iloc[inner])
+    if model.score(Xt, yt) > best:  # selection
+        kept, best = model, model.score(Xt, yt)
+## the mean over seeds
+print(np.mean([SVC(random_state=seed).fit(X, y).score(Xt, yt) for seed in range(5)]))  # repeat
 ## two models by name
 first, second = SVC().fit(X, y), LogisticRegression().fit(X, y)
 kept = first if first.score(Xt, yt) > second.score(Xt, yt) else second  # selection

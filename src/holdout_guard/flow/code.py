@@ -7,6 +7,7 @@ from typing import NamedTuple
 from holdout_guard.content.file_types import language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.finding import Position
+from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.source.imports import Resolver
 from holdout_guard.source.notebooks import code_and_commands, read_notebook
@@ -27,8 +28,10 @@ class Code(NamedTuple):
 
 
 class Codebase:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, data: PathSet) -> None:
+        """`data` are files that are known to hold cases, even if they look like settings."""
         self.tree = tree
+        self.data = data
         self.resolver = Resolver(tree)
         self._parsed: dict[str, Code] = {}
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from holdout_guard.core.finding import FindingKind
 from holdout_guard.flow.held_out import Splits, is_inside, is_published_test
 from holdout_guard.flow.places import Region
-from holdout_guard.flow.rows import CutKind, Mark, MarkKind, Part, Parts, Score, Site
+from holdout_guard.flow.rows import CutKind, Mark, MarkKind, Part, Parts, Score, Site, SourceKind
 from holdout_guard.flow.scoring import is_among_candidates
 from holdout_guard.flow.trace import Action, Event, Trace
 from holdout_guard.source import budget
@@ -74,21 +74,26 @@ _MARK_HARMS = {
 
 
 class Judge:
-    def __init__(self, splits: Splits, held_out: list[Part], files: Region, drawn_from: Region) -> None:
+    """Judges one program."""
+
+    def __init__(self, trace: Trace, splits: Splits, held_out: list[Part], files: Region, drawn_from: Region) -> None:
+        self.trace = trace
+        self.has_set = bool(held_out or files)
         self._splits = splits
         self._held_out = held_out
-        self.has_set = bool(held_out or files)
         self._files = files
         self._drawn_from = drawn_from
+        listed = (part.source for part in trace.parts(Action.MADE) if part.source.kind is SourceKind.LISTING)
+        self._listings = {source.name for source in listed} - trace.filtered  # whose files are all read
         self._reported: set[Mark] = set()
 
-    def leaks(self, trace: Trace) -> list[Leak]:
-        found = [*self._training(trace), *self._learnt_and_scored(trace), *self._choices(trace)]
+    def leaks(self) -> list[Leak]:
+        found = [*self._training(), *self._learnt_and_scored(), *self._choices()]
         # A join that may have been taken apart again is one doubt, however many models are fitted on it.
         doubted = [leak for leak in found if leak.harm is Harm.JOINED and leak.doubt]
         found = [leak for leak in found if leak not in doubted] + doubted[:1]
         if all(leak.harm.kind is FindingKind.PREPROCESS for leak in found):
-            found += list(self._repeats(trace))[:1]
+            found += list(self._repeats())[:1]
         return found
 
     def hit(self, parts: Parts, only: Part | None = None) -> Hit | None:
@@ -112,19 +117,25 @@ class Judge:
         return Hit(min((held_out for _, held_out in hits), key=_origin), bool(inside), bool(others), is_sure)
 
     def _surrounds(self, part: Part, held_out: Part) -> bool:
-        return is_inside(held_out, part) or (not part.sides and bool(self._drawn_from.holding(part.source.name)))
+        if is_inside(held_out, part):
+            return True
+        name = part.source.name
+        return not part.sides and (bool(self._drawn_from.holding(name)) or self._is_in_listing(name))
 
-    def _scorings(self, trace: Trace) -> Iterator[tuple[Event, Hit]]:
+    def _is_in_listing(self, name: str) -> bool:
+        return name in self._listings and self._files.is_matched_by(name)
+
+    def _scorings(self) -> Iterator[tuple[Event, Hit]]:
         """Yields the events that predict or score the set, and not the training rows with it."""
-        trained = {part for part in trace.parts(Action.TRAINED) if not self.hit(frozenset([part]))}
-        for event in trace.of(Action.PREDICTED, Action.SCORED):
+        trained = {part for part in self.trace.parts(Action.TRAINED) if not self.hit(frozenset([part]))}
+        for event in self.trace.of(Action.PREDICTED, Action.SCORED):
             if (hit := self.hit(event.parts)) and hit.is_inside and trained.isdisjoint(event.parts):
                 yield event, hit
 
-    def _training(self, trace: Trace) -> Iterator[Leak]:
-        first_scoring = next((event for event, _ in self._scorings(trace) if event.action is Action.SCORED), None)
+    def _training(self) -> Iterator[Leak]:
+        first_scoring = next((event for event, _ in self._scorings() if event.action is Action.SCORED), None)
         is_scored = False
-        for event in trace.events:
+        for event in self.trace.events:
             is_scored |= event is first_scoring
             if event.action not in (Action.TRAINED, Action.CROSS_VALIDATED):
                 continue
@@ -149,18 +160,18 @@ class Judge:
         plain = {self._splits.plain(part) for part in parts}
         return bool(plain - {self._splits.plain(part) for part in mark.parts})
 
-    def _learnt_and_scored(self, trace: Trace) -> Iterator[Leak]:
+    def _learnt_and_scored(self) -> Iterator[Leak]:
         """Yields the fits on rows that include the set, of models that are then scored on it."""
-        features = {mark for event in trace.of(Action.TRAINED) for mark in event.marks}
-        for event, scoring in self._scorings(trace):
+        features = {mark for event in self.trace.of(Action.TRAINED) for mark in event.marks}
+        for event, scoring in self._scorings():
             for mark in sorted(event.marks - features, key=_mark_order):
                 hit = self.hit(mark.parts, scoring.held_out)
                 if hit and (harm := _harm_of_scored(mark, hit, event)):
                     doubt = hit.doubt if hit.is_inside or _surely_surrounds(mark, event) else Doubt.OTHER_ROWS
                     yield Leak(harm, mark.site, mark.name, hit.held_out, doubt, event.site)
 
-    def _choices(self, trace: Trace) -> Iterator[Leak]:
-        for event in trace.of(Action.CHOSEN_ON):
+    def _choices(self) -> Iterator[Leak]:
+        for event in self.trace.of(Action.CHOSEN_ON):
             hit = self.hit(event.parts)
             if hit is None or not hit.is_inside:
                 continue
@@ -190,12 +201,12 @@ class Judge:
         is_own_split = bool(held_out.sides) and not held_out.sides[-1].name.startswith("test")
         return is_own_split and self._splits.is_named_for_validation(held_out)
 
-    def _repeats(self, trace: Trace) -> Iterator[Leak]:
-        for event in trace.of(Action.WATCHED):
+    def _repeats(self) -> Iterator[Leak]:
+        for event in self.trace.of(Action.WATCHED):
             if (hit := self.hit(event.parts)) and hit.is_inside:
                 yield Leak(Harm.WATCHED, event.site, event.name, hit.held_out)
         fits: set[frozenset[Site]] = set()
-        for event, hit in self._scorings(trace):
+        for event, hit in self._scorings():
             if event.action is not Action.SCORED:
                 continue
             if own := frozenset(mark.site for mark in event.marks if mark.kind is MarkKind.MODEL):

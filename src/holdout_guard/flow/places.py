@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
-from holdout_guard.core.paths import PathSet, folder_of, is_glob, join
+from holdout_guard.core.paths import PathSet, folder_of, glob_matches, is_glob, join
 from holdout_guard.core.tree import Tree
 from holdout_guard.source.imports import upwards
 from holdout_guard.source.paths import LONGEST_PATH, ROOT, UNKNOWN, normal
@@ -80,6 +80,10 @@ class Region:
         if path not in self._answers:
             self._answers[path] = self._search(path)
         return self._answers[path]
+
+    def is_matched_by(self, glob: str) -> bool:
+        """Says whether a glob matches one of its files, whatever else it matches."""
+        return is_glob(glob) and any(glob_matches(glob, path) for path in self._tree.select(self._patterns))
 
     def _search(self, path: str) -> str | None:
         if is_address(path) or not self._patterns:

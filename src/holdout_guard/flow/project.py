@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.finding import Position
+from holdout_guard.core.paths import PathSet
 from holdout_guard.core.tree import Tree
 from holdout_guard.flow import places
 from holdout_guard.flow.code import Codebase
@@ -29,9 +30,9 @@ _USES = {
 
 
 class Project:
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, data: PathSet | None = None) -> None:
         self.tree = tree
-        self.codebase = Codebase(tree)
+        self.codebase = Codebase(tree, data or PathSet())
         self._alone: dict[str, Trace] = {}
 
     def trace(self, path: str) -> Trace:

@@ -136,6 +136,11 @@ class Run(ABC):
         for loop in loops & self.loops:
             loop.tries_candidates = True
 
+    def test(self, condition: Data) -> None:
+        self.trace.filtered.update(
+            part.source.name for part in condition.rows if part.source.kind is SourceKind.LISTING
+        )
+
     def use(self, data: Data, *, is_only_shown: bool = False) -> None:
         """Notes that the picks which a value carries have been put to use."""
         for site, scores in data.picks:

@@ -31,27 +31,31 @@ class LeakSearch:
         entries.add_neighbours()
         while True:
             traces = self._project.traces(entries.programs if changed is None else entries.affected_by(changed))
-            splits = Splits(traces)
-            judges = {trace: self._judge(splits, trace, traces) for trace in traces}
-            written = {path for trace, judge in judges.items() for path in _written_from_set(trace, judge)}
-            read = {path for trace, judge in judges.items() if judge.has_set for path in self._inputs(trace)}
-            if not entries.add_neighbours(written, read):
-                return [_judged(trace, judge) for trace, judge in judges.items()]
+            judges = self._judges(Splits(traces), traces)
+            written = {path for judge in judges for path in _written_from_set(judge)}
+            inputs = {path for judge in judges if judge.has_set for path in judge.trace.read}
+            prepared = {path for path in inputs if not self.region.holding(path)}  # perhaps, by another program
+            if not entries.add_neighbours(written, prepared):
+                return [_judged(judge) for judge in judges]
 
-    def _inputs(self, trace: Trace) -> set[str]:
-        """Returns the files whose rows a program trains on, or cuts the set from, which another may have prepared."""
-        return {path for path in trace.read if not self.region.holding(path)}
-
-    def _judge(self, splits: Splits, trace: Trace, traces: list[Trace]) -> Judge:
+    def _judges(self, splits: Splits, traces: list[Trace]) -> list[Judge]:
         if self._held_out.defined_in:
-            defined_in = self._project.tree.select(self._held_out.defined_in)
-            defined = {part for one in traces for part in splits.defined_by(one, defined_in)}
+            parts = self._parts_in_code(splits, traces)
+        else:
+            parts = dict.fromkeys(traces, self._parts_in_files(splits, traces))
+        return [Judge(trace, splits, parts[trace], self.region, self._drawn_from) for trace in traces]
+
+    def _parts_in_code(self, splits: Splits, traces: list[Trace]) -> dict[Trace, list[Part]]:
+        """Returns what each program has of the set. Whatever a runner holds out is the set, since it scores that."""
+        defined_in = self._project.tree.select(self._held_out.defined_in)
+        defined = {part for trace in traces for part in splits.defined_by(trace, defined_in)}
+        parts = {}
+        for trace in traces:
             own = splits.held_out_by(trace)
             if trace.path not in self._held_out.runners:
                 own = [part for part in own if part in defined]
-            handed = [part for part in splits.used(trace, *Action) if part in defined]
-            return Judge(splits, own or handed, self.region, self._drawn_from)
-        return Judge(splits, self._parts_in_files(splits, traces), self.region, self._drawn_from)
+            parts[trace] = own or [part for part in splits.used(trace, *Action) if part in defined]
+        return parts
 
     def _parts_in_files(self, splits: Splits, traces: list[Trace]) -> list[Part]:
         """Returns the set's files as the programs read them, and the parts of a split that are written to them."""
@@ -67,19 +71,20 @@ class LeakSearch:
         return source.kind in (SourceKind.FILE, SourceKind.LISTING) and bool(self.region.holding(source.name))
 
 
-def _judged(trace: Trace, judge: Judge) -> Followed:
+def _judged(judge: Judge) -> Followed:
+    trace = judge.trace
     try:
         with budget.for_one_file():
-            return Followed(trace, judge.leaks(trace))
+            return Followed(trace, judge.leaks())
     except budget.OverBudget:
         trace.failure = too_slow()
         return Followed(trace, [])
 
 
-def _written_from_set(trace: Trace, judge: Judge) -> list[str]:
+def _written_from_set(judge: Judge) -> list[str]:
     """Returns the files to which a program writes the set's rows, or something that they have shaped."""
     paths = []
-    for path, (_, data) in trace.written.items():
+    for path, (_, data) in judge.trace.written.items():
         if judge.hit(data.parts) or any(judge.hit(mark.parts) for mark in data.marks):
             paths.append(path)
     return paths

@@ -384,7 +384,7 @@ TABLE: dict[str, dict[str, Effect]] = {
         "open": loading.opens,
         "read_text read_bytes": Reads("self"),
         "write writelines write_text": Writes("self", "0"),
-        "mkdir exists is_file is_dir startswith endswith": passing.carries_nothing,
+        "mkdir exists is_file is_dir": passing.carries_nothing,
     },
     "<container>": {
         "append add insert": python.appends,

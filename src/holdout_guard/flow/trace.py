@@ -45,6 +45,7 @@ class Trace:
     read: set[str] = field(default_factory=set)
     variables: dict[tuple[Side, ...], str] = field(default_factory=dict)  # the first name that each part was given
     files: set[str] = field(default_factory=set)  # the program's own, and those that it imports
+    filtered: set[str] = field(default_factory=set)  # the listings of which a condition may leave files out
     trains: bool = False
     is_program: bool = False  # It does something with rows when it is started, and does not only define functions.
     failure: str | None = None  # why it was not followed to its end

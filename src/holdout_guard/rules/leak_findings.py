@@ -19,7 +19,7 @@ _VOUCH = f"or, if it is sound, waive the file with `harmless: true` in {POLICY_F
 
 
 def outcomes_of(tree: Tree, held_out: HeldOutSet, entries: Entries, changed: Collection[str] | None) -> list[Outcome]:
-    project = Project(tree)
+    project = Project(tree, held_out.paths)
     search = LeakSearch(project, held_out)
     followed = search.follow(entries, changed)
     wording = LeakWording(project, held_out.name, search.region)
@@ -42,15 +42,11 @@ def outcomes_of(tree: Tree, held_out: HeldOutSet, entries: Entries, changed: Col
 def _one_for_each_call(followed: list[Followed]) -> list[Leak]:
     """Keeps the gravest leak of each call, in the order of the files. Several programs may share the call."""
     leaks = [leak for one in followed for leak in one.leaks]
-    by_site = {}
-    for leak in sorted(leaks, key=lambda leak: (leak.doubt is not None, leak.harm.value), reverse=True):
-        by_site[leak.site.position, leak.harm.kind] = leak
+    gravest_first = sorted(leaks, key=lambda leak: (leak.doubt is not None, leak.harm.value, leak.site.position))
     by_line: dict[object, Leak] = {}
-    for leak in sorted(by_site.values(), key=lambda leak: (leak.site.position, leak.harm.value)):
-        place = leak.site.path, leak.site.node.lineno, leak.harm.kind
-        if place not in by_line or (by_line[place].doubt and not leak.doubt):
-            by_line[place] = leak
-    return list(by_line.values())
+    for leak in gravest_first:
+        by_line.setdefault((leak.site.path, leak.site.node.lineno, leak.harm.kind), leak)
+    return sorted(by_line.values(), key=lambda leak: (leak.site.position, leak.harm.value))
 
 
 def _names_in(node: ast.expr) -> str:

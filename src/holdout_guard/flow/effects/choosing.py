@@ -92,7 +92,11 @@ def _compared(run: Run, call: Call, value: Value) -> Data:
     if method := first_of(key, Method):  # as in `max(scores, key=scores.get)`
         return data_of(method.receiver)
     if key.is_given:
-        return data_of(run.invoke(key, Call(call.site, "", [containers.element(value)])))
+        keys = Container(run.loops)
+        with run.running(Loop()) as loop:
+            item = containers.element(value).carrying(Data(varies=frozenset([loop])))
+            containers.add_to_rest(run, keys, run.invoke(key, Call(call.site, "", [item])))
+        return data_of(keys.element)
     columns = containers.texts_in(call.get("1 columns" if call.last_name.startswith("n") else "0 by"))
     if columns and (tables := objects_of(value, Container)):
         return data_of(any_of(containers.item(run, table, constant(columns[0])) for table in tables))

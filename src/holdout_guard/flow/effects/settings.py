@@ -19,6 +19,7 @@ from holdout_guard.source.paths import normal
 
 _LARGEST = 1 << 17  # bytes. A larger file is data.
 _DEEPEST = 6
+_MANY = 24
 
 
 def makes_parser(run: Run, call: Call) -> Value:
@@ -57,7 +58,7 @@ def loads_settings(run: Run, call: Call) -> Value:
 
 def settings_file(run: Run, call: Call, path: str) -> Value | None:
     """Returns the content of a small file of the repository that holds a dictionary."""
-    if language_of(path) not in CONFIGURATION:
+    if language_of(path) not in CONFIGURATION or path in run.codebase.data:
         return None
     run.trace.files.add(path)
     document = _parsed(run.codebase.text(path, _LARGEST) or "", language_of(path))
@@ -78,16 +79,24 @@ def _parsed(text: str, language: str) -> Any:
 
 
 def _as_value(run: Run, node: Any, rows: Data, depth: int) -> Value:
-    """Makes constants of settings. A list of records is rather data, so it is the file's rows."""
+    """Makes constants of settings, and the file's rows of what is rather data."""
     budget.current().spend()
-    is_records = isinstance(node, list) and any(isinstance(item, dict) for item in node)
-    if is_records or not depth:
+    if not depth or _is_data(node):
         return run.table(rows)
     if isinstance(node, dict):
         return run.mapping({key: _as_value(run, item, rows, depth - 1) for key, item in node.items()})
     if isinstance(node, list):
-        return run.sequence([_as_value(run, item, rows, depth - 1) for item in node[:32]])
+        return run.sequence([_as_value(run, item, rows, depth - 1) for item in node])
     return constant(node).inexact() if isinstance(node, str | int | float) else ANY
+
+
+def _is_data(node: Any) -> bool:
+    """Says whether it is a list of records, a long list, or many records under their ids."""
+    if isinstance(node, list):
+        return len(node) > _MANY or any(isinstance(item, dict) for item in node)
+    if not isinstance(node, dict) or len(node) <= _MANY:
+        return False
+    return len({frozenset(item) if isinstance(item, dict) else key for key, item in node.items()}) == 1
 
 
 def hydra_settings(run: Run, function: Function, call: Call) -> list[Value]:

@@ -48,7 +48,10 @@ def evaluate_comprehension(run: Run, node: Comprehension, scope: Scope) -> Value
 
     def walk(generators: Sequence[ast.comprehension]) -> None:
         def body() -> None:
-            if all(truth(run.evaluate(test, inner)) is not False for test in generators[0].ifs):
+            conditions = [run.evaluate(test, inner) for test in generators[0].ifs]
+            for condition in conditions:
+                run.test(data_of(condition))
+            if False not in map(truth, conditions):
                 walk(generators[1:])
 
         if generators:

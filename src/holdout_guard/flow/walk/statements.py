@@ -110,6 +110,7 @@ def _execute_if(run: Run, node: ast.If, scope: Scope) -> bool:
     if truth(condition) is not None:
         return execute(run, node.body if truth(condition) else node.orelse, scope)
     data = data_of(condition)
+    run.test(data)
     if data.scores and not data.picks and any(isinstance(inner, ast.Break) for inner in node.body):
         data = _stopping(run, Site(scope.path, node.test), data)
     if not data.picks or not all(map(_only_remembers, [*node.body, *node.orelse])):
