@@ -46,10 +46,25 @@ def unknown(run: Run, call: Call) -> Value:
     given = [data for data in carried if data.is_of_rows]
     if len(given) > 1 and scoring.are_compared_with_truth(given[0], given[1]):
         return Value(scoring.score(run, call, merged(given[0], given[1])))
-    models = [thing for one in call.arguments for thing in things_in(one, depth=0) if thing.role is Role.MODEL]
-    rows = [data for one, data in zip(call.arguments, carried, strict=True) if data.is_of_rows and not _is_model(one)]
-    if models and len(set(map(_whence, rows))) == 1:
-        return _applies_model(run, call, models, all_merged(rows))
+    return _applied_model(run, call, carried) or _handed_on(run, call, given)
+
+
+def _applied_model(run: Run, call: Call, carried: list[Data]) -> Value | None:
+    """Takes a call that is given a model and one part to predict or score it. It may also train, round by round."""
+    models: list[Thing] = []
+    rows = []
+    for argument, data in zip(call.arguments, carried, strict=True):
+        own = [thing for thing in things_in(argument, depth=0) if thing.role is Role.MODEL]
+        models += own
+        if data.is_of_rows and not own:
+            rows.append(data)
+    if not models or len(set(map(_whence, rows))) != 1:
+        return None
+    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
+    return run.table(scoring.as_figure(run, scoring.prediction(run, call, models, all_merged(rows))))
+
+
+def _handed_on(run: Run, call: Call, given: list[Data]) -> Value:
     first, data = first_data(run, call)
     if any(map(places.looks_like_path, first.texts)) and (content := files.read(run, call, first)):
         if not may_be(content, Frame):
@@ -96,20 +111,9 @@ def shapes_table(run: Run, call: Call) -> Value:
     shaping = all_merged([given, *(_result_of(run, call, one) for one in call.arguments)])
     added = Data(marks=shaping.marks | shaping.statistics, predicted=shaping.predicted, models=shaping.models)
     if call.get("inplace").is_on or call.last_name in ("insert", "update"):
-        containers.add_in_place(run, receiver, subsets.in_column(added, None) if call.last_name == "insert" else added)
+        containers.add_in_place(run, receiver, subsets.in_column(added, None))
     result = run.table(merged(own, added), is_one_case=receiver.is_one_case)
     return result._replace(selects=receiver.selects)
-
-
-def _is_model(value: Value) -> bool:
-    return any(thing.role is Role.MODEL for thing in things_in(value, depth=0))
-
-
-def _applies_model(run: Run, call: Call, models: list[Thing], rows: Data) -> Value:
-    """Takes a call that is given a model and rows to predict or score them. It may also train, round by round."""
-    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
-    predicted = scoring.prediction(run, call, models, rows)
-    return run.table(scoring.as_figure(run, predicted))
 
 
 def _whence(data: Data) -> object:

@@ -2,12 +2,23 @@
 
 import ast
 
-from holdout_guard.flow import containers
-from holdout_guard.flow.objects import Call, Container, Frame, Instance, Scope, data_of, first_of, may_be, objects_of
+from holdout_guard.flow import containers, subsets
+from holdout_guard.flow.objects import (
+    Call,
+    Class,
+    Container,
+    Frame,
+    Instance,
+    Scope,
+    Thing,
+    data_of,
+    first_of,
+    may_be,
+    objects_of,
+)
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
-from holdout_guard.flow.values import ANY, Data, Value, any_of
-from holdout_guard.flow.walk import members
+from holdout_guard.flow.values import ANY, Data, Value, any_of, constant, merged
 
 _INDEXERS = ("loc", "iloc", "at", "iat")
 
@@ -26,7 +37,7 @@ def assign(run: Run, target: ast.expr, value: Value, scope: Scope) -> None:
         case ast.Starred():
             assign(run, target.value, run.many(value), scope)
         case ast.Attribute():
-            members.assign_attribute(run, run.evaluate(target.value, scope), target.attr, value)
+            _set_attribute(run, run.evaluate(target.value, scope), target.attr, value)
             _remember_name(run, target.attr, value)
         case ast.Subscript():
             _assign_item(run, target, value, scope)
@@ -72,7 +83,29 @@ def _assign_item(run: Run, target: ast.Subscript, value: Value, scope: Scope) ->
     if isinstance(holder, ast.Subscript) and not may_be(table, Container):  # as in `table["a"][mask] = value`
         _assign_item(run, holder, value.carrying(Data(rows=data_of(key).rows)), scope)
     elif table.objects:
-        members.assign_item(run, table, key, value)
+        _set_item(run, table, key, value)
     elif isinstance(holder, ast.Name):
         assign(run, holder, run.table(data_of(table)), scope)
-        members.assign_item(run, run.evaluate(holder, scope), key, value)
+        _set_item(run, run.evaluate(holder, scope), key, value)
+
+
+def _set_attribute(run: Run, target: Value, name: str, value: Value) -> None:
+    holders = [one for one in target.objects if isinstance(one, Instance | Thing | Class)]
+    for holder in holders:
+        run.store(holder.names, name, value)
+    if not holders and name not in ("columns", "index"):
+        _set_item(run, target, constant(name), value)
+
+
+def _set_item(run: Run, target: Value, key: Value, value: Value) -> None:
+    held = objects_of(target, Container)
+    for container in held:
+        containers.put(run, container, key, value)
+    if held:
+        return
+    own, added = data_of(target), data_of(value)
+    if own.is_of_rows:  # A column adds no rows to a table.
+        added = added._replace(rows=frozenset(), marks=added.marks | added.statistics, statistics=frozenset())
+    elif not key.texts:  # An array of zeros gets its ones where the labels say.
+        added = merged(added, Data(rows=data_of(key).rows))
+    containers.add_in_place(run, target, subsets.in_column(added, key.text))

@@ -23,7 +23,7 @@ from holdout_guard.flow.objects import (
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ANY, Data, Value, any_of, merged, of_object
-from holdout_guard.flow.walk import functions, members
+from holdout_guard.flow.walk import attributes, functions, subscripts
 
 _MOST_CALLEES = 4  # that are entered, where a value may be any of several
 
@@ -32,7 +32,7 @@ def evaluate_call(run: Run, node: ast.Call, scope: Scope) -> Value:
     site = Site(scope.path, node)
     if isinstance(node.func, ast.Attribute):
         receiver = run.evaluate(node.func.value, scope)
-        callee = members.attribute(run, receiver, node.func.attr, site, is_called=True)
+        callee = attributes.attribute(run, receiver, node.func.attr, site, is_called=True)
     elif isinstance(node.func, ast.Name) and node.func.id == "super" and scope.method_of:
         return of_object(Super(*scope.method_of))
     else:
@@ -67,7 +67,7 @@ def invoke(run: Run, callee: Value, call: Call) -> Value:
     if own:
         return any_of(_invoke_one(run, callee, one, call) for one in own[:_MOST_CALLEES])
     if getter := first_of(callee, Getter):
-        return members.subscript(run, call.get("0"), getter.key, call.site)
+        return subscripts.subscript(run, call.get("0"), getter.key, call.site)
     if method := first_of(callee, Method):
         return libraries.call_method(run, method.name, call._replace(receiver=method.receiver))
     return libraries.call_method(run, "__call__", call._replace(receiver=callee))
@@ -103,7 +103,7 @@ def _call_instance(run: Run, callee: Value, instance: Instance, call: Call) -> V
 def call_own_method(run: Run, receiver: Value, name: str, call: Call) -> Value | None:
     methods = []
     for instance in objects_of(receiver, Instance)[:_MOST_CALLEES]:
-        if method := members.class_member(run, instance.of.ancestry, name, of_object(instance), call.site):
+        if method := attributes.class_member(run, instance.of.ancestry, name, of_object(instance), call.site):
             methods.append(method)
     return any_of(invoke(run, method, call) for method in methods) if methods else None
 

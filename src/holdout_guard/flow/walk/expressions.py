@@ -9,7 +9,7 @@ from holdout_guard.flow.objects import REST, Container, LibraryName, Scope, data
 from holdout_guard.flow.rows import Site
 from holdout_guard.flow.run import Run
 from holdout_guard.flow.values import ANY, Data, Value, any_of, constant, either, of_object
-from holdout_guard.flow.walk import calls, functions, loops, members, operators
+from holdout_guard.flow.walk import attributes, calls, functions, loops, operators, subscripts
 from holdout_guard.flow.walk.assignments import assign
 from holdout_guard.flow.walk.branches import truth
 
@@ -25,9 +25,9 @@ def evaluate(run: Run, node: ast.expr, scope: Scope) -> Value:
         case ast.Call():
             return calls.evaluate_call(run, node, scope)
         case ast.Attribute():
-            return members.attribute(run, run.evaluate(node.value, scope), node.attr, Site(scope.path, node))
+            return attributes.attribute(run, run.evaluate(node.value, scope), node.attr, Site(scope.path, node))
         case ast.Subscript():
-            return members.evaluate_subscript(run, node, scope)
+            return subscripts.evaluate_subscript(run, node, scope)
         case ast.BinOp():
             left, right = run.evaluate(node.left, scope), run.evaluate(node.right, scope)
             return operators.binary(run, Site(scope.path, node), node.op, left, right)
@@ -66,7 +66,7 @@ def evaluate(run: Run, node: ast.expr, scope: Scope) -> Value:
 def _variable(run: Run, name: str, scope: Scope) -> Value:
     if holder := scope.holder(name):
         value = holder.names[name]
-        return value if holder is scope else members.distrusted_in_loops(run, value)
+        return value if holder is scope else attributes.distrusted_in_loops(run, value)
     if hasattr(builtins, name):
         return of_object(LibraryName(f"builtins.{name}"))
     return of_object(LibraryName(libraries.unbound_name(name, scope.module.star_imports)))
