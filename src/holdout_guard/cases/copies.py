@@ -102,7 +102,7 @@ class CopyScanner:
         """Searches only the files on which the cache has no verdict, and adds theirs to it."""
         reader, held_out = self._reader, self._held_out
         exempt = held_out.results, held_out.drawn_from, held_out.training, self._is_encrypted
-        inputs = digest_of((reader.key, self._by_blob, reader.index.unread, exempt))
+        inputs = digest_of((reader.key, self._by_blob, reader.index.unread, exempt, held_out.cases.key_in_name))
         known: dict[str, list[Any]] = json.loads(bytes(reader.cache.get(kind, inputs) or b"{}"))
         names = {path: self._name_in_cache(path, entry) for path, entry in files.items()}
         uncacheable = _pointers_to_files_on_disk(files)
@@ -151,14 +151,24 @@ class CopyScanner:
 
     def _found_in(self, searched: Searched) -> Iterator[Copy | Gap]:
         original = self._original(searched)
+        yield from self._compare_names(searched)
         # The strongest kind comes last, and so is the one that a case keeps.
         hits = sorted(searched.tally, key=lambda pair: -KINDS.index(pair[1].kind))
         if hits or original:
             cases = {hit.case: hit.kind for _, hit in hits}
-            line = min((hit.line for path, hit in hits if searched.has_lines(path)), default=None)
+            line = min((hit.line for path, hit in hits if hit.line and searched.has_lines(path)), default=None)
             yield Copy(searched.source, searched.file, line, cases, original)
         if not original:
             yield from (gap for gap in searched.gaps if self._matters(gap, searched))
+
+    def _compare_names(self, searched: Searched) -> list[Gap]:
+        """Adds the cases whose key is in a training file's name to its tally, and returns the names that have none."""
+        names = self._reader.name_keys if searched.file in self._held_out.training else None
+        if names is None:
+            return []
+        for path in searched.paths:
+            searched.tally.add(path, names.hits(path))
+        return [gap for path in searched.paths if (gap := names.gap(path))]
 
     def _matters(self, gap: Gap, searched: Searched) -> bool:
         """Tells whether a copy could hide in the gap."""

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-Kind = Literal["exact", "row", "edited", "key", "similar"]
-KINDS: tuple[Kind, ...] = ("exact", "row", "edited", "key", "similar")  # the strongest first
+Kind = Literal["exact", "row", "edited", "key", "time", "similar"]
+KINDS: tuple[Kind, ...] = ("exact", "row", "edited", "key", "time", "similar")  # the strongest first
 _COMMON = 3  # A part of a case that turns up in this many different surroundings is a well-known text.
 _FEWEST_ROWS, _MARGIN = 100, 3  # By chance, at most one table in 2³ may have a row that agrees with a case.
 

@@ -43,6 +43,7 @@ class Searched:
         self.size = SMALLEST_FILE if content.sha256 else 0
         self.tally = Tally()
         self.gaps: list[Gap] = []
+        self.paths: list[str] = []  # of the file or its members, whether or not they could be read
         self.has_records = False  # whether it must be read a second time
 
     def has_lines(self, path: str) -> bool:
@@ -78,6 +79,7 @@ class FileSearch:
         hashes_stored = self._needs_stored_hash(file)
         stored = _measured(file.chunks, searched, hashed=hashes_stored)
         for content in unpacked(file._replace(chunks=stored)):
+            searched.paths.append(content.path)
             if content.gap:
                 searched.gaps.append(content.gap)
                 continue

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
@@ -19,6 +19,9 @@ from holdout_guard.record.defining_calls import DefiningCall
 from holdout_guard.record.freeze import EncryptedFile
 from holdout_guard.record.unnamed import by_pattern, data_outside_git, stand_in
 from holdout_guard.record.verify import OutsideGit, encrypted_files, frozen_calls, outside_git
+
+if TYPE_CHECKING:
+    from holdout_guard.cases.name_keys import NameKeys
 
 
 class _Listing(TypedDict):
@@ -177,6 +180,15 @@ class SetReader:
 
             return KeylessMatcher(self.index, self.encrypted)
         return Matcher(self.index)
+
+    @cached_property
+    def name_keys(self) -> "NameKeys | None":
+        pattern = self.held_out.cases.key_in_name
+        if pattern is None:
+            return None
+        from holdout_guard.cases.name_keys import NameKeys
+
+        return NameKeys(pattern, self.index)
 
     @cached_property
     def shut(self) -> Gap | None:

@@ -15,6 +15,8 @@ class GapKind(IntEnum):
     NEEDS_EXTRA = auto()
     UNREADABLE = auto()
     NO_KEY = auto()  # a training table that lacks the field `cases.key`
+    NO_KEY_IN_NAME = auto()  # a file whose name does not match `cases.key_in_name`
+    NO_TIME = auto()  # a table, or some of its rows, with no `cases.time` that can be compared
     MALFORMED = auto()  # one line of a table, which is then taken as plain text
     ENCRYPTED = auto()  # no key here opens it
 

@@ -32,6 +32,7 @@ class FindingKind(Enum):
     ROW = auto()
     EDITED = auto()
     KEY = auto()
+    TIME = auto()
 
 
 class Position(NamedTuple):

@@ -17,6 +17,7 @@ from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
 from holdout_guard.overlap.corpus import Batch, CorpusFile, batches
+from holdout_guard.overlap.groups import GroupSearch
 from holdout_guard.overlap.search import search
 
 if TYPE_CHECKING:
@@ -63,10 +64,13 @@ class CorpusSurvey:
         return path in self.reader.held_out.paths or path in self.reader.policy.records
 
     def wanted(self, one: CorpusFile) -> list[str]:
-        """Returns the fields that the input should have: `cases.key`, if it is training data."""
-        if self.index.key_field and self._path_in_repository(one) in self.reader.held_out.training:
-            return [self.index.key_field]
-        return []
+        """Returns the fields that the input should have: `cases.key` and `cases.time`, if it is training data."""
+        if not self._is_training(one):
+            return []
+        return [field for field in (self.index.key_field, self.reader.held_out.cases.time) if field]
+
+    def _is_training(self, one: CorpusFile) -> bool:
+        return self._path_in_repository(one) in self.reader.held_out.training
 
     def run(self, progress: Progress, rephrasings: "RephrasingFinder | None" = None) -> None:
         """Searches every input, and fills `found` and `gaps`."""
@@ -76,8 +80,20 @@ class CorpusSurvey:
             tally.rows[path] = max(tally.rows[path], last)
             for gap in gaps:
                 malformed(FormatError(path, gap.line, gap.cause), self.gaps)
+        self._compare_groups()
         self.found = _without_needless_rephrasings(list(tally))
         self.gaps = list(dict.fromkeys(self.gaps))
+
+    def _compare_groups(self) -> None:
+        """Adds the training files that are named after a case's entity, and the rows that are not earlier."""
+        training = [one for one in self.inputs if self._is_training(one)]
+        search = GroupSearch(self.reader, self._tally, self.gaps)
+        if not training or not search.has_work:
+            return
+        self.gaps += search.gaps_of_the_set()
+        for one in training:
+            for content in self._contents(one, lambda done, total: None):
+                search.compare(content)
 
     def _batches(self, progress: Progress, rephrasings: "RephrasingFinder | None") -> Iterator[Batch]:
         for one in self.inputs:

@@ -6,7 +6,9 @@ tuned on, and its score says nothing. A copy is one of these:
   exact     a case's text, whatever its letter case, spacing, punctuation or escapes
   edited    about two thirds of it, in order, or 13 of its words in a row
   row       a record that agrees with a case on the columns that both have
-  key       a record of a `training` file that has a case's `cases.key`
+  key       a record of a `training` file that has a case's `cases.key`, or a
+            `training` file whose name has it, by `cases.key_in_name`
+  time      a record of a `training` file whose `cases.time` is at or after the set's first
 
 Text that several cases share is no evidence, nor is a stock phrase or a row of a few small categories.
 Findings give case numbers, never text.
@@ -24,7 +26,9 @@ from functools import cached_property
 from holdout_guard.cases.copies import Copy, CopyScanner
 from holdout_guard.cases.hits import KINDS
 from holdout_guard.cases.set_reader import SetReader
-from holdout_guard.content.gaps import Gap
+from holdout_guard.content.file_types import is_media
+from holdout_guard.content.gaps import Gap, GapKind
+from holdout_guard.content.storage import Source
 from holdout_guard.core.finding import Finding, FindingKind, Note, Outcome
 from holdout_guard.core.keys import HOW_TO_GIVE
 from holdout_guard.core.policy import COPY_PREFIX, POLICY_FILE, HeldOutSet
@@ -96,11 +100,12 @@ class CopySearch:
         former = former_copy_fingerprints(self.reader, self.scanner, copy, unmatched, listed - cases.keys())
         return {fingerprint: fingerprint for fingerprint in wanted & listed} | former
 
-    def gaps(self, found: Iterable[Copy | Gap]) -> Iterator[Finding]:
-        """Names what could not be read, so that it does not pass in silence."""
+    def gaps(self, found: Iterable[Copy | Gap], *, with_own: bool = True) -> Iterator[Finding]:
+        """Names what could not be read, in the set too if `with_own`, so that it does not pass in silence."""
         held_out = self.held_out
+        in_the_set = self.reader.index.gaps if with_own else []
         # A folder may be absent twice over: as DVC's output, and as the set's path.
-        own = {(gap.path.rstrip("/"), gap.cause, gap.line): gap for gap in self.reader.index.gaps}
+        own = {(gap.path.rstrip("/"), gap.cause, gap.line): gap for gap in in_the_set}
         others = []
         for gap in dict.fromkeys(one for one in found if isinstance(one, Gap)):
             if any(waiver.covers_all_of(gap.path) for waiver in held_out.allow):
@@ -110,12 +115,22 @@ class CopySearch:
                 others.append(gap)
         yield from gap_warnings(held_out, own.values(), others)
 
+    def gaps_in_names(self) -> list[Gap]:
+        names = self.reader.name_keys
+        return names.gaps_of_the_set() if names else []
+
+    def training_among(self, files: Iterable[Source]) -> list[Source]:
+        scanner = self.scanner
+        return [(path, entry) for path, entry in files if scanner.is_training(path) and not scanner.is_exempt(path)]
+
     def without_the_key(self) -> Iterator[Finding | Note]:
         """Says what was not sought of an encrypted set. Most developers have no key, so in a hook it is only a note."""
         gap = self.reader.shut
         if gap is None:
             return
         sought = f'only whole files and whole cases of "{self.held_out.name}" were sought'
+        if self.held_out.cases.time:
+            sought += ", and no time was compared"
         message = f"{sought}, since the rest needs the key: {gap.cause}"
         if self.context.mode.is_hook:
             yield Note(message)
@@ -161,6 +176,7 @@ class _Check:
         search, change = self._search, self._change
         # A new case is sought in every file.
         is_everywhere = change.mode.checks_everything or bool(self._new_to_the_set)
+        yield from self._late_rows()
         if is_everywhere:
             found = self._scan_everything()
         elif change.passing_versions or not all(map(search.scanner.is_exempt, change.files)):
@@ -171,10 +187,35 @@ class _Check:
         yield from self._standing(copies)
         if change.passing_versions:
             yield from self._came_and_went(change.passing_versions, copies)
+        if is_everywhere or any(map(search.scanner.is_training, change.files)):
+            found += search.gaps_in_names()
         yield from search.gaps(found)
         if is_everywhere and not search.reader.shut:
-            yield from set_warnings(self._held_out, search.reader.index)
+            yield from set_warnings(search.reader)
         yield from search.without_the_key()
+
+    def _late_rows(self) -> Iterator[Finding]:
+        """Reports the training rows that are not earlier than the set. A change to the set can make old ones late."""
+        search, change, field = self._search, self._change, self._held_out.cases.time
+        if field is None:
+            return
+        is_set_touched = any(map(self._may_change_the_cases, change.touched))
+        is_everywhere = is_set_touched or change.mode.checks_everything
+        if is_everywhere:
+            everything, _ = search.scanner.training_files()
+            files = search.training_among(everything.items())
+        else:
+            files = search.training_among(change.files.items())
+        if not files:
+            return
+        from holdout_guard.rules.copy_times import TimeSearch
+
+        earlier = self._earlier_readers() if is_set_touched else [search.reader]
+        found = list(TimeSearch(self._context, self._held_out, field).in_change(files, earlier))
+        if is_everywhere and all(is_media(path) for path, _ in files):
+            found.append(Gap(POLICY_FILE, GapKind.NO_TIME, "no `training` file is a table"))
+        yield from (one for one in found if isinstance(one, Finding))
+        yield from search.gaps((one for one in found if isinstance(one, Gap)), with_own=False)
 
     def _scan_everything(self) -> list[Copy | Gap]:
         scanner = self._search.scanner
@@ -246,7 +287,8 @@ class _Check:
             return frozenset()
         if self._held_out.recipients and any(one.hashes == reader.hashes for one in earlier):
             return frozenset()  # The same cases were encrypted.
-        return _all_fingerprints(reader).difference(*map(_all_fingerprints, earlier))
+        new = _all_fingerprints(reader).difference(*map(_all_fingerprints, earlier))
+        return new | _renamed_cases(reader, earlier)
 
     def _may_change_the_cases(self, path: str) -> bool:
         return path in (POLICY_FILE, self._held_out.freeze) or self._context.policy.is_data(self._held_out, path)
@@ -295,3 +337,13 @@ def _all_fingerprints(reader: SetReader) -> frozenset[str]:
     cases = [COPY_PREFIX + reader.index.fingerprint(case) for case in range(len(reader.index))]
     files = [blob_fingerprint(entry.oid) for entry in reader.policy.data(reader.held_out, reader.tree).values()]
     return frozenset(cases + files)
+
+
+def _renamed_cases(reader: SetReader, earlier: list[SetReader]) -> set[str]:
+    """Returns the fingerprints of the cases whose file's name has a key that no earlier file's name had."""
+    names = reader.name_keys
+    if names is None:
+        return set()
+    known = {names.key_of(path) for one in earlier for path in one.index.files}
+    cases = (case for key, own in names.cases_by_key.items() if key not in known for case in own)
+    return {COPY_PREFIX + reader.index.fingerprint(case) for case in cases}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from holdout_guard.cases.copies import Copy
 from holdout_guard.cases.index import CaseIndex
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.core.finding import Finding, FindingKind
@@ -12,6 +13,7 @@ from holdout_guard.core.policy import POLICY_FILE, HeldOutSet
 from holdout_guard.core.wording import listing, plural
 
 _WAYS = {"edited": "with edits", "row": "as rows", "key": "by key alone"}
+_DATING = "give each row the field that `cases.time` names, best as a date such as 2026-09-04"
 _MOST_FILES_NAMED = 3
 _UNREAD = [GapKind.ABSENT, GapKind.NEEDS_EXTRA, GapKind.UNREADABLE]
 _FILE_A_CASE = 10  # So many binary files are each one case, such as a scan, and not tables in a format of their own.
@@ -26,7 +28,9 @@ def copy_message(held_out: HeldOutSet, index: CaseIndex, copy: Copy, cases: list
     kinds: Counter[str] = Counter(copy.cases[case] for case in cases)
     share = f"{len(cases):,} of the {plural(len(index), 'case')} of {the_set}"
     if set(kinds) == {"key"}:
-        return f"has the `{held_out.cases.key}` of {share}: {_case_numbers(index, cases)}"
+        is_in_a_field = held_out.cases.key and (copy.line or not held_out.cases.key_in_name)
+        key = f"the `{held_out.cases.key}`" if is_in_a_field else "in its name the key"
+        return f"has {key} of {share}: {_case_numbers(index, cases)}"
     parts = [share]
     for kind, way in _WAYS.items():
         if kind in kinds:
@@ -53,12 +57,15 @@ def _case_numbers(index: CaseIndex, cases: list[int]) -> str:
 def gap_warnings(held_out: HeldOutSet, own: Collection[Gap], others: Collection[Gap]) -> Iterator[Finding]:
     """Warns once of each sort of gap, in the set's `own` files and in the `others` that were searched."""
     here = "make it readable on this machine, or check on one where it is"
+    either = [*own, *others]
     for gaps, kinds, consequence, fix in (
         (own, _UNREAD, "copies of these cases were not sought", here),
         (own, [GapKind.MALFORMED], "a line was read as plain text, so a short case may be missed", "correct it"),
         (others, _UNREAD, "copies were not sought here", here),
         (others, [GapKind.MALFORMED], "a line was searched only as plain text", "correct it"),
         (others, [GapKind.NO_KEY], "keys were not compared", "correct `cases.key`, or the table's header"),
+        (either, [GapKind.NO_KEY_IN_NAME], "keys were not compared", "correct the pattern, or the file's name"),
+        (either, [GapKind.NO_TIME], "times were not compared", _DATING),
     ):
         if named := [gap for gap in gaps if gap.kind in kinds]:
             yield not_sought(held_out, named[0].path, f"{consequence}: {_causes(named)}", fix)
@@ -74,8 +81,9 @@ def not_sought(held_out: HeldOutSet, path: str, message: str, fix: str) -> Findi
     return Finding("copy", message, fix, "warning", held_out.name, path, kind=FindingKind.COPIES_NOT_SOUGHT)
 
 
-def set_warnings(held_out: HeldOutSet, index: CaseIndex) -> Iterator[Finding]:
+def set_warnings(reader: SetReader) -> Iterator[Finding]:
     """Warns of what, in the set or in its policy, keeps copies from being found."""
+    held_out, index, names = reader.held_out, reader.index, reader.name_keys
 
     def warning(message: str, fix: str) -> Finding:
         return Finding("copy", message, fix, "warning", held_out.name, POLICY_FILE, held_out.line)
@@ -87,9 +95,11 @@ def set_warnings(held_out: HeldOutSet, index: CaseIndex) -> Iterator[Finding]:
         yield warning(f"no case has the field `{cases.text}`, so all of its texts were sought", "correct `cases.text`")
     if cases.key and not index.key_field:
         yield warning(f"no case has the field `{cases.key}`, so no key was sought", "correct `cases.key`")
-    elif cases.key and not held_out.training:
-        yield warning("keys are sought only in `training` files, and there are none", "list them under `training`")
-    if not index.recognisable and not (index.key_field and held_out.training):
+    has_keys = bool(index.key_field or (names and names.cases_by_key))
+    if (has_keys or cases.time) and not held_out.training:
+        compared = "keys are sought" if has_keys else "times are compared"
+        yield warning(f"{compared} only in `training` files, and there are none", "list them under `training`")
+    if not index.recognisable and not (has_keys and held_out.training):
         yield warning(
             f'no case of "{held_out.name}" can be told apart from other data, so only a whole file can be found',
             "name a column of ids as `cases.key`, and the training files as `training`",

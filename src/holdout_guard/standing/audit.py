@@ -24,6 +24,7 @@ from holdout_guard.record.log_breaks import Break, LogHistory, still_lost
 from holdout_guard.record.timeline import Timeline
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context
+from holdout_guard.rules.copy_times import TimeSearch
 from holdout_guard.standing.audit_verdict import verdict
 
 _MESSAGES_AT_ONCE = 2000
@@ -40,6 +41,7 @@ class _Searches(NamedTuple):
 
     references: reference.ReferenceSearch
     copies: copy.CopySearch
+    times: TimeSearch | None
     gaps: list[Gap]
 
 
@@ -131,13 +133,14 @@ class Audit:
             _Searches(
                 reference.ReferenceSearch(self._context, held_out),
                 copy.CopySearch(self._context, held_out, of_history=True),
+                TimeSearch(self._context, held_out, held_out.cases.time) if held_out.cases.time else None,
                 [],
             )
             for held_out in sets
         ]
         found: list[tuple[Source, Finding]] = []
         for files in self._tree.batches(first_commits, progress):
-            for references, copies, gaps in all_searches:
+            for references, copies, times, gaps in all_searches:
                 for entry, outcome in references.versions(files):
                     if isinstance(outcome, Finding) and entry:
                         found.append(((outcome.path or "", entry), outcome))
@@ -149,11 +152,17 @@ class Audit:
                         found += [(result.source, finding) for finding in findings]
                     else:
                         gaps.append(result)
+                for late in times.in_versions(copies.training_among(files)) if times else ():
+                    if isinstance(late, Gap):
+                        gaps.append(late)
+                    else:
+                        found.append(late)
         yield from self._unsearched(all_searches)
         yield from self._first_sightings(found, sets, first_commits)
 
     def _unsearched(self, all_searches: list[_Searches]) -> Iterator[Outcome]:
-        for _, copies, gaps in all_searches:
+        for _, copies, _, gaps in all_searches:
+            gaps += copies.gaps_in_names()
             yield from (warning for warning in copies.gaps(gaps) if not warning.fingerprints)
             yield from copies.without_the_key()
         if missing := self._tree.missing:

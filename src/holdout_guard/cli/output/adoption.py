@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from holdout_guard.cli.output.text import place
-from holdout_guard.core.finding import Finding
+from holdout_guard.core.finding import Finding, FindingKind
 from holdout_guard.core.notices import Notice, info, warning
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import listing, plural
@@ -40,7 +40,9 @@ def summary(guarded: GuardedRepository) -> Iterator[Notice]:
         yield _about_split(guarded.split)
     yield from guarded.notices
     yield from _waived_references([finding for finding in guarded.adopted if finding.rule == "reference"])
-    yield from _waived_copies([finding for finding in guarded.adopted if finding.rule == "copy"])
+    copies = [finding for finding in guarded.adopted if finding.rule == "copy"]
+    yield from _waived_copies([finding for finding in copies if finding.kind is not FindingKind.TIME])
+    yield from _waived_late_rows([finding for finding in copies if finding.kind is FindingKind.TIME])
     if banned := _paths_of(finding for finding in guarded.adopted if finding.rule == "banned"):
         yield info(
             f"Banned lines that were already there are waived, and new ones are not: {listing(banned, _MOST_FILES)}"
@@ -174,6 +176,15 @@ def _waived_copies(copies: Sequence[Finding]) -> Iterator[Notice]:
         "If they were trained or tuned on, those cases are not held out and the set's score is too high.",
         "They are waived so that you can commit, and `report` discloses them.",
     )
+
+
+def _waived_late_rows(findings: Sequence[Finding]) -> Iterator[Notice]:
+    if findings:
+        yield warning(
+            "some training rows are not earlier than the set, so its score is too high if they were trained on.",
+            *_at_most(_MOST_FILES, [f"{late.path}: {plural(len(late.fingerprints), 'row')}" for late in findings]),
+            "They are waived so that you can commit, and any further one is blocked.",
+        )
 
 
 def _paths_of(findings: Iterable[Finding]) -> list[str]:

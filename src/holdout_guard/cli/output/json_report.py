@@ -8,7 +8,7 @@ from holdout_guard.core.finding import Finding, FindingKind, Report
 _KEYS = ("rule", "severity", "set", "path", "cell", "line", "commit", "message", "fix")
 _RULES_WITH_WAIVERS = ("reference", "copy", "banned", "leak")
 _PUBLIC_KINDS = {
-    "copy": (FindingKind.EXACT, FindingKind.ROW, FindingKind.EDITED, FindingKind.KEY),
+    "copy": (FindingKind.EXACT, FindingKind.ROW, FindingKind.EDITED, FindingKind.KEY, FindingKind.TIME),
     "leak": (FindingKind.FIT, FindingKind.PREPROCESS, FindingKind.SELECTION, FindingKind.REPEAT),
 }
 
