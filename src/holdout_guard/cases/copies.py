@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.hits import KINDS, Kind
-from holdout_guard.cases.reader import is_set_metadata
 from holdout_guard.cases.search import SMALLEST_FILE, FileSearch, Searched
+from holdout_guard.cases.set_files import bookkeeping, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
@@ -152,6 +152,8 @@ class CopyScanner:
     def _found_in(self, searched: Searched) -> Iterator[Copy | Gap]:
         original = self._original(searched)
         yield from self._compare_names(searched)
+        if original in self._reader.index.labels:
+            original = None
         # The strongest kind comes last, and so is the one that a case keeps.
         hits = sorted(searched.tally, key=lambda pair: -KINDS.index(pair[1].kind))
         if hits or original:
@@ -194,8 +196,10 @@ class CopyScanner:
         policy, tree = self._reader.policy, self._reader.tree
 
         def by_id() -> dict[str, str]:
-            data = policy.data(self._held_out, tree).items()
-            return {entry.oid: path for path, entry in data if not is_set_metadata(path) and not entry.is_symlink}
+            data = policy.data(self._held_out, tree)
+            books = bookkeeping(data)
+            own = ((path, entry) for path, entry in data.items() if path not in books)
+            return {entry.oid: path for path, entry in own if not is_set_metadata(path) and not entry.is_symlink}
 
         return policy.data_summary(self._held_out, tree, "originals", by_id)
 

@@ -100,6 +100,6 @@ def _keep_best(hits: dict[tuple[str, int, int], CaseHit], path: str, hit: CaseHi
         hits[key] = hit
 
 
-def _merit(hit: CaseHit) -> tuple[bool, int, float]:
-    """Ranks a hit. One that cannot be dropped as chance comes first, then the stronger kind, then the higher score."""
-    return hit.rarity == math.inf, -KINDS.index(hit.kind), hit.score
+def _merit(hit: CaseHit) -> tuple[float, int, float]:
+    """Ranks a hit. The least likely to be chance comes first, then the stronger kind, then the higher score."""
+    return hit.rarity, -KINDS.index(hit.kind), hit.score

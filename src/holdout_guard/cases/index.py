@@ -12,8 +12,10 @@ from itertools import accumulate
 from typing import Any, Literal
 
 from holdout_guard.cases import fingerprints
+from holdout_guard.content.file_types import is_media, is_pickle
 from holdout_guard.content.gaps import Gap, GapKind
 
+_FILE_A_CASE = 10  # So many binary files are each one case, such as a scan, and not tables in a format of their own.
 _HEAD = 8  # bytes that give the length of the facts
 _ALIGNMENT = 8  # Each array starts at a multiple of this.
 
@@ -45,6 +47,8 @@ class CaseIndex:
         self.files: dict[str, int] = facts["files"]  # how many cases each has
         self.seed_sizes: list[int] = facts["seed_sizes"]
         self.tables: list[list[str]] = facts["tables"]  # the columns of each table whose rows are sought
+        self.widths: list[list[int]] = facts["widths"]  # of the cases' vectors, as `vectors.Widths` has them
+        self.labels: list[str] = facts["labels"]  # the files that hold only labels, and so are no evidence
         self.hashes: dict[str, str] = facts["hashes"]  # the binary files, by SHA-256
         self.recognisable: int = facts["recognisable"]  # how many cases can be told apart from other data
         self.key_field: str | None = facts["key_field"]  # None too if no case has it
@@ -56,6 +60,15 @@ class CaseIndex:
 
     def __len__(self) -> int:
         return len(self.arrays["fingerprints"]) // fingerprints.SIZE
+
+    @cached_property
+    def opaque(self) -> list[str]:
+        """The files that hold an unknown number of cases: pickles, and a few binary files that are all the set has."""
+        paths = list(self.hashes.values())
+        unknown = [path for path in paths if not is_media(path)]
+        if len(unknown) == len(self) < _FILE_A_CASE:
+            return unknown
+        return [path for path in paths if is_pickle(path)]
 
     def numbers(self, name: str, size: Literal["I", "Q"] = "I") -> "memoryview[int]":
         return self.arrays[name].cast(size)

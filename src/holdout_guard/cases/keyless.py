@@ -37,6 +37,8 @@ def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> Ca
         "files": {path: file.cases for path, file in files.items()},
         "seed_sizes": [0],  # Texts are sought, though not by seeds.
         "tables": list(dict.fromkeys(map(tuple, column_lists))),
+        "widths": [[], []],
+        "labels": [],
         "hashes": {},
         "recognisable": sum(file.cases for file in files.values()),
         "key_field": None,

@@ -1,7 +1,7 @@
 """The one matcher, which the hooks, `check`, `audit` and `overlap` all use. It loads NumPy only when it must."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,19 @@ from holdout_guard.content.values import Field
 if TYPE_CHECKING:
     from holdout_guard.cases.matching.rows import RowMatcher
     from holdout_guard.cases.matching.texts import TextMatcher
+    from holdout_guard.cases.matching.vectors import SetVectors
+    from holdout_guard.cases.reader import Case
+    from holdout_guard.cases.vectors import Vector, VectorFinder
+    from holdout_guard.content.tables import Row
 
 MASK = "[case text]"
 
 
 class Matcher:
-    def __init__(self, index: CaseIndex) -> None:
+    def __init__(self, index: CaseIndex, cases: "Callable[[], Iterable[Case]]" = tuple) -> None:
+        """`cases` reads the set again, for its vectors, which no index holds."""
         self.index = index
+        self._cases_again = cases
         self._prefilter = Prefilter(index)
         self._texts: TextMatcher | None = None  # made once the prefilter lets a text through
         self.key = Field(index.key_field) if index.key_field else None
@@ -56,6 +62,25 @@ class Matcher:
         if keys and self.key:
             for case in self._cases_with_keys(self.key.everywhere(record)):
                 yield CaseHit(line, line, case, "key")
+
+    def vectors_in(self, path: str, rows: "Iterable[Row]") -> "list[Vector]":
+        """Returns those vectors of some records that are worth giving to `in_vectors`."""
+        return self._vector_finder.find(path, list(rows)) if any(self.index.widths) else []
+
+    def in_vectors(self, vectors: "list[Vector]") -> list[CaseHit]:
+        return self._vectors.search(vectors) if vectors else []
+
+    @cached_property
+    def _vector_finder(self) -> "VectorFinder":
+        from holdout_guard.cases.vectors import VectorFinder, Widths
+
+        return VectorFinder(Widths(*self.index.widths))
+
+    @cached_property
+    def _vectors(self) -> "SetVectors":
+        from holdout_guard.cases.matching.vectors import SetVectors
+
+        return SetVectors.of(self._cases_again())
 
     def _cases_with_keys(self, values: Sequence[Any]) -> Iterator[int]:
         from holdout_guard.cases.cells import key_hashes

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from holdout_guard.cases.hits import CaseHit
 from holdout_guard.cases.index import CaseIndex
-from holdout_guard.cases.reader import describes_data, is_set_metadata
+from holdout_guard.cases.set_files import describes_data, is_set_metadata
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.gaps import Gap, GapKind

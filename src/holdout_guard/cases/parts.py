@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain
 
-from holdout_guard.cases.reader import case_paths, is_set_metadata, stem_of
+from holdout_guard.cases.set_files import bookkeeping, case_paths, is_set_metadata, stem_of
 from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.text import decode_text
 from holdout_guard.core.paths import PathSet, folder_of
@@ -31,7 +31,8 @@ def parts_of_cases(held_out: HeldOutSet, data: Collection[str], tree: Tree, read
     cases = set(case_paths(held_out, data))
     if held_out.recipients:
         cases.update(path for path in data if path.endswith(AGE))
-    others = [path for path in data if path not in cases and not _is_about_the_set(held_out, path)]
+    rest = set(data) - cases - bookkeeping(data)
+    others = [path for path in data if path in rest and not _is_about_the_set(held_out, path)]
     programs = [path for path in others if language_of(path) in PROGRAMS]
     loaders = _loaders(held_out, programs, cases, tree, read) if programs else set()
     return sorted(cases.union(others) - loaders)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any
 
-from holdout_guard.cases.reader import describes_data, is_set_metadata
+from holdout_guard.cases.set_files import describes_data, is_set_metadata
 from holdout_guard.content import tables
 from holdout_guard.content.archives import is_archive
 from holdout_guard.content.dates import parse_date
@@ -42,7 +42,7 @@ class Tables:
     def _may_hold_rows(self, path: str, entry: Entry | None) -> bool:
         if path.endswith(".dvc") or is_archive(path) or (entry is not None and entry.is_submodule):
             return True
-        return tables.table_kind(path) is not None and (path in self._paths.patterns or not describes_data(path))
+        return tables.has_columns(path) and (path in self._paths.patterns or not describes_data(path))
 
     def rows(self, wanted: Sequence[str]) -> Iterator[tuple[str, Iterator[tables.Row]]]:
         """Yields each table's path and rows, and notes the tables that are absent."""
@@ -51,7 +51,7 @@ class Tables:
                 raise FormatError(content.path, None, content.gap.cause)
             if content.gap:
                 self.absent.append(content.path)
-            elif tables.table_kind(content.path) and (content.path in self.files or not describes_data(content.path)):
+            elif tables.has_columns(content.path) and (content.path in self.files or not describes_data(content.path)):
                 yield content.path, tables.rows(content.path, content.chunks, wanted)
 
     def keys(self, name: str) -> Iterator[tuple[str, str, int]]:

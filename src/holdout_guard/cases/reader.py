@@ -1,66 +1,31 @@
 """Reads the cases in a set's files."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdout_guard.cases.fingerprints import RecordFingerprints, fingerprint
+from holdout_guard.cases.set_files import describes_data, may_be_inner_case
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
-from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.file_types import is_pickle, language_of
 from holdout_guard.content.gaps import BadLine, Gap, until_broken
 from holdout_guard.content.hashes import sha256
+from holdout_guard.content.numbers import Numbers
 from holdout_guard.content.storage import Content, Origin, Source
 from holdout_guard.content.text import is_binary, text_of
-from holdout_guard.content.values import Field, field_name
+from holdout_guard.content.values import Field
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.policy import AGE, HeldOutSet, Policy
-from holdout_guard.core.tree import Entry, Tree
+from holdout_guard.core.policy import AGE, HeldOutSet
 
 if TYPE_CHECKING:
     from holdout_guard.cases.layouts import CaseText
+    from holdout_guard.cases.parallel_arrays import ParallelArrays
 
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
-_Value = TypeVar("_Value")
+_MOST_NUMBERS = 256  # of one list that are kept, and so count towards that
 _SAMPLE = 200  # records
-_ABOUT_THE_SET = {"readme", "license", "licence", "notice", "changelog", "datacard", "citation", "init", "sha256sums"}
-_ABOUT_THE_DATA = {"manifest", "metadata", "datasetinfo", "datasetinfos", "schema", "config", "freeze"}
-
-
-def set_files(policy: Policy, held_out: HeldOutSet, tree: Tree, external: list[str]) -> dict[str, Entry | None]:
-    """Returns the set's files that may hold cases, with their entries. Its own notes and scripts are left out."""
-    files: dict[str, Entry | None] = {**dict.fromkeys(external), **policy.data(held_out, tree)}
-    return {path: files[path] for path in case_paths(held_out, files)}
-
-
-def case_paths(held_out: HeldOutSet, data: Iterable[str]) -> list[str]:
-    """Returns those of a set's files that may hold cases. An encrypted one is judged by the name of its plaintext."""
-    suffix = AGE if held_out.recipients else ""
-    names = {path: path.removesuffix(suffix) for path in sorted(data)}
-    chosen = cases_only({name: None for name in names.values() if name not in held_out.runners})
-    return [path for path, name in names.items() if name in chosen]
-
-
-def cases_only(files: Mapping[str, _Value]) -> dict[str, _Value]:
-    """Returns the files less those that are about the set. Programs are cases only in a set that has nothing else."""
-    files = {path: value for path, value in files.items() if not is_set_metadata(path)}
-    return {path: value for path, value in files.items() if _is_data(path)} or files
-
-
-def _is_data(path: str) -> bool:
-    return language_of(path) not in PROGRAMS and not describes_data(path)
-
-
-def is_set_metadata(path: str) -> bool:
-    return path.rpartition("/")[2].startswith(".") or stem_of(path) in _ABOUT_THE_SET
-
-
-def describes_data(path: str) -> bool:
-    return stem_of(path) in _ABOUT_THE_DATA
-
-
-def stem_of(path: str) -> str:
-    return field_name(path.rpartition("/")[2].partition(".")[0])
+_MANY = 20  # In a set of more files than this, an array with one axis is one case.
 
 
 class Case(NamedTuple):
@@ -71,11 +36,18 @@ class Case(NamedTuple):
     columns: tuple[str, ...] = ()  # those that the case is known by as a row
     keys: Sequence[Any] = ()
     former: Sequence[str] = ()  # what waivers of format version 1 may name in its place: see `former_fingerprints`
+    lists: Sequence[tuple[str, Numbers]] = ()  # the lists of numbers that it is known by, with their fields
 
 
 class CaseReader:
     def __init__(
-        self, held_out: HeldOutSet, contents: Iterable[Content], files: int, *, longest_document: int = MAX_TEXT
+        self,
+        held_out: HeldOutSet,
+        contents: Iterable[Content],
+        files: int,
+        parallel: "ParallelArrays | None" = None,
+        *,
+        longest_document: int = MAX_TEXT,
     ) -> None:
         """Prepares to read `contents`, of a set that has `files` files in all.
 
@@ -84,6 +56,7 @@ class CaseReader:
         self._held_out = held_out
         self._contents = contents
         self._files = files
+        self._parallel = parallel
         self._longest = longest_document
         self._key = Field(held_out.cases.key) if held_out.cases.key else None
         self._allowance = MAX_TEXT
@@ -91,6 +64,7 @@ class CaseReader:
         self.waiting: list[Source] = []  # the files with a gap that may close
         self.origins: set[Origin] = set()
         self.hashes: dict[str, str] = {}  # the files that can only be found as a whole, by SHA-256
+        self.labels: list[str] = []  # the files that hold only the labels of the cases in another
         self.field_seen = False
         self.file = ""  # that is being read, which for a case in an archive is not its path
 
@@ -115,12 +89,17 @@ class CaseReader:
 
     def _read(self, content: Content) -> Iterator[Case]:
         path = content.path
+        if self._parallel and self._parallel.holds_labels(path):
+            self.labels.append(path)
+            return
+        if self._parallel and self._parallel.is_added_to_another(path):
+            return
         chunks = until_broken(content.chunks, self.gaps)
         first = next(chunks, b"")
         chunks = chain([first], chunks)
         if tables.table_kind(path):
             yield from self._table(path, chunks)
-        elif is_binary(first):
+        elif is_binary(first) or (first and is_pickle(path)):
             digest = sha256(chunks)
             self.hashes[digest] = path
             yield Case(path, bytes.fromhex(digest[:12]))
@@ -139,26 +118,38 @@ class CaseReader:
             raise FormatError(path, None, cause)
 
     def _table(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
-        from holdout_guard.cases.layouts import TableLayout
+        from holdout_guard.cases.record_cases import TableCases
 
         settings = self._held_out.cases
         is_binary_table = tables.table_kind(path) in tables.BINARY_KINDS
         if not is_binary_table:  # The size of a binary table says little, so its texts are counted below.
             chunks = self._counted(path, chunks)
-        wanted = [settings.text] if settings.text else []
-        records = (record for _, record in tables.rows(path, chunks, wanted, gaps=self.gaps))
+        records = self._records(path, chunks)
         sample = list(islice(records, _SAMPLE))
         parsed = [record for record in sample if not isinstance(record, BadLine)]
-        layout = TableLayout(parsed, settings)
+        is_about_files = describes_data(path) and self._files > 1
+        table = TableCases(path, parsed, settings, is_about_files=is_about_files)
         fingerprints = RecordFingerprints(parsed, settings.text)
-        if layout.named:
+        if table.has_named_field:
             self.field_seen = True
         for record in chain(sample, records):
-            texts = layout.texts(record)
+            texts, columns, lists, former = table.sought(record)
             if is_binary_table:
-                self._spend(path, sum(len(text.text) for text in texts) + 4 * len(layout.columns))
+                numbers = sum(min(one.width, _MOST_NUMBERS) for _, one in lists)
+                self._spend(path, sum(len(text.text) for text in texts) + 4 * (len(columns) + numbers))
             keys = self._key.everywhere(record) if self._key else ()
-            yield Case(path, fingerprints.of(record), texts, record, layout.columns, keys)
+            if texts or columns or lists or keys or not is_about_files:
+                yield Case(path, fingerprints.of(record), texts, record, columns, keys, former, lists)
+
+    def _records(self, path: str, chunks: Iterator[bytes]) -> Iterator[Any]:
+        text_field = self._held_out.cases.text
+        rows = tables.rows(path, chunks, [text_field] if text_field else [], gaps=self.gaps)
+        records: Iterator[Any] = (record for _, record in rows)
+        if tables.table_kind(path) == "npy" and self._files > _MANY:
+            from holdout_guard.cases.record_cases import as_one_if_plain
+
+            records = as_one_if_plain(records)
+        return self._parallel.completed(path, records) if self._parallel else records
 
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
@@ -180,4 +171,4 @@ def _is_inner_file_without_cases(content: Content) -> bool:
     """Tells whether this is a note or a script inside an archive, a submodule or a folder of DVC's."""
     path = content.path
     is_inner = content.source[0] not in (path, f"{path}.dvc", path + AGE)
-    return is_inner and (is_set_metadata(path) or not _is_data(path))
+    return is_inner and not may_be_inner_case(path)

@@ -9,8 +9,9 @@ from holdout_guard.cases.matcher import Matcher
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.blocks import BLOCK, blocks
-from holdout_guard.content.file_types import is_media, language_of
+from holdout_guard.content.file_types import is_media, is_pickle, language_of
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
+from holdout_guard.content.numbers import Numbers
 from holdout_guard.content.storage import Content, Origin, Source, Store, unpacked
 from holdout_guard.content.text import BinaryFile
 from holdout_guard.content.values import strings
@@ -26,12 +27,52 @@ def is_data_file(path: str) -> bool:
 
 
 def not_searchable(path: str) -> Gap:
+    if is_pickle(path):
+        return Gap(path, GapKind.UNREADABLE, "is a pickle, which is never loaded: save its rows as arrays or a table")
     return Gap(path, GapKind.UNREADABLE, "is neither text nor a kind of table that can be read")
 
 
 def record_text(record: Any) -> str:
     """Returns all of a record's texts on one line."""
     return "\t".join(strings(record)).replace("\n", " ")
+
+
+def record_size(record: Any) -> int:
+    """Returns about how many bytes a record takes."""
+    size = 200
+    pending = [record]
+    while pending:
+        value = pending.pop()
+        kind = type(value)
+        if kind is dict:
+            pending += value.values()
+        elif kind is Numbers:
+            size += len(value.raw)
+        elif kind is str or kind is bytes:
+            size += len(value)
+        elif kind is list:
+            size += 8 * len(value)
+            if value and not isinstance(value[0], int | float):
+                pending += value
+    return size
+
+
+def row_batches(rows: Iterator[tables.Row]) -> Iterator[list[tables.Row]]:
+    """Gathers rows into lists of about a block's size. Those before a fault come before it is raised."""
+    batch: list[tables.Row] = []
+    size = 0
+    try:
+        for row in rows:
+            batch.append(row)
+            size += record_size(row[1])
+            if size >= BLOCK:
+                yield batch
+                batch = []
+                size = 0
+    except FormatError:
+        yield batch
+        raise
+    yield batch
 
 
 class Searched:
@@ -48,7 +89,7 @@ class Searched:
 
     def has_lines(self, path: str) -> bool:
         """Tells whether the line of a hit at this path is one that the user can look up in the file."""
-        return path == self.file and tables.table_kind(path) != "parquet"
+        return path == self.file and tables.has_lines(path)
 
 
 class FileSearch:
@@ -90,6 +131,8 @@ class FileSearch:
                 chunks = _measured(chunks, searched, hashed=True)
             if self._wants_records(content):
                 searched.has_records = True
+            if is_pickle(content.path) and content.file in self._training:
+                searched.gaps.append(not_searchable(content.path))
             if tables.table_kind(content.path) not in tables.BINARY_KINDS:
                 self._text(content.path, chunks, searched)
             if hashes_content:
@@ -135,28 +178,39 @@ class FileSearch:
         index = self._matcher.index
         may_have_keys = bool(index.key_field) and content.file in self._training
         has_hidden_text = kind in tables.BINARY_KINDS and bool(index.seed_sizes)
-        return bool(index.tables) or may_have_keys or has_hidden_text
+        return bool(index.tables) or any(index.widths) or may_have_keys or has_hidden_text
 
     def _records(self, content: Content, searched: Searched) -> None:
         path, tally = content.path, searched.tally
         key = self._matcher.key if content.file in self._training else None
         wanted = [key.name] if key else []
         is_binary = tables.table_kind(path) in tables.BINARY_KINDS
+        index = self._matcher.index
+        texts_only = not (index.tables or any(index.widths) or key)
         has_key = False
         chunks = until_broken(content.chunks, searched.gaps)
         try:
-            for line, record in tables.rows(path, chunks, wanted, gaps=searched.gaps):
+            rows = tables.rows(path, chunks, wanted, gaps=searched.gaps, texts_only=texts_only)
+            for line, record in self._comparing_vectors(path, rows, tally):
                 tally.rows[path] += 1
                 tally.add(path, self._matcher.in_record(line, record, keys=key is not None))
                 if key and not has_key:
                     has_key = bool(key.everywhere(record))
-                if is_binary:
-                    text = record_text(record).encode("utf-8", "replace")
-                    self._add(tally, path, Passage(text, line, separate=True, is_data=True))
+                if is_binary and index.seed_sizes and (text := record_text(record)):
+                    self._add(tally, path, Passage(text.encode("utf-8", "replace"), line, separate=True, is_data=True))
         except FormatError as error:
             searched.gaps.append(Gap.of(error))
         if key and tally.rows[path] and not has_key:
             searched.gaps.append(Gap(path, GapKind.NO_KEY, f"it has no field `{key.name}`"))
+
+    def _comparing_vectors(self, path: str, rows: Iterator[tables.Row], tally: Tally) -> Iterator[tables.Row]:
+        """Passes the rows on, and meanwhile compares their vectors, which is quick only for many at once."""
+        if not any(self._matcher.index.widths):
+            yield from rows
+            return
+        for batch in row_batches(rows):
+            tally.add(path, self._matcher.in_vectors(self._matcher.vectors_in(path, batch)))
+            yield from batch
 
     def _add(self, tally: Tally, path: str, passage: Passage) -> None:
         self._batch.append((tally, path, passage))

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, TypedDict
 
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
-from holdout_guard.cases.reader import Case, CaseReader, set_files
+from holdout_guard.cases.reader import Case, CaseReader
+from holdout_guard.cases.set_files import further_parts, set_files
+from holdout_guard.content.file_types import is_pickle
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.hashes import cached_digests
 from holdout_guard.content.storage import Origin, Store
@@ -22,6 +24,7 @@ from holdout_guard.record.verify import OutsideGit, encrypted_files, frozen_call
 
 if TYPE_CHECKING:
     from holdout_guard.cases.name_keys import NameKeys
+    from holdout_guard.cases.parallel_arrays import ParallelArrays
 
 
 class _Listing(TypedDict):
@@ -136,9 +139,28 @@ class SetReader:
         unnamed = {stand_in(path, sha): sha for path, files in self.outside.unnamed.items() for sha in files.cases}
         return hashes | named | unnamed | plain
 
+    @cached_property
+    def parallel_arrays(self) -> "ParallelArrays":
+        from holdout_guard.cases.parallel_arrays import ParallelArrays
+
+        return ParallelArrays(self.store, self.files, self.held_out.paths)
+
+    @cached_property
+    def count(self) -> int | None:
+        """How many cases the set has or, where they cannot be counted here, how many the policy says."""
+        if self.encrypted:
+            counts = {path: file.cases for path, file in self.encrypted.items()}
+            is_whole = all(file.complete and not is_pickle(path) for path, file in self.encrypted.items())
+        else:
+            counts = self.index.files
+            is_whole = not self.index.unread and not self.index.opaque
+        parts = further_parts(counts)  # A transcript or a solution is sought by itself, and adds no case.
+        counted = sum(count for path, count in counts.items() if path not in parts)
+        return counted if is_whole and counted else self.held_out.cases.stated_count
+
     def _case_reader(self) -> CaseReader:
         contents = self.store.contents(self.files.items(), self.held_out.paths)
-        return CaseReader(self.held_out, contents, len(self.files))
+        return CaseReader(self.held_out, contents, len(self.files), self.parallel_arrays)
 
     def cases(self) -> Iterator[Case]:
         return self._case_reader().cases()
@@ -179,7 +201,7 @@ class SetReader:
             from holdout_guard.cases.keyless import KeylessMatcher
 
             return KeylessMatcher(self.index, self.encrypted)
-        return Matcher(self.index)
+        return Matcher(self.index, self.cases)
 
     @cached_property
     def name_keys(self) -> "NameKeys | None":
@@ -254,15 +276,19 @@ class SetReader:
 
     def _more_can_be_read(self, index: CaseIndex) -> bool:
         """Tells whether content has been fetched or unlocked, or an extra installed, since the index was made."""
-        if any(gap.kind is GapKind.NEEDS_EXTRA for gap in index.gaps):
-            from importlib.util import find_spec
-
-            if find_spec("pyarrow"):
-                return True
+        if any(gap.kind is GapKind.NEEDS_EXTRA and _has_library_for(gap) for gap in index.gaps):
+            return True
         absent = {gap.path for gap in index.gaps if gap.kind is GapKind.ABSENT}
         waiting = ((path, self.files[path]) for path in dict.fromkeys(index.waiting))
         still_absent = {content.file for content in self.store.files(waiting) if content.gap}
         return not absent <= still_absent
+
+
+def _has_library_for(gap: Gap) -> bool:
+    """Tells whether the library that a gap says to install is here now."""
+    from importlib.util import find_spec
+
+    return any(library in gap.cause and find_spec(library) for library in ("pyarrow", "h5py", "soundfile"))
 
 
 def _of_plaintexts(frozen: Mapping[str, EncryptedFile], stored: Iterable[str]) -> dict[str, EncryptedFile]:

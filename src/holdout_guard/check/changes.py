@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from holdout_guard.core.change import Change, Mode
 from holdout_guard.core.errors import CannotCheck, UsageError
 from holdout_guard.core.policy import POLICY_FILE
-from holdout_guard.core.tree import Tree
-from holdout_guard.git.disk import WorkFolder
+from holdout_guard.core.tree import Disk, Tree
+from holdout_guard.git.disk import BareStores
 from holdout_guard.git.history import GitHistory
 from holdout_guard.git.repository import Repository
 
@@ -127,5 +127,5 @@ def is_null(oid: str) -> bool:
     return len(oid) >= 40 and not oid.strip("0")
 
 
-def _disk(repository: Repository) -> WorkFolder | None:
-    return None if repository.bare else repository.disk
+def _disk(repository: Repository) -> Disk:
+    return BareStores(repository.lfs) if repository.bare else repository.disk

@@ -195,30 +195,34 @@ def members(
 
 def _zip(path: str, chunks: Iterator[bytes], allowance: Allowance) -> Iterator[tuple[str, Iterator[bytes]]]:
     with seekable(chunks) as file:
-        archive = _opened_zip(path, file)
+        archive = opened_zip(path, file)
         allowance.spend(sum(member.file_size for member in archive.infolist()))  # None is read past its stated size.
         for member in archive.infolist():
             if not member.filename.endswith("/"):
-                name = f"{path}/{member.filename}"
-                yield member.filename, _checked(name, "zip", _unzipped(name, file, archive, member))
+                yield member.filename, zip_member(f"{path}/{member.filename}", file, archive, member)
+
+
+def zip_member(name: str, file: IO[bytes], archive: "zipfile.ZipFile", member: "zipfile.ZipInfo") -> Iterator[bytes]:
+    """Yields the content of one member of the zip in `file`. Its errors call it `name`."""
+    return _checked(name, "zip", _unzipped(name, file, archive, member))
 
 
 @contextmanager
 def zip_members(path: str) -> Iterator[Callable[[str], Iterator[bytes] | None]]:
     """Opens a zip on disk, and gives a function that reads one member by its name."""
     with open(path, "rb") as file:
-        archive = _opened_zip(path, file)
+        archive = opened_zip(path, file)
 
         def member(name: str) -> Iterator[bytes] | None:
             if (found := archive.NameToInfo.get(name)) is None:
                 return None
             Allowance(path).spend(found.file_size - MOST_RATIO * found.compress_size)
-            return _checked(f"{path}/{name}", "zip", _unzipped(f"{path}/{name}", file, archive, found))
+            return zip_member(f"{path}/{name}", file, archive, found)
 
         yield member
 
 
-def _opened_zip(path: str, file: IO[bytes]) -> "zipfile.ZipFile":
+def opened_zip(path: str, file: IO[bytes]) -> "zipfile.ZipFile":
     import zipfile
 
     try:

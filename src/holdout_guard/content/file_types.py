@@ -1,5 +1,7 @@
 """Tells from a path which language or format a file is in."""
 
+from holdout_guard.content.archives import plain_name
+
 _SUFFIXES = {
     "python": "py pyi pyw pyx smk star bzl",
     "notebook": "ipynb rmd qmd",
@@ -82,3 +84,8 @@ def _language_of_interpreter(first_line: str) -> str:
 def is_media(path: str) -> bool:
     """Tells whether the file is a picture, sound, a font, weights or compiled code, whose absence hides no text."""
     return path.rpartition(".")[2].lower() in _MEDIA_SUFFIXES
+
+
+def is_pickle(path: str) -> bool:
+    """Tells whether only running the file could show what it holds. The oldest form of pickle looks like text."""
+    return plain_name(path).lower().endswith((".pkl", ".pickle", ".pck", ".joblib", ".dill", ".pt", ".pth"))

@@ -1,4 +1,4 @@
-"""The one way to read a table: JSON Lines, JSON, CSV, TSV, YAML, Parquet or a workbook, compressed or not.
+"""The one way to read a table: records, cells, arrays or sequences in any of the formats below, compressed or not.
 
 It streams, except for YAML and for JSON whose rows lie inside one object. Its errors never quote a cell.
 A new format is one reader in `formats/`, as `formats/table.py` describes it, and one line of `_FORMATS`.
@@ -12,13 +12,14 @@ from holdout_guard.content.archives import decompressed, plain_name
 from holdout_guard.content.formats.table import Row, TableFile
 from holdout_guard.content.gaps import Gap
 
-__all__ = ["BINARY_KINDS", "Row", "rows", "table_kind"]
+__all__ = ["ARRAY_KINDS", "BINARY_KINDS", "Row", "has_columns", "has_lines", "rows", "table_kind"]
 
 
 class _Format(NamedTuple):
     suffixes: tuple[str, ...]
     reader: str  # a module in `formats/`, which is loaded only when such a table is read
     is_binary: bool = False  # Its text cannot be seen in its bytes.
+    has_lines: bool = True  # A row comes with a line that the user can look up, and not just with its number.
 
 
 _FORMATS = {
@@ -27,11 +28,17 @@ _FORMATS = {
     "csv": _Format(("csv",), "table_csv"),
     "tsv": _Format(("tsv", "tab"), "table_csv"),
     "yaml": _Format(("yaml", "yml"), "table_yaml"),
-    "parquet": _Format(("parquet", "pq"), "table_parquet", is_binary=True),
+    "parquet": _Format(("parquet", "pq"), "table_parquet", is_binary=True, has_lines=False),
+    "arrow": _Format(("arrow", "arrows", "feather", "ftr", "ipc"), "table_arrow", is_binary=True, has_lines=False),
+    "npy": _Format(("npy",), "table_npy", is_binary=True, has_lines=False),
+    "npz": _Format(("npz",), "table_npz", is_binary=True, has_lines=False),
+    "hdf5": _Format(("h5", "hdf5", "hdf", "h5ad"), "table_hdf5", is_binary=True, has_lines=False),
+    "fasta": _Format(("fasta", "fa", "faa", "fna", "ffn", "fas", "fsa", "a3m"), "table_fasta", is_binary=True),
     "workbook": _Format(("xlsx", "xlsm", "xls", "ods"), "table_workbook", is_binary=True),
 }
 _KIND_BY_SUFFIX = {suffix: kind for kind, known in _FORMATS.items() for suffix in known.suffixes}
 BINARY_KINDS = frozenset(kind for kind, known in _FORMATS.items() if known.is_binary)
+ARRAY_KINDS = frozenset({"npy", "npz", "hdf5"})
 
 
 def table_kind(path: str) -> str | None:
@@ -39,16 +46,34 @@ def table_kind(path: str) -> str | None:
     return _KIND_BY_SUFFIX.get(plain_name(path).lower().rpartition(".")[2])
 
 
+def has_lines(path: str) -> bool:
+    kind = table_kind(path)
+    return kind is None or _FORMATS[kind].has_lines
+
+
+def has_columns(path: str) -> bool:
+    """Tells whether the file is a table in which people name the fields, and not arrays or sequences."""
+    return table_kind(path) not in (None, "fasta", *ARRAY_KINDS)
+
+
 def rows(
-    path: str, chunks: Iterator[bytes], wanted: Sequence[str] = (), *, gaps: list[Gap] | None = None, rest: bool = False
+    path: str,
+    chunks: Iterator[bytes],
+    wanted: Sequence[str] = (),
+    *,
+    gaps: list[Gap] | None = None,
+    rest: bool = False,
+    texts_only: bool = False,
 ) -> Iterator[Row]:
     """Yields each record of a table with its line. A file of no known kind is read as JSON.
 
     `wanted` names fields that help to find the header or the rows.
     With `gaps`, a line that cannot be parsed is noted there and comes as a BadLine. Without, it raises.
     With `rest`, the sentences that lie around the rows of a JSON or YAML document come as one last record.
+    With `texts_only`, a reader may pass over arrays that hold only numbers.
     """
     kind = table_kind(path) or "json"
     reader = import_module(f"holdout_guard.content.formats.{_FORMATS[kind].reader}")
-    found: Iterator[Row] = reader.rows(TableFile(path, kind, decompressed(path, chunks), wanted, gaps, rest))
+    table = TableFile(path, kind, decompressed(path, chunks), wanted, gaps, rest, texts_only)
+    found: Iterator[Row] = reader.rows(table)
     return found

@@ -1,5 +1,6 @@
 """Files in the work tree's folder: reading those that git does not hold, and writing ours safely."""
 
+import errno
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -44,6 +45,45 @@ class Folder:
 
     def read(self, path: str) -> bytes | None:
         return read_file(self.path(path))
+
+
+class BareStores:
+    """What a repository with no work tree has beside git's objects, which is only the store of LFS."""
+
+    def __init__(self, lfs: Lfs) -> None:
+        self._lfs = lfs
+        self.keys = Keys()
+
+    def lfs_object(self, oid: str, path: str) -> Iterator[bytes] | None:
+        stored = self._lfs.stored(oid)
+        return file_chunks(stored) if stored else None
+
+    def size(self, path: str) -> None:
+        return None
+
+    def stamp(self, path: str) -> None:
+        return None
+
+    def modified(self, path: str) -> None:
+        return None
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        raise FileNotFoundError(errno.ENOENT, "there is no work tree", path)
+
+    def ignored(self, patterns: PathSet) -> list[str]:
+        return []
+
+    def walk(self, patterns: PathSet) -> list[str]:
+        return []
+
+    def dvc_object(self, md5: str, path: str) -> None:
+        return None
+
+    def smudged(self, path: str, entry: Entry) -> Iterator[bytes]:
+        return iter(())
+
+    def submodule(self, path: str, commit: str) -> None:
+        return None
 
 
 class WorkFolder(Folder):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from holdout_guard.cases.parts import parts_of_cases
-from holdout_guard.cases.reader import case_paths
+from holdout_guard.cases.set_files import case_paths
 from holdout_guard.core.paths import folder_of
 from holdout_guard.core.tree import Tree
 from holdout_guard.ledger.ledger import Ledger

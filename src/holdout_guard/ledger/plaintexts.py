@@ -101,7 +101,9 @@ def _describe(reader: SetReader, content: Content, most_cases: int) -> Encrypted
     file = EncryptedFile("")
     if stored_path in reader.files:
         members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
-        cases = CaseReader(reader.held_out, members, len(reader.files), longest_document=_LONGEST_DOCUMENT)
+        cases = CaseReader(
+            reader.held_out, members, len(reader.files), reader.parallel_arrays, longest_document=_LONGEST_DOCUMENT
+        )
         file = described(cases, reader.held_out, most_cases)
     deque(chunks, maxlen=0)  # The hash comes only after the last chunk.
     return file._replace(sha256=hashes[0])

@@ -15,7 +15,7 @@ from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import file_chunks, new_file
 from holdout_guard.core.wording import listing
 from holdout_guard.overlap.corpus import CorpusFile
-from holdout_guard.overlap.parallel import disagree_on_line_ends, parallel_files
+from holdout_guard.overlap.parallel import differ_in_rows, disagree_on_line_ends, parallel_files
 from holdout_guard.overlap.records import whole_records
 from holdout_guard.overlap.rewriting import write_without
 from holdout_guard.overlap.survey import CorpusSurvey
@@ -57,7 +57,7 @@ def write_clean(survey: CorpusSurvey, folder: str) -> Cleaned:
 
     The survey gets a gap for each file that was searched and is not written.
     """
-    if not survey.index.recognisable or survey.index.unread:
+    if not survey.index.recognisable or survey.index.unread or survey.index.opaque:
         return Cleaned([], [], [])
     return _Cleaner(survey, folder).write()
 
@@ -106,6 +106,8 @@ class _Cleaner:
             return f"{listing(others)} was not given to clean"
         if any(input_of[path] in self._left_out for path in group):
             return "not all of them could be searched"
+        if differ_in_rows(group, self._survey.records_by_file):
+            return "the first row of the labels may or may not be a header: give that file one"
         if disagree_on_line_ends(group, self._survey.records_by_file):
             return "a stray carriage return in one of them may or may not end a line"
         return None

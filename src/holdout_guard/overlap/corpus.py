@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
+from holdout_guard.cases.search import row_batches
 from holdout_guard.content import tables
-from holdout_guard.content.blocks import BLOCK, blocks
+from holdout_guard.content.blocks import blocks
 from holdout_guard.content.formats.table_json import MAX_VALUE, invalid_json
 from holdout_guard.content.gaps import BadLine, Gap, GapKind, malformed, until_broken
-from holdout_guard.content.values import strings
 from holdout_guard.core.errors import FormatError, UsageError
 from holdout_guard.core.files import files_below
 from holdout_guard.core.paths import is_junk_file
@@ -106,21 +106,9 @@ def _json_line_batches(path: str, chunks: Iterator[bytes], gaps: list[Gap]) -> I
 
 def _record_batches(path: str, rows: Iterator[tables.Row]) -> Iterator[Batch]:
     first = 1
-    size = 0
-    records: list[Any] = []
-    try:
-        for _, record in rows:
-            records.append(record)
-            size += 200 + sum(map(len, strings(record)))
-            if size >= BLOCK:
-                yield Batch(path, first, records=records)
-                first += len(records)
-                size = 0
-                records = []
-    except FormatError:
-        yield Batch(path, first, records=records)
-        raise
-    yield Batch(path, first, records=records)
+    for batch in row_batches(rows):
+        yield Batch(path, first, records=[record for _, record in batch])
+        first += len(batch)
 
 
 def records_of(batch: Batch, gaps: list[Gap]) -> Sequence[Any]:

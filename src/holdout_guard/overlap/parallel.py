@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from holdout_guard.content import tables
-from holdout_guard.content.archives import decompressed, is_archive, plain_name
-from holdout_guard.content.file_types import language_of
+from holdout_guard.content.archives import as_file, decompressed, is_archive, plain_name
+from holdout_guard.content.array_names import names_labels, splits_named
+from holdout_guard.content.file_types import PROGRAMS, language_of
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
@@ -33,10 +34,21 @@ def parallel_files(records: Mapping[str, int], changed: Collection[str]) -> Grou
     for folder in sorted({os.path.dirname(path) for path in changed}):
         searched = {path: count for path, count in records.items() if os.path.dirname(path) == folder}
         own = [path for path in changed if path in searched]
-        for paths in (*_equally_long_texts(folder, searched, own), *_tables_side_by_side(searched)):
+        found = [*_equally_long_texts(folder, searched, own), *_tables_side_by_side(searched)]
+        for paths in _joined([*found, *_arrays_side_by_side(folder, searched, own)]):
             if len(paths) > 1 and not set(paths).isdisjoint(own):
                 _add(groups, paths)
     return groups
+
+
+def _joined(groups: list[list[str]]) -> list[list[str]]:
+    """Makes one group of those that share a file."""
+    joined: list[list[str]] = []
+    for group in groups:
+        sharing = [other for other in joined if not set(other).isdisjoint(group)]
+        joined = [other for other in joined if other not in sharing]
+        joined.append(list(dict.fromkeys(chain(*sharing, group))))
+    return joined
 
 
 def _add(groups: Groups, paths: list[str]) -> None:
@@ -134,7 +146,7 @@ def _tables_side_by_side(searched: Mapping[str, int]) -> Iterator[list[str]]:
     """Yields groups such as `X_train.csv` and `y_train.csv`: equally long, with other columns, and related names."""
     by_length: dict[int, list[str]] = {}
     for path, records in searched.items():
-        if tables.table_kind(path) and os.path.isfile(path):
+        if tables.table_kind(path) not in (None, "npy") and os.path.isfile(path):
             by_length.setdefault(records, []).append(path)
     for paths in by_length.values():
         if len(set(map(_template, paths))) == 1:
@@ -147,6 +159,41 @@ def _tables_side_by_side(searched: Mapping[str, int]) -> Iterator[list[str]]:
             if columns[one] != columns[other] and _words(one) & _words(other):
                 related.update([one, other])
         yield sorted(related)
+
+
+def _arrays_side_by_side(folder: str, searched: Mapping[str, int], changed: list[str]) -> Iterator[list[str]]:
+    """Yields each changed file with the equally long ones, if any is an array. Those may not have been searched.
+
+    A table of labels belongs there too if it is a row short, since its first label may have passed for a header.
+    """
+    lengths = {path: count for path, count in searched.items() if language_of(_name(path)) not in PROGRAMS}
+    if os.path.isdir(folder or "."):
+        for path in (os.path.join(folder, name) for name in sorted(os.listdir(folder or "."))):
+            if path not in searched and tables.table_kind(path) == "npy":
+                lengths[path] = _array_length(path)
+    if not any(tables.table_kind(path) == "npy" for path in lengths):
+        return
+    for length, split in {(searched[path], splits_named(_stem(path))) for path in changed}:
+        group = []
+        for path, own in lengths.items():
+            is_a_row_short = own == length - 1 and tables.has_columns(path) and names_labels(_stem(path))
+            if (own == length or is_a_row_short) and len(split | splits_named(_stem(path))) <= max(1, len(split)):
+                group.append(path)
+        if any(tables.table_kind(path) == "npy" for path in group):
+            yield group
+
+
+def _array_length(path: str) -> int:
+    from holdout_guard.content.formats.table_npy import read_header
+
+    with suppress(FormatError, OSError):
+        shape = read_header(path, as_file(decompressed(path, file_chunks(path)))).shape
+        return shape[0] if shape else 1
+    return 0
+
+
+def differ_in_rows(group: list[str], records: Mapping[str, int]) -> bool:
+    return len({records[path] for path in group if tables.table_kind(path)}) > 1
 
 
 def _words(path: str) -> set[str]:

@@ -9,7 +9,7 @@ from copy import copy
 from functools import partial
 from importlib import import_module
 from itertools import chain, count, islice, pairwise
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from holdout_guard.content import tables
 from holdout_guard.content.archives import as_file, compression_of, decompressed, is_archive, seekable
@@ -212,6 +212,19 @@ def _write_parquet(original: _Original, records: set[int], out: IO[bytes]) -> No
                 first += len(batch)
 
 
+def _write_arrays(original: _Original, records: set[int], out: IO[bytes]) -> None:
+    from holdout_guard.overlap.array_rewriting import write_arrow, write_npy, write_npz
+
+    write = {"npy": write_npy, "npz": write_npz}.get(tables.table_kind(original.path) or "", write_arrow)
+    write(original.path, original.content(), records, cast(IO[bytes], _Unclosed(out)))
+
+
+def _refuse_hdf5(original: _Original, records: set[int], out: IO[bytes]) -> None:
+    raise original.refusal(
+        "an HDF5 file may refer to its rows by their places: drop the records that were found yourself"
+    )
+
+
 def _write_workbook(original: _Original, records: set[int], out: IO[bytes]) -> None:
     import openpyxl
 
@@ -255,5 +268,9 @@ _WRITERS = {  # by the kind of table. Any other is cut by its lines.
     "jsonl": _write_json_lines,
     "json": _write_json,
     "parquet": _write_parquet,
+    "arrow": _write_arrays,
+    "npy": _write_arrays,
+    "npz": _write_arrays,
+    "hdf5": _refuse_hdf5,
     "workbook": _write_workbook,
 }

@@ -10,7 +10,9 @@ from holdout_guard.cases.hits import CaseHit, Passage
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
 from holdout_guard.cases.search import is_data_file, record_text
+from holdout_guard.cases.vectors import Vector
 from holdout_guard.content.gaps import Gap
+from holdout_guard.content.numbers import size_of_numbers
 from holdout_guard.core.errors import CannotCheck
 from holdout_guard.core.workers import become_worker, cores
 from holdout_guard.overlap.corpus import Batch, records_of
@@ -24,6 +26,7 @@ class BatchResult(NamedTuple):
     hits: list[CaseHit]
     last: int  # the number of the batch's last record
     gaps: list[Gap]
+    vectors: list[Vector]  # that have yet to be compared, by the one process that can read the set
 
 
 Task = list[Batch]  # what one process is given at a time
@@ -35,6 +38,7 @@ def search_batches(matcher: Matcher, task: Task) -> list[BatchResult]:
     for batch in task:
         gaps: list[Gap] = []
         hits: list[CaseHit] = []
+        vectors: list[Vector] = []
         if batch.is_plain_text:
             last = batch.first + batch.text.count(b"\n", 0, -1)  # A line end at the very end starts no line.
             passages.append(Passage(batch.text, batch.first, is_data=is_data_file(batch.path)))
@@ -43,10 +47,11 @@ def search_batches(matcher: Matcher, task: Task) -> list[BatchResult]:
             last = batch.first + len(records) - 1
             text = "\n".join(map(record_text, records)).encode("utf-8", "replace")
             passages.append(Passage(text, batch.first, separate=True, is_data=True))
+            vectors = matcher.vectors_in(batch.path, enumerate(records, batch.first))
             if batch.is_training or matcher.index.tables:
                 for number, record in enumerate(records, batch.first):
                     hits += matcher.in_record(number, record, keys=batch.is_training)
-        results.append(BatchResult(batch.path, hits, last, gaps))
+        results.append(BatchResult(batch.path, hits, last, gaps, vectors))
     for number, hit in matcher.in_text(passages):
         results[number].hits.append(hit)
     return results
@@ -94,7 +99,12 @@ def _grouped(batches: Iterator[Batch]) -> Iterator[Task]:
     size = 0
     for batch in batches:
         task.append(batch)
-        size += 200 + len(batch.text) + 1000 * len(batch.records)
+        size += (
+            200
+            + len(batch.text)
+            + 1000 * len(batch.records)
+            + sum(map(size_of_numbers, batch.records[: _GROUP // 1000]))
+        )
         if size >= _GROUP:
             yield task
             task = []

@@ -10,6 +10,7 @@ from holdout_guard.cases.hits import CaseHit, Tally
 from holdout_guard.cases.search import not_searchable
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
+from holdout_guard.content.file_types import is_pickle
 from holdout_guard.content.gaps import Gap, GapKind, malformed, until_broken
 from holdout_guard.content.hashes import sha256
 from holdout_guard.content.storage import Content, Origin, is_pointer, readable, renamed, unpacked
@@ -75,8 +76,8 @@ class CorpusSurvey:
     def run(self, progress: Progress, rephrasings: "RephrasingFinder | None" = None) -> None:
         """Searches every input, and fills `found` and `gaps`."""
         tally = self._tally
-        for path, hits, last, gaps in search(self.reader.matcher, self._batches(progress, rephrasings)):
-            tally.add(path, hits)
+        for path, hits, last, gaps, vectors in search(self.reader.matcher, self._batches(progress, rephrasings)):
+            tally.add(path, [*hits, *self.reader.matcher.in_vectors(vectors)])
             tally.rows[path] = max(tally.rows[path], last)
             for gap in gaps:
                 malformed(FormatError(path, gap.line, gap.cause), self.gaps)
@@ -113,7 +114,7 @@ class CorpusSurvey:
         chunks = until_broken(content.chunks, self.gaps)
         first = next(chunks, b"")
         chunks = chain([first], chunks)
-        if not tables.table_kind(content.path) and is_binary(first):
+        if not tables.table_kind(content.path) and (is_binary(first) or is_pickle(content.path)):
             self._compare_binary(content.path, chunks)
         else:
             yield from batches(content.path, chunks, self.gaps, wanted)
@@ -156,6 +157,8 @@ class CorpusSurvey:
         self._tally.rows[path] = 1
         if original := self.index.hashes.get(sha256(chunks)):
             self._tally.add(path, [CaseHit(1, 1, self.index.first_case(original), "exact")])
+        elif is_pickle(path):
+            self.gaps.append(not_searchable(path))
 
 
 def _without_needless_rephrasings(found: list[tuple[str, CaseHit]]) -> list[tuple[str, CaseHit]]:

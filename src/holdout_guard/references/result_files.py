@@ -68,7 +68,7 @@ class ResultFiles:
     @cached_property
     def _case_counts(self) -> set[int]:
         """How many cases the set has, and how many each read scored."""
-        counts = {len(self._reader.index), *(run.n or 0 for run in self._runs)}
+        counts = {len(self._reader.index), self._reader.count or 0, *(run.n or 0 for run in self._runs)}
         return {count for count in counts if count > 1}
 
     def _contents(self, path: str) -> Iterator[Content]:
@@ -137,11 +137,11 @@ def _lengths(content: Content) -> Iterator[int]:
     kind = tables.table_kind(path)
     if kind == "json":
         yield from _lengths_within(select(path, chunks, lambda place: True))
-    elif kind:
-        yield sum(1 for _ in tables.rows(path, chunks, gaps=[]))
-    elif path.endswith(".npy"):
+    elif kind == "npy":  # Its header says so, even if it holds objects.
         if shape := re.search(rb"'shape': \((\d{1,12})", next(chunks, b"")[:256]):
             yield int(shape[1])
+    elif kind:
+        yield sum(1 for _ in tables.rows(path, chunks, gaps=[]))
     else:
         yield sum(1 for line in text_of(path, chunks) if line.strip())
 

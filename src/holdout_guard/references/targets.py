@@ -144,7 +144,7 @@ class Target:
     @cached_property
     def notes(self) -> set[str]:
         """The documents that describe the set from inside its folder, such as its README."""
-        from holdout_guard.cases.reader import describes_data, is_set_metadata
+        from holdout_guard.cases.set_files import describes_data, is_set_metadata
 
         documents = (path for path in self.files if language_of(path) == "prose")
         return {path for path in documents if is_set_metadata(path) or describes_data(path)}

@@ -117,7 +117,7 @@ def _count(context: Context, held_out: HeldOutSet, tallies: list[_Tally]) -> dic
             unread[content.path] = content.gap.kind
             if content.gap.kind is GapKind.ENCRYPTED:
                 break
-        elif tables.table_kind(content.path):
+        elif tables.has_columns(content.path):
             places = content.file, content.source[0]
             counting = [tally for tally in tallies if (tally.view.files or held_out.paths).covers_any(places)]
             for _, record in tables.rows(content.path, content.chunks, fields):

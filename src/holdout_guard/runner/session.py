@@ -147,7 +147,7 @@ class Session:
             return False
         from holdout_guard.runner.results.per_case import has_per_case_file
 
-        case_count = figures.values.get("n") or len(self.ledger.reader.index)
+        case_count = figures.values.get("n") or self.ledger.reader.count or 0
         return has_per_case_file(self.ledger, files_in_sight, case_count)
 
     def _file_fields(self, hashes: dict[str, str]) -> dict[str, dict[str, str]]:

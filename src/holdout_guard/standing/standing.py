@@ -102,13 +102,7 @@ class Standing:
     @cached_property
     def cases(self) -> int | None:
         """How many cases the set has, if that can be told here."""
-        reader = self.ledger.reader
-        encrypted = reader.encrypted.values()
-        if not encrypted:
-            return len(reader.index) or None
-        if not all(file.complete for file in encrypted):
-            return None
-        return sum(file.cases for file in encrypted) or None
+        return self.ledger.reader.count
 
     @property
     def bits(self) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from itertools import chain
 
-from holdout_guard.cases.reader import cases_only
+from holdout_guard.cases.set_files import cases_only
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content.formats import dvc
 from holdout_guard.content.hashes import digests, sha256, with_other_line_ends

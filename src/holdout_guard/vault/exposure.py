@@ -1,6 +1,6 @@
 """Where the cases of an encrypted set can still be read with no key."""
 
-from holdout_guard.cases.reader import case_paths
+from holdout_guard.cases.set_files import case_paths
 from holdout_guard.core.notices import Notice, warning
 from holdout_guard.core.policy import AGE
 from holdout_guard.core.wording import listing

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.groups.times import Reading, Time, TimeColumn, time_of
-from holdout_guard.cases.reader import describes_data, is_set_metadata
+from holdout_guard.cases.set_files import describes_data, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import PROGRAMS, is_media, language_of

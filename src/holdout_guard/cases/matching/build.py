@@ -14,8 +14,12 @@ from holdout_guard.cases.matching.rows import RowTable, RowTableBuilder
 from holdout_guard.cases.matching.seeds import Seeds, choose_seeds
 from holdout_guard.cases.matching.set_words import SetTexts, fold_text
 from holdout_guard.cases.matching.tokens import Array
+from holdout_guard.cases.matching.vectors import SetVectors
 from holdout_guard.cases.reader import Case, CaseReader
+from holdout_guard.cases.vectors import Widths, in_order
 from holdout_guard.content.storage import Origin
+
+_SAMPLE = 200  # rows of a table
 
 
 def build_index(reader: CaseReader, key_field: str | None, names: Mapping[str, Sequence[bytes]]) -> bytes:
@@ -35,10 +39,15 @@ def build_index(reader: CaseReader, key_field: str | None, names: Mapping[str, S
     is_recognisable = np.isin(gathered.firsts, fields.cases)
     for table in tables:
         is_recognisable[table.recognisable] = True
+    gathered.vectors.close()
+    for cases in gathered.vectors.recognisable():
+        is_recognisable[cases] = True
     facts = {
         "files": gathered.files,
         "seed_sizes": seeds.sizes,
         "tables": list(gathered.tables),
+        "widths": Widths(gathered.vectors.widths, sorted(gathered.row_widths)),
+        "labels": reader.labels,
         "hashes": reader.hashes,
         "recognisable": int(is_recognisable.sum()) + len(reader.hashes),
         "key_field": key_field if gathered.keys else None,
@@ -58,6 +67,8 @@ class _GatheredCases:
         self.fingerprints = bytearray()
         self.firsts: list[int] = []  # for each case, the first case with the same texts
         self.tables: dict[tuple[str, ...], RowTableBuilder] = {}
+        self.vectors = SetVectors()  # of the lists, to learn which can be sought
+        self.row_widths: set[int] = set()  # how many numbers the tables' rows have
         self.keys: list[tuple[int, int]] = []  # each hash with its case
         self._texts = SetTexts()
         self._first_with: dict[bytes, int] = {}  # by a hash of the texts
@@ -68,6 +79,9 @@ class _GatheredCases:
         self.fingerprints += fingerprint
         self._add_texts(number, case)
         self._add_row(number, case)
+        self.vectors.add_lists(number, case)
+        if case.columns and self.files[case.path] <= _SAMPLE:
+            self.row_widths.add(in_order(case.record).width)
         self.keys += [(key, number) for key in key_hashes(case.keys)]
 
     def _add_texts(self, number: int, case: Case) -> None:

@@ -50,6 +50,8 @@ def _unchecked(survey: CorpusSurvey) -> Iterator[dict[str, str]]:
         where = f"line {gap.line}: " if gap.line else ""
         taken = ", so it was taken as plain text" if gap.kind is GapKind.MALFORMED else ""
         yield {"path": gap.path, "reason": f"{where}{gap.cause}{taken}"}
+    for path in index.opaque:
+        yield {"path": path, "reason": "its cases cannot be read, so only a copy of the whole file could be found"}
     if not index.recognisable:
         name = survey.reader.held_out.name
         reason = f'no case of "{name}" can be told apart from other data, so no copy could be found'

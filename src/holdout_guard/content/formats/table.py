@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from holdout_guard.content.gaps import Gap
 from holdout_guard.content.text import text_of
 
-Row = tuple[int, Any]  # the line on which a record starts (in Parquet, its number), and the record
+Row = tuple[int, Any]  # the line on which a record starts (in a binary file, its number), and the record
 
 
 class TableFile(NamedTuple):
@@ -21,6 +21,7 @@ class TableFile(NamedTuple):
     wanted: Sequence[str] = ()
     gaps: list[Gap] | None = None
     rest: bool = False
+    texts_only: bool = False
 
     def text(self) -> IO[str]:
         return text_of(self.path, self.chunks, self.gaps)

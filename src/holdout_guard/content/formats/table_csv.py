@@ -16,6 +16,11 @@ from holdout_guard.core.errors import FormatError
 
 MAX_CELL = 64 << 20
 _SAMPLE = 60  # lines
+# Above a column of single words, only its meaning shows that a word is the header. pandas writes 0 there.
+_USUAL_NAME = re.compile(
+    r"0|[xy]|(?:id|word|term|text|name|label|class|category|target|input|query|title|value|token|item|keyword|sequence"
+    r"|sentence|question|prompt|file|filename|path|smiles)s?"
+)
 
 
 def rows(table: TableFile) -> Iterator[Row]:
@@ -116,7 +121,10 @@ class _Layout:
         is_split = len(first) > 1 and usual_width > 1
         self.merit = (named, is_split, widths[usual_width])
 
-        has_header = named > 0 or not _is_data(first)
+        is_data = _is_data(first)
+        if len(first) == usual_width == 1 and not is_data:
+            is_data = _is_like_the_rest(first[0], [cells[0] for number, cells in filled.items() if number > at])
+        has_header = named > 0 or not is_data
         self.skip = at + 1 if has_header else at  # how many rows come before the data
         self.written_header = first if has_header else []
         self.header = _column_names(self.written_header or [""] * usual_width)
@@ -180,6 +188,24 @@ def _is_data(cells: list[str]) -> bool:
     if not all(number.isdecimal() and len(number) < 9 for number in numbers):
         return True
     return len(numbers) == len(cells) and any(int(b) != int(a) + 1 for a, b in pairwise(numbers))
+
+
+def _is_like_the_rest(first: str, rest: list[str]) -> bool:
+    """Tells whether the first cell of a table with one column is a value: written as the others are, and as long."""
+    first = first.strip()
+    if len(rest) < 2 or _USUAL_NAME.fullmatch(field_name(first)):
+        return False
+    form = _form(first)
+    alike = [cell.strip() for cell in rest if _form(cell.strip()) == form]
+    is_name = re.fullmatch(r"[^\W\d]+( [^\W\d]+)*", first) is not None
+    if not is_name:
+        return bool(alike)
+    return len(alike) >= len(rest) / 3 and len(first) >= 0.8 * min(map(len, alike))
+
+
+def _form(cell: str) -> tuple[bool, ...]:
+    """Returns which sorts of character the cell has."""
+    return tuple(bool(re.search(sort, cell)) for sort in ("[a-z]", "[A-Z]", r"\d", " ", "[^ -~]", r"[^\w ]|_"))
 
 
 def _filled(cells: list[str]) -> int:

@@ -1,6 +1,5 @@
 """Attributes, of the program's own objects and of anything else."""
 
-
 from holdout_guard.flow.effects.loading import named_split
 from holdout_guard.flow.libraries import attribute_effect
 from holdout_guard.flow.objects import (

@@ -1,0 +1,27 @@
+"""What an array's name says of it. Arrays have no header, so that is all that ties equally long ones together."""
+
+import re
+
+from holdout_guard.content.archives import plain_name
+
+_LABELS = frozenset({"y", "ys", "label", "labels", "target", "targets", "mask", "masks"})
+_SPLITS = frozenset({"train", "training", "val", "valid", "validation", "dev", "test", "testing", "holdout"})
+
+
+def array_name(path: str) -> str:
+    """Returns the name of the array that a file holds, as `X_test` for `data/X_test.npy.gz`."""
+    return plain_name(path).replace("\\", "/").rpartition("/")[2].rsplit(".", 1)[0]
+
+
+def _words(name: str) -> set[str]:
+    """Returns the words of `y_test`, `testY` and `ytest` alike."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return set(re.findall("[a-z]+", re.sub(r"(train(?:ing)?|test(?:ing)?)", r" \1 ", spaced)))
+
+
+def names_labels(name: str) -> bool:
+    return not _LABELS.isdisjoint(_words(name))
+
+
+def splits_named(name: str) -> frozenset[str]:
+    return _SPLITS.intersection(_words(name))
