@@ -95,6 +95,6 @@ def _of_sequence(record: dict[str, str]) -> Sought:
     for margin in _USUAL_MARGINS:
         if margin < len(sequence) <= _LONGEST_WRAPPED:
             wrapped = [sequence[start : start + margin] for start in range(0, len(sequence), margin)]
-            texts.append(CaseText("\n".join(wrapped), TextRole.VERBATIM))
+            texts.append(CaseText(" ".join(wrapped), TextRole.VERBATIM))
             lines += wrapped
     return Sought(texts, former=lines)

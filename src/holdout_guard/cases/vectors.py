@@ -7,6 +7,7 @@ import math
 import re
 from array import array
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from holdout_guard.content.numbers import Numbers
 SPARE = 2  # numbers that one side may have before or after those of the other, such as an id and a label
 _DEEPEST = 3  # records inside records
 _LONGEST_NUMBER = 40  # characters
+_WITH_COMMA = re.compile(r"-?\d+,\d+")
 _WRITTEN_LIST = re.compile(r"\[[\[\s]*[-+.\dnN]")
 
 
@@ -75,8 +77,13 @@ def _as_numbers(value: Any) -> Numbers | None:
 
 def in_order(record: Any) -> Numbers:
     """Returns the cells that are numbers or blank, in the order of the table's columns."""
-    cells = map(_number_in, record.values() if isinstance(record, dict) else ())
-    return numbers_of([number for number in cells if number is not None])
+    cells = list(record.values()) if isinstance(record, dict) else []
+    with suppress(TypeError, ValueError, OverflowError):  # Most rows hold nothing else, and this is much quicker.
+        return numbers_of(map(float, cells))
+    with_comma = [cell for cell in cells if isinstance(cell, str) and _WITH_COMMA.fullmatch(cell)]
+    if 2 * len(with_comma) > len(cells):  # In such a row, even `1,234` is a fraction.
+        cells = [cell.replace(",", ".") if cell in with_comma else cell for cell in cells]
+    return numbers_of([number for number in map(_number_in, cells) if number is not None])
 
 
 def _number_in(cell: Any) -> float | None:

@@ -169,7 +169,7 @@ def _arrays_side_by_side(folder: str, searched: Mapping[str, int], changed: list
     lengths = {path: count for path, count in searched.items() if language_of(_name(path)) not in PROGRAMS}
     if os.path.isdir(folder or "."):
         for path in (os.path.join(folder, name) for name in sorted(os.listdir(folder or "."))):
-            if path not in searched and tables.table_kind(path) == "npy":
+            if tables.table_kind(path) == "npy":  # The search counts only the rows that it could read.
                 lengths[path] = _array_length(path)
     if not any(tables.table_kind(path) == "npy" for path in lengths):
         return

@@ -42,7 +42,8 @@ def csv_rows(
         if isinstance(cells, BadLine):
             yield line, cells
             continue
-        if number < layout.skip or not any(map(str.strip, cells)) or cells == layout.written_header:
+        is_header_again = cells == layout.written_header and cells != ["0"]  # Under pandas' 0, a 0 is a value.
+        if number < layout.skip or not any(map(str.strip, cells)) or is_header_again:
             continue
         if len(cells) == 1 and len(header) != 1 and cells[0].startswith(("#", "```")):
             continue
