@@ -201,5 +201,7 @@ def _words(path: str) -> set[str]:
 
 
 def _columns(path: str) -> frozenset[str]:
-    _, record = next(tables.rows(path, file_chunks(path), gaps=[]), (0, None))
+    record = None
+    with suppress(FormatError):  # The search has named the fault.
+        _, record = next(tables.rows(path, file_chunks(path), gaps=[]), (0, None))
     return frozenset(record if isinstance(record, dict) else ())
