@@ -2,14 +2,21 @@
 
 import contextlib
 import hashlib
+import io
+from itertools import islice
 
+import numpy as np
 import other_tools
 
 from holdout_guard.cases.cells import spelling
 from holdout_guard.cases.folding import folded, words
 from holdout_guard.cases.layouts import TableLayout
 from holdout_guard.cases.matching.tokens import tokenize
+from holdout_guard.cases.matching.vectors import SetVectors
 from holdout_guard.cases.prefilter import word_hash
+from holdout_guard.cases.reader import Case
+from holdout_guard.cases.record_cases import TableCases
+from holdout_guard.cases.vectors import VectorFinder, Widths
 from holdout_guard.content import tables
 from holdout_guard.content.text import appended, decode_text
 from holdout_guard.content.values import Field, canonical, items, strings
@@ -61,6 +68,7 @@ SOURCES = (
     "a.x",
 )
 TABLES = ("a.csv", "a.tsv", "a.jsonl", "a.json", "a.yaml")
+ARRAYS = ("a.npy", "a.npz", "a.fasta", "a.jsonl")
 
 
 class MemoryTree(Tree):
@@ -153,6 +161,26 @@ def table(data):
         layout.texts(record)
 
 
+def arrays(data):
+    """Reads arrays or sequences as a set's cases, and seeks those in the same file. The first byte picks the format."""
+    name, content = _named_by_first_byte(data, ARRAYS)
+    rows = list(islice(tables.rows(name, iter([content]), gaps=[]), 200))
+    layout = TableCases(name, [record for _, record in rows], Cases(), is_about_files=False)
+    cases = []
+    for _, record in rows:
+        sought = layout.sought(record)
+        cases.append(Case(name, b"", sought.texts, record, sought.columns, lists=sought.lists))
+    vectors = SetVectors.of(cases)
+    vectors.recognisable()
+    vectors.search(VectorFinder(Widths(vectors.widths, [])).find(name, rows))
+
+
+def _saved(save, array):
+    file = io.BytesIO()
+    save(file, array)
+    return file.getvalue()
+
+
 def folding(data):
     text = folded(data)
     assert text.count(b"\n") == data.count(b"\n")
@@ -209,6 +237,13 @@ SEEDS = {
         b'\2{"a": {"b": [1]}}\n{}',
         b'\3{"r": [{"id": 1}]}',
         b"\4- &a {id: 1}\n- *a",
+    ],
+    arrays: [
+        b"\0" + _saved(np.save, np.sqrt(np.arange(24.0)).reshape(4, 2, 3).T),
+        b"\0" + _saved(np.save, np.array([("a", [1, 2], 3)], [("s", "U2"), ("v", ">f2", 2), ("t", "M8[D]")])),
+        b"\1" + _saved(np.savez, np.arange(12).reshape(3, 4)),
+        b"\2; c\n>a b\r\nAC-GT*\nac\n>\n",
+        b'\3{"a": [[1.5, null], [2e3, 4]], "b": {"c": "[1. 2.]"}}\n{"a": [1, 2, 3, 4], "d": "1,5"}',
     ],
     folding: ["a\\u00e9\\ud83d\\ude00 caf\u00e9\u4e2d's".encode()],
     source: [bytes([number]) + code for number, code in enumerate(_CODE)],

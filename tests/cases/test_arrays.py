@@ -47,6 +47,7 @@ SAVED = {
     "digits.csv": lambda rows: csv(rows, "%.4g"),
     "id-and-label.csv": lambda rows: csv(np.column_stack([range(len(rows)), rows, LABELS[: len(rows)]]), "%.6f"),
     "german.csv": lambda rows: csv(rows, "%.3f").replace(b",", b";").replace(b".", b","),
+    "savetxt.txt": lambda rows: csv(rows, "%.18e").partition(b"\n")[2].replace(b",", b" "),
     "cell.csv": lambda rows: "".join(["x,y\n", *(f'"{row}",1\n' for row in rows.tolist())]).encode(),
     "nested.jsonl": lambda rows: jsonl({"input": {"x": row}} for row in rows.round(5).tolist()),
 }
@@ -65,8 +66,13 @@ def test_rows_are_found_between_an_array_and_any_format_in_both_directions(tmp_p
 def test_the_hook_check_and_overlap_agree_and_near_rows_are_no_copies(tmp_path):
     repo = guarding(tmp_path, {"X_test.npy": npy(CASES), "y_test.npy": npy(LABELS[:30])})
     one_differs = CASES + np.eye(8)[3] / 100
-    files = {"leak.h5": hdf5({"x": LEAKED}), "near.npy": npy(one_differs), "flipped.npy": npy(-CASES)}
-    assert copies_in(repo, files | {"y_val.npy": npy(LABELS[:30])}) == {"leak.h5"}
+    files = {
+        "leak.h5": hdf5({"x": LEAKED}),
+        "leak.dat": SAVED["savetxt.txt"](LEAKED),
+        "near.npy": npy(one_differs),
+        "flipped.npy": npy(-CASES),
+    }
+    assert copies_in(repo, files | {"y_val.npy": npy(LABELS[:30])}) == {"leak.h5", "leak.dat"}
     cached = b"".join(path.read_bytes() for path in (repo / ".git/holdout-guard").rglob("*") if path.is_file())
     assert cached and not any(value.tobytes() in cached for value in CASES.flat)
 

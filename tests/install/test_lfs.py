@@ -5,7 +5,7 @@ import shutil
 import pytest
 from hooks import installed, program
 from lfs import commit_in_lfs, is_uploaded
-from sandbox import PEEK, needs, new_repo
+from sandbox import CASES, PEEK, Repo, needs, new_repo
 
 pytestmark = needs("git-lfs")
 
@@ -85,3 +85,12 @@ def test_uninstall_gives_the_hook_to_git_lfs(repo):
     assert "git-lfs's own hooks" in repo.must("uninstall").out
     repo.git("push")
     assert is_uploaded(repo, oid)
+
+
+def test_a_mirror_reads_its_own_store(repo):
+    commit_in_lfs(repo, "web.txt", CASES[0]["question"])
+    repo.git("clone", "-q", "--mirror", ".", "../mirror.git")
+    mirror = Repo(repo.path.parent / "mirror.git")
+    assert mirror.check("--at", "main", "--rule", "copy").warnings == [("copy", "web.txt")]
+    shutil.copytree(repo / ".git/lfs", mirror / "lfs")
+    assert mirror.check("--at", "main", "--rule", "copy").errors == [("copy", "web.txt")]

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow
 import pytest
 from arrays import arrow, hdf5, npy, npz
-from corpora import guarding
+from corpora import guarding, words
 
 ROWS = np.random.default_rng(1).normal(size=(40, 2, 3))
 LABELS = np.arange(40)
@@ -64,3 +64,9 @@ def test_arrow_keeps_its_form(repo, stream):
 def test_hdf5_is_refused(repo):
     assert "it was searched, but not written" in clean(repo, {"a.h5": hdf5({"x": ROWS})})
     assert not (repo / "out/a.h5").exists()
+
+
+def test_a_persian_text_is_no_fasta_and_stays_in_step(tmp_path):
+    repo = guarding(tmp_path, {"test.fa": f"{words(0, 9)}\n{words(1, 9)}\n".encode()})
+    clean(repo, {"train.fa": f"one\n\n{words(1, 9)}\nfour\n".encode(), "train.en": b"1\n2\n3\n4\n"})
+    assert (repo.read("out/train.fa"), repo.read("out/train.en")) == ("one\n\nfour\n", "1\n2\n4\n")

@@ -67,6 +67,11 @@ class Matcher:
         """Returns those vectors of some records that are worth giving to `in_vectors`."""
         return self._vector_finder.find(path, list(rows)) if any(self.index.widths) else []
 
+    def vectors_in_lines(self, passage: Passage) -> "list[Vector]":
+        """Does the same for a plain list."""
+        of_lists, _ = self.index.widths
+        return self._vector_finder.in_lines(passage) if of_lists and passage.is_data else []
+
     def in_vectors(self, vectors: "list[Vector]") -> list[CaseHit]:
         return self._vectors.search(vectors) if vectors else []
 

@@ -8,7 +8,7 @@ from holdout_guard.cases.fingerprints import RecordFingerprints, fingerprint
 from holdout_guard.cases.set_files import describes_data, may_be_inner_case
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
-from holdout_guard.content.file_types import is_pickle, language_of
+from holdout_guard.content.file_types import is_persian_text, is_pickle, language_of
 from holdout_guard.content.gaps import BadLine, Gap, until_broken
 from holdout_guard.content.hashes import sha256
 from holdout_guard.content.numbers import Numbers
@@ -97,7 +97,7 @@ class CaseReader:
         chunks = until_broken(content.chunks, self.gaps)
         first = next(chunks, b"")
         chunks = chain([first], chunks)
-        if tables.table_kind(path):
+        if tables.table_kind(path) and not is_persian_text(path, first):
             yield from self._table(path, chunks)
         elif is_binary(first) or (first and is_pickle(path)):
             digest = sha256(chunks)
@@ -154,6 +154,7 @@ class CaseReader:
     def _document(self, path: str, chunks: Iterator[bytes]) -> Iterator[Case]:
         from holdout_guard.cases.documents import document_cases
         from holdout_guard.cases.former_fingerprints import former_texts
+        from holdout_guard.cases.vectors import numbers_in_line
 
         file = text_of(path, chunks, self.gaps)
         document = file.read(self._longest)
@@ -164,7 +165,8 @@ class CaseReader:
         for texts in cases:
             main, as_written = texts[0], texts[-1]
             former = former_texts(document, len(cases), as_written.text)
-            yield Case(path, fingerprint([main.text]), texts, former=former)
+            numbers = numbers_in_line(main.text) if is_plain else None
+            yield Case(path, fingerprint([main.text]), texts, former=former, lists=[("", numbers)] if numbers else ())
 
 
 def _is_inner_file_without_cases(content: Content) -> bool:

@@ -157,11 +157,17 @@ class FileSearch:
     def _text(self, path: str, chunks: Iterator[bytes], searched: Searched) -> None:
         separate = tables.table_kind(path) == "jsonl"
         is_data = is_data_file(path)
+        may_hold_vectors = is_data and not tables.table_kind(path) and any(self._matcher.index.widths)
         try:
             for line, text in blocks(path, chunks, searched.gaps, overlapping=not separate):
-                if not self._matcher.index.seed_sizes:
+                passage = Passage(text, line, separate, is_data)
+                if may_hold_vectors:
+                    searched.tally.rows[path] = line + text.count(b"\n")
+                    searched.tally.add(path, self._matcher.in_vectors(self._matcher.vectors_in_lines(passage)))
+                if self._matcher.index.seed_sizes:
+                    self._add(searched.tally, path, passage)
+                elif not may_hold_vectors:
                     break
-                self._add(searched.tally, path, Passage(text, line, separate, is_data))
         except BinaryFile as error:
             if tables.table_kind(path):
                 searched.gaps.append(Gap.of(error))

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.cells import is_number, spelling
+from holdout_guard.cases.hits import Passage
 from holdout_guard.content import tables
 from holdout_guard.content.numbers import Numbers
 
@@ -19,6 +20,7 @@ SPARE = 2  # numbers that one side may have before or after those of the other, 
 _DEEPEST = 3  # records inside records
 _LONGEST_NUMBER = 40  # characters
 _WITH_COMMA = re.compile(r"-?\d+,\d+")
+_STARTS_WITH_NUMBER = re.compile(r"\s*(?:[-+]?\.?\d|nan)")
 _WRITTEN_LIST = re.compile(r"\[[\[\s]*[-+.\dnN]")
 
 
@@ -75,6 +77,17 @@ def _as_numbers(value: Any) -> Numbers | None:
     return None
 
 
+def numbers_in_line(line: str) -> Numbers | None:
+    """Returns the numbers of a line that holds several and nothing else, as `numpy.savetxt` writes it."""
+    if not _STARTS_WITH_NUMBER.match(line) or "\n" in line.strip():
+        return None
+    try:
+        numbers = numbers_of(map(float, line.replace(",", " ").split()))
+    except ValueError:
+        return None
+    return numbers if numbers.width > 1 else None
+
+
 def in_order(record: Any) -> Numbers:
     """Returns the cells that are numbers or blank, in the order of the table's columns."""
     cells = list(record.values()) if isinstance(record, dict) else []
@@ -129,6 +142,14 @@ class VectorFinder:
             whole = in_order(dict(enumerate(chain.from_iterable(record.values() for _, record in rows))))
             if whole.width == len(rows):
                 found.append(Vector(rows[0][0], rows[-1][0], whole))
+        return found
+
+    def in_lines(self, passage: Passage) -> list[Vector]:
+        found = []
+        for line, text in enumerate(passage.text.decode("latin_1").split("\n"), passage.line):
+            numbers = numbers_in_line(text)
+            if numbers and numbers.width in self._near_a_list:
+                found.append(Vector(line, line, numbers, is_named=True))
         return found
 
 

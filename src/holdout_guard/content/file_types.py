@@ -89,3 +89,9 @@ def is_media(path: str) -> bool:
 def is_pickle(path: str) -> bool:
     """Tells whether only running the file could show what it holds. The oldest form of pickle looks like text."""
     return plain_name(path).lower().endswith((".pkl", ".pickle", ".pck", ".joblib", ".dill", ".pt", ".pth"))
+
+
+def is_persian_text(path: str, start: bytes) -> bool:
+    """Tells whether a file that is named like FASTA is the other thing that `.fa` stands for."""
+    starts_as_fasta = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b">", b";"))
+    return plain_name(path).lower().endswith(".fa") and not starts_as_fasta

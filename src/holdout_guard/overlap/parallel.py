@@ -10,7 +10,7 @@ from typing import NamedTuple
 from holdout_guard.content import tables
 from holdout_guard.content.archives import as_file, decompressed, is_archive, plain_name
 from holdout_guard.content.array_names import names_labels, splits_named
-from holdout_guard.content.file_types import PROGRAMS, language_of
+from holdout_guard.content.file_types import PROGRAMS, is_persian_text, language_of
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
@@ -109,7 +109,15 @@ def _plain_texts(folder: str, searched: Mapping[str, int], changed: list[str]) -
         # The code of a language may be that of a program, as `pl` and `cs` are.
         return _stem(path) in stems or language_of(_name(path)) in ("table", "text")
 
-    return [path for path in paths if not tables.table_kind(path) and is_plain_text(path)]
+    return [path for path in paths if _is_no_table(path) and is_plain_text(path)]
+
+
+def _is_no_table(path: str) -> bool:
+    kind = tables.table_kind(path)
+    if kind == "fasta" and os.path.isfile(path):
+        with suppress(FormatError, OSError):
+            return is_persian_text(path, next(decompressed(path, file_chunks(path)), b""))
+    return kind is None
 
 
 def disagree_on_line_ends(group: list[str], records: Mapping[str, int]) -> bool:
@@ -117,7 +125,7 @@ def disagree_on_line_ends(group: list[str], records: Mapping[str, int]) -> bool:
 
     It takes a stray carriage return for the end of a line. `wc -l` and training scripts do not.
     """
-    texts = (path for path in group if not tables.table_kind(path))
+    texts = (path for path in group if _is_no_table(path))
     return len({records[path] - _length(path, records).lines for path in texts}) > 1
 
 
@@ -193,7 +201,7 @@ def _array_length(path: str) -> int:
 
 
 def differ_in_rows(group: list[str], records: Mapping[str, int]) -> bool:
-    return len({records[path] for path in group if tables.table_kind(path)}) > 1
+    return len({records[path] for path in group if not _is_no_table(path)}) > 1
 
 
 def _words(path: str) -> set[str]:

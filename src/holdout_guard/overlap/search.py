@@ -38,10 +38,10 @@ def search_batches(matcher: Matcher, task: Task) -> list[BatchResult]:
     for batch in task:
         gaps: list[Gap] = []
         hits: list[CaseHit] = []
-        vectors: list[Vector] = []
         if batch.is_plain_text:
             last = batch.first + batch.text.count(b"\n", 0, -1)  # A line end at the very end starts no line.
             passages.append(Passage(batch.text, batch.first, is_data=is_data_file(batch.path)))
+            vectors = matcher.vectors_in_lines(passages[-1])
         else:
             records = records_of(batch, gaps)
             last = batch.first + len(records) - 1

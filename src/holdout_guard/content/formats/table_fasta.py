@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
+from holdout_guard.content.file_types import is_persian_text
 from holdout_guard.content.formats.table import Row, TableFile
 from holdout_guard.core.errors import FormatError
 
@@ -17,9 +19,16 @@ _FEWEST_PIECES = 12  # as a text needs so many words to be found with edits
 
 def rows(table: TableFile) -> Iterator[Row]:
     """Yields each record's `id`, `description` and `sequence`, and its `pieces`, which stand for a text's words."""
+    first = next(table.chunks, b"")
+    text = table._replace(chunks=chain([first], table.chunks)).text()
+    lines = enumerate(iter(partial(text.readline, MAX_SEQUENCE + 1), ""), 1)
+    return lines if is_persian_text(table.path, first) else _records(table, lines)
+
+
+def _records(table: TableFile, lines: Iterator[tuple[int, str]]) -> Iterator[Row]:
     start, header, size = 0, "", 0
     parts: list[str] = []
-    for number, line in enumerate(iter(partial(table.text().readline, MAX_SEQUENCE + 1), ""), 1):
+    for number, line in lines:
         line = line.lstrip("\ufeff \t")
         if line.startswith(">"):
             if start:
