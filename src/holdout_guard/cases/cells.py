@@ -8,12 +8,14 @@ from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
-from holdout_guard.content.dates import parse_date
+from holdout_guard.content.dates import SERIAL_DAYS, as_serial, from_serial, parse_date
 from holdout_guard.content.values import canonical, field_name, items
 
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?\d{1,3}([,. '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")  # by thousands
 _DATE = re.compile(r"(?:\d{1,4}|[a-z]{3,9})[-/. ]+(?:\d\d?|[a-z]{3,9})[-/., ]+\d{1,4}(?:[t ,]+\d[\d:.+z amp-]{3,24})?")
+_SPACED_THOUSANDS = re.compile(r"\s*[-+]?\d{1,3}(?:\s\d{3})+,\d+\s*")
+_SPELT_DATE = re.compile(r"\d+ \[\d+, \d+\] \d{6}")
 _SYNONYMS = {"true": "1", "false": "0", "na": "", "none": "", "?": ""}
 
 
@@ -72,6 +74,38 @@ def _fraction_of_second(time: str) -> str:
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
+
+
+def is_date(spelt: str) -> bool:
+    return bool(_SPELT_DATE.match(spelt))
+
+
+def is_serial_date(spelt: str) -> bool:
+    """Tells whether this could be the number that a spreadsheet stores for a date."""
+    return is_number(spelt) and SERIAL_DAYS.start <= float(spelt) < SERIAL_DAYS.stop
+
+
+def spelling_in_row(value: Any) -> str:
+    """Returns the spelling by which rows are compared. It knows that a comma after spaced thousands is the point."""
+    if isinstance(value, str) and "," in value and _SPACED_THOUSANDS.fullmatch(value):
+        value = "".join(value.split())
+    return spelling(value)
+
+
+def spelling_as_date(value: Any) -> str:
+    """Returns the spelling for a column of dates, in which a number is a spreadsheet's count of days."""
+    spelt = spelling_in_row(value)
+    if not is_serial_date(spelt):
+        return spelt
+    written = canonical(value).replace(",", ".")  # It has the digits that give the time, which the spelling has lost.
+    return spelling(from_serial(float(written if is_number(written) else spelt)).isoformat())
+
+
+def spelling_as_serial(value: Any) -> str:
+    """Returns the spelling for a column that may hold a spreadsheet's counts of days."""
+    spelt = spelling_in_row(value)
+    readings = parse_date(str(value)) if is_date(spelt) else ()
+    return spelling(as_serial(readings[0])) if readings else spelt
 
 
 def cell_hash(text: str) -> int:

@@ -9,6 +9,7 @@ from holdout_guard.cases.hits import KINDS, Kind
 from holdout_guard.cases.search import SMALLEST_FILE, FileSearch, Searched
 from holdout_guard.cases.set_files import bookkeeping, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.cases.shared_wording import drop_shared_wording
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.gaps import Gap, GapKind
 from holdout_guard.content.storage import Origin, Source, Store
@@ -142,7 +143,9 @@ class CopyScanner:
             return verdicts
         reader = self._reader
         search = FileSearch(reader.matcher, Store(reader.tree, reader.disk, current=current), self._held_out.training)
-        for searched in search.run(list(verdicts), lambda path: self.is_exempt(path) or path in skipped):
+        results = search.run(list(verdicts), lambda path: self.is_exempt(path) or path in skipped)
+        drop_shared_wording(results, search, reader.tree, self.is_exempt)
+        for searched in results:
             verdict = verdicts[searched.source]
             verdict.found += self._found_in(searched)
             if _may_change_unseen(searched):

@@ -13,7 +13,7 @@ from typing import Any
 from holdout_guard.cases.cells import cells_of, spelling
 from holdout_guard.cases.folding import words
 from holdout_guard.cases.former_fingerprints import former_fingerprints
-from holdout_guard.cases.layouts import TextRole
+from holdout_guard.cases.layouts import TextRole, is_link
 from holdout_guard.cases.reader import Case, CaseReader
 from holdout_guard.content.gaps import GapKind
 from holdout_guard.core.policy import COPY_PREFIX, HeldOutSet
@@ -113,7 +113,7 @@ def _input_columns(sample: list[Case], *, has_label: bool) -> list[str]:
     Unless the policy names the label, it may be the last column or any with few values, so those are left out.
     """
     columns = list(sample[0].columns)
-    if not has_label:
+    if not has_label and not is_link(sample[0].texts):
         rows = [cells_of(case.record) for case in sample]
         last = next(reversed(rows[0]), None)
         few = min(20, len(rows) / 2)

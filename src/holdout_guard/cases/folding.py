@@ -17,6 +17,14 @@ _ENTITY = rb"&(?:amp;)*+(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});"
 _BARE_TAG = rb"</?[a-zA-Z][a-zA-Z0-9]{0,9} ?/?>"
 # Thai, Lao, Tibetan, Burmese and Khmer put no space between words. Each letter is matched as one.
 _UNSPACED = "[\u0e00-\u109f\u1780-\u17ff]+"
+_SIGNS = {
+    **dict.fromkeys("\u2010\u2011\u2012\u2013\u2212", b"-"),
+    "\xd7": b"*",
+    "\xf7": b"/",
+    "\u2260": b"!=",
+    "\u2264": b"<=",
+    "\u2265": b">=",
+}
 _DOTLESS_I = "\u0131".encode()  # Its capital is a plain I.
 
 
@@ -30,18 +38,31 @@ def folded(text: bytes | str) -> bytes:
     return _prepared(text).translate(_LETTERS, b"'")
 
 
+def words_and_gaps(line: bytes | str) -> tuple[list[bytes], list[bytes]]:
+    """Returns the words that are matched, and what lies before each of them and after the last."""
+    parts = re.split(rb"([0-9A-Za-z\x80-\xff]+)", _prepared(line, keep_signs=True).replace(b"'", b""))
+    return parts[1::2], parts[::2]
+
+
+def unescaped(text: bytes | str) -> bytes:
+    """Returns the text with its escapes and entities undone, and without colours or plain tags."""
+    raw = _without_colours(_unescaped(_utf8(text)))  # They may have been escaped themselves.
+    if b"&" in raw:
+        raw = re.sub(_ENTITY, _entity, raw)
+    return re.sub(_BARE_TAG, b" ", raw) if b"<" in raw else raw
+
+
 def other_spellings(text: str) -> list[bytes]:
     """Returns the words that the text has after each usual way of stripping its punctuation."""
     spellings = [re.sub("['\u2019]", " ", text), *(text.translate(table) for table in _STRIPPERS)]
     return [folded(spelling) for spelling in dict.fromkeys(spellings) if spelling != text]
 
 
-def _prepared(text: bytes | str) -> bytes:
-    raw = _without_colours(_unescaped(_utf8(text)))  # They may have been escaped themselves.
-    if b"&" in raw:
-        raw = re.sub(_ENTITY, _entity, raw)
-    if b"<" in raw:
-        raw = re.sub(_BARE_TAG, b" ", raw)
+def _prepared(text: bytes | str, *, keep_signs: bool = False) -> bytes:
+    raw = unescaped(text)
+    if keep_signs and not raw.isascii():
+        for typeset, plain in _SIGNS.items():
+            raw = raw.replace(typeset.encode(), plain)
     raw = _unicode_folded(raw)
     if b"\xe0" in raw or b"\xe1" in raw:
         raw = re.sub(_UNSPACED, lambda run: f" {' '.join(run[0])} ", raw.decode()).encode()

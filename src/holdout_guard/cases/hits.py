@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["exact", "row", "edited", "key", "time", "similar"]
 KINDS: tuple[Kind, ...] = ("exact", "row", "edited", "key", "time", "similar")  # the strongest first
 _COMMON = 3  # A part of a case that turns up in this many different surroundings is a well-known text.
+_MANY_FILES = 5  # So is a part that this many files have.
 _FEWEST_ROWS, _MARGIN = 100, 3  # By chance, at most one table in 2³ may have a row that agrees with a case.
 
 
@@ -20,7 +21,7 @@ class Passage(NamedTuple):
 
 
 class Excerpt(NamedTuple):
-    """The part of a field that a hit rests on, where that is less than most of it."""
+    """The part of a field that a hit rests on, where that is one run of its words."""
 
     field: int
     start: int
@@ -42,16 +43,17 @@ class _Quotation:
     """One part of a field, and the hits that rest on it."""
 
     def __init__(self, excerpt: Excerpt) -> None:
-        self.start, self.end = excerpt.start, excerpt.end
+        self.excerpt = excerpt
         self.surroundings: set[int] = set()
+        self.files: set[str] = set()
         self.hits: list[tuple[str, CaseHit]] = []
 
     @property
     def is_common(self) -> bool:
-        return len(self.surroundings) >= _COMMON
+        return len(self.surroundings) >= _COMMON or len(self.files) >= _MANY_FILES
 
     def covers_most_of(self, excerpt: Excerpt) -> bool:
-        shared = min(self.end, excerpt.end) - max(self.start, excerpt.start)
+        shared = min(self.excerpt.end, excerpt.end) - max(self.excerpt.start, excerpt.start)
         return 2 * shared > excerpt.end - excerpt.start
 
 
@@ -71,7 +73,25 @@ class Tally:
             quotation = self._quotation_of(hit.excerpt)
             if not quotation.is_common:
                 quotation.surroundings.add(hit.excerpt.surroundings)
+                quotation.files.add(path)
                 quotation.hits.append((path, hit))
+
+    @property
+    def rests_on_quotations(self) -> bool:
+        """Tells whether some hit would be dropped if many other files had its wording too."""
+        return any(not quotation.is_common for quotation in self.quotations())
+
+    def quotations(self) -> Iterator[_Quotation]:
+        return chain.from_iterable(self._quotations.values())
+
+    @staticmethod
+    def compare(tallies: Iterable["Tally"]) -> None:
+        """Tells the tallies of different files how many of them have each quotation."""
+        pooled = Tally()
+        pairs = [(own, pooled._quotation_of(own.excerpt)) for tally in tallies for own in tally.quotations()]
+        for own, shared in pairs:
+            shared.files |= own.files
+            own.files = shared.files
 
     def _quotation_of(self, excerpt: Excerpt) -> _Quotation:
         known = self._quotations.setdefault(excerpt.field, [])
@@ -84,7 +104,7 @@ class Tally:
     def __iter__(self) -> Iterator[tuple[str, CaseHit]]:
         """Yields one hit for each path, line and case, in that order."""
         hits = dict(self._hits)
-        for quotation in chain.from_iterable(self._quotations.values()):
+        for quotation in self.quotations():
             if not quotation.is_common:
                 for path, hit in quotation.hits:
                     _keep_best(hits, path, hit)

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.cells import cells_of, is_number, spelling
+from holdout_guard.cases.identifiers import linking_columns
 from holdout_guard.content.gaps import BadLine
 from holdout_guard.content.values import Field, field_name, strings
 from holdout_guard.core.policy import Cases
@@ -28,12 +29,17 @@ class TextRole(IntEnum):
     JOINED = 2  # the end of a question with its options, each of which may be too short to count alone
     VERBATIM = 3  # counts only whole and unedited
     ROW = 4  # a row's values in their order, for when it is pasted with no header
-    LABEL = 5  # no evidence
+    LINK = 5  # the same, for a row that only links things and is known by them, however common each is
+    LABEL = 6  # no evidence
 
 
 class CaseText(NamedTuple):
     text: str
     role: TextRole
+
+
+def is_link(texts: Sequence[CaseText]) -> bool:
+    return any(text.role is TextRole.LINK for text in texts)
 
 
 def length(text: str) -> float:
@@ -71,9 +77,13 @@ class TableLayout:
         if is_flat and not is_named and not sentences:
             self._pasted = others[:_MOST_PASTED]
 
+        self._links = linking_columns(values) if is_flat and not is_named else []
+        if self._links:
+            self._pasted = list(values)
+
         self.columns: tuple[str, ...] = ()  # those that a row is known by
-        compared = [name for name in others if name != field_name(cases.label or "")]
-        if not is_named and (is_wide or not sentences) and len(compared) > 1:
+        compared = [name for name in self._links or others if name != field_name(cases.label or "")]
+        if not is_named and (is_wide or self._links or not sentences) and len(compared) > 1:
             self.columns = tuple(sorted(compared[:_MOST_COLUMNS]))
 
     def texts(self, record: Any) -> list[CaseText]:
@@ -82,12 +92,17 @@ class TableLayout:
         named_values = self.named.everywhere(record) if self.named else []
         if named_values:
             return [CaseText(text, TextRole.MAIN) for text in strings(named_values)]
+        if self._links:
+            return [CaseText(self._as_pasted(record), TextRole.LINK)]
         texts = [CaseText(text, self._role(key, text)) for key, text in _own_strings(record) if key not in self._labels]
         texts += _with_options(texts)
         if self._pasted:
-            cells = cells_of(record)
-            texts.append(CaseText(" ".join(str(cells.get(name, "")) for name in self._pasted), TextRole.ROW))
+            texts.append(CaseText(self._as_pasted(record), TextRole.ROW))
         return [text for text in texts if text.role is not TextRole.LABEL]
+
+    def _as_pasted(self, record: Any) -> str:
+        cells = cells_of(record)
+        return "\t".join(str(cells.get(name, "")) for name in self._pasted)
 
     def _role(self, key: str, text: str) -> TextRole:
         if _is_question(text):

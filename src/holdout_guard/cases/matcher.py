@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from holdout_guard.cases.folding import folded
@@ -39,7 +40,19 @@ class Matcher:
         return [RowMatcher(self.index, number) for number in range(len(self.index.tables))]
 
     def in_text(self, passages: Sequence[Passage]) -> Iterator[tuple[int, CaseHit]]:
-        """Yields each copy of a case's text, with the number of the passage that holds it."""
+        """Yields each copy of a case's text, and each row in an HTML table, with the number of its passage."""
+        return chain(self._in_words(passages), self._in_html_tables(passages))
+
+    def _in_html_tables(self, passages: Sequence[Passage]) -> Iterator[tuple[int, CaseHit]]:
+        for number, passage in enumerate(passages):
+            if self.index.tables and b"<td" in passage.text:
+                from holdout_guard.cases.html_tables import shown_rows
+
+                for row in shown_rows(passage.text):
+                    for hit in self.in_record(passage.line + row.line, row.cells):
+                        yield number, hit._replace(last_line=passage.line + row.last_line)
+
+    def _in_words(self, passages: Sequence[Passage]) -> Iterator[tuple[int, CaseHit]]:
         if not self.index.seed_sizes:
             return iter(())
         if self._texts is None:

@@ -164,7 +164,7 @@ class FileSearch:
                 if may_hold_vectors:
                     searched.tally.rows[path] = line + text.count(b"\n")
                     searched.tally.add(path, self._matcher.in_vectors(self._matcher.vectors_in_lines(passage)))
-                if self._matcher.index.seed_sizes:
+                if self._matcher.index.seed_sizes or self._matcher.index.tables:
                     self._add(searched.tally, path, passage)
                 elif not may_hold_vectors:
                     break

@@ -27,6 +27,17 @@ _SPELLINGS = (
     _MONTH + r" {1,2}" + _DAY + _CLOCK + r"(?: [a-z]{2,5})? (?P<year>\d{4})(?!\d)",  # as `date` prints it
     r"(?P<year>\d{4})[-/ ]" + _MONTH + r"[-/ ]" + _DAY + r"(?!\d)" + _CLOCK,
 )
+_SERIAL_ZERO = datetime(1899, 12, 30, tzinfo=UTC)  # Spreadsheets count days from here.
+SERIAL_DAYS = range(367, 73_051)  # the years 1901 to 2099
+
+
+def from_serial(days: float) -> datetime:
+    """Returns the moment that a spreadsheet stores as this number, to the second."""
+    return _SERIAL_ZERO + timedelta(seconds=round(days * 86_400))
+
+
+def as_serial(moment: datetime) -> float:
+    return (moment - _SERIAL_ZERO) / timedelta(days=1)
 
 
 def stamp(moment: datetime) -> str:

@@ -8,11 +8,11 @@ import numpy as np
 
 from holdout_guard.cases.cells import cells_of, key_hashes
 from holdout_guard.cases.index import serialized
-from holdout_guard.cases.layouts import TextRole
+from holdout_guard.cases.layouts import is_link
 from holdout_guard.cases.matching.evidence import IndexedFields, weigh
 from holdout_guard.cases.matching.rows import RowTable, RowTableBuilder
 from holdout_guard.cases.matching.seeds import Seeds, choose_seeds
-from holdout_guard.cases.matching.set_words import SetTexts, fold_text
+from holdout_guard.cases.matching.set_texts import SetTexts, sought_texts
 from holdout_guard.cases.matching.tokens import Array
 from holdout_guard.cases.matching.vectors import SetVectors
 from holdout_guard.cases.reader import Case, CaseReader
@@ -85,24 +85,19 @@ class _GatheredCases:
         self.keys += [(key, number) for key in key_hashes(case.keys)]
 
     def _add_texts(self, number: int, case: Case) -> None:
-        folded = []
-        for text in dict.fromkeys(case.texts):
-            if text.role is TextRole.LABEL:
-                continue
-            if words := fold_text(text):
-                folded.append((text, words))
-        identity = hashlib.sha256(b"\n".join(words for _, words in folded)).digest()
+        texts = sought_texts(case.texts)
+        identity = hashlib.sha256(b"\n".join(text.identity for text in texts)).digest()
         first = self._first_with.setdefault(identity, number)
         self.firsts.append(first)
         if first == number:  # A case that the set repeats is indexed once, or it would pass for shared text.
-            self._texts.add(number, folded)
+            self._texts.add(number, texts)
 
     def _add_row(self, number: int, case: Case) -> None:
         cells = cells_of(case.record) if case.columns else {}
         if not cells:
             return
         if case.columns not in self.tables:
-            self.tables[case.columns] = RowTableBuilder(case.columns)
+            self.tables[case.columns] = RowTableBuilder(case.columns, are_links=is_link(case.texts))
         self.tables[case.columns].add(number, cells)
 
     def take_fields(self) -> IndexedFields:
@@ -130,10 +125,13 @@ def _text_arrays(fields: IndexedFields, seeds: Seeds) -> dict[str, bytes]:
         "words": _as_uint32(fields.words),
         "weights": _as_uint8(fields.weights),
         "evidence": _as_uint8(fields.evidence),
+        "signs": _as_uint8(fields.signs),
         "field_ends": _as_uint32(fields.ends),
         "field_cases": _as_uint32(fields.cases),
         "field_modes": _as_uint8(fields.modes),
         "field_roles": _as_uint8(fields.roles),
+        "field_shapes": _as_uint8(fields.shapes),
+        "field_shares": _as_uint8(fields.shares),
         "field_checksums": _as_uint32(fields.checksums),
         "field_likely": _as_uint32(seeds.likely),
         "field_needs": _as_uint32(seeds.needs),
@@ -149,6 +147,7 @@ def _row_arrays(tables: list[RowTable]) -> dict[str, bytes]:
         arrays[f"row_cases {number}"] = _as_uint32(table.cases)
         arrays[f"row_cells {number}"] = _as_uint32(table.cells)
         arrays[f"row_bits {number}"] = _as_uint8(table.bits)
+        arrays[f"row_kinds {number}"] = _as_uint8(table.kinds)
     return arrays
 
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from holdout_guard.cases.layouts import TextRole
-from holdout_guard.cases.matching.set_words import SHARED_WORDS, UNIQUE_BITS, WORD, SetTexts, SetWords, TextShape
+from holdout_guard.cases.matching.set_texts import SetTexts
+from holdout_guard.cases.matching.set_words import SHARED_WORDS, UNIQUE_BITS, WORD, SetWords
+from holdout_guard.cases.matching.shapes import TextShape
 from holdout_guard.cases.matching.tokens import Array, owners_of, spans, sums
 
 SHARED_BY = 3  # Five words in a row that this many cases have are shared.
@@ -34,27 +36,33 @@ class IndexedFields(NamedTuple):
     words: Array
     weights: Array  # 0 to 255
     evidence: Array  # its size, or 0 if it is shared
+    signs: Array
     # One item for each field:
     starts: Array
     ends: Array
     cases: Array
     modes: Array
     roles: Array
+    shapes: Array
+    shares: Array  # how much of its text the field is, in per cent
     checksums: Array  # A field of few words would now and then agree with other text by its words' hashes alone.
 
 
 def weigh(texts: SetTexts) -> IndexedFields:
     """Cuts the texts into fields, and returns those that are worth seeking, each with the way to seek it."""
     cases, roles, shapes, originals = np.array(texts.facts, np.int64).reshape(-1, 4).T
+    formulas = texts.formulas()
+    shapes[list(formulas)] = TextShape.FORMULA
     words = SetWords(texts, cases)
     sharing = words.sharing(roles <= TextRole.JOINED)
     evidence = np.where(sharing >= SHARED_BY, np.uint8(0), words.sizes)
-    is_boilerplate = _boilerplate(words, sharing)
+    is_indivisible = (shapes >= TextShape.ROW) | (roles == TextRole.VERBATIM)
+    is_cut_out = _boilerplate(words, sharing) | is_indivisible[words.text]
 
-    piece_starts, piece_ends = _cut_short(*words.runs(~is_boilerplate))
-    # A text that lost its boilerplate is also sought whole, since too little may be left of it, as from a template.
-    has_boilerplate = sums(is_boilerplate, words.text_starts, words.text_ends) > 0
-    sought_whole = (roles == TextRole.MAIN) & has_boilerplate
+    piece_starts, piece_ends = _cut_short(*words.runs(~is_cut_out))
+    # A text that was cut is also sought whole. Only that is an exact copy, and too little may be left of a template.
+    is_cut = (sums(is_cut_out, words.text_starts, words.text_ends) > 0) | (words.text_lengths > _LONGEST)
+    sought_whole = is_indivisible | ((roles == TextRole.MAIN) & is_cut)
     starts = np.concatenate([piece_starts, words.text_starts[sought_whole]])
     ends = np.concatenate([piece_ends, words.text_ends[sought_whole]])
     text_of = words.text[starts]
@@ -62,7 +70,8 @@ def weigh(texts: SetTexts) -> IndexedFields:
     measures = _Measures(words, evidence, starts, ends, roles[text_of], shapes[text_of])
     modes = measures.modes()
     modes[(modes == MatchMode.EDITED) & (ends - starts > _LONGEST)] = MatchMode.EXACT
-    cases_with_text = owners_of(np.array(list(map(hash, texts.folded)), np.int64), cases)
+    modes[(modes == MatchMode.NONE) & np.isin(text_of, texts.unlikely_codes())] = MatchMode.CELL
+    cases_with_text = owners_of(np.array(texts.identities, np.int64), cases)
     modes[measures.is_whole & (cases_with_text[text_of] >= SHARED_BY)] = MatchMode.NONE
 
     # Another spelling of a text is sought only if the text itself is.
@@ -75,16 +84,22 @@ def weigh(texts: SetTexts) -> IndexedFields:
     lengths = (ends - starts)[kept]
     kept_words = spans(starts[kept], lengths)
     field_ends = np.cumsum(lengths)
+    checksums = words.checksums(starts[kept], ends[kept])
+    is_formula = shapes[text_of[kept]] == TextShape.FORMULA
+    checksums[is_formula] = [formulas[text] for text in text_of[kept][is_formula].tolist()]
     return IndexedFields(
         words=words.hashes[kept_words],
         weights=words.weights()[kept_words],
         evidence=evidence[kept_words],
+        signs=np.frombuffer(texts.signs, np.uint8)[kept_words],
         starts=field_ends - lengths,
         ends=field_ends,
         cases=cases[text_of[kept]],
         modes=modes[kept],
         roles=roles[text_of[kept]],
-        checksums=words.checksums(starts[kept], ends[kept]),
+        shapes=shapes[text_of[kept]],
+        shares=100 * lengths // words.text_lengths[text_of[kept]],
+        checksums=checksums,
     )
 
 
@@ -135,12 +150,14 @@ class _Measures:
     def modes(self) -> Array:
         """Returns for each span the first mode whose condition it meets."""
         is_telling = self._is_telling()
-        is_path_in_answer = (self._roles == TextRole.OTHER) & (self._shapes == TextShape.PATH)
+        is_path_in_answer = (self._roles == TextRole.OTHER) & np.isin(self._shapes, (TextShape.PATH, TextShape.FILE))
+        is_common_name = (self._shapes == TextShape.FILE_END) & ~is_telling
+        is_prose = (self._roles <= TextRole.JOINED) & (self._shapes <= TextShape.PATH)
         has_five_letters = self._letters >= 5
         conditions = {
-            MatchMode.NONE: ~self._is_rare() | ~self._is_enough(is_telling) | is_path_in_answer,
-            MatchMode.TOKEN: is_telling & (self._shapes == TextShape.SYMBOL),
-            MatchMode.EDITED: (self._roles <= TextRole.JOINED) & self._is_editable(),
+            MatchMode.NONE: ~self._is_rare() | ~self._is_enough(is_telling) | is_path_in_answer | is_common_name,
+            MatchMode.TOKEN: is_telling & (self._shapes >= TextShape.ROW),
+            MatchMode.EDITED: is_prose & self._is_editable(),
             MatchMode.EXACT: is_telling,
             MatchMode.LINE: self._is_whole_main & self._is_number & has_five_letters,
             MatchMode.CELL: self._is_whole_main & ((self._letters >= 12) | (self._has_digit & has_five_letters)),
@@ -156,7 +173,8 @@ class _Measures:
         is_mostly_words = (self._roles != TextRole.ROW) & (2 * self._numbers < self._tokens)
         is_language = is_mostly_words & (words.vocabulary > _FEW_WORDS)
         has_unique_word = self._summed(words.owners <= 2) > 0
-        is_id_or_name = self._is_whole_main & ((self._shapes != TextShape.PHRASE) | has_unique_word)
+        is_one_token = ~np.isin(self._shapes, (TextShape.PHRASE, TextShape.ROW))
+        is_id_or_name = self._is_whole_main & (is_one_token | has_unique_word)
         is_rare: Array = has_bits | is_language | is_id_or_name
         return is_rare
 

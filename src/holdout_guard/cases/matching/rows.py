@@ -3,24 +3,49 @@
 import math
 from array import array
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from functools import lru_cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from holdout_guard.cases.cells import cell_hash, is_number, spelling
+from holdout_guard.cases.cells import (
+    cell_hash,
+    is_date,
+    is_number,
+    is_serial_date,
+    spelling_as_date,
+    spelling_as_serial,
+    spelling_in_row,
+)
 from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matching.tokens import Array
 
 _DISTINCT = 0.8  # the share of the cases that the common columns must tell apart
 _KEY_FACTOR = 0x100000001B3
 _LEAST_BITS = 10  # A row with less could agree by chance even in a small table.
+_FOR_ANOTHER_LABEL = 2  # bits more that a row needs, since the column that differs may be no label
+_DIGIT, _ID_BITS = 26, 255  # in eighths of a bit
+_MOST_CLASSES = 20
+_SAMPLE = 50  # rows
+
+
+class ColumnKind(IntEnum):
+    VALUES = 0
+    CLASSES = 1  # It may be the label.
+    DATES = 2
+    SERIALS = 3  # numbers that may stand for dates
+
+
+_SPELLINGS = {ColumnKind.DATES: spelling_as_date, ColumnKind.SERIALS: spelling_as_serial}
 
 
 class RowTable(NamedTuple):
     cases: Array
     cells: Array  # a hash for each case and column
     bits: Array  # how rare each of those values is, in eighths of a bit
+    kinds: Array  # by column
 
     @property
     def rarity(self) -> Array:
@@ -33,33 +58,59 @@ class RowTable(NamedTuple):
 
 
 class RowTableBuilder:
-    def __init__(self, columns: tuple[str, ...]) -> None:
+    def __init__(self, columns: tuple[str, ...], *, are_links: bool = False) -> None:
+        """With `are_links`, the columns hold ids. Rows that agree on those are the same, and never by chance."""
         self._columns = columns
+        self._are_links = are_links
         self._cases = array("I")
         self._cells = array("I")
         self._guesses = array("B")
+        self._sample: list[list[str]] = []
 
     def add(self, case: int, cells: Mapping[str, Any]) -> None:
         self._cases.append(case)
-        for name in self._columns:
-            text = spelling(cells.get(name, ""))
-            self._cells.append(cell_hash(text))
-            self._guesses.append(_guessed_bits(text))
+        texts = [spelling_in_row(cells.get(name, "")) for name in self._columns]
+        self._cells.extend(map(cell_hash, texts))
+        self._guesses.extend(map(_guessed_bits, texts))
+        if len(self._sample) < _SAMPLE:
+            self._sample.append(texts)
 
     def table(self) -> RowTable:
         """Returns the rows, with each value's rarity among the distinct ones."""
         cells = np.array(self._cells, np.uint32).reshape(len(self._cases), -1)
         bits = np.array(self._guesses, np.uint8).reshape(cells.shape)
+        kinds = []
         _, distinct_rows, distinct_of_row = np.unique(_row_keys(cells), return_index=True, return_inverse=True)
-        for column in range(cells.shape[1]):
+        for column, sample in enumerate(zip(*self._sample, strict=True)):
             _, value_of, counts = np.unique(cells[distinct_rows, column], return_inverse=True, return_counts=True)
             rows_with_value = counts[value_of][distinct_of_row]
-            measured = 8 * np.log2(len(distinct_rows) / rows_with_value)
-            # Where nearly every value differs, the set is too small to show how rare one is, and its digits say more.
-            nearly_all_differ = len(counts) > _DISTINCT * len(distinct_rows)
-            takes_guess = (rows_with_value == 1) & nearly_all_differ
-            bits[:, column] = np.where(takes_guess, np.maximum(measured, bits[:, column]), measured)
-        return RowTable(np.array(self._cases, np.uint32), cells, bits)
+            bits[:, column] = _ID_BITS if self._are_links else _rarities(rows_with_value, counts, bits[:, column])
+            kinds.append(self._kind([text for text in sample if text], len(counts)))
+        return RowTable(np.array(self._cases, np.uint32), cells, bits, np.array(kinds, np.uint8))
+
+    def _kind(self, sample: list[str], different: int) -> ColumnKind:
+        if any(map(is_date, sample[:3])):
+            return ColumnKind.DATES
+        are_few = different <= min(_MOST_CLASSES, len(self._cases) / 2)
+        are_names = different <= len(self._cases) / 4 and not any(map(is_number, sample))
+        if (are_few or are_names) and not self._are_links:
+            return ColumnKind.CLASSES
+        return ColumnKind.SERIALS if sample and all(map(is_serial_date, sample)) else ColumnKind.VALUES
+
+
+def _rarities(rows_with_value: Array, counts: Array, guesses: Array) -> Array:
+    """Returns how rare each row's value in one column is. `counts` says how many rows have each different value."""
+    rows = int(counts.sum())
+    measured: Array = 8 * np.log2(rows / rows_with_value)
+    if len(counts) <= _DISTINCT * rows:
+        return measured
+    # Where nearly every value differs, its count cannot show how rare one is. Its digits say more, and so does the
+    # number of pairs of rows that agree, as far as values with so many digits could differ at all.
+    agreeing = int((counts * (counts - 1)).sum()) // 2
+    by_pairs = min(8 * math.log2(max(1, math.comb(rows, 2) / (agreeing + 1))), int(guesses.max()) + _DIGIT)
+    estimated = np.maximum(np.where(rows_with_value == 1, guesses, 0), np.where(rows_with_value <= 2, by_pairs, 0))
+    rarities: Array = np.maximum(measured, estimated)
+    return rarities
 
 
 @lru_cache(maxsize=1 << 14)
@@ -68,7 +119,7 @@ def _guessed_bits(text: str) -> int:
     if not is_number(text):
         return 8 * min(len(text), 12)
     significant_digits = len(text.partition("e")[0].replace(".", "").strip("-0"))
-    return 26 * min(7, max(0, significant_digits - 1))
+    return _DIGIT * min(7, max(0, significant_digits - 1))
 
 
 def _row_keys(cells: Array) -> Array:
@@ -80,30 +131,51 @@ def _row_keys(cells: Array) -> Array:
 
 
 class _Projection:
-    """A table of cases, seen through some of its columns."""
+    """A table of cases, seen through some of its columns.
+
+    Rows are looked up by their measurements. One other column may differ, since it may be the label.
+    """
 
     def __init__(self, table: RowTable, names: Sequence[str], columns: list[int]) -> None:
-        self._table = RowTable(table.cases, table.cells[:, columns], table.bits[:, columns])
+        self._table = RowTable(table.cases, table.cells[:, columns], table.bits[:, columns], table.kinds[columns])
         self._names = [names[column] for column in columns]
+        self._spellings = [_SPELLINGS.get(kind, spelling_in_row) for kind in self._table.kinds.tolist()]
         self._rarity = self._table.rarity
-        keys = _row_keys(self._table.cells)
+        needed = _DISTINCT * _count_distinct(table.cells)
+        self._tells_apart = _count_distinct(self._table.cells) >= needed
+        self._must_agree = self._table.kinds != ColumnKind.CLASSES
+        if self._must_agree.sum() < 2 or _count_distinct(self._table.cells[:, self._must_agree]) < needed:
+            self._must_agree[:] = True
+        keys = _row_keys(self._table.cells[:, self._must_agree])
         self._order = np.argsort(keys, kind="stable")
         self._keys = keys[self._order]
-        self._tells_apart = len(np.unique(keys)) >= _DISTINCT * len(np.unique(_row_keys(table.cells)))
         # Most records are ruled out by the one most varied column, before their other values are spelt out.
-        best = int(self._table.bits.sum(axis=0).argmax())
-        self._best = self._names[best]
-        self._best_values = set(self._table.cells[:, best].tolist())
+        self._best = int((self._table.bits.sum(axis=0) * self._must_agree).argmax())
+        self._best_values = set(self._table.cells[:, self._best].tolist())
+
+    def _hash(self, cells: Mapping[str, Any], column: int) -> int:
+        return cell_hash(self._spellings[column](cells[self._names[column]]))
 
     def matches(self, cells: Mapping[str, Any]) -> list[tuple[int, float]]:
-        if not self._tells_apart or cell_hash(spelling(cells[self._best])) not in self._best_values:
+        if not self._tells_apart or self._hash(cells, self._best) not in self._best_values:
             return []
+        hashes = [self._hash(cells, column) for column in range(len(self._names))]
         key = 0
-        for name in self._names:  # as `_row_keys` does
-            key = (key * _KEY_FACTOR + cell_hash(spelling(cells[name]))) & 0xFFFFFFFFFFFFFFFF
+        for value in compress(hashes, self._must_agree):  # as `_row_keys` does
+            key = (key * _KEY_FACTOR + value) & 0xFFFFFFFFFFFFFFFF
         first = self._keys.searchsorted(np.uint64(key))
         end = self._keys.searchsorted(np.uint64(key), "right")
-        return [(int(self._table.cases[row]), float(self._rarity[row])) for row in self._order[first:end]]
+        found = []
+        for row in self._order[first:end]:
+            differs = self._table.cells[row] != hashes
+            if differs.sum() <= 1:
+                lost_bits = self._table.bits[row, differs].sum() / 8 + _FOR_ANOTHER_LABEL * differs.sum()
+                found.append((int(self._table.cases[row]), float(self._rarity[row] - lost_bits)))
+        return found
+
+
+def _count_distinct(cells: Array) -> int:
+    return len(np.unique(_row_keys(cells)))
 
 
 class RowMatcher:
@@ -111,7 +183,8 @@ class RowMatcher:
         cases = np.frombuffer(index.arrays[f"row_cases {number}"], np.uint32)
         cells = np.frombuffer(index.arrays[f"row_cells {number}"], np.uint32)
         bits = np.frombuffer(index.arrays[f"row_bits {number}"], np.uint8)
-        self._table = RowTable(cases, cells.reshape(len(cases), -1), bits.reshape(len(cases), -1))
+        kinds = np.frombuffer(index.arrays[f"row_kinds {number}"], np.uint8)
+        self._table = RowTable(cases, cells.reshape(len(cases), -1), bits.reshape(len(cases), -1), kinds)
         self._names = index.tables[number]
         self._places = {name: place for place, name in enumerate(self._names)}
         self._projection = lru_cache(maxsize=16)(self._project)

@@ -3,14 +3,17 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
+from zlib import crc32
 
 import numpy as np
 
-from holdout_guard.cases.folding import folded
+from holdout_guard.cases.folding import folded, words_and_gaps
 from holdout_guard.cases.hits import Passage
 from holdout_guard.cases.matching.evidence import MatchMode
-from holdout_guard.cases.matching.set_words import one_line
+from holdout_guard.cases.matching.set_texts import one_line
+from holdout_guard.cases.matching.symbols import formulas_in, signs
 from holdout_guard.cases.matching.tokens import tokenize
 
 _BETWEEN_CELLS = (rb'["\t]', rb'[",;|\t]')
@@ -38,7 +41,7 @@ class SearchedText:
         # The first word of each record, or of each running text, and then the end of the last.
         self.records = np.concatenate([[0], self._starts.searchsorted(self._line_ends[ends_record])])
         self._raw_lines: dict[int, list[bytes]] = {}
-        self._known_values: dict[tuple[int, int, int], set[bytes]] = {}
+        self._lines: dict[int, _Line] = {}
 
     def passage_of(self, word: int) -> int:
         return bisect_right(self._passage_starts, self._starts[word]) - 1
@@ -56,20 +59,68 @@ class SearchedText:
         """Returns the folded text of these words."""
         return one_line(self._folded[self._starts[first] : self._starts[end - 1] + self._lengths[end - 1]])
 
-    def stands_alone(self, first: int, end: int, mode: int) -> bool:
-        """Tells whether these words are a whole token, cell or line, as the mode asks. Only data has the last two."""
-        passage = self.passage_of(first)
-        if mode != MatchMode.TOKEN and not self._passages[passage].is_data:
-            return False
-        return self.spelt(first, end) in self._values(passage, self.line_of(first), mode)
+    def is_in_data(self, word: int) -> bool:
+        return self._passages[self.passage_of(word)].is_data
 
-    def _values(self, passage: int, line: int, mode: int) -> set[bytes]:
-        """Returns the line, folded, and the pieces that it falls into at separators."""
+    def signs(self, first: int, end: int) -> bytes:
+        """Returns the sign of each of these words."""
+        found = b""
+        while first + len(found) < end:
+            word = first + len(found)
+            line = self._line_at(word)
+            found += line.signs[word - line.first_word : end - line.first_word] or b"\0"
+        return found
+
+    def has_formula(self, word: int, checksum: int) -> bool:
+        """Tells whether a whole value or token in this word's line has the checksum."""
+        return checksum in self._line_at(word).formulas
+
+    def gaps_around(self, first: int, end: int) -> tuple[bytes, bytes]:
+        """Returns what lies before these words and after them. At either end of a line, that includes the line end."""
+        return self._line_at(first).gap_before(first), self._line_at(end - 1).gap_before(end)
+
+    def stands_alone(self, first: int, end: int, mode: int) -> bool:
+        """Tells whether these words are a whole token, cell or line, as the mode asks."""
+        return self.spelt(first, end) in self._line_at(first).values(mode)
+
+    def _line_at(self, word: int) -> "_Line":
+        passage, number = self.passage_of(word), self.line_of(word)
         if passage not in self._raw_lines:
             self._raw_lines[passage] = self._passages[passage].text.split(b"\n")
-        key = passage, line, mode
-        if key not in self._known_values:
-            raw = self._raw_lines[passage][line]
-            cuts = [raw, *(re.sub(separator, b"\n", raw) for separator in _SEPARATORS[mode])]
-            self._known_values[key] = set(map(one_line, folded(b"\n".join(cuts)).split(b"\n")))
-        return self._known_values[key]
+        overall = int(self._first_lines[passage]) + number
+        if overall not in self._lines:
+            first_word = int(self._starts.searchsorted(self._line_ends[overall - 1])) if overall else 0
+            self._lines[overall] = _Line(self._raw_lines[passage][number], first_word)
+        return self._lines[overall]
+
+
+class _Line:
+    """A line as it is written, for what folding has dropped of it."""
+
+    def __init__(self, raw: bytes, first_word: int) -> None:
+        self._raw = raw
+        self.first_word = first_word
+        self._values: dict[int, set[bytes]] = {}
+
+    @cached_property
+    def _words_and_gaps(self) -> tuple[list[bytes], list[bytes]]:
+        return words_and_gaps(b"\n%b\n" % self._raw)
+
+    @cached_property
+    def signs(self) -> bytes:
+        return signs(*self._words_and_gaps)
+
+    @cached_property
+    def formulas(self) -> set[int]:
+        return set(map(crc32, formulas_in(self._raw)))
+
+    def gap_before(self, word: int) -> bytes:
+        _, gaps = self._words_and_gaps
+        return gaps[min(word - self.first_word, len(gaps) - 1)]
+
+    def values(self, mode: int) -> set[bytes]:
+        """Returns the line, folded, and the pieces that it falls into at separators."""
+        if mode not in self._values:
+            cuts = [self._raw, *(re.sub(separator, b"\n", self._raw) for separator in _SEPARATORS[mode])]
+            self._values[mode] = set(map(one_line, folded(b"\n".join(cuts)).split(b"\n")))
+        return self._values[mode]

@@ -1,76 +1,15 @@
-"""Gathers a set's texts, and measures each of their words: its size, its rarity, and how many cases share it."""
+"""Measures each word of a set's texts: its size, its rarity, and how many cases share it."""
 
-import re
-from collections.abc import Iterator
-from enum import IntEnum
 from zlib import crc32
 
 import numpy as np
 
-from holdout_guard.cases.folding import folded, other_spellings
-from holdout_guard.cases.layouts import CaseText, TextRole
+from holdout_guard.cases.matching.set_texts import SetTexts, word_count
 from holdout_guard.cases.matching.tokens import Array, grams, groups, owners_of, tokenize
 
 SHARED_WORDS = 5  # in a row
 WORD, _CHARACTER, _LETTER = 4, 2, 1  # sizes: a word, a Chinese or Japanese character, and a Thai letter
 UNIQUE_BITS = 16  # the rarity of a word that at most two cases have
-
-
-class TextShape(IntEnum):
-    PHRASE = 0
-    PATH = 1  # no spaces, but made of ordinary words: a path, or a line of code
-    SYMBOL = 2  # Part of a longer one would be another molecule, or another id.
-
-
-class SetTexts:
-    """The texts of a set's distinct cases, folded, and their other spellings."""
-
-    def __init__(self) -> None:
-        self.folded: list[bytes] = []
-        # For each: its case, its role, its shape, and the number of the text that it respells, or else its own.
-        self.facts: list[tuple[int, TextRole, TextShape, int]] = []
-
-    def add(self, case: int, texts: list[tuple[CaseText, bytes]]) -> None:
-        """Adds a case's texts, each of which comes with its folded form."""
-        for (text, role), words in texts:
-            number = len(self.folded)
-            shape = _shape(text)
-            self.folded.append(words)
-            self.facts.append((case, role, shape, number))
-            if role in (TextRole.MAIN, TextRole.OTHER) and shape is not TextShape.SYMBOL:
-                for other in _respelt(text, words):
-                    self.folded.append(other)
-                    self.facts.append((case, TextRole.VERBATIM, TextShape.PHRASE, number))
-
-
-def one_line(words: bytes) -> bytes:
-    return b" ".join(words.split())
-
-
-def fold_text(text: CaseText) -> bytes:
-    return one_line(folded(text.text))
-
-
-def _shape(text: str) -> TextShape:
-    if not text.isascii() or " " in text.strip():
-        return TextShape.PHRASE
-    ordinary_words = re.findall("(?=[a-z]{0,3}[aeiu])[a-z]{4,}", text[:200])
-    return TextShape.PATH if len(ordinary_words) > 1 else TextShape.SYMBOL
-
-
-def _respelt(text: str, words: bytes) -> Iterator[bytes]:
-    """Yields other spellings, where they change so many words that the text would not be found as edited."""
-    count = _word_count(words)
-    if count >= 400:
-        return
-    for other in dict.fromkeys(map(one_line, other_spellings(text))):
-        changes_much = count < 20 or 12 * abs(_word_count(other) - count) > count
-        if other and other != words and changes_much:
-            yield other
-
-
-def _word_count(line: bytes) -> int:
-    return line.count(b" ") + 1
 
 
 class SetWords:
@@ -81,7 +20,7 @@ class SetWords:
         self.hashes, places, lengths = tokenize(self._joined)
         self._places = np.append(places, len(self._joined)).astype(np.uint32)
 
-        self.text_lengths = np.array(list(map(_word_count, texts.folded)), np.int64)  # by text, as are the next two
+        self.text_lengths = np.array(list(map(word_count, texts.folded)), np.int64)  # by text, as are the next two
         self.text_ends = np.cumsum(self.text_lengths)
         self.text_starts = self.text_ends - self.text_lengths
         self.text = np.repeat(np.arange(len(texts.folded), dtype=np.int32), self.text_lengths)

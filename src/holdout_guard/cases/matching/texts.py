@@ -19,11 +19,17 @@ from holdout_guard.cases.matching.alignment import common_subsequence
 from holdout_guard.cases.matching.evidence import MatchMode
 from holdout_guard.cases.matching.searched_text import SearchedText
 from holdout_guard.cases.matching.set_words import WORD
+from holdout_guard.cases.matching.shapes import TextShape
+from holdout_guard.cases.matching.symbols import contradict, joins
 from holdout_guard.cases.matching.tokens import Array, grams, groups, spans
 
 RUN = 13  # words of evidence in a row
 _WORDS, _WEIGHT = 0.66, 0.55  # the shares of a field that an edited copy holds
+_QUOTED = 0.85  # A copy is a quotation if one run is this much of it, and less of the field.
+_RARE_WEIGHT = 4 * 255  # Words that weigh less than four which no other case has are common ones.
+_COMMON_WORDS = 0.75  # the share of a field that a copy holds, where it holds only those
 _RUN_WEIGHT = 5 * 255  # Thirteen words in a row must weigh as much as five that no other case has.
+_NEARLY = 0.99  # the highest score of a copy that is not exact
 _SURROUNDINGS = 3  # words on each side of an excerpt
 _STRIDE = 1 << 16  # words that are looked up at once, which is what fits in the processor's cache
 
@@ -56,6 +62,7 @@ class TextMatcher:
         self._words = uint32("words")
         self._weights = uint8("weights")
         self._evidence = uint8("evidence")
+        self._signs = uint8("signs")
         # By field:
         self._ends = uint32("field_ends").astype(np.int64)
         self._lengths = np.diff(self._ends, prepend=0)
@@ -63,6 +70,8 @@ class TextMatcher:
         self._cases = uint32("field_cases")
         self._modes = uint8("field_modes")
         self._roles = uint8("field_roles")
+        self._shapes = uint8("field_shapes")
+        self._shares = uint8("field_shares")
         self._likely = uint32("field_likely")
         self._needs = uint32("field_needs")
         self._checksums = uint32("field_checksums")
@@ -161,19 +170,41 @@ class TextMatcher:
         end = first + len(words)
         fits_in_record = candidate.record_start <= first and end <= candidate.record_end
         if fits_in_record and text.words[first:end].tobytes() == words.tobytes():
-            return self._exact_copy(text, candidate.field, first, end)
+            return self._same_words(text, candidate.field, first, end)
         if self._modes[candidate.field] == MatchMode.EDITED:
             return self._edited_copy(text, candidate, own)
         return None
 
-    def _exact_copy(self, text: SearchedText, field: int, first: int, end: int) -> _Copy | None:
-        """Returns the copy whose words have the field's hashes, if it also meets what the field's mode asks."""
-        mode = int(self._modes[field])
-        if mode != MatchMode.EDITED and crc32(text.spelt(first, end)) != self._checksums[field]:
+    def _same_words(self, text: SearchedText, field: int, first: int, end: int) -> _Copy | None:
+        """Returns the copy whose words have the field's hashes, if it also means the same."""
+        may_be_edited = self._modes[field] == MatchMode.EDITED
+        if not may_be_edited and not self._is_intact(text, field, first, end):
             return None
-        if mode >= MatchMode.TOKEN and not text.stands_alone(first, end, mode):
-            return None
-        return _Copy(first, end - 1, "row" if self._roles[field] == TextRole.ROW else "exact")
+        if self._has_other_signs(text, field, first, end):
+            return _Copy(first, end - 1, "edited", _NEARLY) if may_be_edited else None
+        if self._shares[field] < 100:
+            return _Copy(first, end - 1, "edited", max(1, int(self._shares[field])) / 100)
+        return _Copy(first, end - 1, "row" if self._roles[field] >= TextRole.ROW else "exact")
+
+    def _has_other_signs(self, text: SearchedText, field: int, first: int, end: int) -> bool:
+        if self._roles[field] == TextRole.VERBATIM or self._shapes[field] > TextShape.ROW:
+            return False
+        return contradict(self._signs[self._starts[field] : self._ends[field]].tobytes(), text.signs(first, end))
+
+    def _is_intact(self, text: SearchedText, field: int, first: int, end: int) -> bool:
+        """Tells whether the words are spelt as the field's are, and stand as far apart from others as it asks."""
+        mode, shape, checksum = int(self._modes[field]), self._shapes[field], int(self._checksums[field])
+        if mode >= MatchMode.CELL and not text.is_in_data(first):
+            return False
+        if shape == TextShape.FORMULA:
+            return text.has_formula(first, checksum)
+        if crc32(text.spelt(first, end)) != checksum:
+            return False
+        if shape in (TextShape.ROW, TextShape.FILE, TextShape.FILE_END):
+            before, after = text.gaps_around(first, end)
+            has_more_folders = shape == TextShape.FILE and before.endswith((b"/", b"\\"))
+            return (has_more_folders or not joins(before)) and not joins(after)
+        return mode < MatchMode.TOKEN or text.stands_alone(first, end, mode)
 
     def _edited_copy(self, text: SearchedText, candidate: _Candidate, own: slice) -> _Copy | None:
         """Returns a copy that holds most of the field in order or, failing that, one long run of it."""
@@ -186,22 +217,33 @@ class TextMatcher:
             if words_present < _WORDS * len(words):  # That spares most alignments.
                 return None
         pairs = common_subsequence(words, window)
-        score = min(0.99, round(len(pairs) / len(words), 2))
-        if self._is_most_of(own, [place for place, _ in pairs]):
-            first_in_window, last_in_window = _extent(pairs)
-            return _Copy(first + first_in_window, first + last_in_window, "edited", score)
-        return None if run is None else run._replace(score=score)
+        score = min(_NEARLY, round(len(pairs) / len(words), 2))
+        places = [place for place, _ in pairs]
+        if not self._is_most_of(own, places):
+            return None if run is None else run._replace(score=score)
+        first_in_window, last_in_window = _extent(pairs)
+        copy = _Copy(first + first_in_window, first + last_in_window, "edited", score)
+        quoted = run.excerpt if run else None
+        if quoted and _QUOTED * len(pairs) <= quoted.end - quoted.start <= _QUOTED * len(words):
+            # So much of a case is no well-known sentence, whatever surrounds it. Yet many files may share it.
+            return copy._replace(excerpt=quoted._replace(surroundings=0))
+        return copy
+
+    def _evidence_weights(self, own: slice) -> Array:
+        weights: Array = self._weights[own] * (self._evidence[own] > 0)
+        return weights
 
     def _is_most_of(self, own: slice, places: list[int]) -> bool:
         """Tells whether these places hold most of the field's words, of their weight, and of that of its evidence.
 
-        Shared words never make a copy, and yet their absence speaks against one.
+        Shared words never make a copy, and yet their absence speaks against one. Common words need to be more,
+        since any two requests in a narrow domain have many of them.
         """
         weights = self._weights[own]
-        if len(places) < _WORDS * len(weights):
+        are_common = self._evidence_weights(own)[places].sum() < _RARE_WEIGHT
+        if len(places) < (_COMMON_WORDS if are_common else _WORDS) * len(weights):
             return False
-        evidence_weights = weights * (self._evidence[own] > 0)
-        return all(part[places].sum() >= _WEIGHT * part.sum() for part in (weights, evidence_weights))
+        return all(part[places].sum() >= _WEIGHT * part.sum() for part in (weights, self._evidence_weights(own)))
 
     def _run(self, text: SearchedText, candidate: _Candidate, own: slice) -> _Copy | None:
         """Returns the first copy of thirteen words of evidence in a row. Its score is left for the caller."""
