@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from corpora import jsonl
+from corpora import guarding, jsonl
 from huggingface_hub import hf_hub_download
 
 REPHRASED = "My kettle broke after eleven months, and the receipt and packaging are gone. Can you replace it?"
@@ -39,3 +39,13 @@ def test_with_no_model_it_says_what_to_get(repo, tmp_path):
     for name in ("model.onnx", "tokenizer.json"):
         (tmp_path / name).write_text("damaged")
     assert "not a usable embedding model" in repo.refused(2, "overlap", "README.md", "--similar", "--model", tmp_path)
+
+
+def test_another_problem_about_the_same_things_is_no_rephrasing(tmp_path):
+    case = "A baker puts 12 rolls on each of 7 trays and then sells 30 rolls. How many rolls are left in the bakery?"
+    repo = guarding(tmp_path, {"a.jsonl": jsonl([{"q": case}])})
+    same = "With 7 trays holding 12 rolls apiece, what number remains at the bakery once the baker has sold 30 of them?"
+    other = "With 9 trays holding 15 rolls apiece, what does the bakery earn once the baker has sold 48 of them?"
+    repo.write("a.jsonl", jsonl([{"t": same}, {"t": other}]))
+    report = repo.guard("overlap", "a.jsonl", "--similar", "--format", "json").json
+    assert [(hit["record"], hit["kind"]) for hit in report["found"]] == [(1, "similar")]

@@ -1,7 +1,8 @@
 """Finds paragraphs that say what a case says in other words.
 
 Shared rare words choose the paragraphs that are worth embedding. A rephrasing is then near one case and no other,
-whereas text on the same topic is near several.
+whereas text on the same topic is near several. It also keeps the case's rare words and its quantities, whereas another
+problem about the same things has its own.
 """
 
 import math
@@ -23,7 +24,13 @@ from holdout_guard.overlap.embedding import Embedder
 
 _WORTH_EMBEDDING = 0.2  # the cosine of the words
 _MEANING = 0.8  # the embedding's share of the score. The words have the rest.
-_LEAST_SCORE, _LEAD = 0.68, 0.1
+_LEAST_SCORE, _LEAD = 0.675, 0.1
+_FOR_KEPT_WORDS, _USUALLY_KEPT = 0.1, 0.55  # A paragraph gains by keeping more than this share of the case's words.
+_FOR_OTHER_QUANTITIES = 0.2  # It loses up to this much for giving others.
+_NUMBER = r"\d+(?:[.,]\d+)*"
+_QUANTITY = (
+    rf"(?<=[$\xa3\u20ac]){_NUMBER}|(?<![\d.,]){_NUMBER}(?=%|[ -][^\W\d])"  # has a unit, unlike an example's input
+)
 _SHORTEST, _LONGEST = 5, 400  # words of a paragraph
 _AT_ONCE = 256  # paragraphs
 
@@ -60,9 +67,25 @@ class _WordVectors:
                 cosines[texts] += weight * weights
         return cosines
 
+    def share_kept(self, text: str, paragraph: str) -> float:
+        """Returns how much of the text's words, by their weight, the paragraph has."""
+        present = _word_counts(paragraph)
+        return sum(weight**2 for word, weight in self._unit_vector(_word_counts(text)).items() if word in present)
+
 
 def _word_counts(text: str) -> Counter[bytes]:
     return Counter(folded(text).split())
+
+
+def _numbers(pattern: str, text: str) -> set[str]:
+    return {number.replace(",", "") for number in re.findall(pattern, text)}
+
+
+def _share_replaced(text: str, paragraph: str) -> float:
+    """Returns about what share of the quantities differ. One that is only left out, or spelt as a word, does not."""
+    ours, theirs = _numbers(_QUANTITY, text), _numbers(_QUANTITY, paragraph)
+    lost, new = ours - _numbers(_NUMBER, paragraph), theirs - _numbers(_NUMBER, text)
+    return min(len(lost), len(new)) / (1 + min(len(ours), len(theirs)))
 
 
 class RephrasingFinder:
@@ -73,6 +96,7 @@ class RephrasingFinder:
                 if role is TextRole.MAIN and length(text) >= _SHORTEST:
                     cases_of.setdefault(text, []).append(number)
         texts = list(cases_of)
+        self._texts = texts
         self._embedder = embedder
         self._cases = list(cases_of.values())  # by text
         self._first_case = np.array([cases[0] for cases in self._cases])
@@ -96,15 +120,22 @@ class RephrasingFinder:
     def _judge(self, waiting: list[tuple[int, str, Array]]) -> Iterator[CaseHit]:
         """Yields a hit for each paragraph that is near one case, and clearly nearer to it than to any other."""
         meanings = self._embedder.embed([paragraph for _, paragraph, _ in waiting]) @ self._vectors.T
-        for (record, _, word_cosines), meaning in zip(waiting, meanings, strict=True):
+        for (record, paragraph, word_cosines), meaning in zip(waiting, meanings, strict=True):
             scores = _MEANING * meaning + (1 - _MEANING) * word_cosines
             best = int(scores.argmax())
             is_of_another_case = self._first_case != self._first_case[best]
             runner_up = scores[is_of_another_case].max(initial=0)
-            if scores[best] >= max(_LEAST_SCORE, runner_up + _LEAD):
-                score = min(0.99, round(float(scores[best]), 2))
+            if scores[best] < runner_up + _LEAD:
+                continue
+            score = float(scores[best]) + self._for_details(self._texts[best], paragraph)
+            if score >= _LEAST_SCORE:
                 for case in self._cases[best]:
-                    yield CaseHit(record, record, case, "similar", score)
+                    yield CaseHit(record, record, case, "similar", min(0.99, round(score, 2)))
+
+    def _for_details(self, text: str, paragraph: str) -> float:
+        """Returns what the paragraph gains or loses by the details, which an embedding hardly sees."""
+        gain = _FOR_KEPT_WORDS * (self._words.share_kept(text, paragraph) - _USUALLY_KEPT)
+        return gain - _FOR_OTHER_QUANTITIES * _share_replaced(text, paragraph)
 
 
 def _paragraphs(batch: Batch) -> Iterator[tuple[int, str]]:
