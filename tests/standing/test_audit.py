@@ -4,6 +4,7 @@ from projects import CHEATS, SPLITS, TABLES, TRAINS, project
 from sandbox import CASES, DATA, LOG, PEEK, POLICY, write_cases
 
 from holdout_guard.git import objects
+from holdout_guard.setup.init import usage
 
 SHORT = CASES[0]["question"]
 
@@ -107,6 +108,37 @@ def test_with_no_policy_a_set_may_be_one_that_only_code_shows(tmp_path):
 def test_with_no_policy_it_takes_a_scored_test_file_that_the_clone_lacks(tmp_path, folder):
     repo = project(tmp_path, {"train.py": (TRAINS + CHEATS).replace('"data/', f'"{folder}/')})
     assert repo.guard("audit", "--format", "json").errors == [("leak", "train.py")]
+
+
+def test_with_no_policy_a_runners_module_may_reach_the_set_and_may_not_hold_its_cases(tmp_path):
+    files = {**TABLES, "paths.py": 'TEST = "data/test.csv"', "plot.py": 'open("data/test.csv")'}
+    repo = project(tmp_path, {**files, "train.py": "import paths\n" + TRAINS.replace('"data/test.csv"', "paths.TEST")})
+    assert repo.guard("audit", "--format", "json").errors == [("reference", "plot.py")]
+    repo.append("paths.py", f'EXAMPLES = """{TABLES["data/test.csv"]}"""')
+    repo.save()
+    assert ("copy", "paths.py") in repo.guard("audit", "--format", "json").errors
+
+
+def test_with_no_policy_the_cases_of_an_ignored_set_are_sought(tmp_path):
+    repo = project(
+        tmp_path, {**TABLES, ".gitignore": "data/", "spare.csv": TABLES["data/test.csv"], "train.py": TRAINS}
+    )
+    before = contents(repo)
+    assert repo.guard("audit", "--format", "json").errors == [("copy", "spare.csv")]
+    assert contents(repo) == before
+
+
+def test_it_does_not_claim_to_have_sought_cases_that_the_clone_lacks(tmp_path):
+    result = project(tmp_path, {"train.py": TRAINS}).must("audit", "--format", "json")
+    assert result.warnings == [("copy", "data/test.csv")]
+    assert "copies may be missed" in result.json["notes"][0]
+
+
+def test_with_no_policy_the_programs_that_there_was_no_time_for_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(usage, "SECONDS", -1)
+    result = project(tmp_path, {**TABLES, "train.py": TRAINS}).guard("audit", "--format", "json")
+    assert result.json["unchecked"][0]["reason"].endswith("hold rows out: train.py")
+    assert result.code != 0
 
 
 def test_only_a_harmless_waiver_hides_a_leak(tmp_path):

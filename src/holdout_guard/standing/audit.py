@@ -1,6 +1,6 @@
 """What today's code does with a set, and what every version of every file says of it. Each blob is read once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from holdout_guard.record.timeline import Timeline
 from holdout_guard.rules import copy, reference
 from holdout_guard.rules.context import Context
 from holdout_guard.rules.copy_times import TimeSearch
+from holdout_guard.rules.copy_wording import not_sought
 from holdout_guard.standing.audit_verdict import verdict
 
 _MESSAGES_AT_ONCE = 2000
@@ -45,21 +46,29 @@ class _Searches(NamedTuple):
     gaps: list[Gap]
 
 
+class Guesswork(NamedTuple):
+    """What an audit must know of a policy that is only proposed, for a repository that has none."""
+
+    scoring_code: Mapping[str, Collection[str]]  # by set, the runners and their imports, which rightly reach it
+    unchecked: list[Unchecked]  # what the search for sets left out
+
+
 class Audit:
     def __init__(
-        self, repository: Repository, policy: Policy, sets: list[HeldOutSet], *, is_guarded: bool = True
+        self, repository: Repository, policy: Policy, sets: list[HeldOutSet], guesswork: Guesswork | None = None
     ) -> None:
-        """Unless it `is_guarded`, the repository has no policy, and this one is only a proposal."""
         tips = _tips(repository)
         if not tips:
             raise UsageError("there is no commit yet, so there is no history to audit")
         self._repository = repository
         self._policy = policy
         self._sets = sets
-        self._is_guarded = is_guarded
+        self._guesswork = guesswork
         self._tree = BatchedTree(repository.index_tree())
         self._history = GitHistory(repository, tips, pending=self._tree)
-        self._context = Context(Change(self._tree, [], self._history, Mode.COMMIT, repository.disk), policy)
+        # With no freeze to list them, a set's ignored files are found only as a part of the work tree.
+        mode = Mode.WORK_TREE if guesswork else Mode.COMMIT
+        self._context = Context(Change(self._tree, [], self._history, mode, repository.disk), policy)
         self._graph = repository.commits.graph(tips)
         self._versions = [_Version(*change) for change in repository.commits.brought_in(self._graph)]
         self._timeline = self._context.timeline(past=True)
@@ -76,9 +85,11 @@ class Audit:
             outcomes += self._breaks(held_out)
         if gap := self._history.gap(past=True):
             outcomes.append(Unchecked("all", gap))
+        if self._guesswork:
+            outcomes += self._guesswork.unchecked
         blobs = {entry.oid for _, entry in first_commits}
         report = Report(self._sorted(outcomes), files=len(blobs), commits=len(self._graph))
-        return report.plus(Note(verdict(held_out.name, report)) for held_out in sets)
+        return report.plus(Note(verdict(held_out, report)) for held_out in sets)
 
     def _first_commits(self) -> dict[File, str]:
         """Returns every version of every file, oldest first, with the commit that brought it in."""
@@ -165,9 +176,20 @@ class Audit:
             gaps += copies.gaps_in_names()
             yield from (warning for warning in copies.gaps(gaps) if not warning.fingerprints)
             yield from copies.without_the_key()
+            yield from self._without_cases(copies)
         if missing := self._tree.missing:
             lacking = plural(len(missing), "blob")
             yield Unchecked("all", f"this clone lacks {lacking} of its history, such as a version of {missing[0]}")
+
+    def _without_cases(self, copies: copy.CopySearch) -> Iterator[Finding]:
+        """Warns that no copy was sought of a proposed set whose files this clone lacks."""
+        held_out = copies.held_out
+        if not self._guesswork or not held_out.paths or copies.reader.files:
+            return
+        message = f'the data of "{held_out.name}" is absent or was never added, so no copy of its cases was sought'
+        yield not_sought(
+            held_out, held_out.paths.patterns[0], message, "put it here, add or ignore it, and audit again"
+        )
 
     def _first_sightings(
         self, found: list[tuple[Source, Finding]], sets: list[HeldOutSet], first_commits: dict[File, str]
@@ -179,12 +201,18 @@ class Audit:
         seen: set[tuple[object, ...]] = set()
         for file, finding in sorted(found, key=lambda pair: age[pair[0]]):
             fingerprints = {(finding.set, finding.path, fingerprint) for fingerprint in finding.fingerprints}
-            if fingerprints <= seen:
+            if fingerprints <= seen or self._is_scoring(finding):
                 continue
             unwaived = engine.waive(excusing, [finding])[0]
             if unwaived:
                 seen |= fingerprints
                 yield self._in_commit(finding, commits[age[file]])
+
+    def _is_scoring(self, finding: Finding) -> bool:
+        """Tells whether it is a reference in a module of a runner, which nobody has yet had the chance to waive."""
+        if not self._guesswork or finding.rule != "reference":
+            return False
+        return finding.path in self._guesswork.scoring_code[finding.set or ""]
 
     def _quotations(self, held_out: HeldOutSet) -> Iterator[Finding]:
         """Yields the commit messages that quote a case. Their authors had seen it, as has whoever read the history."""
@@ -206,7 +234,7 @@ class Audit:
         burn = self._policy.command("log burn", held_out)
         attest = self._policy.command("log attest", held_out)
         fix = f'if this steered a choice: {burn} --reason "..."\nif you know that it did not: {attest} --reason "..."'
-        if not self._is_guarded:
+        if self._guesswork:
             fix = f"start the set's log: holdout-guard init\n{fix}"
         return finding._replace(commit=commit, message=f"in commit {commit[:10]}: {finding.message}", fix=fix)
 

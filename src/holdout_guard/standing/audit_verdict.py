@@ -1,10 +1,12 @@
 """Sums up in a paragraph what an audit found of one set."""
 
-from holdout_guard.core.finding import Finding, Report
+from holdout_guard.core.finding import Finding, FindingKind, Report
+from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.wording import plural
 
 
-def verdict(name: str, report: Report) -> str:
+def verdict(held_out: HeldOutSet, report: Report) -> str:
+    name = held_out.name
     signs = _signs_of_use([finding for finding in report.errors if finding.set == name])
     if signs:
         return (
@@ -12,10 +14,20 @@ def verdict(name: str, report: Report) -> str:
             "that choices were made with its help: unless someone can vouch that none was, treat it as a dev set."
         )
     scope = "The part of history that could be read" if report.unchecked else "History"
-    return (
-        f'{scope} shows no copy of "{name}", no stray reference, no unrecorded edit and no lost line. '
-        "That is evidence, not proof: it cannot show what was looked at, or run, without being committed."
+    if _has_cases(held_out, report):
+        clean = f'{scope} shows no copy of "{name}", no stray reference, no unrecorded edit and no lost line.'
+    else:
+        clean = f'{scope} shows no stray reference to "{name}". Its cases were not at hand, so copies may be missed.'
+    return f"{clean} That is evidence, not proof: it cannot show what was looked at, or run, without being committed."
+
+
+def _has_cases(held_out: HeldOutSet, report: Report) -> bool:
+    own = (
+        finding
+        for finding in report.findings
+        if finding.set == held_out.name and finding.path in held_out.paths.patterns
     )
+    return not held_out.defined_in and all(finding.kind is not FindingKind.COPIES_NOT_SOUGHT for finding in own)
 
 
 def _signs_of_use(errors: list[Finding]) -> list[str]:

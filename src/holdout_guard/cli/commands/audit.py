@@ -19,7 +19,7 @@ from holdout_guard.git.repository import Repository
 from holdout_guard.ledger.opening import choose_set, working_policy
 from holdout_guard.setup.init.proposer import NoSet
 from holdout_guard.setup.init.unguarded import proposed_policy
-from holdout_guard.standing.audit import Audit
+from holdout_guard.standing.audit import Audit, Guesswork
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,20 +42,21 @@ def run(arguments: Namespace) -> int:
 def _audit(name: str | None) -> Audited:
     with open_repository() as repository:
         repository.need_work_tree("This command")
-        is_guarded = _has_policy(repository)
-        policy = working_policy(repository) if is_guarded else _guessed_policy(repository)
+        policy, guesswork = (
+            (working_policy(repository), None) if _has_policy(repository) else _guessed_policy(repository)
+        )
         wants_all = name is None and bool(policy.sets)
         sets = list(policy.sets.values()) if wants_all else [choose_set(policy, name)]
         with progress_bar("Reading history") as progress:
-            report = Audit(repository, policy, sets, is_guarded=is_guarded).report(progress)
-    return Audited(sets, report, is_guarded)
+            report = Audit(repository, policy, sets, guesswork).report(progress)
+    return Audited(sets, report, is_guarded=guesswork is None)
 
 
 def _has_policy(repository: Repository) -> bool:
     return repository.disk.size(POLICY_FILE) is not None or bool(repository.index.tracked(POLICY_FILE))
 
 
-def _guessed_policy(repository: Repository) -> Policy:
+def _guessed_policy(repository: Repository) -> tuple[Policy, Guesswork]:
     try:
         return proposed_policy(repository)
     except NoSet as error:

@@ -80,7 +80,7 @@ def guard_repository(
         split=split,
         notices=plan.notices,
         adopted=adopted,
-        unchecked=plan.draft.unchecked,
+        unchecked=[*proposer.unchecked(), *plan.draft.unchecked],
         workflow_faults=workflow_faults,
         workflow_notices=workflows.notices,
         written=written,

@@ -11,7 +11,7 @@ from holdout_guard.core.wording import word_set
 from holdout_guard.references.hints import words_of
 
 HELD_OUT = re.compile(
-    r"(?<![a-z])(?:hold[-_ ]?outs?(?!-guard)|held[-_ ]?out|sealed|lockbox"
+    r"(?<![a-z])(?:hold[-_ ]?outs?(?![-_]guard)|held[-_ ]?out|sealed|lockbox"
     r"|(?:final|locked|blind|private|hidden)[-_](?:test|eval|exam|set))(?![a-z])"
 )
 TEST = word_set("test testing testset testdata")

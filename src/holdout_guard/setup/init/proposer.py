@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from holdout_guard.check.draft import Draft
 from holdout_guard.core.errors import UsageError
+from holdout_guard.core.finding import Unchecked
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import HeldOutSet
+from holdout_guard.core.wording import listing
 from holdout_guard.flow.reach import is_python
 from holdout_guard.setup.init import code_sets
 from holdout_guard.setup.init.candidates import Candidate, Grounds, chosen, paths_of
@@ -49,6 +51,7 @@ class Proposer:
         self._draft = draft
         self._ask = ask
         self._takes_absent = takes_absent
+        self._has_searched = False
         self.guesses = Guesses({}, [], [])
 
     @cached_property
@@ -66,6 +69,7 @@ class Proposer:
     def sets(self, *, as_one: bool) -> list[tuple[list[str], Grounds | None]]:
         """Returns the paths of each set, with the grounds for it unless the user typed them."""
         found = self._search.candidates()
+        self._has_searched = True
         best = [one for one in chosen(found) if self._takes_absent or one.grounds is not Grounds.ABSENT]
         offered = paths_of(best)
         answer = self._ask(
@@ -80,6 +84,13 @@ class Proposer:
         if as_one:
             return [(offered, best[0].grounds)]
         return [(candidate.paths, candidate.grounds) for candidate in best]
+
+    def unchecked(self) -> list[Unchecked]:
+        """Names the programs that the search for sets had no time for, if there was a search."""
+        paths = self._usage.left_out if self._has_searched else []
+        if not paths:
+            return []
+        return [Unchecked("leak", f"there was no time to see whether these hold rows out: {listing(paths)}")]
 
     def unexplained_guesses(self) -> Guesses:
         """Returns the guesses, less the other candidates that turned out to be a part of some set's workings."""
@@ -117,6 +128,10 @@ class Proposer:
         if answer and answer == offered and not seen:
             self.guesses.runners.append(held_out.name)
         return answer
+
+    def scoring_code(self, held_out: HeldOutSet) -> set[str]:
+        """Returns the runners' files, with those that they import."""
+        return self._usage.code_of(held_out.runners)
 
     def _reaching(self, held_out: HeldOutSet) -> list[str]:
         references = self._draft.trial().waive_all("reference", [held_out.name])

@@ -52,6 +52,8 @@ def _of_python(inventory: Inventory, usage: Usage) -> Iterator[str]:
     """Says what the programs that train do with which data."""
     for reason in sorted(set(usage.failures.values()))[:_MOST_NAMED]:
         yield f"Not followed: {reason}."
+    if usage.left_out:
+        yield f"There was no time to follow {listing(usage.left_out, _MOST_NAMED)}."
     if not usage.programs:
         return
     trainers = [program for program in usage.programs if program.trains]

@@ -7,6 +7,7 @@ from holdout_guard.git.transaction import Transaction
 from holdout_guard.setup.init import drafting
 from holdout_guard.setup.init.plan import Plan
 from holdout_guard.setup.init.proposer import Proposer, take_offer
+from holdout_guard.standing.audit import Guesswork
 
 
 class _MemoryCache(FileCache):
@@ -24,9 +25,11 @@ class _MemoryCache(FileCache):
         self._entries[kind, digest_of(inputs)] = content
 
 
-def proposed_policy(repository: Repository) -> Policy:
+def proposed_policy(repository: Repository) -> tuple[Policy, Guesswork]:
     """Returns the policy, with no waivers, or raises NoSet. From here on, the repository's cache is in memory."""
     repository.cache = _MemoryCache()
     plan = Plan(repository, Transaction())
-    drafting.draft_guesses(plan, Proposer(plan.draft, take_offer, takes_absent=True))
-    return plan.policy
+    proposer = Proposer(plan.draft, take_offer, takes_absent=True)
+    drafting.draft_guesses(plan, proposer)
+    scoring_code = {name: proposer.scoring_code(held_out) for name, held_out in plan.policy.sets.items()}
+    return plan.policy, Guesswork(scoring_code, proposer.unchecked())

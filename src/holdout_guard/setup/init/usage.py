@@ -1,5 +1,6 @@
 """What the repository's Python programs do with its data, as far as following them shows."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,12 +10,13 @@ from holdout_guard.core.tree import Tree
 from holdout_guard.flow.facts import Output, ProgramFacts, Use
 from holdout_guard.setup.init.inventory import Inventory
 from holdout_guard.setup.init.spellings import Spellings, known_part
+from holdout_guard.source.budget import TimeBudget
 
 if TYPE_CHECKING:
     from holdout_guard.flow.project import Project
 
 LEARNING = frozenset({Use.TRAINED, Use.VALIDATED})
-_MOST_FOLLOWED = 200  # programs
+SECONDS = 20.0  # of processor time, after which no further program is followed
 
 
 class Access(NamedTuple):
@@ -36,6 +38,8 @@ class Writing(NamedTuple):
 class _Followed(NamedTuple):
     programs: list[ProgramFacts]
     failures: dict[str, str]
+    left_out: list[str]
+    files: dict[str, set[str]]  # of each program, with all that it imports
 
 
 class Usage:
@@ -52,19 +56,36 @@ class Usage:
         """Why each of the other programs could not be followed. As a runner, one would keep `check` from passing."""
         return self._followed.failures
 
+    @property
+    def left_out(self) -> list[str]:
+        """The programs that there was no time for."""
+        return self._followed.left_out
+
+    def code_of(self, programs: Iterable[str]) -> set[str]:
+        """Returns the files that these programs are made of."""
+        return {path for program in programs for path in self._followed.files.get(program, ())}
+
     @cached_property
     def _followed(self) -> _Followed:
-        """Follows the programs. Of very many, it takes those that say most about training and scoring."""
-        paths = self._inventory.python_programs
-        if not paths:
-            return _Followed([], {})
+        """Follows the programs, starting with those that say most about training and scoring."""
+        waiting = deque(sorted(self._inventory.python_programs, key=self._relevance, reverse=True))
+        if not waiting:
+            return _Followed([], {}, [], {})
         from holdout_guard.flow.project import Project
 
         project = Project(self._tree)
-        likeliest = sorted(sorted(paths, key=self._relevance, reverse=True)[:_MOST_FOLLOWED])
-        failures = {path: reason for path in likeliest if (reason := project.failure(project.trace(path)))}
-        programs = project.facts(path for path in likeliest if path not in failures)
-        return _Followed([_with_own_splits(program, project) for program in programs], failures)
+        allowance = TimeBudget(SECONDS)
+        sound = []
+        failures = {}
+        while waiting and not allowance.is_spent:
+            path = waiting.popleft()
+            if reason := project.failure(project.trace(path)):
+                failures[path] = reason
+            else:
+                sound.append(path)
+        programs = [_with_own_splits(program, project) for program in project.facts(sound)]
+        files = {path: set(project.trace(path).files) for path in sound}
+        return _Followed(programs, failures, list(waiting), files)
 
     def _relevance(self, path: str) -> int:
         text = self._inventory.texts[path].lower()
