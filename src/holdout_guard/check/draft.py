@@ -87,8 +87,7 @@ class Draft:
         adopted = []
         if names:
             adopted += self._waive([finding for finding in self.copies() if finding.set in names])
-            adopted += self.waive_all("reference", names)
-            adopted += self.waive_all("leak", names)
+            adopted += self.waive_all(["reference", "leak"], names)  # Run together, they share one search.
         if bans:
             adopted += self._waive([finding for finding in self.findings("banned") if finding.ban in bans])
         new = self._waivers_for(adopted)
@@ -96,10 +95,10 @@ class Draft:
             self._move_into_policy(new)
         return adopted
 
-    def waive_all(self, rule: str, names: Sequence[str]) -> list[Finding]:
-        """Waives a rule's findings on these sets, and returns them. Waiving a file can expose those that import it."""
+    def waive_all(self, rules: Sequence[str], names: Sequence[str]) -> list[Finding]:
+        """Waives the rules' findings on these sets, and returns them. Waiving a file can expose its importers."""
         waived: list[Finding] = []
-        while found := [finding for finding in self.findings(rule) if finding.set in names]:
+        while found := [finding for finding in self.findings(*rules) if finding.set in names]:
             if not set(waived).isdisjoint(found):
                 raise UsageError(f"{found[0].path} cannot be waived under that name: rename it")
             waived += self._waive(found)

@@ -134,7 +134,7 @@ class Proposer:
         return self._usage.code_of(held_out.runners)
 
     def _reaching(self, held_out: HeldOutSet) -> list[str]:
-        references = self._draft.trial().waive_all("reference", [held_out.name])
+        references = self._draft.trial().waive_all(["reference"], [held_out.name])
         return [finding.path for finding in references if finding.path and finding.severity == "error"]
 
     def owners(self) -> list[str]:
