@@ -89,7 +89,7 @@ def test_the_policy_guards_the_table_and_leaves_the_training_file_free(clinic):
 
 
 def test_a_seed_gives_the_same_rows_in_every_release(clinic):
-    clinic.must("init", "--split", "data/visits.csv", "--fraction", "0.02", "--seed", "7")
+    clinic.must("init", "--split", "data/visits.csv", "--fraction", "0.02", "--seed", "7", "--by", "none")
     assert [row["id"] for row in sides(clinic)[1]] == ["22", "32", "96", "152"]
 
 
@@ -112,6 +112,10 @@ def test_duplicates_stay_on_one_side_even_under_other_ids(clinic):
         ),
         (["--fraction", "20"], "--fraction is the share to hold out, between 0 and 1, not 20"),
         (["--fraction", "nan"], "between 0 and 1, not nan"),
+        (["--time", "note"], "data/visits.csv:2: `note` is blank or is not a date"),
+        (["--time", "id", "--by", "patient"], "no cut in `id` near 20% keeps each `patient` on one side"),
+        (["--time", "id", "--seed", "1"], "--seed would do nothing"),
+        (["--by", ""], "--by is empty"),
         (["--owner", "ana"], "an owner is @user"),
         (["data/visits.csv"], "give either a PATH"),
     ],
@@ -209,3 +213,95 @@ def test_the_parts_get_the_tables_mode(tmp_path):
     (repo / "data/visits.csv").chmod(0o640)
     repo.must("init", "--split", "data/visits.csv")
     assert {path.stat().st_mode & 0o777 for path in (repo / "data").glob("*.csv")} == {0o640}
+
+
+def cases_in_policy(repo):
+    return yaml.safe_load(repo.read(POLICY))["sets"]["visits"].get("cases")
+
+
+def split(repo, content, *arguments, ending="csv"):
+    repo.write(f"data/visits.{ending}", content.encode())
+    repo.save()
+    return repo.guard("init", "--split", f"data/visits.{ending}", *arguments)
+
+
+def test_an_entity_stays_on_one_side_unasked(clinic):
+    assert (
+        "Each of the 50 values of `patient` stays on one side" in clinic.guard("init", "--split", "data/visits.csv").out
+    )
+    train, holdout = ({row["patient"] for row in side} for side in sides(clinic))
+    assert (len(train), len(holdout)) == (40, 10)
+    assert cases_in_policy(clinic) == {"key": "patient"}
+
+
+def test_by_none_is_written_down_and_not_asked_about(clinic):
+    assert "entity" not in clinic.guard("init", "--split", "data/visits.csv", "--by", "none").text
+    assert cases_in_policy(clinic) == {"key": False}
+
+
+def test_the_latest_rows_are_held_out_and_no_day_is_parted(clinic):
+    rows = [{"day": f"{1 + n * 7 % 20:02}/03/2024", "note": words(n, 8)} for n in range(60)]
+    assert split(clinic, as_csv(rows), "--time", "day", "--fraction", "0.21").code == 0
+    assert Counter(row["day"][:2] for row in sides(clinic)[1]) == {"17": 3, "18": 3, "19": 3, "20": 3}
+    assert cases_in_policy(clinic) == {"time": "day"}
+    clinic.git("commit", "-m", "Split")
+    assert clinic.check().clean
+
+
+def test_a_cut_in_time_moves_so_as_not_to_part_equal_texts(clinic):
+    rows = [{"step": n, "score": n % 7, "note": words(79 if n == 80 else n, 8)} for n in range(100)]
+    assert split(clinic, as_csv(rows), "--time", "step").code == 0
+    assert sides(clinic)[1][0]["step"] == "79"
+
+
+def test_dates_whose_order_is_not_certain_are_refused(clinic):
+    rows = [{"day": f"{1 + n % 6:02}/{1 + n // 6:02}/2024", "load": n} for n in range(36)]
+    assert "may have the day or the month first" in split(clinic, as_csv(rows), "--time", "day").err
+
+
+def test_a_text_with_two_labels_stays_on_one_side(clinic):
+    rows = [{"note": words(n % 40, 8), "label": n % 3, "rater": n // 40} for n in range(80)]
+    assert split(clinic, as_csv(rows)).code == 0
+    train, holdout = ({row["note"] for row in side} for side in sides(clinic))
+    assert (len(train), len(holdout)) == (32, 8)
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        (["id,How satisfied were you with the delivery,age"], "{n},{m},3{n}.5"),
+        (["Name,Would you order from us again"], "Ann{n},Yes"),
+        (["Trees of the north wood;;", "", "tag;height;girth", ";m;cm"], "T{n};{n},5;1{n}"),
+    ],
+)
+def test_both_files_get_the_whole_head(clinic, head, row):
+    body = [row.format(n=n, m=n % 5) for n in range(40)]
+    assert split(clinic, "\r\n".join([*head, *body])).code == 0
+    train, holdout = (clinic.lines(f"data/visits.{side}.csv") for side in ("train", "holdout"))
+    assert train[: len(head)] == holdout[: len(head)] == head
+    assert sorted(train[len(head) :] + holdout[len(head) :]) == sorted(body)
+    assert len(sides(clinic)[1]) == 8
+
+
+@pytest.mark.parametrize("late", [['"Never again" she said'], ['"Never again', "fine", 'a nail of 5"']])
+def test_a_quotation_mark_in_a_late_row_of_a_tsv_file_is_text(clinic, late):
+    notes = [*(words(n, 8) for n in range(100)), *late]
+    table = as_csv([{"id": n, "note": note, "label": n % 2} for n, note in enumerate(notes)], "\t")
+    assert split(clinic, table, ending="tsv").code == 0
+    train, holdout = sides(clinic, "tsv")
+    assert sorted(row["note"] for row in train + holdout) == sorted(notes)
+
+
+def test_a_codebook_stays_whole_and_out_of_the_set(clinic):
+    workbook(clinic / "data/visits.xlsx")
+    book = openpyxl.load_workbook(clinic / "data/visits.xlsx")
+    codes = book.create_sheet("Codebook", 0)
+    for row in [["code", "meaning"], *([n, words(500 + n, 8)] for n in range(10))]:
+        codes.append(row)
+    book.save(clinic / "data/visits.xlsx")
+    clinic.git("rm", "data/visits.csv")
+    clinic.save()
+    assert "Codebook" in clinic.guard("init", "--split", "data/visits.xlsx").out
+    train, holdout = (openpyxl.load_workbook(clinic / f"data/visits.{side}.xlsx") for side in ("train", "holdout"))
+    assert {sheet.title: sheet.max_row for sheet in train} == {"Codebook": 11, "Sheet": 161}
+    assert {sheet.title: sheet.max_row for sheet in holdout} == {"Sheet": 41}

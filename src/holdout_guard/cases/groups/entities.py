@@ -26,9 +26,10 @@ _WITH_CODES = "subject subj sub pid uid case lesion study session video device m
 _NO_ENTITIES = (
     "label class category cat type kind target intent topic tag genre status group level grade rating score cluster "
     "age price cost amount fare salary income count total quantity size weight height length duration "
-    "zip zipcode postcode postal plz area state region county country city diagnosis icd occupation language "
+    "zip zipcode postcode postal plz area diagnosis icd occupation language "
     "frame step time t day week month year hour minute period epoch index idx row position rank seq slice img image"
 )
+_PLACES = frozenset({"state", "region", "county", "country", "city"})
 _OCCASIONS = frozenset({"time", "date", "day", "week", "month", "year", "visit", "wave", "session", "trial"})
 _ID_WORDS = ("id", "ids", "no", "nr", "nbr", "num", "number", "code", "key", "name", "uuid")
 _WHOLE = re.compile(r"-?\d{1,30}")
@@ -140,7 +141,10 @@ class _Column:
             return 0
         points = min(constants, 3) + self._points_for_shape() + self._points_for_name()
         occasions = (name for name in self._columns if not _OCCASIONS.isdisjoint(words_of(name)))
-        points += self._is_even() + self._lies_in_runs() + any(map(self._has_one_row_for_each, occasions))
+        is_followed_in_time = any(map(self._has_one_row_for_each, occasions))
+        if not is_followed_in_time and not _PLACES.isdisjoint(words_of(self.name)):  # It says where someone lives.
+            return 0
+        points += self._is_even() + self._lies_in_runs() + is_followed_in_time
         if self._points_for_name() <= 0 and self._is_a_quantity():
             points -= 2
         if self._counts_up() and not constants:

@@ -76,5 +76,7 @@ def _is_smooth(texts: list[str]) -> bool:
         return False
     with suppress(StatisticsError, OverflowError):
         near, far = (correlation(numbers[:-lag], numbers[lag:]) for lag in (1, 10))
+        if abs(correlation(numbers, range(len(numbers)))) > 0.95:
+            return False
         return near > 0.7 and 1 - near < (1 - far) / 2
     return False

@@ -13,12 +13,16 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
+from holdout_guard.cases.groups.unstated import Unstated, unstated_groups
+from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.cli.arguments import add_source, from_root
 from holdout_guard.cli.opening import open_repository
 from holdout_guard.cli.output.adoption import no_set_message, summary, waived_leaks
+from holdout_guard.cli.output.groups import questions
 from holdout_guard.cli.output.terminal import say, tell
 from holdout_guard.core.errors import UsageError
 from holdout_guard.core.paths import is_glob
+from holdout_guard.core.policy import Policy
 from holdout_guard.core.wording import printable
 from holdout_guard.git.repository import Repository
 from holdout_guard.git.transaction import Transaction
@@ -27,7 +31,7 @@ from holdout_guard.setup.init.baseline import Baseline, presets
 from holdout_guard.setup.init.guarding import guard_repository
 from holdout_guard.setup.init.options import InitOptions, Waiving
 from holdout_guard.setup.init.proposer import NoSet, take_offer
-from holdout_guard.setup.init.splitting import SplitOptions
+from holdout_guard.setup.init.split_choice import SplitOptions
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,7 +54,9 @@ def configure(parser: ArgumentParser) -> None:
     split = parser.add_argument_group("making a set from a table")
     split.add_argument("--split", metavar="TABLE", help="write NAME.train.EXT and NAME.holdout.EXT beside it")
     split.add_argument("--fraction", type=float, metavar="SHARE", help="the share of rows to hold out; default: 0.2")
-    split.add_argument("--by", metavar="COLUMN", help="keep the rows that share this column's value on one side")
+    about = "keep the rows that share this column's value on one side, or `none`; default: a column like an entity"
+    split.add_argument("--by", metavar="COLUMN", help=about)
+    split.add_argument("--time", metavar="COLUMN", help="hold out the rows that are latest by this column")
     split.add_argument("--stratify", metavar="COLUMN", help="keep this column's classes in proportion")
     split.add_argument("--seed", type=int, metavar="N", help="the same seed gives the same split; default: 0")
     parser.add_argument("-y", "--yes", action="store_true", help="take every guess without asking")
@@ -64,12 +70,14 @@ def run(arguments: Namespace) -> int:
             guarded = guard_repository(repository, transaction, options, ask=_ask if is_interactive else take_offer)
         except NoSet as error:
             raise UsageError(no_set_message(error)) from None
+        unstated = _unstated_groups(repository, guarded.policy)
         about_hooks = install(repository, [held_out.log for held_out in guarded.policy.sets.values()], transaction)
     tell(summary(guarded))
     if guarded.written:
         say("Wrote and staged:", *(f"  {path}" for path in guarded.written))
     tell(about_hooks)
-    for notice in waived_leaks(guarded):
+    asked = [notice for name, facts in unstated.items() for notice in questions(name, facts)]
+    for notice in (*asked, *waived_leaks(guarded)):
         say("")
         tell([notice])
     if guarded.written:
@@ -77,6 +85,12 @@ def run(arguments: Namespace) -> int:
     else:
         say("The guard's files were all in place.")
     return 0
+
+
+def _unstated_groups(repository: Repository, policy: Policy) -> dict[str, Unstated]:
+    tree = repository.index_tree()
+    readers = {name: SetReader(policy, held_out, tree, repository.disk) for name, held_out in policy.sets.items()}
+    return {name: unstated_groups(reader) for name, reader in readers.items()}
 
 
 def _options(repository: Repository, arguments: Namespace) -> InitOptions:
@@ -100,7 +114,7 @@ def _runner_path(repository: Repository, given: str) -> str:
 
 
 def _split_options(repository: Repository, arguments: Namespace) -> SplitOptions | None:
-    values = {name: getattr(arguments, name) for name in ("fraction", "by", "stratify", "seed")}
+    values = {name: getattr(arguments, name) for name in ("fraction", "by", "time", "stratify", "seed")}
     given = {name: value for name, value in values.items() if value is not None}
     if arguments.split is None:
         if given:
@@ -108,6 +122,12 @@ def _split_options(repository: Repository, arguments: Namespace) -> SplitOptions
         return None
     if arguments.paths:
         raise UsageError("give either a PATH that is held out already, or --split with a table to hold part of out")
+    if blank := [name for name, value in given.items() if value == ""]:
+        raise UsageError(f"--{blank[0]} is empty: give a column's name")
+    if arguments.time and (idle := [name for name in ("stratify", "seed") if name in given]):
+        raise UsageError(f"--time holds out the latest rows and draws none, so --{idle[0]} would do nothing")
+    if given.get("by", "").lower() == "none":
+        given |= {"by": None, "is_ungrouped": True}
     return SplitOptions(from_root(repository, arguments.split), **given)
 
 

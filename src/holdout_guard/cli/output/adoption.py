@@ -142,16 +142,25 @@ def _about_files(held_out: HeldOutSet, *, is_runner_guessed: bool) -> Iterator[s
 
 
 def _about_split(split: Split) -> Notice:
-    options = split.options
+    options, choice = split.options, split.choice
     details = [f"{part.path}: {plural(part.rows, 'row')}" for part in (split.train, split.holdout)]
+    if choice.by:
+        details.append(f"Each of the {plural(choice.keys, 'value')} of `{choice.by}` stays on one side.")
+    if choice.by and not options.by:
+        details.append("That column behaves like an entity, such as a patient. To draw rows singly, use --by none.")
+    if split.unshared_sheets:
+        details.append(f"Only the training file has the sheets with other columns: {listing(split.unshared_sheets)}.")
+    if choice.parted:
+        details.append(f"Warning: in {plural(choice.parted, 'place')}, a held-out row repeats an earlier one.")
     if split.rules_file and split.rules_file.endswith(".gitignore"):
         details.append(f"Git ignores both, as it does not hold the table. Staged {split.rules_file} for that.")
     elif split.rules_file:
         details.append(f"Git stores both as it stores the table. Staged {split.rules_file} for that.")
-    if split.unseen_classes:
-        lacking = plural(split.unseen_classes, "rare value")
+    if choice.unseen_classes:
+        lacking = plural(choice.unseen_classes, "rare value")
         details.append(f"Warning: the held-out rows lack {lacking} of `{options.stratify}`.")
-    return info(f"Split {options.table} with seed {options.seed}, and left it as it was:", *details)
+    how = f"by `{options.time}`, with the latest rows held out" if options.time else f"with seed {options.seed}"
+    return info(f"Split {options.table} {how}, and left it as it was:", *details)
 
 
 def _waived_references(references: Sequence[Finding]) -> Iterator[Notice]:

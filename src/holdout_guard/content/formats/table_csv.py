@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from typing import IO, Any
 
 from holdout_guard.content.formats.table import Row, TableFile
+from holdout_guard.content.formats.table_heads import is_row_of_units, is_unlike_the_rest
 from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.content.values import field_name
 from holdout_guard.core.errors import FormatError
@@ -80,13 +81,18 @@ def _cells(
     while True:
         try:
             for cells in _reader(supply(), layout.separator, layout.quoted):
+                if len(taken) > 1 and all(map(layout.is_whole_row, taken)):
+                    raise csv.Error("a quote runs over whole rows")
                 yield number, cells
                 number += len(taken)
                 taken.clear()
         except csv.Error as error:
-            cause = "a quote is not closed" if "end of data" in str(error) else str(error)
-            malformed(FormatError(path, number, f"not valid CSV: {cause}"), gaps)
-            yield number, BadLine(taken[0])
+            if layout.is_whole_row(taken[0]):
+                yield number, taken[0].rstrip("\r\n").split("\t")
+            else:
+                cause = "a quote is not closed" if "end of data" in str(error) else str(error)
+                malformed(FormatError(path, number, f"not valid CSV: {cause}"), gaps)
+                yield number, BadLine(taken[0])
             number += 1
             waiting.extendleft(reversed(taken[1:]))
             taken.clear()
@@ -122,13 +128,20 @@ class _Layout:
         is_split = len(first) > 1 and usual_width > 1
         self.merit = (named, is_split, widths[usual_width])
 
-        is_data = _is_data(first)
+        below = [cells for number, cells in filled.items() if number > at]
+        is_data = _is_data(first) and not is_unlike_the_rest(first, below)
         if len(first) == usual_width == 1 and not is_data:
-            is_data = _is_like_the_rest(first[0], [cells[0] for number, cells in filled.items() if number > at])
+            is_data = _is_like_the_rest(first[0], [cells[0] for cells in below])
         has_header = named > 0 or not is_data
         self.skip = at + 1 if has_header else at  # how many rows come before the data
+        if has_header and below and is_row_of_units(below[0], below[1:]):
+            self.skip = min(number for number in filled if number > at) + 1
         self.written_header = first if has_header else []
         self.header = _column_names(self.written_header or [""] * usual_width)
+
+    def is_whole_row(self, line: str) -> bool:
+        """Tells whether this line of a TSV file has all its cells, so that a quotation mark in it is only text."""
+        return self.separator == "\t" and 0 < line.count("\t") == len(self.header) - 1
 
 
 def _uses_quotes(sample: list[str], separator: str) -> bool:

@@ -163,8 +163,12 @@ def _add_training(plan: Plan, name: str, proposer: Proposer, split: Split | None
         return
     plan.draft.extend(("sets", name, "training"), [split.train.path])
     plan.draft.extend(("sets", name, "drawn_from"), [split.options.table])
-    if split.options.by:
-        plan.draft.put(("sets", name, "cases", "key"), split.options.by)
+    if split.choice.by:
+        plan.draft.put(("sets", name, "cases", "key"), split.choice.by)
+    elif split.options.is_ungrouped:
+        plan.draft.put(("sets", name, "cases", "key"), False)
+    if split.options.time:
+        plan.draft.put(("sets", name, "cases", "time"), split.options.time)
 
 
 def _add_exempt_files(plan: Plan, name: str, proposer: Proposer) -> None:

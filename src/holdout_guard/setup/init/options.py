@@ -10,7 +10,7 @@ from holdout_guard.core.policy import OWNER_PATTERN
 from holdout_guard.github.workflows.source import checked_source
 from holdout_guard.policy.schema import NAME_PATTERN
 from holdout_guard.setup.init.baseline import Baseline
-from holdout_guard.setup.init.splitting import SplitOptions
+from holdout_guard.setup.init.split_choice import SplitOptions
 
 
 class Waiving(Enum):

@@ -6,9 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from holdout_guard.cases.layouts import is_id
+from holdout_guard.cases.folding import words
+from holdout_guard.cases.layouts import TableLayout, TextRole, is_id
 from holdout_guard.content.values import canonical, field_name
+from holdout_guard.core.policy import Cases
 
+_SAMPLE = 200  # rows
+_FEW = 10  # rows
 _TELLING = 30  # Rows that agree on so many characters are duplicates even if their ids differ.
 
 
@@ -36,7 +40,7 @@ class _Partition:
 
 
 def inseparable_groups(rows: Sequence[Any], keys: Sequence[str]) -> list[list[int]]:
-    """Groups the rows that share a key, or are duplicates. A row whose key is empty shares it with none."""
+    """Groups the rows that share a key or a text, or are duplicates. A row whose key is empty shares it with none."""
     id_columns = _id_columns(rows)
     partition = _Partition(len(rows))
     first_with_content: dict[str, int] = {}
@@ -45,7 +49,29 @@ def inseparable_groups(rows: Sequence[Any], keys: Sequence[str]) -> list[list[in
         partition.join(row, first_with_content.setdefault(_content(record, id_columns), row))
         if key:
             partition.join(row, first_with_key.setdefault(key, row))
+    for same_text in _rows_by_text(rows):
+        for row in same_text:
+            partition.join(row, same_text[0])
     return partition.groups()
+
+
+def _rows_by_text(rows: Sequence[Any]) -> list[list[int]]:
+    """Returns the rows that have each case's text, as the search for copies would take it.
+
+    Where a row has several, one that much of the table has is an instruction or a stock answer, and joins none.
+    """
+    layout = TableLayout(rows[:_SAMPLE], Cases())
+    by_one: dict[bytes, list[int]] = {}
+    by_all: dict[tuple[bytes, ...], list[int]] = {}
+    for row, record in enumerate(rows):
+        main = (b" ".join(words(text.text)) for text in layout.texts(record) if text.role is TextRole.MAIN)
+        texts = tuple(filter(None, main))
+        if texts:
+            by_all.setdefault(texts, []).append(row)
+        for text in texts:
+            by_one.setdefault(text, []).append(row)
+    most = max(_FEW, len(rows) / 10)
+    return [*by_all.values(), *(same for same in by_one.values() if len(same) <= most)]
 
 
 def _content(record: Any, id_columns: set[str]) -> str:
