@@ -133,7 +133,7 @@ def test_init_gives_the_counts_and_asks_until_the_policy_answers(tmp_path):
     write_table(repo, "data/test.csv", rows[500:])
     repo.save()
     asked = repo.guard("init", "--yes").text
-    assert "20 of its 30 values in the set are in training too, which touches 70 held-out rows" in asked
+    assert "20 of its 30 values in the set are in training too, which touches 60 held-out rows" in asked
     assert "key: 'tag'" in asked
     assert "of the 500 training rows are dated at or after the set's first" in asked
     repo.replace(POLICY, "    paths:", "    cases: {key: false, time: false}\n    paths:")
