@@ -271,6 +271,7 @@ def test_a_text_with_two_labels_stays_on_one_side(clinic):
     [
         (["id,How satisfied were you with the delivery,age"], "{n},{m},3{n}.5"),
         (["Name,Would you order from us again"], "Ann{n},Yes"),
+        (["Tree,Size,,", "tag,height,girth,age", ",-,-,-"], "T{n},{n}.5,1{n},{m}"),
         (["Trees of the north wood;;", "", "tag;height;girth", ";m;cm"], "T{n};{n},5;1{n}"),
     ],
 )

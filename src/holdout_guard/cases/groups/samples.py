@@ -36,7 +36,7 @@ class Sample:
         row = len(self.files)
         if len(column) <= row:
             column += [""] * (row - len(column))
-            column.append(canonical(value[:_LONGEST] if isinstance(value, str) else value))
+            column.append(canonical(value[:_LONGEST] if isinstance(value, str | bytes) else value))
 
     def columns(self, left_out: Iterable[str | None] = ()) -> dict[str, list[str]]:
         unwanted = {field_name(name) for name in left_out if name}

@@ -15,7 +15,7 @@ from holdout_guard.cases.groups.name_parts import entity_pattern
 from holdout_guard.cases.groups.samples import Sample
 from holdout_guard.cases.groups.series import series_column
 from holdout_guard.cases.name_keys import NamePattern
-from holdout_guard.cases.reader import is_set_metadata
+from holdout_guard.cases.set_files import is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.archives import is_archive
@@ -91,7 +91,7 @@ class _Side:
         self._store, self._paths, self._gaps = store, paths, gaps
         self._plain = [path for path, _ in sources if not _may_hold_files(path)]
         self._holders = [source for source in sources if _may_hold_files(source[0])]
-        self._tables = [source for source in sources if tables.table_kind(source[0])]
+        self._tables = [source for source in sources if tables.has_columns(source[0])]
 
     def names(self) -> list[str]:
         held = (content.path for content in self._store.contents(self._holders, self._paths))
@@ -101,7 +101,7 @@ class _Side:
         for content in self._store.contents(dict.fromkeys([*self._tables, *self._holders]), self._paths):
             if content.gap:
                 self._gaps.append(content.gap)
-            elif tables.table_kind(content.path):
+            elif tables.has_columns(content.path):
                 yield content
 
     def _records_of(self, content: Content) -> Iterator[Any]:

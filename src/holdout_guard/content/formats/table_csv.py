@@ -10,7 +10,7 @@ from itertools import islice, pairwise
 from typing import IO, Any
 
 from holdout_guard.content.formats.table import Row, TableFile
-from holdout_guard.content.formats.table_heads import is_row_of_units, is_unlike_the_rest
+from holdout_guard.content.formats.table_heads import is_above_the_header, is_row_of_units, is_unlike_the_rest
 from holdout_guard.content.gaps import BadLine, Gap, malformed
 from holdout_guard.content.values import field_name
 from holdout_guard.core.errors import FormatError
@@ -173,7 +173,11 @@ def _header_row(filled: dict[int, list[str]], names: set[str]) -> int:
     if _count_named(filled[best], names):
         return best
     [(usually_filled, _)] = Counter(map(_filled, filled.values())).most_common(1)
-    return next(number for number, cells in filled.items() if _filled(cells) >= min(usually_filled, 2))
+    first = next(number for number, cells in filled.items() if _filled(cells) >= min(usually_filled, 2))
+    below = {number: cells for number, cells in filled.items() if number > first}
+    if below and is_above_the_header(filled[first], list(below.values())):
+        return min(below)
+    return first
 
 
 def _count_named(cells: list[str], names: set[str]) -> int:

@@ -36,10 +36,20 @@ def _are_short_answers(column: list[str]) -> bool:
     return repeat and all(len(cell.split()) < 5 for cell in column)
 
 
+def is_above_the_header(row: list[str], rest: Sequence[list[str]]) -> bool:
+    """Tells whether a row with gaps is a title, or names groups of columns, and the next one names each column."""
+    header, *data = rest
+    has_gaps = sum(bool(cell.strip()) for cell in row) <= len(header) - 2
+    is_whole = all(map(_is_wording, header)) and len(set(header)) == len(header)
+    return has_gaps and is_whole and is_unlike_the_rest(header, data)
+
+
 def is_row_of_units(row: list[str], rest: Sequence[list[str]]) -> bool:
     """Tells whether the row under the header has something like kg or [m/s] above the numbers, and no value."""
-    if any(len(cell) > _LONGEST_UNIT or _NUMBER.fullmatch(cell.strip()) for cell in row):
+    if len(row) < 2 or any(len(cell) > _LONGEST_UNIT or _NUMBER.fullmatch(cell.strip()) for cell in row):
         return False
+    if all(cell.strip() in ("", "-", "[-]") for cell in row):  # No column has a unit.
+        return True
     units = [cell.strip() for place, cell in enumerate(row) if _is_wording(cell) and _is_numeric(_column(rest, place))]
     if len(set(units)) > 1 or any(map(_BRACKETED.fullmatch, units)):
         return True
