@@ -114,6 +114,7 @@ def test_a_series_is_told_from_the_dates_of_unrelated_events(day, is_series):
         (lambda n: f"patient{n // 4}/view{n % 4}.png", True),
         (lambda n: f"{'abcdef'[n % 6]}/frame_{n // 6}.png", False),
         (lambda n: f"n{n % 30}/n{n % 30}_{n}.png", False),
+        (lambda n: f"{'abcdef'[n % 6]}/{n // 6}_{'abcdef'[n % 6]}.png", False),
         (lambda n: f"IMG_{n}.png", False),
     ],
 )

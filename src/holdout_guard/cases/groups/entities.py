@@ -24,10 +24,10 @@ _BEINGS = (
 )
 _WITH_CODES = "subject subj sub pid uid case lesion study session video device machine engine unit site store recording"
 _NO_ENTITIES = (
-    "label class category cat type kind target intent topic tag genre status group level grade rating score cluster "
+    "label class category cat type kind target intent topic genre status level grade rating score cluster "
     "age price cost amount fare salary income count total quantity size weight height length duration "
     "zip zipcode postcode postal plz area diagnosis icd occupation language "
-    "frame step time t day week month year hour minute period epoch index idx row position rank seq slice img image"
+    "frame step time t day week month year hour minute period epoch index idx row position rank seq slice"
 )
 _PLACES = frozenset({"state", "region", "county", "country", "city"})
 _OCCASIONS = frozenset({"time", "date", "day", "week", "month", "year", "visit", "wave", "session", "trial"})

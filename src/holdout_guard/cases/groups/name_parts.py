@@ -29,7 +29,9 @@ def entity_pattern(held_out: Sequence[str], training: Sequence[str]) -> str | No
         if is_a_folders_name and not _names_a_being(values):
             continue
         depth = 1 if pattern in parts else 2 + _FOLDERS.index(pattern)
-        if not (_are_numbered_in_turn(values) and _share_their_names(held_out, training, depth)):
+        is_once_a_folder = len(set(zip(values, folders[_FOLDERS[0]], strict=True))) > 0.98 * len(values)
+        restarts = (is_once_a_folder and pattern in parts) or _share_their_names(held_out, training, depth)
+        if not (restarts and _are_numbered_in_turn(values)):
             return pattern
     return None
 
