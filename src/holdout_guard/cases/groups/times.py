@@ -12,11 +12,10 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from holdout_guard.content.dates import parse_date
+from holdout_guard.content.dates import from_serial, parse_date
 
-DAY = 86_400_000_000  # Moments are in microseconds since 1970.
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SERIAL_OF_EPOCH = 25_569
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)  # Moments are in microseconds since then.
+_SERIAL_DAYS = 10_000, 80_000  # from 1927 on. A smaller number is more likely a year or a step.
 _UNIX_SECONDS = 3e8, 4.2e9  # from 1979 to 2103
 _NUMBER = re.compile(r"[-+]?\d{1,30}(?:[.,]\d*)?(?:[eE][-+]?\d{1,2})?")
 _TWO_ORDERS = re.compile(r"\D{0,12}(\d\d?)([-/]) ?(\d\d?)\2 ?\d\d")
@@ -83,8 +82,8 @@ def _of_number(number: float) -> Time:
         if _UNIX_SECONDS[0] <= number / per_second < _UNIX_SECONDS[1]:
             moment = int(number * 10**6 // per_second)
             return Time(number, moment, moment)
-    if 10_000 <= number < 80_000:
-        moment = round((number - _SERIAL_OF_EPOCH) * 86_400) * 10**6
+    if _SERIAL_DAYS[0] <= number < _SERIAL_DAYS[1]:
+        moment = _microseconds(from_serial(number))
         return Time(number, moment, moment, is_date=False)
     digits = str(math.floor(number))
     if number == math.floor(number) and re.fullmatch(r"(1[5-9]|2[01])\d\d(\d\d){0,5}", digits):
