@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from holdout_guard.cases.parallel_arrays import ParallelArrays
 
 MAX_TEXT = 192 << 20  # bytes of a set that are indexed
-_MOST_NUMBERS = 256  # of one list that are kept, and so count towards that
+_MOST_NUMBERS = 128  # of one list that are kept, and so count towards that
 _SAMPLE = 200  # records
 _MANY = 20  # In a set of more files than this, an array with one axis is one case.
 

@@ -18,7 +18,7 @@ from holdout_guard.cases.reader import Case
 from holdout_guard.cases.vectors import SPARE, Vector, in_order, is_typed
 from holdout_guard.content.numbers import Numbers
 
-_MOST_COLUMNS = 256  # that are kept of a case. The others count through the sums.
+_MOST_COLUMNS = 128  # that are kept of a case. The others count through the sums.
 _SUMS = 8
 _SUM_MARGIN = 4  # Errors of rounding mostly cancel out in a sum. This is about seven standard deviations of the rest.
 _PROBES = 6  # columns by which a vector may be looked up

@@ -20,7 +20,7 @@ def as_json(survey: CorpusSurvey, cleaned: Cleaned | None) -> dict[str, Any]:
     report = {
         "version": 1,
         "set": survey.reader.held_out.name,
-        "cases": len(index),
+        "cases": None if index.opaque else len(index),
         "recognisable": index.recognisable,
         "contaminated": len({hit.case for _, hit in survey.found}),
         "examined": {"files": survey.files, "records": survey.records},
@@ -82,17 +82,18 @@ def _copy_lines(copies: list[dict[str, Any]]) -> Iterator[str]:
 def _summary(report: dict[str, Any], folder: str | None) -> Iterator[str]:
     cases, examined = report["cases"], report["examined"]
     scope = f"{plural(examined['records'], 'record')} in {plural(examined['files'], 'file')}"
-    the_set = f'the {plural(cases, "case")} of "{report["set"]}"'
+    the_set = f'the {plural(cases, "case") if cases else "cases"} of "{report["set"]}"'
     if report["found"]:
         contaminated = report["contaminated"]
-        yield f"Searched {scope}, and found {contaminated:,} of {the_set} ({contaminated / cases:.1%})."
+        share = f" ({contaminated / cases:.1%})" if cases else ""
+        yield f"Searched {scope}, and found {contaminated:,} of {the_set}{share}."
         by_kind = Counter(copy["kind"] for copy in report["found"])
         kinds = listing([f"{count:,} {kind}" for kind, count in by_kind.items()])
         advice = "" if folder else " To write these files without them, add --clean FOLDER."
         yield f"Copies: {kinds}.{advice}"
     else:
         yield f"Searched {scope}, and found none of {the_set}."
-    if 0 < report["recognisable"] < cases:
+    if cases and 0 < report["recognisable"] < cases:
         others = cases - report["recognisable"]
         yield f"{others:,} of the cases could not be sought, because they are too short or too like other cases."
     if "written" in report:
