@@ -1,6 +1,7 @@
 """Turns a file's arrays into records. A record is a row along the first axis, of all the arrays that are parallel."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
@@ -119,9 +120,19 @@ def cells(block: Block) -> list[Any]:
             return list(flat[:, 0].tolist())
         return [Numbers(row.tobytes(), flat.dtype.str, flat.shape[1]) for row in flat]
     if flat.dtype.kind in "mM":
-        flat = flat.astype(str)
+        has_unit = np.datetime_data(flat.dtype)[0] != "generic"
+        flat = (flat if has_unit else flat.astype(np.int64)).astype(str)
+    elif flat.dtype.kind == "U" and flat.size:
+        flat = _valid_unicode(flat)
     rows = [list(map(_plain_value, row)) for row in flat.tolist()]
     return [row[0] for row in rows] if flat.shape[1] == 1 else rows
+
+
+def _valid_unicode(texts: Block) -> Block:
+    """Replaces the characters beyond Unicode's last, of which NumPy would make broken strings."""
+    native = np.ascontiguousarray(texts, texts.dtype.newbyteorder("="))
+    codes = native.view(np.uint32)
+    return np.where(codes > sys.maxunicode, np.uint32(0xFFFD), codes).view(native.dtype)
 
 
 def _plain_value(value: Any) -> Any:

@@ -46,6 +46,8 @@ def opened_arrow(path: str, chunks: Iterator[bytes]) -> Iterator[Arrow]:
         else:
             stream = pyarrow.ipc.open_stream(as_file(chunks))
             yield Arrow(stream.schema, _checked(stream, allowance), is_stream=True)
+    except MemoryError:
+        raise FormatError(path, None, "is damaged, or has a record batch that does not fit in memory") from None
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise FormatError(path, None, "is not a readable Arrow or Feather file") from None
 
