@@ -19,6 +19,7 @@ SHARED_BY = 3  # Five words in a row that this many cases have are shared.
 _BOILERPLATE, _EDITABLE, _LONG_ANSWER, _SENTENCE = 10, 12, 8, 5  # lengths, in words
 _LONGEST = 2000  # words. A longer text is cut into several fields, since aligning takes the square of its length.
 _FEW_WORDS = 100
+_MANY_CASES = 500
 _CHANCE = 14  # bits of rarity that a text needs, beyond those that single out one case of the set
 
 
@@ -190,7 +191,9 @@ class _Measures:
 
     def _is_editable(self) -> Array:
         """Marks the spans that can still be recognised after edits."""
-        is_long = (self._tokens >= _EDITABLE) & (self._length >= _EDITABLE * 0.6)
+        # A word that every one of many cases has, such as a mark of the sentence's start, makes none of them longer.
+        tokens = self._summed(self._words.owners < max(self._words.case_count, _MANY_CASES))
+        is_long = (tokens >= _EDITABLE) & (self._length >= _EDITABLE * 0.6)
         has_own_words = self._own_length >= np.minimum(self._length, _EDITABLE) / 2
         is_no_row = 5 * self._numbers < 4 * self._tokens  # In a row of numbers, other values make another row.
         is_editable: Array = self._is_wordy & is_long & has_own_words & is_no_row
