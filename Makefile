@@ -31,6 +31,7 @@ fuzz: $(VENV)/.installed
 bench: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/corpus.py
+	$(BIN)/python benchmarks/pictures.py
 	$(BIN)/python benchmarks/agent_hook.py
 	$(BIN)/python benchmarks/fleet.py
 	$(BIN)/python benchmarks/leaks.py

@@ -8,6 +8,7 @@ from forge import Actions
 from gitea import running_gitea
 from keys import encrypt
 from lfs import commit_in_lfs
+from pictures import picture, saved
 from sandbox import CASES, DATA, Repo, needs
 
 from holdout_guard.github import lfs_content
@@ -58,6 +59,13 @@ def test_training_data_and_new_files_are_fetched_and_nothing_else(repo, check_ou
     result = actions.ci()
     assert (result.errors, ("copy", "train.jsonl") in result.warnings) == ([("copy", "a, [b].jsonl")], True)
     assert fetched(actions) == {repo.sha(DATA), training, new}
+
+
+def test_a_new_picture_is_fetched_if_the_set_has_pictures(repo, check_out):
+    commit_in_lfs(repo, "evals/holdout/a.png", saved(picture(1)))
+    repo.git("checkout", "-qb", "topic")
+    commit_in_lfs(repo, "a.jpg", saved(picture(1), "JPEG"))
+    assert check_out().ci("--rule", "copy").errors == [("copy", "a.jpg")]
 
 
 def test_past_the_limit_a_file_is_named_and_the_set_is_still_fetched(repo, check_out, monkeypatch):

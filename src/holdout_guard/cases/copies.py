@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from holdout_guard.cases.hits import KINDS, Kind
+from holdout_guard.cases.media.kinds import Medium, medium_by_name
 from holdout_guard.cases.search import SMALLEST_FILE, FileSearch, Searched
 from holdout_guard.cases.set_files import bookkeeping, is_set_metadata
 from holdout_guard.cases.set_reader import SetReader
@@ -28,6 +29,7 @@ class Copy(NamedTuple):
     line: int | None
     cases: Mapping[int, Kind]
     original: str | None  # the set's file, if this is the whole of it
+    is_one_item: bool = False  # That file is one picture or recording.
 
 
 class _Verdict:
@@ -35,6 +37,7 @@ class _Verdict:
 
     def __init__(self) -> None:
         self.found: list[Copy | Gap] = []
+        self.media: set[Medium] = set()
         self.is_settled = True  # It holds for as long as the file stays the same.
 
 
@@ -44,6 +47,7 @@ class CopyScanner:
         self._held_out = reader.held_out
         # An encrypted set's cases may not lie in its own folder or its results. They might before it was encrypted.
         self._is_encrypted = bool(reader.held_out.recipients) and not of_history
+        self._media_met: set[Medium] = set()  # in the files that were searched
 
     def is_exempt(self, path: str) -> bool:
         """Tells whether a file may hold cases. Logs, freezes and the policy may, as no line can leave a log again."""
@@ -72,12 +76,19 @@ class CopyScanner:
         else:
             for verdict in self._verdicts(others.items(), current=True).values():
                 yield from verdict.found
+        yield from self._undecoded()
 
     def scan_versions(self, files: Iterable[Source]) -> Iterator[Copy | Gap]:
         """Searches files as any commit had them."""
         wanted = [(path, entry) for path, entry in files if not self.is_exempt(path)]
         for verdict in self._verdicts(wanted, current=False).values():
             yield from verdict.found
+        yield from self._undecoded()
+
+    def _undecoded(self) -> list[Gap]:
+        """Returns the set's pictures and recordings that cannot be decoded, if there were any to compare them with."""
+        media = self._reader.matcher.media if self._media_met else None
+        return media.gaps(self._media_met) if media else []
 
     def training_files(self) -> tuple[dict[str, Entry | None], list[Gap]]:
         """Returns the `training` files wherever they are stored, and a gap for each of its paths that matches none."""
@@ -104,7 +115,7 @@ class CopyScanner:
         reader, held_out = self._reader, self._held_out
         exempt = held_out.results, held_out.drawn_from, held_out.training, self._is_encrypted
         inputs = digest_of((reader.key, self._by_blob, reader.index.unread, exempt, held_out.cases.key_in_name))
-        known: dict[str, list[Any]] = json.loads(bytes(reader.cache.get(kind, inputs) or b"{}"))
+        known: dict[str, list[list[Any]]] = json.loads(bytes(reader.cache.get(kind, inputs) or b"{}"))
         names = {path: self._name_in_cache(path, entry) for path, entry in files.items()}
         uncacheable = _pointers_to_files_on_disk(files)
         unknown, known_on_disk = [], set()
@@ -114,13 +125,15 @@ class CopyScanner:
                 continue
             if entry is None:
                 known_on_disk.add(path)
-            for stored in known[names[path]]:
+            all_stored, media = known[names[path]]
+            self._media_met.update(media)
+            for stored in all_stored:
                 yield _from_json((path, entry), stored)
         fresh = {}
         for (path, _), verdict in self._verdicts(unknown, current=True, skipped=known_on_disk).items():
             yield from verdict.found
             if verdict.is_settled and path not in uncacheable:
-                fresh[names[path]] = [_as_json(found) for found in verdict.found]
+                fresh[names[path]] = [[_as_json(found) for found in verdict.found], sorted(verdict.media)]
         if fresh:
             if len(known) > len(names) + _SPARE_VERDICTS:
                 known = {name: known[name] for name in names.values() if name in known}
@@ -148,6 +161,8 @@ class CopyScanner:
         for searched in results:
             verdict = verdicts[searched.source]
             verdict.found += self._found_in(searched)
+            verdict.media |= searched.media
+            self._media_met |= searched.media
             if _may_change_unseen(searched):
                 verdict.is_settled = False
         return verdicts
@@ -162,7 +177,8 @@ class CopyScanner:
         if hits or original:
             cases = {hit.case: hit.kind for _, hit in hits}
             line = min((hit.line for path, hit in hits if hit.line and searched.has_lines(path)), default=None)
-            yield Copy(searched.source, searched.file, line, cases, original)
+            is_one_item = bool(original) and searched.is_one_item and "key" not in cases.values()
+            yield Copy(searched.source, searched.file, line, cases, original, is_one_item)
         if not original:
             yield from (gap for gap in searched.gaps if self._matters(gap, searched))
 
@@ -180,6 +196,8 @@ class CopyScanner:
         if gap.kind is GapKind.MALFORMED:
             # A bad line was still searched as text, and so only hides a key or a row of the training data.
             return self.is_training(searched.file)
+        if searched.media or medium_by_name(gap.path) in self._reader.index.media:
+            return True
         if is_media(gap.path):  # It could be a copy only of a whole file, which its hash would have shown.
             return bool(self._reader.index.hashes) and not searched.hashes
         return True
@@ -247,12 +265,12 @@ def _may_change_unseen(searched: Searched) -> bool:
 def _as_json(found: Copy | Gap) -> dict[str, Any]:
     if isinstance(found, Gap):
         return {"gap": list(found)}
-    return {"copy": [found.path, found.line, list(found.cases.items()), found.original]}
+    return {"copy": [found.path, found.line, list(found.cases.items()), found.original, found.is_one_item]}
 
 
 def _from_json(source: Source, stored: dict[str, Any]) -> Copy | Gap:
     if "gap" in stored:
         path, kind, cause, line = stored["gap"]
         return Gap(path, GapKind(kind), cause, line)
-    path, line, cases, original = stored["copy"]
-    return Copy(source, path, line, dict(cases), original)
+    path, line, cases, original, is_one_item = stored["copy"]
+    return Copy(source, path, line, dict(cases), original, is_one_item)

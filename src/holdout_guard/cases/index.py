@@ -8,7 +8,7 @@ import json
 from bisect import bisect_right
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Literal
 
 from holdout_guard.cases import fingerprints
@@ -48,7 +48,8 @@ class CaseIndex:
         self.seed_sizes: list[int] = facts["seed_sizes"]
         self.tables: list[list[str]] = facts["tables"]  # the columns of each table whose rows are sought
         self.widths: list[list[int]] = facts["widths"]  # of the cases' vectors, as `vectors.Widths` has them
-        self.labels: list[str] = facts["labels"]  # the files that hold only labels, and so are no evidence
+        self.labels = frozenset(facts["labels"])  # the files that hold only labels, and so are no evidence
+        self.media: dict[str, list[str]] = facts["media"]  # the files that are or hold pictures, and recordings
         self.hashes: dict[str, str] = facts["hashes"]  # the binary files, by SHA-256
         self.recognisable: int = facts["recognisable"]  # how many cases can be told apart from other data
         self.key_field: str | None = facts["key_field"]  # None too if no case has it
@@ -65,7 +66,8 @@ class CaseIndex:
     def opaque(self) -> list[str]:
         """The files that hold an unknown number of cases: pickles, and a few binary files that are all the set has."""
         paths = list(self.hashes.values())
-        unknown = [path for path in paths if not is_media(path)]
+        decodable = set(chain.from_iterable(self.media.values()))
+        unknown = [path for path in paths if path not in decodable and not is_media(path)]
         if len(unknown) == len(self) < _FILE_A_CASE:
             return unknown
         return [path for path in paths if is_pickle(path)]
@@ -80,9 +82,13 @@ class CaseIndex:
     def _starts(self) -> tuple[list[int], list[str]]:
         return [0, *accumulate(self.files.values())], list(self.files)
 
-    def first_case(self, path: str) -> int:
+    @cached_property
+    def _first_cases(self) -> dict[str, int]:
         starts, paths = self._starts
-        return starts[paths.index(path)]
+        return dict(zip(paths, starts, strict=False))
+
+    def first_case(self, path: str) -> int:
+        return self._first_cases[path]
 
     def place(self, case: int) -> tuple[str, int]:
         """Returns the case's file, and its number in that file, from 1."""

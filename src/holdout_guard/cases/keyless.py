@@ -11,6 +11,7 @@ from holdout_guard.cases.hits import CaseHit, Passage
 from holdout_guard.cases.index import CaseIndex, serialized
 from holdout_guard.cases.matcher import MASK, Matcher
 from holdout_guard.content.gaps import Gap
+from holdout_guard.content.tables import table_kind
 from holdout_guard.content.values import strings
 from holdout_guard.record.freeze import EncryptedFile
 
@@ -38,7 +39,8 @@ def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> Ca
         "seed_sizes": [0],  # Texts are sought, though not by seeds.
         "tables": list(dict.fromkeys(map(tuple, column_lists))),
         "widths": [[], []],
-        "labels": [],
+        "labels": [path for path, file in files.items() if _is_label(path, file)],
+        "media": {},
         "hashes": {},
         "recognisable": sum(file.cases for file in files.values()),
         "key_field": None,
@@ -49,6 +51,11 @@ def keyless_index(files: Mapping[str, EncryptedFile], gaps: Sequence[Gap]) -> Ca
     }
     fingerprints = b"".join(name for file in files.values() for name in file.fingerprints())
     return CaseIndex(serialized(facts, {"fingerprints": fingerprints}))
+
+
+def _is_label(path: str, file: EncryptedFile) -> bool:
+    """Tells whether the file was found to hold no case. An array may instead add to the cases in another."""
+    return file.complete and not file.cases and table_kind(path) != "npy"
 
 
 class KeylessMatcher(Matcher):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from holdout_guard.cases.matching.rows import RowMatcher
     from holdout_guard.cases.matching.texts import TextMatcher
     from holdout_guard.cases.matching.vectors import SetVectors
+    from holdout_guard.cases.media.set_media import SetMedia
     from holdout_guard.cases.reader import Case
     from holdout_guard.cases.vectors import Vector, VectorFinder
     from holdout_guard.content.tables import Row
@@ -24,9 +25,12 @@ MASK = "[case text]"
 
 
 class Matcher:
-    def __init__(self, index: CaseIndex, cases: "Callable[[], Iterable[Case]]" = tuple) -> None:
+    def __init__(
+        self, index: CaseIndex, cases: "Callable[[], Iterable[Case]]" = tuple, media: "SetMedia | None" = None
+    ) -> None:
         """`cases` reads the set again, for its vectors, which no index holds."""
         self.index = index
+        self.media = media  # None if the set has no picture or recording that could be read
         self._cases_again = cases
         self._prefilter = Prefilter(index)
         self._texts: TextMatcher | None = None  # made once the prefilter lets a text through

@@ -1,10 +1,11 @@
 """Reads the cases in a set's files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdout_guard.cases.fingerprints import RecordFingerprints, fingerprint
+from holdout_guard.cases.media.kinds import Medium, in_cells, medium_by_content, medium_of
 from holdout_guard.cases.set_files import describes_data, may_be_inner_case
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
@@ -37,6 +38,7 @@ class Case(NamedTuple):
     keys: Sequence[Any] = ()
     former: Sequence[str] = ()  # what waivers of format version 1 may name in its place: see `former_fingerprints`
     lists: Sequence[tuple[str, Numbers]] = ()  # the lists of numbers that it is known by, with their fields
+    media: Collection[Medium] = ()  # what it is, or what its cells hold
 
 
 class CaseReader:
@@ -46,6 +48,7 @@ class CaseReader:
         contents: Iterable[Content],
         files: int,
         parallel: "ParallelArrays | None" = None,
+        picture_labels: Collection[str] = (),
         *,
         longest_document: int = MAX_TEXT,
     ) -> None:
@@ -57,6 +60,7 @@ class CaseReader:
         self._contents = contents
         self._files = files
         self._parallel = parallel
+        self._picture_labels = picture_labels
         self._longest = longest_document
         self._key = Field(held_out.cases.key) if held_out.cases.key else None
         self._allowance = MAX_TEXT
@@ -89,7 +93,7 @@ class CaseReader:
 
     def _read(self, content: Content) -> Iterator[Case]:
         path = content.path
-        if self._parallel and self._parallel.holds_labels(path):
+        if path in self._picture_labels or (self._parallel and self._parallel.holds_labels(path)):
             self.labels.append(path)
             return
         if self._parallel and self._parallel.is_added_to_another(path):
@@ -99,10 +103,11 @@ class CaseReader:
         chunks = chain([first], chunks)
         if tables.table_kind(path) and not is_persian_text(path, first):
             yield from self._table(path, chunks)
-        elif is_binary(first) or (first and is_pickle(path)):
+        elif medium_by_content(first) or is_binary(first) or (first and is_pickle(path)):
             digest = sha256(chunks)
             self.hashes[digest] = path
-            yield Case(path, bytes.fromhex(digest[:12]))
+            medium = medium_of(path, first)
+            yield Case(path, bytes.fromhex(digest[:12]), media=[medium] if medium else ())
         elif first:
             yield from self._document(path, self._counted(path, chunks))
 
@@ -127,7 +132,7 @@ class CaseReader:
         records = self._records(path, chunks)
         sample = list(islice(records, _SAMPLE))
         parsed = [record for record in sample if not isinstance(record, BadLine)]
-        is_about_files = describes_data(path) and self._files > 1
+        is_about_files = describes_data(path) and self._files > 1 and not any(in_cells(parsed))
         table = TableCases(path, parsed, settings, is_about_files=is_about_files)
         fingerprints = RecordFingerprints(parsed, settings.text)
         if table.has_named_field:
@@ -138,8 +143,9 @@ class CaseReader:
                 numbers = sum(min(one.width, _MOST_NUMBERS) for _, one in lists)
                 self._spend(path, sum(len(text.text) for text in texts) + 4 * (len(columns) + numbers))
             keys = self._key.everywhere(record) if self._key else ()
+            media = () if is_about_files else {cell.medium for cell in in_cells(record)}
             if texts or columns or lists or keys or not is_about_files:
-                yield Case(path, fingerprints.of(record), texts, record, columns, keys, former, lists)
+                yield Case(path, fingerprints.of(record), texts, record, columns, keys, former, lists, media)
 
     def _records(self, path: str, chunks: Iterator[bytes]) -> Iterator[Any]:
         text_field = self._held_out.cases.text

@@ -2,10 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, tee
 from typing import Any
 
 from holdout_guard.cases.hits import Passage, Tally
+from holdout_guard.cases.index import CaseIndex
 from holdout_guard.cases.matcher import Matcher
+from holdout_guard.cases.media.kinds import Medium, medium_by_content, medium_of
+from holdout_guard.cases.media.search import MediaSearch, Place
 from holdout_guard.content import tables
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.blocks import BLOCK, blocks
@@ -13,7 +17,7 @@ from holdout_guard.content.file_types import is_media, is_pickle, language_of
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.numbers import Numbers
 from holdout_guard.content.storage import Content, Origin, Source, Store, unpacked
-from holdout_guard.content.text import BinaryFile
+from holdout_guard.content.text import BinaryFile, is_binary
 from holdout_guard.content.values import strings
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.paths import PathSet
@@ -30,6 +34,11 @@ def not_searchable(path: str) -> Gap:
     if is_pickle(path):
         return Gap(path, GapKind.UNREADABLE, "is a pickle, which is never loaded: save its rows as arrays or a table")
     return Gap(path, GapKind.UNREADABLE, "is neither text nor a kind of table that can be read")
+
+
+def may_hide_cases(index: CaseIndex) -> bool:
+    """Tells whether an unknown binary file may hold cases that its hash would not show."""
+    return bool(index.media) or not index.hashes
 
 
 def record_text(record: Any) -> str:
@@ -85,16 +94,19 @@ class Searched:
         self.tally = Tally()
         self.gaps: list[Gap] = []
         self.paths: list[str] = []  # of the file or its members, whether or not they could be read
+        self.media: set[Medium] = set()  # those of the set's that it is or holds
+        self.is_one_item = False  # a picture or a recording, and no table or archive of them
         self.has_records = False  # whether it must be read a second time
 
     def has_lines(self, path: str) -> bool:
         """Tells whether the line of a hit at this path is one that the user can look up in the file."""
-        return path == self.file and tables.has_lines(path)
+        return path == self.file and tables.has_lines(path) and not self.is_one_item
 
 
 class FileSearch:
     def __init__(self, matcher: Matcher, store: Store, training: PathSet) -> None:
         self._matcher, self._store, self._training = matcher, store, training
+        self._media = MediaSearch(matcher.media) if matcher.media else None
         self._batch: list[tuple[Tally, str, Passage]] = []
         self._batch_size = 0
 
@@ -111,6 +123,8 @@ class FileSearch:
             if (file.source, file.file) in with_records:
                 self._second_reading(file, with_records[file.source, file.file])
         self._flush()
+        if self._media:
+            self._media.finish()
         for searched in files.values():
             searched.gaps = list(dict.fromkeys(searched.gaps))
         return list(files.values())
@@ -133,7 +147,9 @@ class FileSearch:
                 searched.has_records = True
             if is_pickle(content.path) and content.file in self._training:
                 searched.gaps.append(not_searchable(content.path))
-            if tables.table_kind(content.path) not in tables.BINARY_KINDS:
+            if self._media and not tables.table_kind(content.path):
+                self._item_or_text(self._media, content.path, chunks, searched)
+            elif tables.table_kind(content.path) not in tables.BINARY_KINDS:
                 self._text(content.path, chunks, searched)
             if hashes_content:
                 _read_to_end(chunks)
@@ -154,6 +170,21 @@ class FileSearch:
             if not content.gap and self._wants_records(content):
                 self._records(content, searched)
 
+    def _item_or_text(self, media: MediaSearch, path: str, chunks: Iterator[bytes], searched: Searched) -> None:
+        first = next(chunks, b"")
+        chunks = chain([first], chunks)
+        medium = medium_of(path, first)
+        if medium is None or medium not in self._matcher.index.media:
+            if medium is None or not is_binary(first):
+                self._text(path, chunks, searched)
+            return
+        if not medium_by_content(first) and not is_binary(first):  # Only its name says that it is no text.
+            chunks, again = tee(chunks)
+            self._text(path, again, searched)
+        searched.media.add(medium)
+        searched.is_one_item = path == searched.file
+        media.add(Place(searched.tally, searched.gaps, path), medium, chunks)
+
     def _text(self, path: str, chunks: Iterator[bytes], searched: Searched) -> None:
         separate = tables.table_kind(path) == "jsonl"
         is_data = is_data_file(path)
@@ -171,7 +202,7 @@ class FileSearch:
         except BinaryFile as error:
             if tables.table_kind(path):
                 searched.gaps.append(Gap.of(error))
-            elif searched.file in self._training and not self._matcher.index.hashes:
+            elif searched.file in self._training and may_hide_cases(self._matcher.index):
                 searched.gaps.append(not_searchable(path))
         except FormatError as error:
             searched.gaps.append(Gap.of(error))
@@ -184,15 +215,16 @@ class FileSearch:
         index = self._matcher.index
         may_have_keys = bool(index.key_field) and content.file in self._training
         has_hidden_text = kind in tables.BINARY_KINDS and bool(index.seed_sizes)
-        return bool(index.tables) or any(index.widths) or may_have_keys or has_hidden_text
+        may_have_media = bool(index.media) and (kind not in tables.ARRAY_KINDS or content.file in self._training)
+        return bool(index.tables) or any(index.widths) or may_have_keys or has_hidden_text or may_have_media
 
     def _records(self, content: Content, searched: Searched) -> None:
         path, tally = content.path, searched.tally
         key = self._matcher.key if content.file in self._training else None
         wanted = [key.name] if key else []
-        is_binary = tables.table_kind(path) in tables.BINARY_KINDS
+        is_binary_table = tables.table_kind(path) in tables.BINARY_KINDS
         index = self._matcher.index
-        texts_only = not (index.tables or any(index.widths) or key)
+        texts_only = not (index.tables or any(index.widths) or key or index.media)
         has_key = False
         chunks = until_broken(content.chunks, searched.gaps)
         try:
@@ -200,9 +232,11 @@ class FileSearch:
             for line, record in self._comparing_vectors(path, rows, tally):
                 tally.rows[path] += 1
                 tally.add(path, self._matcher.in_record(line, record, keys=key is not None))
+                if self._media:
+                    searched.media |= self._media.in_record(Place(tally, searched.gaps, path, line), record)
                 if key and not has_key:
                     has_key = bool(key.everywhere(record))
-                if is_binary and index.seed_sizes and (text := record_text(record)):
+                if is_binary_table and index.seed_sizes and (text := record_text(record)):
                     self._add(tally, path, Passage(text.encode("utf-8", "replace"), line, separate=True, is_data=True))
         except FormatError as error:
             searched.gaps.append(Gap.of(error))

@@ -33,6 +33,8 @@ def shared_cases(new: SetReader, old: SetReader) -> tuple[set[int], bool]:
     stored = [(path, entry) for path, entry in old.files.items() if entry]
     searched = search.run(stored)
     is_whole = len(stored) == len(old.files) and not new.index.unread and not any(one.gaps for one in searched)
+    if media := new.matcher.media:
+        is_whole = is_whole and not media.gaps({medium for one in searched for medium in one.media})
     cases = {hit.case for one in searched for _, hit in one.tally}
     if not cases and new.encrypted and old.encrypted:  # Their digests can be compared with no key.
         known = {digest for file in old.encrypted.values() for digest in file.each_digest() if any(digest)}

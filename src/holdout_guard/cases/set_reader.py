@@ -12,8 +12,8 @@ from holdout_guard.cases.set_files import further_parts, set_files
 from holdout_guard.content.file_types import is_pickle
 from holdout_guard.content.gaps import Gap, GapKind, until_broken
 from holdout_guard.content.hashes import cached_digests
-from holdout_guard.content.storage import Origin, Store
-from holdout_guard.core.cache import digest_of
+from holdout_guard.content.storage import Content, Origin, Store
+from holdout_guard.core.cache import FileCache, digest_of
 from holdout_guard.core.paths import PathSet
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Disk, Entry, File, Tree
@@ -23,6 +23,7 @@ from holdout_guard.record.unnamed import by_pattern, data_outside_git, stand_in
 from holdout_guard.record.verify import OutsideGit, encrypted_files, frozen_calls, outside_git
 
 if TYPE_CHECKING:
+    from holdout_guard.cases.media.set_media import SetMedia
     from holdout_guard.cases.name_keys import NameKeys
     from holdout_guard.cases.parallel_arrays import ParallelArrays
 
@@ -158,9 +159,19 @@ class SetReader:
         counted = sum(count for path, count in counts.items() if path not in parts)
         return counted if is_whole and counted else self.held_out.cases.stated_count
 
+    @cached_property
+    def picture_labels(self) -> Collection[str]:
+        from holdout_guard.cases.media.labels import labels_of_set
+
+        return labels_of_set(self.files, self._contents)
+
+    def _contents(self, sources: Iterable[str] | None = None) -> Iterator[Content]:
+        """Yields what some of the set's files hold, or all."""
+        files = self.files.items() if sources is None else [(path, self.files[path]) for path in sorted(sources)]
+        return self.store.contents(files, self.held_out.paths)
+
     def _case_reader(self) -> CaseReader:
-        contents = self.store.contents(self.files.items(), self.held_out.paths)
-        return CaseReader(self.held_out, contents, len(self.files), self.parallel_arrays)
+        return CaseReader(self.held_out, self._contents(), len(self.files), self.parallel_arrays, self.picture_labels)
 
     def cases(self) -> Iterator[Case]:
         return self._case_reader().cases()
@@ -201,7 +212,14 @@ class SetReader:
             from holdout_guard.cases.keyless import KeylessMatcher
 
             return KeylessMatcher(self.index, self.encrypted)
-        return Matcher(self.index, self.cases)
+        return Matcher(self.index, self.cases, self._media() if self.index.media else None)
+
+    def _media(self) -> "SetMedia":
+        from holdout_guard.cases.media.set_media import SetFiles, SetMedia
+
+        text_field = self.held_out.cases.text
+        files = SetFiles(self._contents, [text_field] if text_field else [])
+        return SetMedia(self.index, files, FileCache(None) if self._was_ever_encrypted() else self.cache, self.key)
 
     @cached_property
     def name_keys(self) -> "NameKeys | None":
@@ -271,6 +289,7 @@ class SetReader:
         if not self.held_out.recipients:
             return False
         self.cache.drop("cases")
+        self.cache.drop("media")
         self.cache.put("encrypted", self.held_out.log, b"")
         return True
 

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from holdout_guard.cases.media.kinds import Medium, medium_by_name
 from holdout_guard.cases.set_history import SetHistory
 from holdout_guard.cases.set_reader import SetReader
+from holdout_guard.content.archives import is_archive
 from holdout_guard.content.file_types import is_media
 from holdout_guard.content.hashes import LFS_POINTER_LIMIT, lfs_oid
+from holdout_guard.content.tables import table_kind
 from holdout_guard.core.change import Change
 from holdout_guard.core.finding import Unchecked
 from holdout_guard.core.paths import PathSet
@@ -44,9 +47,10 @@ def fetch_lfs_content(
     readers = [SetReader(policy, held_out, tree, None) for held_out in live]
     own = {file for reader in readers for file in _present(reader.files)}
 
-    # A picture has no text, so a copy of it is found by the hash in its pointer.
+    # Pictures and recordings may be many, so they come within the limit, and others only if a set may have such.
     texts = {file for file in own if not is_media(file[0])}
-    useful = {file for file in _useful_files(change, policy, readers) if not is_media(file[0])}
+    compared = _possible_media(own)
+    useful = {file for file in _useful_files(change, policy, readers) if _is_wanted(file[0], compared)}
     needed = _unfetched(repository, tree, texts)
     optional = _unfetched(repository, tree, (own | useful) - texts)
 
@@ -56,6 +60,18 @@ def fetch_lfs_content(
         return []
     fix = "If it was never uploaded, run `git lfs push --all origin` in a clone that has it"
     return [Unchecked("copy", f"the LFS content of {listing(lacking)} could not be fetched ({reason}). {fix}")]
+
+
+def _possible_media(files: set[File]) -> set[Medium]:
+    """Returns what the sets' files may be or hold, by their names."""
+    names = [path.removesuffix(AGE) for path, _ in files]
+    if any(is_archive(name) or table_kind(name) in ("parquet", "arrow") for name in names):
+        return {"picture", "sound"}
+    return {medium for name in names if (medium := medium_by_name(name))}
+
+
+def _is_wanted(path: str, compared: set[Medium]) -> bool:
+    return not is_media(path) or medium_by_name(path) in compared
 
 
 def _useful_files(change: Change, policy: Policy, readers: list[SetReader]) -> Iterator[File]:

@@ -102,7 +102,12 @@ def _describe(reader: SetReader, content: Content, most_cases: int) -> Encrypted
     if stored_path in reader.files:
         members = unpacked(content._replace(chunks=_kept_open(chunks), gap=None))
         cases = CaseReader(
-            reader.held_out, members, len(reader.files), reader.parallel_arrays, longest_document=_LONGEST_DOCUMENT
+            reader.held_out,
+            members,
+            len(reader.files),
+            reader.parallel_arrays,
+            reader.picture_labels,
+            longest_document=_LONGEST_DOCUMENT,
         )
         file = described(cases, reader.held_out, most_cases)
     deque(chunks, maxlen=0)  # The hash comes only after the last chunk.

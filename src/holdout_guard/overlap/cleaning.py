@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from holdout_guard.cases.media.labels import parts_of_pictures
 from holdout_guard.content import tables
 from holdout_guard.content.archives import members
 from holdout_guard.content.gaps import Gap, GapKind
@@ -17,7 +18,7 @@ from holdout_guard.core.wording import listing
 from holdout_guard.overlap.corpus import CorpusFile
 from holdout_guard.overlap.parallel import differ_in_rows, disagree_on_line_ends, parallel_files
 from holdout_guard.overlap.records import whole_records
-from holdout_guard.overlap.rewriting import write_without
+from holdout_guard.overlap.rewriting import WHOLE, write_without
 from holdout_guard.overlap.survey import CorpusSurvey
 
 
@@ -25,6 +26,7 @@ class Cleaned(NamedTuple):
     written: list[str]
     shards: list[list[str]]  # groups of equally long files that were cleaned singly
     in_step: list[list[str]]  # groups of parallel files that lost the same records
+    labels: list[str]  # the labels and masks that were left out with their pictures
 
 
 def check_folder(folder: str, inputs: Sequence[CorpusFile], given: Sequence[str]) -> None:
@@ -57,8 +59,8 @@ def write_clean(survey: CorpusSurvey, folder: str) -> Cleaned:
 
     The survey gets a gap for each file that was searched and is not written.
     """
-    if not survey.index.recognisable or survey.index.unread or survey.index.opaque:
-        return Cleaned([], [], [])
+    if not survey.index.recognisable or survey.index.unread or survey.index.opaque or survey.undecoded:
+        return Cleaned([], [], [], [])
     return _Cleaner(survey, folder).write()
 
 
@@ -66,27 +68,41 @@ class _Cleaner:
     def __init__(self, survey: CorpusSurvey, folder: str) -> None:
         self._survey, self._folder = survey, folder
         self._left_out = {survey.input_of.get(gap.path) for gap in survey.gaps if gap.kind is not GapKind.MALFORMED}
+        self._copied_items = {path for path, _ in survey.found if path in survey.items}
+        self._labels = self._labels_of_copies()
         self._dropped = self._found_records()  # their numbers, by the path of each file or member
 
     def write(self) -> Cleaned:
         survey = self._survey
-        groups = parallel_files(survey.records_by_file, list(self._dropped))
+        omitted = self._copied_items | self._labels
+        records = {path: count for path, count in survey.records_by_file.items() if path not in survey.items}
+        groups = parallel_files(records, list(self._dropped))
         in_step = []
         for group in groups.parallel:
             if cause := self._why_not_in_step(group):
                 self._leave_out(group, cause)
             elif self._drop_from_all(group):
                 in_step.append(group)
+        self._dropped.update(dict.fromkeys(omitted, WHOLE))
         written = self._write_inputs()
         for group in groups.parallel:
             self._take_back_unless_whole(group, written)
-        return Cleaned([self._output(one) for one in survey.inputs if one in written], groups.shards, in_step)
+        outputs = [self._output(one) for one in survey.inputs if one in written]
+        return Cleaned(outputs, groups.shards, in_step, sorted(self._labels))
+
+    def _labels_of_copies(self) -> set[str]:
+        if not self._copied_items:
+            return set()
+        parts = parts_of_pictures(self._survey.input_of, self._survey.read_again)
+        return {part for part, picture in parts.items() if picture in self._copied_items} - self._copied_items
 
     def _found_records(self) -> dict[str, set[int]]:
         """Returns the records that hold copies. In plain text, those may take more lines than the copies do."""
         spans: dict[str, list[range]] = {}
         records: dict[str, set[int]] = {}
         for path, hit in self._survey.found:
+            if path in self._copied_items or path in self._labels:
+                continue
             span = range(hit.line, hit.last_line + 1)
             records.setdefault(path, set()).update(span)
             if not tables.table_kind(path):
@@ -137,7 +153,7 @@ class _Cleaner:
             by_input.setdefault(self._survey.input_of[path], {})[path] = numbers
         written = set()
         for one in self._survey.inputs:
-            if one in self._left_out:
+            if one in self._left_out or self._dropped.get(one.path) == WHOLE:
                 continue
             try:
                 self._write_one(one, by_input.get(one, {}))

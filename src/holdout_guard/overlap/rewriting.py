@@ -24,6 +24,7 @@ from holdout_guard.overlap.corpus import has_one_value_a_line, is_record
 
 Opener = Callable[[], Iterator[bytes]]  # gives a file's content from its start, as often as it is called
 
+WHOLE = {0}  # in place of the numbers of its records, for a member that is left out
 _MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -100,7 +101,7 @@ def _write_zip(original: _Original, dropped: dict[str, set[int]], out: IO[bytes]
             name = f"{original.path}/{member.filename}"
             own = {inner: numbers for inner, numbers in dropped.items() if f"{inner}/".startswith(f"{name}/")}
             may_be_whole_copy = own.keys() == {name} and not tables.table_kind(name)
-            if may_be_whole_copy and is_binary(next(decompressed(name, read(member)))):
+            if own.get(name) == WHOLE or (may_be_whole_copy and is_binary(next(decompressed(name, read(member))))):
                 continue
             with target.open(copy(member), "w", force_zip64=member.file_size > 1 << 30) as written:
                 write_without(name, partial(read, member), own, written, original.wanted)

@@ -1,23 +1,25 @@
 """One run of `overlap`: which files were searched, what was found, and what could not be read."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, tee
 from typing import TYPE_CHECKING
 
 from holdout_guard.cases.hits import CaseHit, Tally
-from holdout_guard.cases.search import not_searchable
+from holdout_guard.cases.media.kinds import Medium, medium_by_content, medium_of
+from holdout_guard.cases.media.search import MediaSearch, Place
+from holdout_guard.cases.search import may_hide_cases, not_searchable
 from holdout_guard.cases.set_reader import SetReader
 from holdout_guard.content import tables
 from holdout_guard.content.file_types import is_pickle
 from holdout_guard.content.gaps import Gap, GapKind, malformed, until_broken
-from holdout_guard.content.hashes import sha256
+from holdout_guard.content.hashes import hashed
 from holdout_guard.content.storage import Content, Origin, is_pointer, readable, renamed, unpacked
 from holdout_guard.content.text import is_binary
 from holdout_guard.core.errors import FormatError
 from holdout_guard.core.files import file_chunks
-from holdout_guard.overlap.corpus import Batch, CorpusFile, batches
+from holdout_guard.overlap.corpus import Batch, CorpusFile, batches, records_of
 from holdout_guard.overlap.groups import GroupSearch
 from holdout_guard.overlap.search import search
 
@@ -38,6 +40,10 @@ class CorpusSurvey:
         self.gaps: list[Gap] = []
         self.input_of: dict[str, CorpusFile] = {}  # by the path of each file or member that was reached
         self.found: list[tuple[str, CaseHit]] = []
+        self.items: set[str] = set()  # the files and members that are one picture or recording each
+        self.undecoded: list[Gap] = []  # those of the set that could not be compared with them, or with cells
+        self._media = MediaSearch(reader.matcher.media) if reader.matcher.media else None
+        self._media_met: set[Medium] = set()
         self._tally = Tally()
         self._total_bytes = sum(one.size for one in self.inputs)
         self._bytes_read = 0
@@ -81,9 +87,23 @@ class CorpusSurvey:
             tally.rows[path] = max(tally.rows[path], last)
             for gap in gaps:
                 malformed(FormatError(path, gap.line, gap.cause), self.gaps)
+        self._finish_media()
         self._compare_groups()
         self.found = _without_needless_rephrasings(list(tally))
         self.gaps = list(dict.fromkeys(self.gaps))
+
+    def _finish_media(self) -> None:
+        if self._media and self.reader.matcher.media:
+            self._media.finish()
+            self.undecoded = self.reader.matcher.media.gaps(self._media_met)
+            self.gaps += self.undecoded
+
+    def read_again(self, paths: Collection[str]) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Yields the content of some of the files and members that were reached."""
+        for one in {self.input_of[path] for path in paths}:
+            for content in self._contents(one, lambda done, total: None) if os.path.isfile(one.path) else ():
+                if content.path in paths:
+                    yield content.path, content.chunks
 
     def _compare_groups(self) -> None:
         """Adds the training files that are named after a case's entity, and the rows that are not earlier."""
@@ -104,6 +124,8 @@ class CorpusSurvey:
                 for batch in self._batches_of(content, wanted):
                     if rephrasings:
                         self._tally.add(batch.path, rephrasings.search(batch))
+                    if self._media and not batch.is_plain_text:
+                        self._compare_cells(self._media, batch)
                     yield batch._replace(is_training=bool(wanted))
 
     def _batches_of(self, content: Content, wanted: list[str]) -> Iterator[Batch]:
@@ -114,10 +136,19 @@ class CorpusSurvey:
         chunks = until_broken(content.chunks, self.gaps)
         first = next(chunks, b"")
         chunks = chain([first], chunks)
-        if not tables.table_kind(content.path) and (is_binary(first) or is_pickle(content.path)):
-            self._compare_binary(content.path, chunks)
-        else:
-            yield from batches(content.path, chunks, self.gaps, wanted)
+        path = content.path
+        medium = None if tables.table_kind(path) else medium_of(path, first)
+        if not tables.table_kind(path) and (medium_by_content(first) or is_binary(first) or is_pickle(path)):
+            self._compare_binary(path, medium, chunks)
+            return
+        if medium in self.index.media:  # Only its name says that it is no text.
+            chunks, again = tee(chunks)
+            self._compare_binary(path, medium, again)
+        yield from batches(path, chunks, self.gaps, wanted)
+
+    def _compare_cells(self, media: MediaSearch, batch: Batch) -> None:
+        for number, record in enumerate(records_of(batch, []), batch.first):
+            self._media_met |= media.in_record(Place(self._tally, self.gaps, batch.path, number), record)
 
     def _contents(self, one: CorpusFile, progress: Progress) -> Iterator[Content]:
         """Yields what the input holds: itself, the members of an archive, or what a pointer stands for."""
@@ -149,15 +180,23 @@ class CorpusSurvey:
             self._bytes_read += len(chunk)
             progress(min(self._bytes_read, self._total_bytes), self._total_bytes)
 
-    def _compare_binary(self, path: str, chunks: Iterator[bytes]) -> None:
-        """Compares a binary file as a whole with the set's own, such as pictures. If the set has none, it is a gap."""
-        if not self.index.hashes:
+    def _compare_binary(self, path: str, medium: Medium | None, chunks: Iterator[bytes]) -> None:
+        """Compares a binary file with the set's own, by its bytes and by its pixels or samples."""
+        if not self.index.hashes and not self._media:
             self.gaps.append(not_searchable(path))
             return
         self._tally.rows[path] = 1
-        if original := self.index.hashes.get(sha256(chunks)):
+        hashes: list[str] = []
+        chunks = hashed(chunks, hashes.append)
+        if medium:
+            self.items.add(path)
+        if self._media and medium and medium in self.index.media:
+            self._media_met.add(medium)
+            self._media.add(Place(self._tally, self.gaps, path), medium, chunks)
+        deque(chunks, maxlen=0)
+        if original := self.index.hashes.get(hashes[0]):
             self._tally.add(path, [CaseHit(1, 1, self.index.first_case(original), "exact")])
-        elif is_pickle(path):
+        elif is_pickle(path) or (medium is None and may_hide_cases(self.index)):
             self.gaps.append(not_searchable(path))
 
 

@@ -3,8 +3,10 @@
 The worst leak names no path. A case that is also in the training data, the dev set or a prompt has been
 tuned on, and its score says nothing. A copy is one of these:
 
-  exact     a case's text, whatever its letter case, spacing, punctuation or escapes
-  edited    about two thirds of it, in order, or 13 of its words in a row
+  exact     a case's text, whatever its letter case, spacing, punctuation or escapes,
+            or the same pixels or samples in any lossless format
+  edited    about two thirds of it, in order, or 13 of its words in a row, or a picture
+            that was saved again, resized, mirrored, turned, brightened or slightly cropped
   row       a record that agrees with a case on the columns that both have
   key       a record of a `training` file that has a case's `cases.key`, or a
             `training` file whose name has it, by `cases.key_in_name`
@@ -57,7 +59,7 @@ class CopySearch:
 
     def fingerprints(self, copy: Copy) -> dict[str, list[int]]:
         """Returns a fingerprint for each copied case, with the cases that have it. A file with no text has one."""
-        if not copy.cases:
+        if not copy.cases or copy.is_one_item:
             return {file_fingerprint(copy): []}
         fingerprints: dict[str, list[int]] = {}
         for case in sorted(copy.cases):

@@ -15,6 +15,7 @@ from holdout_guard.cases.matching.seeds import Seeds, choose_seeds
 from holdout_guard.cases.matching.set_texts import SetTexts, sought_texts
 from holdout_guard.cases.matching.tokens import Array
 from holdout_guard.cases.matching.vectors import SetVectors
+from holdout_guard.cases.media.kinds import Medium, is_encoded
 from holdout_guard.cases.reader import Case, CaseReader
 from holdout_guard.cases.vectors import Widths, in_order
 from holdout_guard.content.storage import Origin
@@ -42,12 +43,14 @@ def build_index(reader: CaseReader, key_field: str | None, names: Mapping[str, S
     gathered.vectors.close()
     for cases in gathered.vectors.recognisable():
         is_recognisable[cases] = True
+    is_recognisable[gathered.with_media_in_cells] = True
     facts = {
         "files": gathered.files,
         "seed_sizes": seeds.sizes,
         "tables": list(gathered.tables),
         "widths": Widths(gathered.vectors.widths, sorted(gathered.row_widths)),
         "labels": reader.labels,
+        "media": {medium: list(paths) for medium, paths in gathered.media.items()},
         "hashes": reader.hashes,
         "recognisable": int(is_recognisable.sum()) + len(reader.hashes),
         "key_field": key_field if gathered.keys else None,
@@ -70,6 +73,8 @@ class _GatheredCases:
         self.vectors = SetVectors()  # of the lists, to learn which can be sought
         self.row_widths: set[int] = set()  # how many numbers the tables' rows have
         self.keys: list[tuple[int, int]] = []  # each hash with its case
+        self.media: dict[Medium, dict[str, None]] = {}  # the files that have each, in their order
+        self.with_media_in_cells: list[int] = []
         self._texts = SetTexts()
         self._first_with: dict[bytes, int] = {}  # by a hash of the texts
 
@@ -79,13 +84,20 @@ class _GatheredCases:
         self.fingerprints += fingerprint
         self._add_texts(number, case)
         self._add_row(number, case)
+        self._add_media(number, case)
         self.vectors.add_lists(number, case)
         if case.columns and self.files[case.path] <= _SAMPLE:
             self.row_widths.add(in_order(case.record).width)
         self.keys += [(key, number) for key in key_hashes(case.keys)]
 
+    def _add_media(self, number: int, case: Case) -> None:
+        for medium in case.media:
+            self.media.setdefault(medium, {})[case.path] = None
+        if case.media and case.record is not None:
+            self.with_media_in_cells.append(number)
+
     def _add_texts(self, number: int, case: Case) -> None:
-        texts = sought_texts(case.texts)
+        texts = sought_texts([one for one in case.texts if not (case.media and is_encoded(one.text))])
         identity = hashlib.sha256(b"\n".join(text.identity for text in texts)).digest()
         first = self._first_with.setdefault(identity, number)
         self.firsts.append(first)

@@ -107,5 +107,7 @@ def cleaning_warnings(cleaned: Cleaned) -> Iterator[Notice]:
             f"{listing(shards)} are equally long, and were taken for shards and cleaned singly. "
             "If their lines belong together, rename them so that they differ by more than a number"
         )
+    if cleaned.labels:
+        yield warning(f"these were taken for the labels of copied pictures, and left out: {listing(cleaned.labels)}")
     for group in cleaned.in_step:
         yield warning(f"the same records were taken from these parallel files: {listing(group)}")

@@ -1,0 +1,141 @@
+"""Compares two aligned pictures. Alike is not enough: they may differ only by what saving and resizing do."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from holdout_guard.cases.media.alignment import Grid, Place, correlation, detail, sampled, smoothed
+from holdout_guard.cases.media.pictures import View, in_grey
+from holdout_guard.cases.media.sketches import Floats
+
+FAINT = 3.0  # grey levels of detail that noise may drown
+_BLANK = 1.0
+# What may be left unexplained: some grey levels of noise, and a share of the detail.
+_OVERALL = 2.0, 0.09
+_AT_ANY_SPOT = 5.0, 0.32
+_COLOUR_NOISE = 0.08  # A palette errs at one spot by this share of the colourfulness, besides.
+_UNEVEN = 6  # times the mean error, which even noise may reach at one spot
+_LEAST_TEXTURE, _LEAST_COARSE_TEXTURE = 0.9, 0.97
+_TEXTURE_NOISE = 2.0  # grey levels
+_BURNT_OUT = (170, 200, 225)  # Levels above these may have turned white in the lighter picture.
+_SMALL_SHARE, _SMALL_RADIUS = 0.08, 0.22  # of the picture
+_FEWEST_CELLS = 150  # with detail, on a coarser grid
+_NARROWEST = 8  # cells
+
+
+class Layers:
+    """What is compared of a view."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self.grey: Floats = in_grey(view).astype(np.float32)
+
+    @cached_property
+    def colourfulness(self) -> float:
+        """How far, in levels, the strongest colour of a pixel usually lies above the weakest."""
+        return float(np.ptp(self._view[::4, ::4], axis=2).mean()) if self._view.ndim == 3 else 0.0
+
+    @cached_property
+    def highlights(self) -> Floats:
+        """How much grey it would lose if each colour were cut off at each of the levels."""
+        above = [in_grey(np.maximum(self._view, level) - np.uint8(level)) for level in _BURNT_OUT]
+        return np.array(above, np.float32)
+
+
+class Pair(NamedTuple):
+    part: Layers
+    whole: Layers
+    place: Place  # of the part in the whole
+
+
+class _Details:
+    """The lighter picture's detail, and the darker one's once it is made as light and as sharp."""
+
+    def __init__(self, pair: Pair, grid: Grid) -> None:
+        part, whole, place = pair
+        seen, base = sampled(part.grey, grid), sampled(whole.grey, grid, place)
+        if seen.mean() >= base.mean():
+            highlights = sampled(whole.highlights, grid, place)
+        else:
+            seen, base = base, seen
+            highlights = sampled(part.highlights, grid)
+        inner = [samples[1:-1, 1:-1] for samples in (seen, base, *highlights)]
+        sharpening = [np.diff(base, 2, axis=0)[:, 1:-1], np.diff(base, 2, axis=1)[1:-1]]
+        details = detail(np.stack(inner + sharpening))
+        self.seen = details[0]
+        terms = details[1:].reshape(len(details) - 1, -1).astype(np.float64)
+        weights = np.linalg.solve(terms @ terms.T + np.eye(len(terms)), terms @ self.seen.ravel())
+        self.expected = (weights @ terms).reshape(self.seen.shape).astype(np.float32)
+        self.energy = (np.square(self.seen) + np.square(self.expected)) / 2
+        self.error = np.square(self.seen - self.expected)
+        self._colour_noise = _COLOUR_NOISE * max(part.colourfulness, whole.colourfulness)
+
+    @property
+    def cells_with_detail(self) -> float:
+        return float(np.square(self.energy.sum()) / (np.square(self.energy).sum() + 1e-6))
+
+    def differ_at_one_spot(self) -> bool:
+        """Tells whether they are like one form or screen with other words in it."""
+        energy = smoothed(self.energy)
+        usual = self.error.mean() * np.maximum(1, energy / (self.energy.mean() + 1e-6))
+        allowed = _allowed(energy, _AT_ANY_SPOT) + self._colour_noise**2
+        return bool(np.any(smoothed(self.error) > np.maximum(allowed, _UNEVEN * usual)))
+
+    def agree_overall(self) -> bool:
+        return bool(self.error.mean() <= _allowed(self.energy.mean(), _OVERALL))
+
+    def have_one_texture(self, least: float) -> bool:
+        if self.energy.mean() < _BLANK**2:
+            return False
+        return correlation(_texture(self.seen), _texture(self.expected)) >= least
+
+    def are_of_one_small_thing(self) -> bool:
+        if self.cells_with_detail >= _SMALL_SHARE * self.energy.size:
+            return False
+        spread = 0.0
+        for axis in (0, 1):
+            shares = self.energy.sum(axis=axis) / (self.energy.sum() + 1e-6)
+            places = np.linspace(0, 1, len(shares))
+            spread += shares @ np.square(places - shares @ places)
+        return spread < _SMALL_RADIUS**2
+
+
+def agreement(pair: Pair, grid: Grid) -> float | None:
+    """Returns the correlation of the two pictures' details, or None if they are not those of one picture."""
+    details = _Details(pair, grid)
+    if _is_cropped(pair.place, grid) and details.are_of_one_small_thing():  # Some crop lays any dot over another.
+        return None
+    least_texture = _LEAST_TEXTURE
+    while not details.differ_at_one_spot():
+        if details.agree_overall():
+            if details.have_one_texture(least_texture):
+                return correlation(details.seen, details.expected)
+            if details.energy.mean() >= FAINT**2:
+                break
+        # The noise of a palette or a poor JPEG fades on a coarser grid, and smooth shapes stand out.
+        grid = grid[0] * 2 // 3, grid[1] * 2 // 3
+        if grid[0] * grid[1] < _FEWEST_CELLS or min(grid) < _NARROWEST:
+            break
+        details = _Details(pair, grid)
+        least_texture = _LEAST_COARSE_TEXTURE
+        if details.cells_with_detail < _FEWEST_CELLS:
+            break
+    return None
+
+
+def _allowed(energy: Floats, limits: tuple[float, float]) -> Floats:
+    noise, share = limits
+    return noise**2 + share**2 * energy
+
+
+def _texture(details: Floats) -> Floats:
+    """Takes out straight lines, and gives faint detail as much say as strong detail, such as a grid or an outline."""
+    details = details - details.mean(axis=0)
+    details = details - details.mean(axis=1, keepdims=True)
+    texture: Floats = details / np.sqrt(smoothed(np.square(details)) + _TEXTURE_NOISE**2)
+    return texture
+
+
+def _is_cropped(place: Place, grid: Grid) -> bool:
+    return any(max(abs(start), abs(1 - end)) * cells > 1 for (start, end), cells in zip(place, grid, strict=True))

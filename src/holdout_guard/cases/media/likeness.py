@@ -1,0 +1,65 @@
+"""Decides whether two pictures are one picture, edited. It finds how one was turned and cropped, and then compares."""
+
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from holdout_guard.cases.media.alignment import Place, fitted, grid_for
+from holdout_guard.cases.media.details import FAINT, Layers, Pair, agreement
+from holdout_guard.cases.media.pictures import View
+from holdout_guard.cases.media.sketches import PLACES, Floats, inverse, own_waves
+
+_SMALLEST = 12  # pixels along a side. Smaller pictures agree by chance.
+_LEAST_COSINE = 0.88
+_COSINE_MARGIN = 0.03
+_LEVELS = {16: 0.94, 32: 0.92, 64: 0.85, 128: 0.8}  # the correlation to reach with so many cells a side
+_ORIENTATIONS = list(product((False, True), (1, -1), (1, -1)))  # whether it is transposed, and each axis's direction
+
+
+class HeldOutView:
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    @cached_property
+    def turned_waves(self) -> Floats:
+        """Its waves in each orientation. A mirror changes the sign of every other wave."""
+        waves = own_waves(self.view)
+        order = np.arange(len(waves))
+        turned = [
+            (waves.T if is_transposed else waves) * np.outer(down**order, across**order)
+            for is_transposed, down, across in _ORIENTATIONS
+        ]
+        return np.array(turned, np.float32).reshape(len(turned), -1)
+
+
+def likeness(searched: View, waves: Floats, held_out: HeldOutView) -> float | None:
+    """Returns how well the details agree, up to 1, or None if this is no copy. `waves` are the searched view's."""
+    if min(*searched.shape[:2], *held_out.view.shape[:2]) < _SMALLEST:
+        return None
+    cosines = held_out.turned_waves @ waves.reshape(len(waves), -1).T
+    best = cosines.max(axis=1)
+    for number in np.argsort(-best):
+        if best[number] < max(_LEAST_COSINE, best.max() - _COSINE_MARGIN):
+            break
+        is_transposed, down, across = _ORIENTATIONS[number]
+        turned = (held_out.view.swapaxes(0, 1) if is_transposed else held_out.view)[::down, ::across]
+        score = _aligned(Layers(turned), Layers(searched), PLACES[cosines[number].argmax()])
+        if score:
+            return score
+    return None
+
+
+def _aligned(part: Layers, whole: Layers, place: Place) -> float | None:
+    """Aligns the two on ever finer grids, on the first of which most pictures that are only alike part ways."""
+    grids = {grid_for(part.grey, whole.grey, side): least for side, least in reversed(_LEVELS.items())}
+    for grid, least in reversed(grids.items()):
+        (top, bottom), (left, right) = place
+        if (bottom - top) * (right - left) > 1:
+            part, whole, place = whole, part, (inverse(place[0]), inverse(place[1]))
+        fit = fitted(part.grey, whole.grey, grid, place)
+        if fit.correlation >= least:
+            place = fit.place
+        elif fit.contrast >= FAINT:
+            return None
+    return agreement(Pair(part, whole, place), grid)
