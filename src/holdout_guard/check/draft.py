@@ -70,16 +70,19 @@ class Draft:
         return list(filter(waivers.is_waivable, report.findings))
 
     def copies(self) -> list[Finding]:
-        """Returns the copies that no waiver covered when they were sought, less those that are now exempt.
+        """Returns the copies that no waiver covered when they were sought.
 
-        This is the slowest search, so it is made again only if what is sought has changed, or where.
+        This is the slowest search, so it is made again only if what is sought has changed, or in which files. Leaving
+        some files out can show copies in others, since wording that many of them share is no evidence.
         """
-        sets = self.policy.sets
-        sought = [(one.name, one.paths, one.training, one.cases) for one in sets.values()]
-        key = self.tree, repr(sought)
+        key = self.tree, repr([self._scope_of_copies(held_out) for held_out in self.policy.sets.values()])
         if key not in self._copies:
             self._copies[key] = self.findings("copy")
-        return [finding for finding in self._copies[key] if not _is_exempt(finding, sets[finding.set or ""])]
+        return self._copies[key]
+
+    def _scope_of_copies(self, held_out: HeldOutSet) -> object:
+        results = sorted(self.tree.select(held_out.results))
+        return held_out.name, held_out.paths, held_out.cases, held_out.training, held_out.drawn_from, results
 
     def adopt_findings(self, names: Sequence[str], bans: Collection[int]) -> list[Finding]:
         """Waives, line by line, what is already there against these sets and bans, and returns those findings."""
@@ -137,8 +140,3 @@ class Draft:
         for holder, own in new.items():
             section = "banned" if isinstance(holder, int) else "sets"
             self.extend((section, holder, "allow"), [as_fields(waiver) for waiver in own])
-
-
-def _is_exempt(copy: Finding, held_out: HeldOutSet) -> bool:
-    path = copy.path or ""
-    return path in held_out.drawn_from or (path in held_out.results and not held_out.recipients)
