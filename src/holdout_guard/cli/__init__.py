@@ -128,6 +128,8 @@ def _prepare_process() -> None:
 
     # We make few reference cycles, and collecting garbage would cost a tenth of a commit's check.
     gc.set_threshold(200_000, 20, 100)
+    if sys.argv[1:2] != ["run"]:  # That would pass it on to the user's command.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # On our small matrices, NumPy's threads only wait.
     atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-done work is undone
     for stream in (sys.stdout, sys.stderr):
