@@ -69,6 +69,7 @@ class _Details:
         self.expected = (weights @ terms).reshape(self.seen.shape).astype(np.float32)
         self.energy = (np.square(self.seen) + np.square(self.expected)) / 2
         self.error = np.square(self.seen - self.expected)
+        self._is_cropped = _is_cropped(place, grid)
         self._colour_noise = _COLOUR_NOISE * max(part.colourfulness, whole.colourfulness)
 
     @property
@@ -90,8 +91,9 @@ class _Details:
             return False
         return correlation(_texture(self.seen), _texture(self.expected)) >= least
 
-    def are_of_one_small_thing(self) -> bool:
-        if self.cells_with_detail >= _SMALL_SHARE * self.energy.size:
+    def agree_only_by_a_crop(self) -> bool:
+        """Tells whether one is cropped and they show one small thing. Some crop lays any dot or box over another."""
+        if not self._is_cropped or self.cells_with_detail >= _SMALL_SHARE * self.energy.size:
             return False
         spread = 0.0
         for axis in (0, 1):
@@ -101,10 +103,16 @@ class _Details:
         return spread < _SMALL_RADIUS**2
 
 
+def plainly_differ(pair: Pair, grid: Grid) -> bool:
+    """Tells on a coarse grid, which is quick, what would keep the two from agreeing on a finer one."""
+    details = _Details(pair, grid)
+    return details.differ_at_one_spot() or details.agree_only_by_a_crop()
+
+
 def agreement(pair: Pair, grid: Grid) -> float | None:
     """Returns the correlation of the two pictures' details, or None if they are not those of one picture."""
     details = _Details(pair, grid)
-    if _is_cropped(pair.place, grid) and details.are_of_one_small_thing():  # Some crop lays any dot over another.
+    if details.agree_only_by_a_crop():
         return None
     least_texture = _LEAST_TEXTURE
     while not details.differ_at_one_spot():

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from holdout_guard.cases.media.alignment import Place, fitted, grid_for
-from holdout_guard.cases.media.details import FAINT, Layers, Pair, agreement
+from holdout_guard.cases.media.details import FAINT, Layers, Pair, agreement, plainly_differ
 from holdout_guard.cases.media.pictures import View
 from holdout_guard.cases.media.sketches import PLACES, Floats, inverse, own_waves
 
@@ -53,6 +53,7 @@ def likeness(searched: View, waves: Floats, held_out: HeldOutView) -> float | No
 def _aligned(part: Layers, whole: Layers, place: Place) -> float | None:
     """Aligns the two on ever finer grids, on the first of which most pictures that are only alike part ways."""
     grids = {grid_for(part.grey, whole.grey, side): least for side, least in reversed(_LEVELS.items())}
+    between = list(grids)[1:-1]
     for grid, least in reversed(grids.items()):
         (top, bottom), (left, right) = place
         if (bottom - top) * (right - left) > 1:
@@ -61,5 +62,7 @@ def _aligned(part: Layers, whole: Layers, place: Place) -> float | None:
         if fit.correlation >= least:
             place = fit.place
         elif fit.contrast >= FAINT:
+            return None
+        if grid in between and plainly_differ(Pair(part, whole, place), grid):
             return None
     return agreement(Pair(part, whole, place), grid)
