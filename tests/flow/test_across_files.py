@@ -153,3 +153,17 @@ def test_a_set_that_looks_like_settings_is_still_rows(tmp_path):
     repo.write("final.json", '{"texts": ["a", "b"], "labels": [0, 1]}')
     program(repo, "train.py", IMPORTS, 'd = json.load(open("final.json"))\nSVC().fit(d["texts"], d["labels"])  # fit')
     assert leaks(repo) == marked(repo)
+
+
+def test_files_that_are_joined_and_split_anew_hold_another_set(tmp_path):
+    repo = study(tmp_path / "study", IN_FILE)
+    code = """
+        a, b = train_test_split(pd.concat([pd.read_csv("data/train.csv"), pd.read_csv("data/test.csv")]))
+        a.to_csv("data/train.csv")
+        b.to_csv("data/test.csv")
+        """
+    program(repo, "split.py", IMPORTS, code)
+    program(repo, "train.py", FIT, 'fit("data/train.csv")')
+    assert leaks(repo) == []
+    program(repo, "train.py", FIT, 'fit("data/test.csv")')
+    assert leaks(repo) == marked(repo)

@@ -204,5 +204,5 @@ def test_data_in_a_format_that_cannot_be_read_is_named(trained):
     for name in ("corpora/a.tfrecord", "corpora/a.png", "elsewhere.tfrecord"):
         trained.write(name, bytes(range(256)))
     assert trained.check().warnings == [("copy", "corpora/a.tfrecord")]
-    trained.write("evals/holdout/x.npy", bytes(range(200)))
-    assert "the cases in evals/holdout/x.npy cannot be read" in trained.check("--rule", "copy").out
+    trained.write("evals/holdout/x.tfrecord", bytes(range(200)))
+    assert "the cases in evals/holdout/x.tfrecord cannot be read" in trained.check("--rule", "copy").out

@@ -1,6 +1,7 @@
 """What an array's name says of it. Arrays have no header, so that is all that ties equally long ones together."""
 
 import re
+from functools import lru_cache
 
 from holdout_guard.content.archives import plain_name
 
@@ -19,6 +20,7 @@ def _words(name: str) -> set[str]:
     return set(re.findall("[a-z]+", re.sub(r"(train(?:ing)?|test(?:ing)?)", r" \1 ", spaced)))
 
 
+@lru_cache(maxsize=1024)
 def names_labels(name: str) -> bool:
     return not _LABELS.isdisjoint(_words(name))
 

@@ -19,16 +19,13 @@ class Splits:
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         self._traces = traces
-        self._plain: dict[Part, Part] = {}
         self._used: dict[tuple[Trace, tuple[Action, ...]], list[Part]] = {}
         self._real_subsets = _real_subsets(traces)
 
     def plain(self, part: Part) -> Part:
         """Returns the part without its doubt, its folds, and the slices and masks that are no splits."""
-        if part not in self._plain:
-            sides = (side for number, side in enumerate(part.sides) if self._is_split(part, number))
-            self._plain[part] = Part(part.source, tuple(sides))
-        return self._plain[part]
+        sides = (side for number, side in enumerate(part.sides) if self._is_split(part, number))
+        return Part(part.source, tuple(sides))
 
     def _is_split(self, part: Part, number: int) -> bool:
         kind = part.sides[number].cut.kind
@@ -53,7 +50,8 @@ class Splits:
         if published := [whole for part in parts if (whole := self._as_published(part))]:
             return list(dict.fromkeys(published))
         tops = dict.fromkeys(top for part in parts if (top := _top(part)))
-        of_splits = [self._of_splits[top] for top in tops if top in self._of_splits]
+        own = {part: part for part in parts}  # An equal split in another program has that program's lines.
+        of_splits = [own.get(found, found) for top in tops if (found := self._of_splits.get(top))]
         return of_splits or [part for part in parts if not part.sides and is_test_address(part)]
 
     def defined_by(self, trace: Trace, files: Collection[str]) -> list[Part]:

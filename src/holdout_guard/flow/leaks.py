@@ -104,6 +104,8 @@ class Judge:
             plain = self._splits.plain(part)
             if part.via and self._files.holding(part.via.name):
                 inside.append((part, Part(part.via)))
+            elif part.via and any(_is_other_side(plain, one) for one in sets):
+                others.append(plain)
             elif held_out := next((one for one in sets if is_inside(plain, one)), None):
                 inside.append((part, held_out))
             elif held_out := next((one for one in sets if self._surrounds(plain, one)), None):
@@ -214,6 +216,14 @@ class Judge:
             is_in_search = any(loop.tries_candidates and not loop.splits_anew for loop in event.loops)
             if is_in_search or len(fits) > 1:
                 yield Leak(Harm.SCORED_OFTEN, event.site, event.name, hit.held_out)
+
+
+def _is_other_side(part: Part, held_out: Part) -> bool:
+    """Says whether the set was split off from these rows, even if its own file was joined to them before that."""
+    if part.source != held_out.source:
+        return False
+    pairs = zip(part.sides, held_out.sides, strict=False)
+    return any(own.cut == other.cut and own != other for own, other in pairs)
 
 
 def _harm_of_scored(mark: Mark, hit: Hit, scoring: Event) -> Harm | None:

@@ -33,7 +33,7 @@ class LeakSearch:
             traces = self._project.traces(entries.programs if changed is None else entries.affected_by(changed))
             judges = self._judges(Splits(traces), traces)
             written = {path for judge in judges for path in _written_from_set(judge)}
-            inputs = {path for judge in judges if judge.has_set for path in judge.trace.read}
+            inputs = {path for judge in judges if judge.has_set and judge.trace.trains for path in judge.trace.read}
             prepared = {path for path in inputs if not self.region.holding(path)}  # perhaps, by another program
             if not entries.add_neighbours(written, prepared):
                 return [_judged(judge) for judge in judges]

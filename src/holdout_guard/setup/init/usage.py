@@ -13,7 +13,7 @@ from holdout_guard.setup.init.spellings import Spellings, known_part
 from holdout_guard.source.budget import TimeBudget
 
 if TYPE_CHECKING:
-    from holdout_guard.flow.project import Project
+    pass
 
 LEARNING = frozenset({Use.TRAINED, Use.VALIDATED})
 SECONDS = 20.0  # of processor time, after which no further program is followed
@@ -83,7 +83,7 @@ class Usage:
                 failures[path] = reason
             else:
                 sound.append(path)
-        programs = [_with_own_splits(program, project) for program in project.facts(sound)]
+        programs = project.facts(sound)
         files = {path: set(project.trace(path).files) for path in sound}
         return _Followed(programs, failures, list(waiting), files)
 
@@ -132,10 +132,3 @@ class Usage:
 
     def uses(self, *patterns: str) -> set[Use]:
         return {use for access in self.of(patterns) for use in access.uses}
-
-
-def _with_own_splits(program: ProgramFacts, project: "Project") -> ProgramFacts:
-    """Adds the program's own calls. Followed together, programs that make an equal split all get the first one's."""
-    calls = {definition.call for definition in program.held_out}
-    own = [one for one in project.definitions([program.path]) if one.call in calls and one not in program.held_out]
-    return program._replace(held_out=(*program.held_out, *own))
