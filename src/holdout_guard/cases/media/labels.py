@@ -24,6 +24,7 @@ _SENTENCE = re.compile(r"(?:\b[^\W\d_]+[,;:']? ){5}[^\W\d_]|[\u3041-\u9fff]{10}"
 _TAIL = re.compile(r"(?:[_. -][a-z][a-z\d]*)+$")
 _OF_MASKS = re.compile(r"mask|label|annot|seg|truth|trimap|matte|manual|target|(?<![a-z])gt")
 _OF_INPUTS = re.compile(r"image|img|input")
+_MOST_ALIKE = 20  # pictures whose names start as a file's does, among which its own is sought
 _SAMPLE = 3  # masks of one folder and ending
 _MOST_EDGES, _CONTRAST = 0.2, 3  # A mask has few edges, and its picture that many times more.
 
@@ -88,18 +89,27 @@ def _root(stem: str) -> str:
 class _Namesakes:
     def __init__(self, pictures: Iterable[str]) -> None:
         self.pictures = list(pictures)
+        self._by_stem: dict[str, list[str]] = {}
         self._by_root: dict[str, list[str]] = {}
         for path in self.pictures:
+            self._by_stem.setdefault(_stem(path), []).append(path)
             self._by_root.setdefault(_root(_stem(path)), []).append(path)
 
     def of(self, path: str) -> list[str]:
         """Returns the pictures that the file may be named after, with the nearest first."""
         stem, folders = _stem(path), set(path.split("/")[:-1])
         less_a_word = re.sub(r"[_. -][a-z]+$", "", stem), re.sub(r"^[a-z]+[_. -]", "", stem)
-        for name in (stem, *less_a_word):
-            if found := [other for other in self._by_root.get(_root(name), ()) if other != path]:
-                return sorted(found, key=lambda other: (_stem(other) != stem, -len(folders & set(other.split("/")))))
-        return []
+        found: list[str] = []
+        names = dict.fromkeys([stem, *less_a_word])
+        for name in names:
+            found += _nearest_first(self._by_stem.get(name, []), folders)
+        for name in names:
+            found += _nearest_first(self._by_root.get(_root(name), [])[:_MOST_ALIKE], folders)
+        return [other for other in dict.fromkeys(found) if other != path]
+
+
+def _nearest_first(paths: list[str], folders: set[str]) -> list[str]:
+    return sorted(paths, key=lambda path: -len(folders.intersection(path.split("/"))))
 
 
 def _masks(namesakes: _Namesakes, read: Read) -> set[str]:
@@ -126,7 +136,7 @@ def _masks(namesakes: _Namesakes, read: Read) -> set[str]:
 
 def _named_as_its_picture(mask: str, namesakes: _Namesakes) -> str | None:
     own = _words(mask)
-    for picture in namesakes.of(mask):
+    for picture in namesakes.of(mask)[:_MOST_ALIKE]:
         only_mask, only_picture = " ".join(own - _words(picture)), " ".join(_words(picture) - own)
         if not _OF_MASKS.search(only_picture) and (_OF_MASKS.search(only_mask) or _OF_INPUTS.search(only_picture)):
             return picture

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from holdout_guard.cases.media.alignment import Place, fitted, grid_for
+from holdout_guard.cases.media.alignment import Grid, Place, fitted, grid_for
 from holdout_guard.cases.media.details import FAINT, Layers, Pair, agreement, plainly_differ
 from holdout_guard.cases.media.pictures import View
 from holdout_guard.cases.media.sketches import PLACES, Floats, inverse, own_waves
@@ -52,9 +52,11 @@ def likeness(searched: View, waves: Floats, held_out: HeldOutView) -> float | No
 
 def _aligned(part: Layers, whole: Layers, place: Place) -> float | None:
     """Aligns the two on ever finer grids, on the first of which most pictures that are only alike part ways."""
-    grids = {grid_for(part.grey, whole.grey, side): least for side, least in reversed(_LEVELS.items())}
+    grids: dict[Grid, float] = {}  # A small picture has fewer.
+    for side, least in _LEVELS.items():
+        grids.setdefault(grid_for(part.grey, whole.grey, side), least)
     between = list(grids)[1:-1]
-    for grid, least in reversed(grids.items()):
+    for grid, least in grids.items():
         (top, bottom), (left, right) = place
         if (bottom - top) * (right - left) > 1:
             part, whole, place = whole, part, (inverse(place[0]), inverse(place[1]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from holdout_guard.cases.hits import CaseHit, Tally
@@ -73,7 +74,9 @@ class MediaSearch:
             return
         if digest is None:
             return
-        place.add(self._media.catalogue(medium).cases.get(digest, []))
+        catalogue = self._media.catalogue(medium)
+        place.add(catalogue.cases.get(digest, []))
+        place.gaps.extend(islice((gap for gap in catalogue.gaps if gap.may_close), 1))  # So no verdict is kept.
         for view in views:
             self._propose(place, digest, view)
             if self._count >= _BATCH:

@@ -83,6 +83,9 @@ class SetMedia:
         for content in self._files.contents(None):
             if content.path not in paths:
                 continue
+            if content.gap:  # It was here when the index was made.
+                catalogue.gaps.append(content.gap)
+                continue
             origins.add(content.origin)
             for address, chunks in self._items(content, medium):
                 try:
