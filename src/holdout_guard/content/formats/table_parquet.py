@@ -8,13 +8,19 @@ from holdout_guard.content.archives import seekable
 from holdout_guard.content.formats.table import Row, TableFile
 from holdout_guard.core.errors import FormatError, MissingExtra
 
-_MOST_ROWS, _MOST_CELLS = 2000, 100_000  # of one batch
+_MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 2000, 100_000, 16 << 20  # of one batch
 
 
 def rows(table: TableFile) -> Iterator[Row]:
     with seekable(table.chunks) as file:
         records = chain.from_iterable(batch.to_pylist() for batch in parquet_batches(table.path, file))
         yield from enumerate(records, 1)
+
+
+def _row_size(metadata: Any) -> int:
+    """Returns the mean size of a row, which is large where cells hold pictures."""
+    size = sum(metadata.row_group(number).total_byte_size for number in range(metadata.num_row_groups))
+    return max(1, int(size // max(1, metadata.num_rows)))
 
 
 def parquet_batches(path: str, file: IO[bytes]) -> Iterator[Any]:
@@ -29,7 +35,7 @@ def parquet_batches(path: str, file: IO[bytes]) -> Iterator[Any]:
     try:
         table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         columns = max(1, len(table.schema_arrow))
-        batch_size = max(1, min(_MOST_ROWS, _MOST_CELLS // columns))
+        batch_size = max(1, min(_MOST_ROWS, _MOST_CELLS // columns, _MOST_BYTES // _row_size(table.metadata)))
         for batch in table.iter_batches(batch_size):
             batch.validate(full=True)
             yield batch
