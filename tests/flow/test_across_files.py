@@ -163,7 +163,7 @@ def test_files_that_are_joined_and_split_anew_hold_another_set(tmp_path):
         b.to_csv("data/test.csv")
         """
     program(repo, "split.py", IMPORTS, code)
-    program(repo, "train.py", FIT, 'fit("data/train.csv")')
+    program(repo, "train.py", FIT, 'fit("data/train.csv").score(pd.read_csv("data/test.csv"))')
     assert leaks(repo) == []
     program(repo, "train.py", FIT, 'fit("data/test.csv")')
     assert leaks(repo) == marked(repo)

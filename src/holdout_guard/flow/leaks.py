@@ -104,7 +104,7 @@ class Judge:
             plain = self._splits.plain(part)
             if part.via and self._files.holding(part.via.name):
                 inside.append((part, Part(part.via)))
-            elif part.via and any(_is_other_side(plain, one) for one in sets):
+            elif part.via and any(_is_other_side(plain, one) for one in self._held_out):
                 others.append(plain)
             elif held_out := next((one for one in sets if is_inside(plain, one)), None):
                 inside.append((part, held_out))
