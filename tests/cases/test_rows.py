@@ -1,4 +1,5 @@
 import io
+import json
 import random
 import struct
 
@@ -37,6 +38,7 @@ def test_a_row_is_found_however_it_is_written(tmp_path, name):
         "single.jsonl": jsonl([{key: struct.unpack("f", struct.pack("f", value))[0] for key, value in ROW.items()}]),
         "nested.jsonl": jsonl([{"features": ROW}]),
         "book.xlsx": workbook(both),
+        "split.json": json.dumps({"columns": list(ROW), "data": [list(row.values()) for row in both]}),
         "prompt.md": "For example: " + ", ".join(map(str, [*ROW.values(), 1])),
     }
     innocent = {

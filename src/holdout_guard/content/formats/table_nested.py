@@ -45,6 +45,8 @@ def _records_of_document(document: dict[str, Any], table: TableFile, *, may_wrap
 def _records_inside(document: dict[str, Any], wanted: list[Field], depth: int) -> list[Any]:
     """Returns the records that an object holds. There are none if it is a record itself."""
     parts = list(document.values())
+    if _has_header_and_rows(document):
+        return [dict(zip(map(str, document["columns"]), cells, strict=True)) for cells in document["data"]]
     if _are_columns(parts):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]
     if _has_any(document, wanted):
@@ -64,6 +66,14 @@ def _records_inside(document: dict[str, Any], wanted: list[Field], depth: int) -
 
 def _has_any(record: Any, wanted: list[Field]) -> bool:
     return any(field.get(record) is not MISSING for field in wanted)
+
+
+def _has_header_and_rows(document: dict[str, Any]) -> bool:
+    """Tells whether it is a table as pandas saves one with `orient="split"`."""
+    names, rows = document.get("columns"), document.get("data")
+    if not isinstance(names, list) or not isinstance(rows, list):
+        return False
+    return all(isinstance(cells, list) and len(cells) == len(names) for cells in rows)
 
 
 def _are_columns(parts: list[Any]) -> bool:
