@@ -30,6 +30,10 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder else name
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+from holdout_guard.core.paths import name_of
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Tree
-from holdout_guard.flow.reach import Graph, Reach, is_python, is_settings, name_of
+from holdout_guard.flow.reach import Graph, Reach, is_python, is_settings
 
 
 class Entries:

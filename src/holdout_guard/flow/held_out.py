@@ -86,12 +86,13 @@ class Splits:
     def _of_splits(self) -> dict[object, Part]:
         """The held-out part of each split, with those nested in it."""
         candidates = defaultdict(list)
-        published = {part.source for part in self._by_any(*Action) if self._as_published(part)}
-        for part in sorted(self._by_any(*Action), key=_order):
+        parts = sorted(self._by_any(*Action), key=_order)
+        published = {part.source for part in parts if self._as_published(part)}
+        for part in parts:
             if _is_candidate(part) and part.source not in published:
                 candidates[_top(part)].append(part)
         trained, chosen_on = self._by_any(*_LEARNING), self._by_any(Action.CHOSEN_ON, Action.WATCHED)
-        chosen = {top: self._held_out_among(parts, trained, chosen_on) for top, parts in candidates.items()}
+        chosen = {top: self._held_out_among(own, trained, chosen_on) for top, own in candidates.items()}
         return {top: part for top, part in chosen.items() if part}
 
     def _held_out_among(self, candidates: list[Part], trained: set[Part], chosen_on: set[Part]) -> Part | None:
@@ -117,9 +118,9 @@ class Splits:
 
     def is_named_for_validation(self, part: Part) -> bool:
         names = (name for trace in self._traces for sides, name in trace.variables.items() if self._is(part, sides))
-        words = set(
-            re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", f"{next(names, '')} {part.sides[-1].name}").lower())
-        )
+        spelled = f"{next(names, '')} {part.sides[-1].name}"
+        spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", spelled)
+        words = re.findall("[a-z]+", spaced.lower())
         return "test" not in words and any(re.match(r"[xy]?(val|dev|cv$)", word) for word in words)
 
     def _is(self, part: Part, sides: tuple[Side, ...]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
-from holdout_guard.core.paths import PathSet, folder_of, glob_matches, is_glob, join
+from holdout_guard.core.paths import PathSet, folder_of, glob_matches, is_glob, join, name_of
 from holdout_guard.core.tree import Tree
 from holdout_guard.source.imports import upwards
 from holdout_guard.source.paths import LONGEST_PATH, ROOT, UNKNOWN, normal
@@ -42,7 +42,7 @@ def spelled(text: str, program: str, tree: Tree) -> str:
 def _exists(path: str, tree: Tree) -> bool:
     if not path or is_glob(path) or path.startswith(".."):
         return False
-    return bool(tree.entry(path) or ("." not in path.rpartition("/")[2] and tree.under(path)))
+    return bool(tree.entry(path) or ("." not in name_of(path) and tree.under(path)))
 
 
 def _without_unknown_start(segments: list[str]) -> list[str]:
@@ -53,7 +53,7 @@ def _without_unknown_start(segments: list[str]) -> list[str]:
 
 def are_same_file(first: str, second: str) -> bool:
     """Says whether one program reads what another wrote. They may start in different folders."""
-    if not _is_telling(first.rpartition("/")[2]):
+    if not _is_telling(name_of(first)):
         return False
     return first == second or first.endswith(f"/{second}") or second.endswith(f"/{first}")
 
@@ -111,7 +111,7 @@ class Region:
 
 
 def _shares_a_name(path: str, other: str) -> bool:
-    last = path.rpartition("/")[2].lower()
+    last = name_of(path).lower()
     return "*" in last or last in other.lower()
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from holdout_guard.content.file_types import CONFIGURATION, language_of
-from holdout_guard.core.paths import folder_of, is_junk_file
+from holdout_guard.core.paths import folder_of, is_junk_file, name_of
 from holdout_guard.core.tree import Tree
 from holdout_guard.source.imports import Resolver, upwards
 
@@ -34,10 +34,6 @@ def is_python(path: str) -> bool:
 
 def is_settings(path: str) -> bool:
     return language_of(path) in CONFIGURATION
-
-
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def may_affect(tree: Tree, programs: Iterable[str], changed: Collection[str]) -> bool:

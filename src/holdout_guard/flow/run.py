@@ -136,6 +136,10 @@ class Run(ABC):
         for loop in loops & self.loops:
             loop.tries_candidates = True
 
+    def vary_model(self, loops: Loops) -> None:
+        """Notes that each round of these loops has another model, unless it is only a round for another case."""
+        self.vary(frozenset(loop for loop in loops if not loop.is_over_rows))
+
     def test(self, condition: Data) -> None:
         self.trace.filtered.update(
             part.source.name for part in condition.rows if part.source.kind is SourceKind.LISTING

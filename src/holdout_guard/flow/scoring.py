@@ -15,7 +15,8 @@ def prediction(run: Run, call: Call, models: Sequence[Thing], given: Data) -> Da
     learnt = frozenset(mark for model in models for mark in model.learnt)
     run.use(call.receiver.data)
     run.vary(call.receiver.data.varies | {loop for loop in given.varies if loop.over is not Over.FILES})
-    run.vary(frozenset(loop for model in models for loop in model.born_in if not loop.is_over_rows))
+    for model in models:
+        run.vary_model(model.born_in)
     run.record(Action.PREDICTED, call, given.parts, learnt)
     numbers: frozenset[Hashable] = frozenset(model.number for model in models) or frozenset([_name_of_model(call)])
     return Data(predicted=given.parts, marks=given.marks | learnt, models=numbers)

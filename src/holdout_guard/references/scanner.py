@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from holdout_guard.references.inspection import Inspector, Reference
 
 LARGEST = 64 << 20  # of a file that must be read whole, and of one line of a table
-_FEW_FILES = 100  # that are quicker to read than to search
+FEW_FILES = 100  # that are quicker to read than to search
 _WORTH_SHARING = 400  # files that the search has left
 _LIBRARY = 1 << 14  # bytes. A shorter script takes no time to follow.
 _OVERLAP = 1024  # bytes of one chunk that are searched again with the next
@@ -48,7 +48,7 @@ class ReferenceScanner:
         """Scans files of the tree: a few, or all of them. Waived files are scanned like any other."""
         if not files:
             return
-        kept = files if len(files) < _FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
+        kept = files if len(files) < FEW_FILES else self._tree.narrow(files, self._prefilter.for_search())
         on_the_way = {path: files[path] for path in self._prefilter.on_the_way(files)}
         candidates = sorted({**kept, **on_the_way}.items())
         if len(candidates) < _WORTH_SHARING:

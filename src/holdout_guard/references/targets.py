@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import PROGRAMS, language_of
-from holdout_guard.core.paths import PathSet, fixed_part, folder_of, is_glob
+from holdout_guard.core.paths import PathSet, fixed_part, folder_of, is_glob, name_of
 from holdout_guard.core.policy import AGE, HeldOutSet, Policy
 from holdout_guard.core.tree import Tree
 from holdout_guard.references.hints import folder_for, is_distinctive, is_telling_file_name, says_held_out
@@ -119,7 +119,7 @@ class Target:
         """The name of each file or folder of results or, for a glob at the root, what its names end in."""
         names = set()
         for pattern in map(str.lower, self.results):
-            names.add(_name_of(fixed_part(pattern) or re.split(r"[*?\]]", pattern.rstrip("/*"))[-1]))
+            names.add(name_of(fixed_part(pattern) or re.split(r"[*?\]]", pattern.rstrip("/*"))[-1]))
         return names - {""}
 
     @cached_property
@@ -137,7 +137,7 @@ class Target:
         paths = [path for path in sorted(self.files) if language_of(path) not in others and "/.git" not in path]
         for place in self.places:
             path = place.shown.lower()
-            if "." in _name_of(path) and not is_glob(path):
+            if "." in name_of(path) and not is_glob(path):
                 paths.append(path)
         return list(dict.fromkeys(paths))
 
@@ -152,7 +152,7 @@ class Target:
     @cached_property
     def file_names(self) -> dict[str, str]:
         """The names that may tell a data file from all others, each with its path."""
-        by_name = {_name_of(path): path for path in self.data}
+        by_name = {name_of(path): path for path in self.data}
         return {name: path for name, path in by_name.items() if is_telling_file_name(name)}
 
     def has_outside(self, fits: Callable[[str], object]) -> bool:
@@ -199,10 +199,6 @@ class Target:
     def shown_for(self, path: str) -> str:
         """Returns the policy's spelling of the place that holds the path."""
         return next((place.shown for place in self.places if path in place.whole), self.shown)
-
-
-def _name_of(path: str) -> str:
-    return path.rpartition("/")[2]
 
 
 def _place(pattern: str) -> Place:

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from holdout_guard.core.errors import CannotCheck
+from holdout_guard.core.paths import name_of
 from holdout_guard.core.policy import HeldOutSet
 from holdout_guard.core.tree import Entry, File, OneFileReplaced, Tree
 from holdout_guard.flow.reach import is_python
 from holdout_guard.record.defining_calls import DefiningCall
 from holdout_guard.record.verify import frozen_calls
-from holdout_guard.references.scanner import Unread
+from holdout_guard.references.scanner import FEW_FILES, Unread
 
 if TYPE_CHECKING:
     from holdout_guard.flow.code import Code
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from holdout_guard.references.inspection import Reference
 
 _ASKING_FOR_TEST = rb"test|false|load_data\b|train ?= ?0"
-_FEW_FILES = 100  # that are quicker to read than to search
 
 
 class LibraryLoads:
@@ -29,7 +29,7 @@ class LibraryLoads:
 
     def scan(self, files: Mapping[str, Entry]) -> Iterator["Reference | Unread"]:
         programs: Mapping[str, Entry] = {path: entry for path, entry in files.items() if self._is_judged(path, entry)}
-        if len(programs) >= _FEW_FILES and self._needles:
+        if len(programs) >= FEW_FILES and self._needles:
             programs = self._tree.narrow(programs, self._needles)
         return self.scan_versions(sorted(programs.items()))
 
@@ -66,12 +66,12 @@ class LibraryLoads:
         words: set[str] = set()
         for call in self._calls:
             if call.origin == "url":
-                words.add(call.data.rpartition("/")[2])
+                words.add(name_of(call.data))
                 continue
             words.add(max(call.data.rpartition(":")[0].split("/"), key=len))
             words.add(call.call.partition("(")[0].rpartition(".")[2])
             for path in self._tree.select(self._held_out.defined_in):
-                words.add(path.rpartition("/")[2].partition(".")[0])
+                words.add(name_of(path).partition(".")[0])
         return {word.lower().encode() for word in words if word}
 
     def _may_load(self, content: bytes) -> bool:

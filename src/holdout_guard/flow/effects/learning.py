@@ -185,7 +185,7 @@ def shows_a_network(run: Run, call: Call) -> Value:
 
 
 def loads_weights(run: Run, call: Call) -> Value:
-    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
+    run.vary_model(run.loops)
     for model in things_in(call.receiver, depth=0):
         model.number = run.next_number()
     return ANY

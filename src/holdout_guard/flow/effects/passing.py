@@ -60,7 +60,7 @@ def _applied_model(run: Run, call: Call, carried: list[Data]) -> Value | None:
             rows.append(data)
     if not models or len(set(map(_whence, rows))) != 1:
         return None
-    run.vary(frozenset(loop for loop in run.loops if not loop.is_over_rows))
+    run.vary_model(run.loops)
     return run.table(scoring.as_figure(run, scoring.prediction(run, call, models, all_merged(rows))))
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice, product
 
+from holdout_guard.core.paths import name_of
 from holdout_guard.flow import containers, files
 from holdout_guard.flow.effects.passing import unknown_method
 from holdout_guard.flow.objects import Call, data_of
@@ -61,7 +62,7 @@ def _parent(path: Value) -> Value:
 
 def gives_name(run: Run, call: Call) -> Value:
     path = call.subject
-    return of_texts((text.rpartition("/")[2] for text in path.texts), path.data)
+    return of_texts((name_of(text) for text in path.texts), path.data)
 
 
 def formats(run: Run, call: Call) -> Value:

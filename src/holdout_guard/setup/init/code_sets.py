@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from holdout_guard.content.file_types import is_media
+from holdout_guard.core.paths import name_of
 from holdout_guard.flow.facts import Definition, Origin, ProgramFacts, Use
 from holdout_guard.setup.init.names import (
     DESCRIPTIONS,
     DEV,
     TEST,
     TRAIN,
-    file_name,
     is_about_cases,
     is_table,
     splits_in,
@@ -41,7 +41,7 @@ def only_scored(usage: Usage, *, absent: bool = False, by_a_trainer: bool = Fals
 
 
 def _may_be_cases(path: str, *, absent: bool) -> bool:
-    if splits_in(path) & TRAIN or is_media(path) or words_in(file_name(path)) & DESCRIPTIONS:
+    if splits_in(path) & TRAIN or is_media(path) or words_in(name_of(path)) & DESCRIPTIONS:
         return False
     return is_table(path) or not absent
 

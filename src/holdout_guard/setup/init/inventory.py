@@ -14,14 +14,14 @@ from holdout_guard.content.file_types import CONFIGURATION, is_media, language_o
 from holdout_guard.content.storage import Content, Store
 from holdout_guard.content.text import decode_text, text_of
 from holdout_guard.core.errors import FormatError
-from holdout_guard.core.paths import folder_of, is_junk_file
+from holdout_guard.core.paths import folder_of, is_junk_file, name_of
 from holdout_guard.core.tree import Tree
 from holdout_guard.core.wording import word_set
 from holdout_guard.flow.reach import is_python
 from holdout_guard.git.repository import Repository
 from holdout_guard.references.hints import is_unit_test
 from holdout_guard.setup.init.harnesses import is_task_file
-from holdout_guard.setup.init.names import EVALUATION, file_name, is_program, is_table, words_in
+from holdout_guard.setup.init.names import EVALUATION, is_program, is_table, words_in
 from holdout_guard.source.notebooks import read_notebook
 
 _VENDORED = word_set("node_modules vendor third_party site-packages dist-packages venv env target wandb mlruns")
@@ -184,7 +184,7 @@ class Inventory:
 
     def naming(self, path: str) -> list[str]:
         """Returns the programs that spell the file's name, or the folder's as a path or a string."""
-        name = file_name(path.rstrip("/"))
+        name = name_of(path.rstrip("/"))
         if path.endswith("/"):
             spelled = re.compile(rf"""[/\\"']{re.escape(name)}(?![\w. ])""")
         else:
@@ -229,7 +229,7 @@ def _is_handwritten(path: str) -> bool:
 def _may_hold_cases(path: str) -> bool:
     if is_program(plain_name(path)):
         return False
-    name = file_name(path).lower()
+    name = name_of(path).lower()
     language = language_of(plain_name(path))
     is_media_in_folder = is_media(path) and folder_of(path)
     if is_table(path) or is_media_in_folder or "." not in name:

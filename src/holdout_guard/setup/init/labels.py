@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from holdout_guard.core.paths import folder_of, join
+from holdout_guard.core.paths import folder_of, join, name_of
 from holdout_guard.flow.facts import Use
 from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.names import TRAIN, file_name, format_of, is_table, parts_of_split, stem_of, words_in
+from holdout_guard.setup.init.names import TRAIN, format_of, is_table, parts_of_split, stem_of, words_in
 from holdout_guard.setup.init.usage import Usage
 
 _ANSWERS = re.compile(r"expected|gold|truth|relevant|reference|ideal|correct", re.IGNORECASE)
@@ -65,4 +65,4 @@ def _inner_folders(folder: str, inventory: Inventory) -> set[str]:
 def is_answer_key(path: str, inventory: Inventory) -> bool:
     """Tells whether a table pairs questions with what is expected for each, as an evaluation's does."""
     columns = inventory.columns(path)
-    return any(map(_ANSWERS.search, columns)) and any(map(_QUESTIONS.search, [*columns, file_name(path)]))
+    return any(map(_ANSWERS.search, columns)) and any(map(_QUESTIONS.search, [*columns, name_of(path)]))

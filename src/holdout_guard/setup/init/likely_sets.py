@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from holdout_guard.content.file_types import is_media, language_of
-from holdout_guard.core.paths import PathSet, folder_of
+from holdout_guard.core.paths import PathSet, folder_of, name_of
 from holdout_guard.references.hints import words_of
 from holdout_guard.setup.init.candidates import Candidate, Grounds, paths_of
 from holdout_guard.setup.init.inventory import Inventory
@@ -18,7 +18,6 @@ from holdout_guard.setup.init.names import (
     OUTCOMES,
     TEST,
     TRAIN,
-    file_name,
     format_of,
     is_about_cases,
     is_named_for_output,
@@ -50,7 +49,7 @@ def by_name(inventory: Inventory) -> list[Candidate]:
 def training_files(inventory: Inventory, held_out: Sequence[str]) -> list[str]:
     """Returns the files and folders named for training or validation that lie beside the set, or beside its folder."""
     homes = {folder_of(path.rstrip("/")) for path in held_out}
-    homes |= {folder_of(home) for home in homes if words_in(file_name(home)) & TEST or HELD_OUT.search(home)}
+    homes |= {folder_of(home) for home in homes if words_in(name_of(home)) & TEST or HELD_OUT.search(home)}
     own = PathSet(held_out)
     twins = {twin for path in inventory.data if path in own for twin in twins_of(path)}
     data = [path for path in inventory.data if path not in own and (path in twins or not is_about_cases(path))]
@@ -182,7 +181,7 @@ def _worth_seeking(inventory: Inventory, data: list[str], evaluators: list[str])
         inventory.texts[path] for path in evaluators if is_program(path) or path in inventory.task_files
     )
     structured = [path for path in data if language_of(path) != "text" or is_table(path)]
-    return [path for path in structured if _evaluation_words(path) or file_name(path) in scripts][:_MOST_SOUGHT]
+    return [path for path in structured if _evaluation_words(path) or name_of(path) in scripts][:_MOST_SOUGHT]
 
 
 def _loaded_test_folders(data: list[str], readers: dict[str, set[str]]) -> list[str]:

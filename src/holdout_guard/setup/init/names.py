@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from holdout_guard.content.archives import plain_name
 from holdout_guard.content.file_types import PROGRAMS, is_media, language_of
 from holdout_guard.content.tables import table_kind
-from holdout_guard.core.paths import folder_of, join
+from holdout_guard.core.paths import folder_of, join, name_of
 from holdout_guard.core.wording import word_set
 from holdout_guard.references.hints import words_of
 
@@ -35,12 +35,8 @@ def words_in(path: str) -> set[str]:
     return set(words_of(path))
 
 
-def file_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
 def stem_of(path: str) -> str:
-    return file_name(plain_name(path)).rsplit(".", 1)[0]
+    return name_of(plain_name(path)).rsplit(".", 1)[0]
 
 
 def splits_in(path: str) -> set[str]:
@@ -52,7 +48,7 @@ def splits_in(path: str) -> set[str]:
 
 
 def is_program(path: str) -> bool:
-    _, dot, suffix = file_name(path).lower().rpartition(".")
+    _, dot, suffix = name_of(path).lower().rpartition(".")
     return language_of(path) in PROGRAMS or (bool(dot) and suffix in _OTHER_CODE)
 
 
@@ -65,13 +61,13 @@ def format_of(path: str) -> str:
     """Returns what two splits have in common if they are in one format. The `test` of `en.test` names no format."""
     if path.endswith("/"):
         return FOLDER_FORMAT
-    _, dot, suffix = file_name(path).lower().rpartition(".")
+    _, dot, suffix = name_of(path).lower().rpartition(".")
     return suffix if dot and suffix not in _SPLITS else ""
 
 
 def twins_of(path: str) -> set[str]:
     """Returns the names that a test file's training and validation files would have."""
-    return {join(folder_of(path), file_name(path).replace("test", word)) for word in TRAIN | DEV} - {path}
+    return {join(folder_of(path), name_of(path).replace("test", word)) for word in TRAIN | DEV} - {path}
 
 
 def is_named_for_output(path: str) -> bool:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from holdout_guard.core.paths import PathSet, folder_of, join
+from holdout_guard.core.paths import PathSet, folder_of, join, name_of
 from holdout_guard.setup.init.inventory import Inventory
-from holdout_guard.setup.init.names import file_name, is_program, splits_in, stem_of
+from holdout_guard.setup.init.names import is_program, splits_in, stem_of
 
 _MOST_LISTED = 8  # paths, beyond which a folder or a glob is sought
 _FEWEST_GLOBBED = 3  # files of one folder
@@ -57,7 +57,7 @@ def _glob_for(files: list[str], folder: str, inventory: Inventory) -> str | None
     if len(files) < _FEWEST_GLOBBED:
         return None
     words = set.intersection(*(set(re.findall("[A-Za-z]+", stem_of(path))) for path in files))
-    suffixes = {file_name(path).rpartition(".")[2] for path in files}
+    suffixes = {name_of(path).rpartition(".")[2] for path in files}
     names = [f"*{word}*" for word in sorted(words)]
     if len(suffixes) == 1:
         names.append(f"*.{suffixes.pop()}")
